@@ -1,0 +1,125 @@
+// What a solver may ask of a back end. The calls are coarse, so kernels can fuse and the matrix stays put.
+// Spans are host memory. certificate.hpp defines the columns, h and R.
+#pragma once
+
+#include <exception>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "common/ascent.hpp"
+#include "common/band.hpp"
+#include "common/channel_program.hpp"
+
+namespace pirp {
+
+struct Shape {
+  Index rows = 0;
+  Index outputs = 0;
+  Index columns = 0;           ///< The outputs, and then the groups if there are several.
+  Index cells = 0;             ///< What a sweep visits.
+  Index bytes = 0;             ///< What the back end holds.
+  double largest_entropy = 0;  ///< max |h|.
+  double worst_sum = 0;        ///< Of an uploaded matrix: max |row sum - 1| before rescaling.
+};
+
+/// A prior's mixture of the rows, one entry per column.
+struct Mixture {
+  std::vector<double> mass;  ///< floored()
+  std::vector<double> log;   ///< column_sign() * log(mass)
+};
+
+struct Peak {
+  Index row;
+  double score;
+};
+
+struct Scan {
+  double upper = -kInfinity;  ///< The highest score.
+  std::vector<Peak> peaks;    ///< In row order.
+};
+
+/// Minus the Hessian of the information, K[i][j] = sum over columns of sign * P[i] * P[j] / mass.
+class Curvature {
+ public:
+  virtual ~Curvature() = default;
+  /// Factors K + diag(shift), keeping K. False if that is not positive definite.
+  virtual bool factor(std::span<const double> shift) = 0;
+  /// Overwrites each of the consecutive vectors in `sides` with its solution.
+  virtual void solve(std::span<double> sides) = 0;
+  virtual void diagonal(std::span<double> into) = 0;
+  /// K on the host. Its band is as narrow as the back end cares to make it.
+  virtual const BandMatrix& entries() = 0;
+};
+
+class Channel {
+ public:
+  virtual ~Channel() = default;
+  [[nodiscard]] virtual const Shape& shape() const = 0;
+
+  /// Mixes the rows. Those without weight cost nothing.
+  virtual void mix(std::span<const double> weights, Mixture& into) = 0;
+  /// R of every row. The mixture may come from other rows with the same columns.
+  virtual void score(const Mixture& mixture, std::span<double> into) = 0;
+  /// Scores every row, less its price if there are any. A peak is a row above `level`, above the row
+  /// before it, and not below the row after it.
+  virtual Scan scan(const Mixture& mixture, std::span<const double> prices, double level) = 0;
+  /// Sweeps from `weights`, with a fresh `ascent`, until it has finished or `go_on` says no, which is asked
+  /// after the first sweep and then at least every few milliseconds or every sweep.
+  /// Leaves in `weights` the prior that the bounds belong to.
+  virtual void ascend(std::span<double> weights, Ascent& ascent, const std::function<bool()>& go_on) = 0;
+
+  /// Some rows, in the order given. The result may share this channel's storage, and keeps it alive.
+  virtual std::unique_ptr<Channel> select(std::span<const Index> rows) = 0;
+  virtual std::unique_ptr<Curvature> curvature(const Mixture& mixture) = 0;
+  /// Bhattacharyya's sum over outputs of sqrt(P[i] P[j]), for each pair of rows.
+  virtual std::vector<double> affinities(std::span<const std::pair<Index, Index>> pairs) = 0;
+  /// Writes out the outputs of `count` rows, zeros included, row-major.
+  virtual void read(Index first, Index count, std::span<double> into) = 0;
+};
+
+/// A row with a negative or non-finite cell, or with no mass. `row` is the first such.
+struct InvalidRow : std::exception {
+  Index row;
+  explicit InvalidRow(Index row) : row(row) {}
+  [[nodiscard]] const char* what() const noexcept override { return "a row is not a probability law"; }
+};
+
+/// Each column's group, numbered from 0 without gaps. Empty: one group.
+using Groups = std::span<const std::int32_t>;
+
+/// The most rows and columns of a channel that is solved whole, by one thread or one block.
+inline constexpr Index kSmallRows = 96, kSmallColumns = 256;
+
+/// What solve_small found for one channel.
+struct SmallSolution {
+  double lower = 0, upper = 0;
+  double worst_sum = 0;  ///< As in Shape, and infinite if a row is invalid.
+  std::int32_t sweeps = 0, newton_steps = 0;
+  bool converged = false;
+};
+
+/// Any call that allocates throws std::bad_alloc when the back end's memory runs out.
+class Backend {
+ public:
+  virtual ~Backend() = default;
+  [[nodiscard]] virtual std::string name() const = 0;
+  [[nodiscard]] virtual std::string description() const = 0;
+  [[nodiscard]] virtual Index free_bytes() const = 0;
+
+  /// The listed rows of a matrix, or all if none are listed, each rescaled to sum to 1.
+  /// The channel may go on reading the matrix's numbers. Throws InvalidRow, counting within the list.
+  virtual std::unique_ptr<Channel> upload(const MatrixView& matrix, Groups groups,
+                                          std::span<const Index> rows) = 0;
+  /// One row per point. Throws InvalidRow.
+  virtual std::unique_ptr<Channel> build(const ChannelProgram& program, const Table& points) = 0;
+  /// Runs solve_whole() on each of many small, dense, ungrouped channels, whose shapes may differ.
+  /// `weights` takes their priors, one after another.
+  virtual void solve_small(std::span<const MatrixView> channels, double tolerance,
+                           std::span<SmallSolution> solutions, std::span<double> weights) = 0;
+};
+
+}  // namespace pirp

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <stdexcept>
+
+namespace pirp {
+
+/// The user's input or request is at fault. The message names the place and the cause.
+class InputError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+}  // namespace pirp

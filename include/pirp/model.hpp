@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "pirp/options.hpp"
+#include "pirp/report.hpp"
+
+namespace pirp {
+
+namespace model {
+struct Spec;
+}
+
+/// A parsed and checked model file.
+class Model {
+ public:
+  static Model from_file(const std::string& path);
+  /// `name` stands for the file in messages.
+  static Model from_text(const std::string& toml, const std::string& name = "model");
+
+  /// Overrides `n` or a constant. Lists multiply into a batch, n varying fastest.
+  Model& set(const std::string& name, const std::vector<double>& values);
+
+  [[nodiscard]] const model::Spec& spec() const { return *spec_; }
+
+ private:
+  std::shared_ptr<const model::Spec> spec_;
+};
+
+struct LimitOptions : Options {
+  Coordinates at;  ///< Empty: a grid over the domain.
+};
+
+struct EvaluateOptions : LimitOptions {
+  enum class Which { kStated, kOptimal, kLimit, kPirp, kGiven };
+  Which which = Which::kStated;  ///< kStated: the `prior` of each parameter.
+  Prior prior;                   ///< For kGiven.
+  Index draws = 100'000;
+  std::uint64_t seed = 0;
+};
+
+/// The reference prior at each finite n.
+Report solve(const Model& model, const Options& options = {});
+/// The same, with each prior's distance to the continuous priors.
+Report converge(const Model& model, const Options& options = {});
+/// The paper's PIRP, and what the finite-n priors tend to.
+Report limit(const Model& model, const LimitOptions& options = {});
+/// What a given prior achieves.
+Report evaluate(const Model& model, const EvaluateOptions& options = {});
+
+}  // namespace pirp

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <functional>
+#include <limits>
+#include <optional>
+#include <string>
+
+namespace pirp {
+
+enum class Method {
+  kAuto,          ///< The fastest certified method.
+  kBlahutArimoto  ///< The textbook iteration, kept as the reference.
+};
+
+enum class Device { kAuto, kCpu, kCuda };
+
+struct Progress {
+  double lower = 0, upper = 0;
+  std::int64_t sweeps = 0;
+  double seconds = 0;
+};
+
+struct Options {
+  /// Stop when upper - lower <= tolerance * min(1, upper). Default: the model's `tol`, or 1e-6.
+  std::optional<double> tolerance;
+  Method method = Method::kAuto;
+  Device device = Device::kAuto;
+  int threads = 0;  ///< 0: one per core.
+  double time_limit_seconds = std::numeric_limits<double>::infinity();
+  std::int64_t memory_limit_bytes = 0;  ///< 0: what is free.
+  std::string checkpoint;               ///< A file to keep progress in, and to resume from.
+  std::string save_channel;             ///< A .npy file for the discretised channel.
+  /// Set it, from any thread or a signal handler, to stop early with valid bounds.
+  const std::atomic<bool>* interrupt = nullptr;
+  /// Called on the caller's thread, about ten times a second.
+  std::function<void(const Progress&)> on_progress;
+};
+
+}  // namespace pirp

@@ -1,0 +1,112 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "pirp/matrix.hpp"
+
+// Everything here is in nats. The fields mirror the JSON result.
+namespace pirp {
+
+/// Values by name, in the model's order.
+template <class T>
+using Named = std::vector<std::pair<std::string, T>>;
+
+/// Points in parameter space: one list per parameter.
+using Coordinates = Named<std::vector<double>>;
+
+/// A discrete prior: sorted atoms with positive weights.
+struct Prior {
+  Coordinates atoms;                ///< For a model.
+  std::vector<Index> rows;          ///< For a matrix, from 0.
+  std::vector<std::string> labels;  ///< For a matrix with labels.
+  std::vector<double> weights;
+};
+
+enum class Covers { kMatrix, kGrid, kContinuum };
+enum class Regime { kRegular, kSideInformation, kPartlyIdentified, kIdentified, kNone };
+
+/// Why a solve ended.
+enum class Stop { kConverged, kTimeLimit, kInterrupted, kStalled, kDiscretization };
+
+struct ConstraintResult {
+  double budget = 0, mean = 0;
+  std::optional<double> multiplier;  ///< Absent where it is infinite.
+};
+
+/// How far a finite-n prior is from a continuous one.
+struct Distance {
+  Named<double> w1, kolmogorov;
+  std::optional<double> regret, expansion;
+};
+
+struct Result {
+  std::optional<Index> n;
+  Named<double> given;
+  std::string name;  ///< The matrix's name.
+  double lower = 0;  ///< The information of exactly `prior`.
+  double upper = 0;  ///< Bounds the capacity over `covers`.
+  Covers covers = Covers::kMatrix;
+  std::optional<double> discretization_error;
+  Stop stop = Stop::kConverged;
+  Index sweeps = 0, newton_steps = 0;
+  double seconds = 0;
+  Prior prior;
+  std::vector<ConstraintResult> constraints;
+  std::optional<Distance> to_limit, to_pirp;
+  std::vector<std::string> notes;
+
+  [[nodiscard]] bool converged() const { return stop == Stop::kConverged; }
+};
+
+/// A continuous prior, or the set on which it collapses, or both where only a marginal collapses.
+struct ContinuousPrior {
+  std::vector<double> density;  ///< At Limit::at. Integrates to 1 over the domain.
+  Coordinates atoms;            ///< Points on the limiting set.
+  std::vector<double> weights;  ///< Of those points.
+  std::optional<int> dimension;
+};
+
+/// The continuous priors of one member of a model's batch.
+struct Limit {
+  Named<double> given;
+  Regime regime = Regime::kNone;
+  std::string reason;  ///< Why no limit, or no PIRP, is claimed.
+  Coordinates at;
+  std::optional<ContinuousPrior> pirp, limit;
+  std::optional<double> rate;  ///< From `converge`: W1 to the limit falls as n^-rate.
+  std::string verdict;         ///< One sentence on what the priors tend to.
+};
+
+/// What a given prior achieves.
+struct Evaluation {
+  struct ByValue {
+    Coordinates values;  ///< Of what is conditioned on.
+    std::vector<double> probability, information;
+    double probability_above_mean = 0;
+  };
+  std::optional<Index> n;
+  Named<double> given;
+  std::optional<double> information, information_standard_error, capacity, regret, discretization_error;
+  std::optional<ByValue> by_value;
+  std::optional<double> sufficiency_index, sufficiency_limit;
+  Coordinates at;
+  std::vector<double> f_k, f_k_standard_error;
+  std::vector<double> gradient;  ///< R at the same points.
+  Stop stop = Stop::kConverged;
+  std::vector<std::string> notes;
+};
+
+/// What a command returns.
+struct Report {
+  std::string device;
+  std::string model;                    ///< The model file's text, if there is one.
+  std::string approximation;            ///< "normal", or empty where the laws are exact.
+  std::vector<Result> results;          ///< From capacity, solve and converge.
+  std::vector<Limit> limits;            ///< From limit and converge.
+  std::vector<Evaluation> evaluations;  ///< From evaluate.
+};
+
+}  // namespace pirp
