@@ -1,0 +1,14 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "pirp/matrix.hpp"
+
+namespace pirp {
+
+/// Decides whether a matrix is a channel once its rows are rescaled. If not, throws an InputError with the
+/// place, the cause and the flag that mends it. If so, returns what the user should be told, if anything.
+std::optional<std::string> check_rows(const Matrix& matrix, bool normalize);
+
+}  // namespace pirp
