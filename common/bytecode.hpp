@@ -51,6 +51,10 @@ struct Program {
   std::vector<std::uint16_t> outputs;
 };
 
+PIRP_HD inline int operand_count(Op op) {
+  return op == Op::kSelect ? 3 : op < Op::kSelect || op == Op::kPow ? 2 : 1;
+}
+
 PIRP_HD inline double apply(Op op, double a, double b, double c) {
   switch (op) {  // clang-format off
     case Op::kAdd: return a + b;

@@ -9,17 +9,17 @@ namespace pirp {
 
 struct SerialTeam {
   template <class F>
-  void each(int n, F&& visit) const {
+  PIRP_HD void each(int n, F&& visit) const {
     for (int i = 0; i < n; ++i) visit(i);
   }
   template <class F>
-  double sum(int n, F&& term) const {
+  PIRP_HD double sum(int n, F&& term) const {
     double total = 0;
     for (int i = 0; i < n; ++i) total += term(i);
     return total;
   }
   template <class F>
-  double max(int n, F&& term) const {
+  PIRP_HD double max(int n, F&& term) const {
     double most = -kInfinity;
     for (int i = 0; i < n; ++i) most = larger(most, term(i));
     return most;

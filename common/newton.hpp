@@ -1,0 +1,273 @@
+// Primal-dual Newton (Mehrotra, 1992) for the best prior on a fixed set of rows, without allocation.
+//
+// `Rows` is the channel. Every member of the team makes each call, and each ends with a barrier:
+//   void score(const double* weights, double* scores)   R under that prior
+//   void curve(double* diagonal)                        forms K at the prior last scored
+//   bool factor(const double* shift)                    factors K + diag(shift), keeping K
+//   void solve(double* sides, int count)                consecutive right-hand sides, in place
+#pragma once
+
+#include "common/band.hpp"
+#include "common/certificate.hpp"
+#include "common/team.hpp"
+
+namespace pirp {
+
+inline constexpr int kMostConstraints = 16;
+
+/// How far a mean excess over the budget is beyond its own rounding. Excesses are scaled to at most 1.
+PIRP_HD inline double overspending(double mean, double mean_magnitude) {
+  return mean - 16 * kEpsilon * (mean_magnitude + 1e-6);
+}
+
+PIRP_HD constexpr int newton_doubles(int rows, int constraints) { return (8 + constraints) * rows; }
+
+/// Maximises the information subject to excess[c] . weights <= 0 for each constraint c.
+template <class Team, class Rows, int kMost = 0>
+class Newton {
+ public:
+  double lower = 0, upper = kInfinity;
+  double multipliers[kMost + 1] = {};
+  int steps = 0;
+
+  /// `weights` must be positive and sum to 1. `excess` is constraints x size.
+  PIRP_HD Newton(const Team& team, Rows& rows, int size, double* weights, double* workspace,
+                 const double* excess = nullptr, int constraints = 0)
+      : team_(team),
+        rows_(rows),
+        n_(size),
+        constraints_(constraints),
+        excess_(excess),
+        w_(weights),
+        score_(workspace),
+        slack_(score_ + n_),
+        diagonal_(slack_ + n_),
+        pull_(diagonal_ + n_),
+        d_slack_(pull_ + n_),
+        trial_(d_slack_ + n_),
+        d_w_(trial_ + n_),
+        borders_(d_w_ + n_) {}
+
+  /// Steps until the rule holds on these rows. Weights stay positive. False if it stalls first.
+  PIRP_HD bool converge(const StopRule& rule) {
+    if (!started_) start(rule);
+    double best = kInfinity;
+    for (int idle = 0; !(feasible_ && rule.met(lower, upper)); ++idle) {
+      const double distance = larger(upper - lower, overspent_);
+      if (distance < 0.9 * best) {
+        best = distance;
+        idle = 0;
+      }
+      if (idle > kPatience || !step()) return false;
+    }
+    return true;
+  }
+
+  /// After converge(), sets the unused rows' weights to 0, stepping on until the rule survives that.
+  /// False if it never does, and then the weights stay positive.
+  PIRP_HD bool sparsify(const StopRule& rule) {
+    for (int attempt = 0; attempt < kPatience; ++attempt) {
+      if (round_off(rule)) return true;
+      team_.each(n_, [&](int i) { kept()[i] = w_[i]; });
+      const bool moved = step() && converge(rule);
+      if (moved) continue;
+      team_.each(n_, [&](int i) { w_[i] = kept()[i]; });
+      break;
+    }
+    evaluate(w_, score_);
+    return false;
+  }
+
+  /// How far a row's priced score is below the best. Not kept up by a successful sparsify().
+  [[nodiscard]] PIRP_HD double deficit(int i) const { return upper - priced(score_, i); }
+
+ private:
+  static constexpr int kPatience = 8;
+
+  [[nodiscard]] PIRP_HD int constraints() const { return kMost == 0 ? 0 : constraints_; }
+  [[nodiscard]] PIRP_HD double* kept() const { return trial_; }
+  /// Row c of the equalities: the total weight, and then the budgets.
+  [[nodiscard]] PIRP_HD double border(int c, int i) const { return c == 0 ? 1 : excess_[(c - 1) * n_ + i]; }
+  [[nodiscard]] PIRP_HD double priced(const double* scores, int i) const {
+    double value = scores[i];
+    for (int c = 0; c < constraints(); ++c) value -= multipliers[c] * border(c + 1, i);
+    return value;
+  }
+
+  PIRP_HD void evaluate(const double* weights, double* scores) {
+    rows_.score(weights, scores);
+    lower = team_.sum(n_, [&](int i) { return weights[i] * scores[i]; });
+    upper = team_.max(n_, [&](int i) { return priced(scores, i); });
+    overspent_ = 0;
+    for (int c = 0; c < constraints(); ++c) {
+      spent_[c] = team_.sum(n_, [&](int i) { return weights[i] * border(c + 1, i); });
+      const double magnitude = team_.sum(n_, [&](int i) { return weights[i] * fabs(border(c + 1, i)); });
+      overspent_ = larger(overspent_, overspending(spent_[c], magnitude));
+    }
+    feasible_ = overspent_ <= 0;
+  }
+
+  PIRP_HD void start(const StopRule& rule) {
+    for (int c = 0; c < constraints(); ++c) multipliers[c] = larger(multipliers[c], 1e-3);
+    evaluate(w_, score_);
+    const double margin = larger(larger(fabs(upper - lower), overspent_), rule.allowed_gap(upper));
+    level_ = upper + margin;
+    team_.each(n_, [&](int i) { slack_[i] = level_ - priced(score_, i); });
+    for (int c = 0; c < constraints(); ++c) room_[c] = larger(-spent_[c], margin / (n_ * multipliers[c]));
+    started_ = true;
+  }
+
+  PIRP_HD bool round_off(const StopRule& rule) {
+    const double price_of_weight = n_ * smaller(1.0, larger(upper, rule.rounding));
+    const double best = upper;
+    team_.each(n_,
+               [&](int i) { trial_[i] = w_[i] * price_of_weight < best - priced(score_, i) ? 0 : w_[i]; });
+    for (int pass = 0; pass < 2; ++pass) {
+      const double total = team_.sum(n_, [&](int i) { return trial_[i]; });
+      if (!(total > 0)) break;
+      team_.each(n_, [&](int i) { trial_[i] /= total; });
+      evaluate(trial_, d_w_);
+      if (feasible_ && rule.met(lower, upper)) {
+        team_.each(n_, [&](int i) { w_[i] = trial_[i]; });
+        return true;
+      }
+      // A row that alone reaches some output may need a weight far below its neighbours'.
+      const double allowed = lower + rule.allowed_gap(upper);
+      const auto missed = [&](int i) { return trial_[i] == 0 && priced(d_w_, i) > allowed; };
+      if (team_.sum(n_, [&](int i) { return missed(i) ? 1.0 : 0.0; }) == 0) break;
+      team_.each(n_, [&](int i) { trial_[i] = missed(i) ? w_[i] : trial_[i]; });
+    }
+    // A step needs the mixture and the means of the present weights.
+    if (stale_ || constraints() > 0) evaluate(w_, score_);
+    upper = best;
+    return false;
+  }
+
+  [[nodiscard]] PIRP_HD double complementarity(double primal, double dual) const {
+    double total =
+        team_.sum(n_, [&](int i) { return (w_[i] + primal * d_w_[i]) * (slack_[i] + dual * d_slack_[i]); });
+    for (int c = 0; c < constraints(); ++c) {
+      total += (room_[c] + primal * d_room_[c]) * (multipliers[c] + dual * d_dual_[c + 1]);
+    }
+    return total;
+  }
+
+  /// The longest steps, up to 1, that go `share` of the way to the boundary.
+  PIRP_HD void reach(double share, double& primal, double& dual) const {
+    primal = team_.max(n_, [&](int i) { return -d_w_[i] / w_[i]; });
+    dual = team_.max(n_, [&](int i) { return -d_slack_[i] / slack_[i]; });
+    for (int c = 0; c < constraints(); ++c) {
+      primal = larger(primal, -d_room_[c] / room_[c]);
+      dual = larger(dual, -d_dual_[c + 1] / multipliers[c]);
+    }
+    primal = 1 / larger(1.0, primal / share);
+    dual = 1 / larger(1.0, dual / share);
+  }
+
+  PIRP_HD bool factor_system() {
+    if (stale_) rows_.curve(diagonal_);
+    for (double ridge = 1e-14; ridge < 1e-5; ridge *= 100) {
+      team_.each(n_, [&](int i) { pull_[i] = slack_[i] / w_[i] + ridge * fabs(diagonal_[i]); });
+      if (rows_.factor(pull_)) return true;
+    }
+    return false;
+  }
+
+  /// Completes the direction, once d_w_ holds the solution without the equalities.
+  PIRP_HD void finish_direction(Band schur) {
+    for (int c = 0; c <= constraints(); ++c) {
+      d_dual_[c] = team_.sum(n_, [&](int i) { return border(c, i) * d_w_[i]; });
+      if (kMost > 0 && c > 0) d_dual_[c] += spent_[c - 1] + room_pull_[c - 1];
+    }
+    substitute(SerialTeam{}, schur, d_dual_);
+    team_.each(n_, [&](int i) {
+      for (int c = 0; c <= constraints(); ++c) d_w_[i] -= d_dual_[c] * borders_[c * n_ + i];
+      d_slack_[i] = pull_[i] - slack_[i] - slack_[i] / w_[i] * d_w_[i];
+    });
+    for (int c = 0; c < constraints(); ++c) {
+      d_room_[c] = room_pull_[c] - room_[c] - room_[c] / multipliers[c] * d_dual_[c + 1];
+    }
+  }
+
+  /// The direction that aims straight at the optimum. It also factors the equalities' Schur complement.
+  PIRP_HD bool predict(Band schur) {
+    team_.each(n_, [&](int i) {
+      pull_[i] = 0;
+      d_w_[i] = priced(score_, i) - level_;
+      for (int c = 0; c <= constraints(); ++c) borders_[c * n_ + i] = border(c, i);
+    });
+    rows_.solve(d_w_, constraints() + 2);
+    for (int c = 0; c <= constraints(); ++c) {
+      for (int d = 0; d <= c; ++d) {
+        schur.row(c)[d] = team_.sum(n_, [&](int i) { return border(c, i) * borders_[d * n_ + i]; });
+      }
+      if (kMost == 0 || c == 0) continue;
+      schur.row(c)[c] = schur.row(c)[c] * (1 + 1e-14) + room_[c - 1] / multipliers[c - 1];
+      room_pull_[c - 1] = 0;
+    }
+    if (!factor(SerialTeam{}, schur)) return false;
+    finish_direction(schur);
+    return true;
+  }
+
+  /// Bends the predicted direction back towards the central path, where each product is `target`.
+  PIRP_HD void correct(Band schur, double target, double trust) {
+    team_.each(n_, [&](int i) {
+      pull_[i] = (target - trust * d_w_[i] * d_slack_[i]) / w_[i];
+      d_w_[i] = priced(score_, i) - level_ + pull_[i];
+    });
+    for (int c = 0; c < constraints(); ++c) {
+      room_pull_[c] = (target - trust * d_room_[c] * d_dual_[c + 1]) / multipliers[c];
+    }
+    rows_.solve(d_w_, 1);
+    finish_direction(schur);
+  }
+
+  PIRP_HD bool step() {
+    double schur_entries[(kMost + 1) * (kMost + 2)];
+    const Band schur{schur_entries, constraints() + 1, constraints() + 1};
+    if (!factor_system() || !predict(schur)) return false;
+    double primal = 0, dual = 0;
+    const double before = complementarity(0, 0);
+    reach(1, primal, dual);
+    const double ratio = larger(complementarity(primal, dual), 0.0) / before;
+    // Products must not fall far below what the quadratic model got wrong, or the steps jam on the boundary.
+    const double centring = smaller(larger(larger(ratio * ratio, 0.1 * model_error_ / before), 1e-4), 0.9);
+    correct(schur, centring * before / (n_ + constraints()), smaller(primal, dual));
+    reach(1 - smaller(larger(centring, 1e-4), 0.02), primal, dual);
+    primal = dual = smaller(primal, dual);
+    const double total = team_.sum(n_, [&](int i) { return w_[i] + primal * d_w_[i]; });
+    if (!(total > 0.5 && total < 2)) return false;
+
+    team_.each(n_, [&](int i) {
+      pull_[i] = (1 - dual) * (priced(score_, i) + slack_[i] - level_);
+      w_[i] = (w_[i] + primal * d_w_[i]) / total;
+      slack_[i] += dual * d_slack_[i];
+    });
+    level_ += dual * d_dual_[0];
+    for (int c = 0; c < constraints(); ++c) {
+      room_[c] += primal * d_room_[c];
+      multipliers[c] += dual * d_dual_[c + 1];
+    }
+    evaluate(w_, score_);
+    ++steps;
+    // K depends on the prior only through the mixture, which settles early: keep it while it predicts well.
+    model_error_ =
+        team_.max(n_, [&](int i) { return fabs(priced(score_, i) + slack_[i] - level_ - pull_[i]); });
+    stale_ = model_error_ > 0.3 * complementarity(0, 0);
+    return upper - lower < kInfinity;
+  }
+
+  const Team& team_;
+  Rows& rows_;
+  int n_, constraints_;
+  const double* excess_;
+  double *w_, *score_, *slack_, *diagonal_, *pull_, *d_slack_, *trial_;
+  double *d_w_, *borders_;  // Adjacent, so that one call solves for both.
+  double level_ = 0, model_error_ = 0, overspent_ = 0;
+  double spent_[kMost + 1] = {}, room_[kMost + 1] = {}, d_room_[kMost + 1] = {}, room_pull_[kMost + 1] = {};
+  double d_dual_[kMost + 1] = {};
+  bool started_ = false, stale_ = true, feasible_ = true;
+};
+
+}  // namespace pirp

@@ -1,0 +1,25 @@
+// A small channel's whole solve, by one team.
+#pragma once
+
+#include "common/newton.hpp"
+
+namespace pirp {
+
+struct WholeOutcome {
+  double lower, upper;
+  int sweeps, newton_steps;
+  bool converged;  ///< If not, the caller hands the channel to solvers/, which has fallbacks.
+};
+
+/// Leaves a sparse prior in `weights`. `workspace` holds newton_doubles(size, 0); newton.hpp describes
+/// `Rows`.
+template <class Team, class Rows>
+PIRP_HD WholeOutcome solve_whole(const Team& team, Rows& rows, int size, const StopRule& rule,
+                                 double* weights, double* workspace) {
+  team.each(size, [&](int i) { weights[i] = 1.0 / size; });
+  Newton<Team, Rows> newton(team, rows, size, weights, workspace);
+  const bool converged = newton.converge(rule) && newton.sparsify(rule);
+  return {newton.lower, newton.upper, newton.steps + 1, newton.steps, converged};
+}
+
+}  // namespace pirp

@@ -1,0 +1,196 @@
+#include "host/cpu/channel.hpp"
+
+#include <algorithm>
+
+#include "host/cpu/curvature.hpp"
+#include "host/cpu/parallel.hpp"
+
+namespace pirp::cpu {
+namespace {
+
+/// A sum over rows restarts this often, which keeps its rounding near that of a pairwise sum.
+constexpr Index kRowsPerSum = 1024;
+
+class StoredChannel final : public Channel {
+ public:
+  StoredChannel(const Kernels& simd, int threads, Rows rows)
+      : simd_(simd),
+        threads_(threads),
+        rows_(std::move(rows)),
+        parts_(parts_for(rows_.shape.cells + 16 * rows_.shape.rows, threads)) {}
+
+  [[nodiscard]] const Shape& shape() const override { return rows_.shape; }
+
+  void mix(std::span<const double> weights, Mixture& into) override {
+    accumulate(into.mass, [&](int, Index first, Index last, double* mass) {
+      simd_.mix(rows_.table(), first, last, weights.data() + first, mass);
+    });
+    finish_mixture(simd_, shape(), into);
+  }
+
+  void score(const Mixture& mixture, std::span<double> into) override {
+    over_rows([&](int, Index first, Index last) {
+      simd_.score(rows_.table(), first, last, mixture.log.data(), into.data() + first);
+    });
+  }
+
+  Scan scan(const Mixture& mixture, std::span<const double> prices, double level) override {
+    const Index n = shape().rows;
+    scores_.resize(n);
+    score(mixture, scores_);
+    for (std::size_t i = 0; i < prices.size(); ++i) scores_[i] -= prices[i];
+    Scan found;
+    for (Index i = 0; i < n; ++i) {
+      const double here = scores_[i];
+      found.upper = larger(found.upper, here);
+      if (here > level && (i == 0 || here > scores_[i - 1]) && (i + 1 == n || here >= scores_[i + 1])) {
+        found.peaks.push_back({i, here});
+      }
+    }
+    return found;
+  }
+
+  void ascend(std::span<double> weights, Ascent& ascent, const std::function<bool()>& go_on) override {
+    std::vector<RowAscent> states(weights.size());
+    std::transform(weights.begin(), weights.end(), states.begin(), RowAscent::of);
+    Mixture mixture;
+    mix(weights, mixture);
+    const Index sweeps_per_poll = 1 + (1 << 20) / (shape().cells + 64 * shape().rows);
+    do {
+      sweep(states, ascent, mixture);
+    } while (!ascent.finished() && ((ascent.sweeps - 1) % sweeps_per_poll != 0 || go_on()));
+    for (std::size_t i = 0; i < states.size(); ++i) weights[i] = std::exp(states[i].scored);
+  }
+
+  std::unique_ptr<Channel> select(std::span<const Index> chosen) override {
+    Rows some;
+    some.reset(shape().outputs, shape().columns - shape().outputs);
+    some.arenas = rows_.arenas;
+    for (Index row : chosen) {
+      some.runs.insert(some.runs.end(), rows_.table()[row].first, rows_.table()[row].last);
+      some.end_row(rows_.entropies[row]);
+    }
+    return std::make_unique<StoredChannel>(simd_, threads_, std::move(some));
+  }
+
+  std::unique_ptr<Curvature> curvature(const Mixture& mixture) override {
+    auto formed = std::make_unique<PanelCurvature>(simd_, threads_);
+    formed->form(rows_, mixture);
+    return formed;
+  }
+
+  std::vector<double> affinities(std::span<const std::pair<Index, Index>> pairs) override {
+    std::vector<double> found(pairs.size());
+    in_parts(static_cast<Index>(pairs.size()), parts_, [&](int, Index first, Index last) {
+      for (Index k = first; k < last; ++k) {
+        for_each_overlap(
+            rows_.table()[pairs[k].first], rows_.table()[pairs[k].second], [&](const Run& a, const Run& b) {
+              if (a.column >= shape().outputs) return;
+              found[k] +=
+                  std::sqrt(a.scale) * std::sqrt(b.scale) * simd_.root_dot(a.values, b.values, a.length);
+            });
+      }
+    });
+    return found;
+  }
+
+  void read(Index first, Index count, std::span<double> into) override {
+    std::fill_n(into.begin(), count * shape().outputs, 0);
+    for (Index i = 0; i < count; ++i) {
+      for (const Run& run : rows_.table()[first + i]) {
+        if (run.column >= shape().outputs) break;
+        simd_.add_scaled(run.values, run.length, run.scale, &into[i * shape().outputs + run.column]);
+      }
+    }
+  }
+
+ private:
+  /// Shares out the rows by their cells, since a banded channel's middle rows are the widest.
+  template <class Work>
+  void over_rows(Work&& work) {
+    if (parts_ > 1 && borders_.empty()) {
+      Index cells = 0;
+      for (Index row = 0; row < shape().rows; ++row) {
+        if (cells * parts_ >= shape().cells * static_cast<Index>(borders_.size())) borders_.push_back(row);
+        for (const Run& run : rows_.table()[row]) cells += run.length;
+      }
+      borders_.resize(parts_ + 1, shape().rows);
+    }
+    if (parts_ == 1) return work(0, Index{0}, shape().rows);
+    in_parts(parts_, parts_, [&](int part, Index, Index) { work(part, borders_[part], borders_[part + 1]); });
+  }
+
+  /// Sets `mass` to the sum of what work(part, first, last, mass) adds over all rows, in a fixed order.
+  template <class Work>
+  void accumulate(std::vector<double>& mass, Work&& work) {
+    const Index columns = shape().columns;
+    // Restarting costs a pass over the columns, which sparse rows must earn first.
+    const Index stride = larger(kRowsPerSum, 16 * columns * shape().rows / shape().cells);
+    mass.assign(columns, 0);
+    partial_.resize(2 * parts_);
+    over_rows([&](int part, Index first, Index last) {
+      std::vector<double>&total = part == 0 ? mass : partial_[2 * part], &recent = partial_[2 * part + 1];
+      if (part > 0) total.assign(columns, 0);
+      work(part, first, smaller(last, first + stride), total.data());
+      for (Index from = first + stride; from < last; from += stride) {
+        recent.assign(columns, 0);
+        work(part, from, smaller(last, from + stride), recent.data());
+        simd_.add_scaled(recent.data(), columns, 1, total.data());
+      }
+    });
+    for (int part = 1; part < parts_; ++part)
+      simd_.add_scaled(partial_[2 * part].data(), columns, 1, mass.data());
+  }
+
+  /// Scores a few rows, updates them, and mixes them while they are still in cache.
+  void sweep(std::vector<RowAscent>& states, Ascent& ascent, Mixture& mixture) {
+    constexpr Index kMostRows = 64, kCellsInCache = 2048;
+    const Index batch = std::clamp<Index>(kCellsInCache * shape().rows / shape().cells / 4 * 4, 4, kMostRows);
+    std::vector<SweepTotals> totals(parts_);
+    accumulate(mixture.mass, [&](int part, Index first, Index last, double* mass) {
+      SweepTotals mine;
+      double values[kMostRows];
+      for (Index from = first; from < last; from += batch) {
+        const Index to = smaller(last, from + batch);
+        simd_.score(rows_.table(), from, to, mixture.log.data(), values);
+        for (Index i = from; i < to; ++i) values[i - from] = ascent.update(states[i], values[i - from], mine);
+        simd_.mix(rows_.table(), from, to, values, mass);
+      }
+      totals[part].add(mine);
+    });
+    for (int part = 1; part < parts_; ++part) totals[0].add(totals[part]);
+    ascent.finish_sweep(totals[0]);
+    for (double& mass : mixture.mass) mass *= 1 / totals[0].next_total;
+    finish_mixture(simd_, shape(), mixture);
+  }
+
+  const Kernels& simd_;
+  int threads_;
+  Rows rows_;
+  int parts_;
+  std::vector<Index> borders_;
+  std::vector<double> scores_;
+  std::vector<std::vector<double>> partial_;
+};
+
+}  // namespace
+
+std::unique_ptr<Channel> make_channel(const Kernels& simd, int threads, Index count, Index outputs,
+                                      Index groups, Index cells,
+                                      const std::function<void(Index, Index, Rows&)>& add) {
+  // A cell costs several times more to make than to sweep.
+  std::vector<Rows> parts(smaller<Index>(larger<Index>(count, 1), parts_for(4 * cells, threads)));
+  in_parts(count, static_cast<int>(parts.size()), [&](int part, Index first, Index last) {
+    Rows mine;  // Not in `parts`, whose members share cache lines.
+    mine.reset(outputs, groups);
+    mine.runs.reserve(last - first);
+    mine.starts.reserve(last - first + 1);
+    mine.entropies.reserve(last - first);
+    add(first, last, mine);
+    parts[part] = std::move(mine);
+  });
+  for (std::size_t part = 1; part < parts.size(); ++part) parts[0].append(std::move(parts[part]));
+  return std::make_unique<StoredChannel>(simd, threads, std::move(parts[0]));
+}
+
+}  // namespace pirp::cpu

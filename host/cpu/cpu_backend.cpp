@@ -1,0 +1,126 @@
+#include "host/cpu/cpu_backend.hpp"
+
+#include <omp.h>
+
+#include <algorithm>
+#include <atomic>
+#include <fstream>
+
+#include "common/whole.hpp"
+#include "host/cpu/channel.hpp"
+#include "host/cpu/curvature.hpp"
+#include "host/cpu/parallel.hpp"
+
+namespace pirp::cpu {
+namespace {
+
+/// One thread's small channel, as Newton's `Rows`. Its memory serves one channel after another.
+class SmallRows {
+ public:
+  explicit SmallRows(const Kernels& simd) : simd_(simd), curvature_(simd, 1) {}
+
+  SmallSolution solve_channel(const MatrixView& matrix, double tolerance, double* weights) {
+    rows_.reset(matrix.columns, 1);
+    try {
+      add_matrix_rows(simd_, matrix, {}, {}, 0, matrix.rows, rows_);
+    } catch (const InvalidRow&) {
+      return {.worst_sum = kInfinity};
+    }
+    size_ = static_cast<int>(matrix.rows);
+    const StopRule rule = StopRule::of(tolerance, rows_.shape.largest_entropy);
+    const WholeOutcome found = solve_whole(SerialTeam{}, *this, size_, rule, weights, workspace_);
+    return {found.lower,  found.upper,        rows_.shape.worst_sum,
+            found.sweeps, found.newton_steps, found.converged};
+  }
+
+  void score(const double* weights, double* scores) {
+    mixture_.mass.assign(rows_.shape.columns, 0);
+    simd_.mix(rows_.table(), 0, size_, weights, mixture_.mass.data());
+    finish_mixture(simd_, rows_.shape, mixture_);
+    simd_.score(rows_.table(), 0, size_, mixture_.log.data(), scores);
+  }
+  void curve(double* diagonal) {
+    curvature_.form(rows_, mixture_);
+    curvature_.diagonal({diagonal, size_});
+  }
+  bool factor(const double* shift) { return curvature_.factor({shift, size_}); }
+  void solve(double* sides, int count) { curvature_.solve({sides, count * size_}); }
+
+ private:
+  const Kernels& simd_;
+  Rows rows_;
+  Mixture mixture_;
+  PanelCurvature curvature_;
+  std::size_t size_ = 0;
+  double workspace_[newton_doubles(kSmallRows, 0)];
+};
+
+/// The number after `key` in a file of the kernel's, or `otherwise`.
+Index kernel_figure(const char* path, std::string_view key, Index otherwise) {
+  std::ifstream file(path);
+  for (std::string word; !key.empty() && file >> word && word != key;) {
+  }
+  Index figure = 0;
+  return file >> figure ? figure : otherwise;
+}
+
+class CpuBackend final : public Backend {
+ public:
+  explicit CpuBackend(int threads) : threads_(threads > 0 ? threads : omp_get_max_threads()) {}
+
+  [[nodiscard]] std::string name() const override { return "cpu"; }
+  [[nodiscard]] std::string description() const override {
+    return std::to_string(threads_) + (threads_ == 1 ? " thread, " : " threads, ") + simd_.target;
+  }
+  [[nodiscard]] Index free_bytes() const override {
+    const Index machine = 1024 * kernel_figure("/proc/meminfo", "MemAvailable:", 4 << 20);
+    return smaller(machine, kernel_figure("/sys/fs/cgroup/memory.max", "", machine));
+  }
+
+  std::unique_ptr<Channel> upload(const MatrixView& matrix, Groups groups,
+                                  std::span<const Index> rows) override {
+    const Index count = rows.empty() ? matrix.rows : static_cast<Index>(rows.size());
+    const Index width = matrix.sparse() ? 1 + matrix.row_starts[matrix.rows] / matrix.rows : matrix.columns;
+    const Index group_count = groups.empty() ? 1 : *std::max_element(groups.begin(), groups.end()) + 1;
+    return make_channel(simd_, threads_, count, matrix.columns, group_count, count * width,
+                        [&](Index first, Index last, Rows& into) {
+                          add_matrix_rows(simd_, matrix, groups, rows, first, last, into);
+                        });
+  }
+
+  std::unique_ptr<Channel> build(const ChannelProgram& program, const Table& points) override {
+    return make_channel(simd_, threads_, points.size(), program.outputs(), program.groups(),
+                        points.size() * program.outputs() * program.terms,
+                        [&](Index first, Index last, Rows& into) {
+                          add_program_rows(simd_, program, points, first, last, into);
+                        });
+  }
+
+  void solve_small(std::span<const MatrixView> channels, double tolerance, std::span<SmallSolution> solutions,
+                   std::span<double> weights) override {
+    const auto count = static_cast<Index>(channels.size());
+    std::vector<Index> offsets{0};
+    Index cells = 0;
+    for (const MatrixView& channel : channels) {
+      offsets.push_back(offsets.back() + channel.rows);
+      cells += 32 * channel.rows * (channel.columns + 16);
+    }
+    std::atomic<Index> next = 0;
+    const int parts = static_cast<int>(smaller<Index>(larger<Index>(count, 1), parts_for(cells, threads_)));
+    in_parts(parts, parts, [&](int, Index, Index) {
+      SmallRows rows(simd_);
+      for (Index k = next++; k < count; k = next++)
+        solutions[k] = rows.solve_channel(channels[k], tolerance, &weights[offsets[k]]);
+    });
+  }
+
+ private:
+  const Kernels& simd_ = kernels();
+  int threads_;
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> make_backend(int threads) { return std::make_unique<CpuBackend>(threads); }
+
+}  // namespace pirp::cpu

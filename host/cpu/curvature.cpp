@@ -1,0 +1,148 @@
+#include "host/cpu/curvature.hpp"
+
+#include <algorithm>
+
+#include "host/cpu/parallel.hpp"
+
+namespace pirp::cpu {
+
+void PanelCurvature::pack(const Rows& rows, const Mixture& mixture) {
+  constexpr int kWidth = Chunk::kColumns;
+  const Index outputs = rows.shape.outputs;
+  const RowTable table = rows.table();
+  // Groups start on a chunk of their own, past a gap, so that a run of chunks has one sign.
+  const auto first_group_chunk = static_cast<std::int32_t>(outputs / kWidth + 2);
+  const auto place = [&](const Run& run) -> Index {
+    return run.column < outputs ? run.column : run.column - outputs + first_group_chunk * kWidth;
+  };
+  roots_.resize(mixture.mass.size());
+#pragma omp simd
+  for (std::size_t y = 0; y < roots_.size(); ++y) roots_[y] = 1 / std::sqrt(mixture.mass[y]);
+
+  panels_.clear();
+  panel_runs_.clear();
+  Index chunks = 0;
+  for (int top = 0; top < size_; top += Chunk::kRows) {
+    spans_.clear();
+    for (const Run& run : RowRuns{table[top].first, table[smaller(size_, top + Chunk::kRows) - 1].last}) {
+      spans_.emplace_back(place(run) / kWidth, (place(run) + run.length + kWidth - 1) / kWidth);
+    }
+    std::sort(spans_.begin(), spans_.end());
+    Panel panel{static_cast<Index>(panel_runs_.size()), 0, {{INT32_MAX, 0}, {INT32_MAX, 0}}};
+    for (std::size_t k = 0; k < spans_.size();) {
+      auto [from, to] = spans_[k];
+      for (; k < spans_.size() && spans_[k].first <= to; ++k) to = larger(to, spans_[k].second);
+      const bool group = from >= first_group_chunk;
+      panel_runs_.push_back({nullptr, group ? -1.0 : 1.0, from, to - from});
+      panel.hull[group][0] = smaller(panel.hull[group][0], from);
+      panel.hull[group][1] = to;
+      chunks += to - from;
+    }
+    panel.last_run = static_cast<Index>(panel_runs_.size());
+    panels_.push_back(panel);
+  }
+
+  packed_.assign(chunks, Chunk{});
+  Chunk* next = packed_.data();
+  for (Run& run : panel_runs_) run.values = std::exchange(next, next + run.length)->cells[0];
+  for (int i = 0; i < size_; ++i) {
+    const Run* home = &panel_runs_[panels_[i / Chunk::kRows].first_run];
+    for (const Run& run : table[i]) {
+      while (place(run) >= static_cast<Index>(home->end()) * kWidth) ++home;
+      Chunk* first = packed_.data() + (home->values - packed_[0].cells[0]) / Chunk::kDoubles;
+      simd_.pack(run, roots_.data(), first, i % Chunk::kRows,
+                 place(run) - static_cast<Index>(home->column) * kWidth);
+    }
+  }
+}
+
+void PanelCurvature::lay_out_envelope() {
+  const auto meet = [](const Panel& a, const Panel& b, int side) {
+    return a.hull[side][0] < b.hull[side][1] && b.hull[side][0] < a.hull[side][1];
+  };
+  const auto count = static_cast<int>(panels_.size());
+  factor_panels_.resize(count);
+  origins_.resize(count);
+  Index chunks = 0;
+  for (int i = 0; i < count; ++i) {
+    int j = 0;
+    while (!meet(panels_[i], panels_[j], 0) && !meet(panels_[i], panels_[j], 1)) ++j;
+    factor_panels_[i].first = j / 2;
+    origins_[i] = chunks - j / 2;
+    chunks += i / 2 + 1 - j / 2;
+  }
+  gram_.assign(chunks, Chunk{});
+  factor_.resize(chunks);
+  for (int i = 0; i < count; ++i) factor_panels_[i].chunks = factor_.data() + origins_[i];
+  inverse_.resize(static_cast<std::size_t>(count) * Chunk::kRows);
+}
+
+double& PanelCurvature::entry(std::vector<Chunk>& matrix, int i, int j) {
+  return matrix[origins_[i / Chunk::kRows] + j / Chunk::kColumns]
+      .cells[i % Chunk::kRows][j % Chunk::kColumns];
+}
+
+void PanelCurvature::form(const Rows& rows, const Mixture& mixture) {
+  size_ = static_cast<int>(rows.shape.rows);
+  band_.size = 0;
+  pack(rows, mixture);
+  lay_out_envelope();
+  const auto count = static_cast<int>(panels_.size());
+  const auto runs = [&](int i) {
+    return RowRuns{panel_runs_.data() + panels_[i].first_run, panel_runs_.data() + panels_[i].last_run};
+  };
+  // A slab of panels stays in the second-level cache while the earlier ones stream past it.
+  constexpr Index kSlabChunks = (256 << 10) / sizeof(Chunk);
+  const auto slab =
+      static_cast<int>(std::clamp<Index>(kSlabChunks * count / static_cast<Index>(packed_.size()), 2, 16));
+  const int parts = parts_for(static_cast<Index>(gram_.size() * packed_.size()) / count * 8, threads_);
+  in_parts(parts, parts, [&](int part, Index, Index) {
+    for (int top = part * slab; top < count; top += parts * slab) {
+      const int bottom = smaller(count, top + slab);
+      int first = top;
+      for (int i = top; i < bottom; ++i) first = smaller(first, 2 * factor_panels_[i].first);
+      for (int j = first; j < bottom; ++j) {
+        for (int i = larger(top, j); i < bottom; ++i) {
+          if (j < 2 * factor_panels_[i].first) continue;
+          double products[16];
+          simd_.tile(runs(i), runs(j), products);
+          for (int r = 0; r < 4; ++r) std::copy_n(products + 4 * r, 4, &entry(gram_, 4 * i + r, 4 * j));
+        }
+      }
+    }
+  });
+}
+
+bool PanelCurvature::factor(std::span<const double> shift) {
+  std::copy(gram_.begin(), gram_.end(), factor_.begin());
+  for (int i = 0; i < static_cast<int>(inverse_.size()); ++i)
+    entry(factor_, i, i) += i < size_ ? shift[i] : 1;
+  return simd_.factor(factor_panels_, inverse_.data());
+}
+
+void PanelCurvature::solve(std::span<double> sides) {
+  for (double* side = sides.data(); side != sides.data() + sides.size(); side += size_) {
+    side_.assign(size_ + Chunk::kColumns, 0);
+    std::copy_n(side, size_, side_.begin());
+    simd_.substitute(factor_panels_, inverse_.data(), side_.data());
+    std::copy_n(side_.begin(), size_, side);
+  }
+}
+
+void PanelCurvature::diagonal(std::span<double> into) {
+  for (int i = 0; i < size_; ++i) into[i] = entry(gram_, i, i);
+}
+
+const BandMatrix& PanelCurvature::entries() {
+  if (band_.size == size_) return band_;
+  const auto first = [&](int i) { return factor_panels_[i / Chunk::kRows].first * Chunk::kColumns; };
+  int width = 1;
+  for (int i = 0; i < size_; ++i) width = larger(width, i - first(i));
+  band_ = BandMatrix(size_, width);
+  for (int i = 0; i < size_; ++i) {
+    for (int j = first(i); j <= i; ++j) band_.view().row(i)[j] = entry(gram_, i, j);
+  }
+  return band_;
+}
+
+}  // namespace pirp::cpu

@@ -1,0 +1,80 @@
+// The SIMD loops, compiled for each instruction set and picked at run time.
+#pragma once
+
+#include <span>
+
+#include "common/bytecode.hpp"
+#include "common/runs.hpp"
+
+namespace pirp::cpu {
+
+/// Four rows interleaved in chunks of eight columns, so that a 4 x 4 tile of dot products reads two streams.
+struct alignas(64) Chunk {
+  static constexpr int kRows = 4, kColumns = 8, kDoubles = kRows * kColumns;
+  double cells[kRows][kColumns];
+};
+
+/// Four rows of a Cholesky factor: chunks[c] holds its columns from 8c on, for c >= first.
+struct FactorPanel {
+  Chunk* chunks;
+  int first;
+};
+
+/// Rows as runs, and their h.
+struct RowTable {
+  const Run* runs;
+  const Index* starts;
+  const double* entropies;
+
+  [[nodiscard]] RowRuns operator[](Index row) const { return {runs + starts[row], runs + starts[row + 1]}; }
+};
+
+struct Summary {
+  double sum, least;
+};
+
+/// The bytecode runs on this many cells at a time.
+inline constexpr int kBlock = 128;
+
+/// A register of a block of cells: an array of kBlock values, or one value for them all.
+struct Operand {
+  const double* values;
+  bool uniform;
+};
+
+struct Kernels {
+  const char* target;
+
+  Summary (*summarize)(const double* values, Index n);
+  /// The sum of v log v, with v = scale * value.
+  double (*entropy)(const double* values, Index n, double scale);
+  /// The first index from `from` on, in steps of 16, where a group of 16 has (or lacks) a value above
+  /// `level`.
+  Index (*find_group)(const double* values, Index from, Index n, double level, bool above);
+  void (*logarithms)(const double* values, Index n, double sign, double* into);
+  void (*add_scaled)(const double* values, Index n, double scale, double* into);
+  double (*root_dot)(const double* a, const double* b, Index n);
+
+  /// scores[i - first] = h[i] - row i . logs
+  void (*score)(RowTable rows, Index first, Index last, const double* logs, double* scores);
+  /// mass += weights[i - first] * row i
+  void (*mix)(RowTable rows, Index first, Index last, const double* weights, double* mass);
+
+  /// Writes run * roots into one row of a panel, where chunks[0] holds columns 0 to 7 and the run starts at
+  /// `at`.
+  void (*pack)(const Run& run, const double* roots, Chunk* chunks, int row, Index at);
+  /// The 4 x 4 dot products of two panels, whose runs count in chunks and carry the columns' sign as scale.
+  void (*tile)(RowRuns a, RowRuns b, double* products);
+  /// Cholesky's method in place. The diagonal is stored inverted in `inverse`.
+  bool (*factor)(std::span<const FactorPanel> panels, double* inverse);
+  /// `x` is padded to whole chunks.
+  void (*substitute)(std::span<const FactorPanel> panels, const double* inverse, double* x);
+
+  /// Runs the code on n <= kBlock cells. Register r is written to scratch + r * kBlock.
+  void (*interpret)(std::span<const Instruction> code, Operand* registers, double* scratch, int n);
+};
+
+/// For the best instruction set that this CPU has.
+const Kernels& kernels();
+
+}  // namespace pirp::cpu

@@ -1,0 +1,87 @@
+#include "host/cpu/rows.hpp"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+
+namespace pirp::cpu {
+
+double* Arena::take(Index count) {
+  constexpr Index kPage = 4 << 10, kHugePage = 2 << 20, kLargestBlock = 32 << 20;
+  if (count > left_) {
+    const Index wanted =
+        larger<Index>(count * sizeof(double), std::clamp(bytes_ / 4, 16 * kPage, kLargestBlock));
+    const Index unit = bytes_ + wanted >= kHugePage / 2 ? kHugePage : 64;
+    const Index size = (wanted + unit - 1) / unit * unit;
+    next_ = static_cast<double*>(std::aligned_alloc(unit, size));
+    if (next_ == nullptr) throw std::bad_alloc();
+    blocks_.emplace_back(next_, &std::free);
+    if (unit == kHugePage) madvise(next_, size, MADV_HUGEPAGE);
+    left_ = size / static_cast<Index>(sizeof(double));
+    bytes_ += size;
+  }
+  left_ -= count;
+  return std::exchange(next_, next_ + count);
+}
+
+void Rows::reset(Index outputs, Index groups) {
+  shape = {.outputs = outputs, .columns = outputs + (groups > 1 ? groups : 0)};
+  runs.clear();
+  starts.assign(1, 0);
+  entropies.clear();
+  arenas.clear();
+}
+
+double* Rows::take(Index count) {
+  if (arenas.empty()) arenas.push_back(std::make_shared<Arena>());
+  shape.bytes += count * static_cast<Index>(sizeof(double));
+  return arenas.back()->take(count);
+}
+
+void Rows::end_row(double entropy) {
+  const auto end = static_cast<Index>(runs.size());
+  for (Index i = starts.back(); i < end; ++i) shape.cells += runs[i].length;
+  shape.bytes += (end - starts.back()) * static_cast<Index>(sizeof(Run)) + 16;
+  shape.largest_entropy = larger(shape.largest_entropy, std::abs(entropy));
+  ++shape.rows;
+  starts.push_back(end);
+  entropies.push_back(entropy);
+}
+
+void Rows::end_grouped_row(const Kernels& simd, double output_entropy, std::span<const double> sums,
+                           Index first_group) {
+  if (shape.columns == shape.outputs) return end_row(output_entropy);
+  const auto count = static_cast<std::int32_t>(sums.size());
+  double* values = take(count);
+  std::copy(sums.begin(), sums.end(), values);
+  runs.push_back({values, 1, static_cast<std::int32_t>(shape.outputs + first_group), count});
+  end_row(output_entropy - simd.entropy(values, count, 1));
+}
+
+void Rows::append(Rows&& more) {
+  for (Index row = 1; row <= more.shape.rows; ++row)
+    starts.push_back(more.starts[row] + static_cast<Index>(runs.size()));
+  runs.insert(runs.end(), more.runs.begin(), more.runs.end());
+  entropies.insert(entropies.end(), more.entropies.begin(), more.entropies.end());
+  arenas.insert(arenas.end(), more.arenas.begin(), more.arenas.end());
+  shape.rows += more.shape.rows;
+  shape.cells += more.shape.cells;
+  shape.bytes += more.shape.bytes;
+  shape.largest_entropy = larger(shape.largest_entropy, more.shape.largest_entropy);
+  shape.worst_sum = larger(shape.worst_sum, more.shape.worst_sum);
+  more = {};
+}
+
+void finish_mixture(const Kernels& simd, const Shape& shape, Mixture& mixture) {
+  double* mass = mixture.mass.data();
+  const Index outputs = shape.outputs, columns = shape.columns;
+  const double output_floor = floored(0, 0, outputs), group_floor = floored(0, outputs, outputs);
+#pragma omp simd
+  for (Index y = 0; y < outputs; ++y) mass[y] += output_floor;
+  for (Index y = outputs; y < columns; ++y) mass[y] += group_floor;
+  mixture.log.resize(columns);
+  simd.logarithms(mass, outputs, 1, mixture.log.data());
+  simd.logarithms(mass + outputs, columns - outputs, -1, mixture.log.data() + outputs);
+}
+
+}  // namespace pirp::cpu

@@ -1,0 +1,55 @@
+// Rows in host memory, and the two ways to make them.
+#pragma once
+
+#include <cstdlib>
+#include <memory>
+#include <vector>
+
+#include "common/backend.hpp"
+#include "host/cpu/kernels.hpp"
+
+namespace pirp::cpu {
+
+/// Hands out doubles that never move, from blocks that double in size up to huge pages.
+class Arena {
+ public:
+  double* take(Index count);
+  [[nodiscard]] Index bytes() const { return bytes_; }
+
+ private:
+  std::vector<std::unique_ptr<double, decltype(&std::free)>> blocks_;
+  double* next_ = nullptr;
+  Index left_ = 0, bytes_ = 0;
+};
+
+struct Rows {
+  Shape shape;
+  std::vector<Run> runs;
+  std::vector<Index> starts{0};
+  std::vector<double> entropies;
+  std::vector<std::shared_ptr<Arena>> arenas;  ///< They own the values, except those of the user's matrix.
+
+  [[nodiscard]] RowTable table() const { return {runs.data(), starts.data(), entropies.data()}; }
+  /// Empties the rows, keeping their capacity.
+  void reset(Index outputs, Index groups);
+  double* take(Index count);
+  /// Ends the row made of the runs pushed since the last one.
+  void end_row(double entropy);
+  /// Ends a row whose pushed runs hold its outputs, adding its sums within groups `first_group` on.
+  void end_grouped_row(const Kernels& simd, double output_entropy, std::span<const double> sums,
+                       Index first_group);
+  void append(Rows&& more);
+};
+
+/// Appends rows `first` to `last` of the list (or of the matrix, if the list is empty), without copying if
+/// dense.
+void add_matrix_rows(const Kernels& simd, const MatrixView& matrix, Groups groups,
+                     std::span<const Index> list, Index first, Index last, Rows& into);
+
+void add_program_rows(const Kernels& simd, const ChannelProgram& program, const Table& points, Index first,
+                      Index last, Rows& into);
+
+/// Floors the mass and takes its logs.
+void finish_mixture(const Kernels& simd, const Shape& shape, Mixture& mixture);
+
+}  // namespace pirp::cpu
