@@ -25,6 +25,7 @@ struct Matrix : MatrixView {
   std::string name;                   ///< For messages.
   std::vector<std::string> labels;    ///< One per row, or none.
   std::vector<double> rounding;       ///< How far printing may have moved each row's sum. Empty: not printed.
+  std::vector<std::string> column_labels;  ///< One per column, or none.
 };
 
 }  // namespace pirp
