@@ -52,7 +52,7 @@ class Newton {
   PIRP_HD bool converge(const StopRule& rule) {
     if (!started_) start(rule);
     double best = kInfinity;
-    for (int idle = 0; !(feasible_ && rule.met(lower, upper)); ++idle) {
+    for (int idle = 0; !meets(rule); ++idle) {
       const double distance = larger(upper - lower, overspent_);
       if (distance < 0.9 * best) {
         best = distance;
@@ -69,14 +69,19 @@ class Newton {
     for (int attempt = 0; attempt < kPatience; ++attempt) {
       if (round_off(rule)) return true;
       team_.each(n_, [&](int i) { kept()[i] = w_[i]; });
+      double kept_multipliers[kMost + 1];
+      for (int c = 0; c <= kMost; ++c) kept_multipliers[c] = multipliers[c];
       const bool moved = step() && converge(rule);
       if (moved) continue;
       team_.each(n_, [&](int i) { w_[i] = kept()[i]; });
+      for (int c = 0; c <= kMost; ++c) multipliers[c] = kept_multipliers[c];
       break;
     }
     evaluate(w_, score_);
     return false;
   }
+
+  [[nodiscard]] PIRP_HD bool meets(const StopRule& rule) const { return feasible_ && rule.met(lower, upper); }
 
   /// How far a row's priced score is below the best. Not kept up by a successful sparsify().
   [[nodiscard]] PIRP_HD double deficit(int i) const { return upper - priced(score_, i); }
@@ -127,7 +132,7 @@ class Newton {
       if (!(total > 0)) break;
       team_.each(n_, [&](int i) { trial_[i] /= total; });
       evaluate(trial_, d_w_);
-      if (feasible_ && rule.met(lower, upper)) {
+      if (meets(rule)) {
         team_.each(n_, [&](int i) { w_[i] = trial_[i]; });
         return true;
       }

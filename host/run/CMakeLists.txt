@@ -1,0 +1,6 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_library(pirp STATIC ${sources})
+target_link_libraries(pirp PUBLIC pirp_common PRIVATE pirp_solvers pirp_cpu fmt::fmt ${CMAKE_DL_LIBS})
+foreach(part pirp_io pirp_model pirp_limits)
+  target_link_libraries(pirp PRIVATE $<TARGET_NAME_IF_EXISTS:${part}>)
+endforeach()

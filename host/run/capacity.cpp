@@ -1,0 +1,229 @@
+#include "pirp/capacity.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "host/io/row_sums.hpp"
+#include "host/run/job.hpp"
+#include "host/run/runner.hpp"
+#include "pirp/error.hpp"
+#include "solvers/discrete.hpp"
+#include "solvers/sweeps.hpp"
+
+namespace pirp {
+namespace {
+
+constexpr double kDefaultTolerance = 1e-6;
+/// Rows that sum to 1 this closely need no second look.
+constexpr double kExactSum = 1e-9;
+constexpr Index kMostColumns = 1 << 30, kMostResults = 10'000'000;
+
+Index stored_cells(const MatrixView& matrix) {
+  return matrix.sparse() ? matrix.row_starts[matrix.rows] : matrix.rows * matrix.columns;
+}
+
+void check(const Matrix& matrix, const CapacityOptions& options) {
+  const auto fail = [&](const std::string& why) {
+    throw InputError((matrix.name.empty() ? "the matrix" : matrix.name) + ": " + why);
+  };
+  if (matrix.rows <= 0 || matrix.columns <= 0) fail("it has no numbers");
+  if (matrix.columns > kMostColumns)
+    fail(fmt::format("it has {} columns, and the limit is {}", matrix.columns, kMostColumns));
+  if (!options.groups.empty() && std::ssize(options.groups) != matrix.columns) {
+    fail(fmt::format("it has {} columns, but --groups has {} labels", matrix.columns, options.groups.size()));
+  }
+  for (const Cost& cost : options.costs) {
+    if (std::ssize(cost.per_row) != matrix.rows)
+      fail(fmt::format("it has {} rows, but --cost has {} costs", matrix.rows, cost.per_row.size()));
+  }
+}
+
+/// How many combinations of budgets there are.
+Index check_costs(const CapacityOptions& options, Index channels) {
+  Index combinations = 1;
+  for (const Cost& cost : options.costs) {
+    const auto bad = [](double value) { return !std::isfinite(value); };
+    if (const auto at = std::find_if(cost.per_row.begin(), cost.per_row.end(), bad);
+        at != cost.per_row.end()) {
+      throw InputError(
+          fmt::format("--cost: the cost of row {} is not a finite number", at - cost.per_row.begin() + 1));
+    }
+    if (cost.budgets.empty() || std::any_of(cost.budgets.begin(), cost.budgets.end(), bad)) {
+      throw InputError("each --cost needs a --budget of finite numbers");
+    }
+    combinations *= std::ssize(cost.budgets);
+    if (combinations * channels > kMostResults)
+      throw InputError(fmt::format("the budgets make over {} problems", kMostResults));
+  }
+  return combinations;
+}
+
+std::vector<std::int32_t> numbered(const std::vector<Index>& labels) {
+  std::vector<Index> distinct = labels;
+  std::sort(distinct.begin(), distinct.end());
+  distinct.erase(std::unique(distinct.begin(), distinct.end()), distinct.end());
+  std::vector<std::int32_t> groups;
+  for (Index label : labels)
+    groups.push_back(static_cast<std::int32_t>(std::lower_bound(distinct.begin(), distinct.end(), label) -
+                                               distinct.begin()));
+  return groups;
+}
+
+class Batch {
+ public:
+  Batch(std::span<const Matrix> channels, const CapacityOptions& options)
+      : channels_(channels),
+        options_(options),
+        job_(options),
+        groups_(numbered(options.groups)),
+        goal_{options.tolerance.value_or(kDefaultTolerance), options.method},
+        combinations_(check_costs(options, std::ssize(channels))) {
+    if (channels.size() > 1 && !options.save_channel.empty())
+      throw InputError("--save-channel takes one channel, not a batch");
+    Workload workload{.problems = std::ssize(channels) * combinations_, .method = options.method};
+    for (const Matrix& matrix : channels) {
+      check(matrix, options);
+      workload.cells += stored_cells(matrix) * combinations_;
+      workload.upload_bytes += stored_cells(matrix) * static_cast<Index>(sizeof(double));
+    }
+    backend_ = job_.backend(workload);
+    report_.results.resize(workload.problems);
+  }
+
+  Report run() {
+    if (goal_.method == Method::kAuto && groups_.empty() && options_.costs.empty() &&
+        options_.checkpoint.empty() && options_.save_channel.empty()) {
+      solve_small_channels();
+    }
+    for (std::size_t k = 0; k < channels_.size(); ++k) {
+      if (report_.results[k * combinations_].prior.weights.empty()) solve_channel(k);
+    }
+    job_.flush_checkpoint();
+    report_.device = job_.device();
+    return std::move(report_);
+  }
+
+ private:
+  void record(std::size_t k, Index combination, Solution solution, const std::vector<double>& budgets,
+              double seconds, const std::optional<std::string>& note) {
+    const Matrix& matrix = channels_[k];
+    Result& result = report_.results[k * combinations_ + combination] = to_result(solution, budgets);
+    result.name = matrix.name;
+    result.seconds = seconds;
+    if (note) result.notes.push_back(*note);
+    for (std::size_t i = 0; i < solution.rows.size() && !matrix.labels.empty(); ++i)
+      result.prior.labels.push_back(matrix.labels[solution.rows[i]]);
+    result.prior.rows = std::move(solution.rows);
+  }
+
+  /// What this leaves unsolved goes to the general solver.
+  void solve_small_channels() {
+    // Between calls, time limits and progress get their turn.
+    const std::size_t per_call = backend_->name() == "cpu" ? 1 << 10 : 1 << 17;
+    for (std::size_t next = 0; next < channels_.size() && !job_.control.stopped();) {
+      std::vector<std::size_t> members;
+      std::vector<MatrixView> views;
+      std::size_t rows = 0;
+      for (; next < channels_.size() && members.size() < per_call; ++next) {
+        const Matrix& matrix = channels_[next];
+        if (matrix.sparse() || matrix.rows > kSmallRows || matrix.columns > kSmallColumns) continue;
+        members.push_back(next);
+        views.push_back(matrix);
+        rows += matrix.rows;
+      }
+      if (members.empty()) return;
+      const double started = job_.control.seconds();
+      std::vector<SmallSolution> found(members.size());
+      std::vector<double> weights(rows);
+      backend_->solve_small(views, goal_.tolerance, found, weights);
+      const double seconds = job_.control.seconds();
+      std::size_t first = 0;
+      for (std::size_t i = 0; i < members.size(); first += views[i++].rows) {
+        const auto note = found[i].worst_sum <= kExactSum
+                              ? std::nullopt
+                              : check_rows(channels_[members[i]], options_.normalize);
+        if (!found[i].converged) continue;
+        Solution solution = support_of(std::span(weights).subspan(first, views[i].rows));
+        settle_bounds(solution.lower = found[i].lower, solution.upper = found[i].upper);
+        solution.stop = Stop::kConverged;
+        solution.sweeps = found[i].sweeps;
+        solution.newton_steps = found[i].newton_steps;
+        record(members[i], 0, std::move(solution), {},
+               (seconds - started) / static_cast<double>(members.size()), note);
+      }
+      if (job_.control.on_progress)
+        job_.control.on_progress({found.back().lower, found.back().upper, found.back().sweeps, seconds});
+    }
+  }
+
+  [[nodiscard]] std::uint64_t identity(const Matrix& matrix, const std::vector<double>& budgets) const {
+    Digest digest;
+    digest.add(std::span(&matrix.columns, 1)).add(std::span(matrix.values, stored_cells(matrix)));
+    if (matrix.sparse())
+      digest.add(std::span(matrix.row_starts, matrix.rows))
+          .add(std::span(matrix.column_of, stored_cells(matrix)));
+    for (const Cost& cost : options_.costs) digest.add<double>(cost.per_row);
+    return digest.add<std::int32_t>(groups_).add<double>(budgets).value();
+  }
+
+  void solve_channel(std::size_t k) {
+    const Matrix& matrix = channels_[k];
+    double started = job_.control.seconds();
+    std::optional<std::string> note;
+    bool checked = false;
+    // Rows are checked as they are loaded, so that a sound matrix is read only once.
+    const RowLoader load = [&](std::span<const Index> rows) {
+      try {
+        std::unique_ptr<Channel> loaded = backend_->upload(matrix, groups_, rows);
+        if (loaded->shape().worst_sum > kExactSum && !std::exchange(checked, true))
+          note = check_rows(matrix, options_.normalize);
+        return loaded;
+      } catch (const InvalidRow& invalid) {
+        check_rows(matrix, options_.normalize);
+        throw InputError(fmt::format("{}: row {} is too large or too small to rescale", matrix.name,
+                                     rows[invalid.row] + 1));
+      }
+    };
+    const std::unique_ptr<Channel> channel = job_.open(
+        *backend_, matrix.rows, load, 32.0 * static_cast<double>(stored_cells(matrix) + matrix.rows));
+    job_.save(*channel);
+
+    Solution previous;
+    for (Index combination = 0; combination < combinations_; ++combination) {
+      std::vector<RowConstraint> constraints(options_.costs.size());
+      std::vector<double> budgets(constraints.size());
+      for (Index c = std::ssize(constraints) - 1, rest = combination; c >= 0; --c) {
+        const Cost& cost = options_.costs[c];
+        budgets[c] = cost.budgets[rest % std::ssize(cost.budgets)];
+        rest /= std::ssize(cost.budgets);
+        constraints[c] = {cost.per_row, budgets[c],
+                          constraints.size() == 1 ? "--cost" : fmt::format("--cost {}", c + 1)};
+      }
+      previous =
+          job_.resumed([&] { return identity(matrix, budgets); }, combination > 0 ? &previous : nullptr,
+                       [&](const Control& control, const Solution* start) {
+                         return solve_rows(*channel, constraints, goal_, control, start);
+                       });
+      const double now = job_.control.seconds();
+      record(k, combination, previous, budgets, now - std::exchange(started, now), note);
+    }
+  }
+
+  std::span<const Matrix> channels_;
+  const CapacityOptions& options_;
+  Job job_;
+  std::vector<std::int32_t> groups_;
+  Goal goal_;
+  Index combinations_;
+  std::shared_ptr<Backend> backend_;
+  Report report_;
+};
+
+}  // namespace
+
+Report capacity(std::span<const Matrix> channels, const CapacityOptions& options) {
+  return Batch(channels, options).run();
+}
+
+}  // namespace pirp

@@ -1,0 +1,178 @@
+#include "solvers/budgets.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "common/newton.hpp"
+#include "pirp/error.hpp"
+
+namespace pirp {
+
+double excess_of(double cost, double budget) {
+  return std::abs(cost - budget) <= 4 * kEpsilon * std::abs(budget) ? 0 : cost - budget;
+}
+
+Budgets::Budgets(std::span<const RowConstraint> constraints, Index rows) : rows_(rows), stated_(constraints) {
+  if (constraints.size() > kMostConstraints) {
+    throw InputError(
+        fmt::format("there are {} constraints, and the limit is {}", constraints.size(), kMostConstraints));
+  }
+  for (const RowConstraint& constraint : constraints) {
+    const double lowest = *std::min_element(constraint.costs.begin(), constraint.costs.end());
+    if (excess_of(lowest, constraint.budget) > 0) {
+      throw InputError(fmt::format("{}: the budget {} cannot be met: the lowest cost is {}", constraint.name,
+                                   constraint.budget, lowest));
+    }
+  }
+  if (!any()) return;
+  bar_rows_or_price();
+  find_anchor();
+}
+
+void Budgets::bar_rows_or_price() {
+  for (bool changed = true; changed;) {
+    changed = false;
+    priced_.clear();
+    for (int index = 0; index < static_cast<int>(stated_.size()); ++index) {
+      const auto over = [&](Index row) {
+        return excess_of(stated_[index].costs[row], stated_[index].budget);
+      };
+      double least = kInfinity, most = -kInfinity;
+      for (Index row = 0; row < rows_; ++row) {
+        if (barred(row)) continue;
+        least = smaller(least, over(row));
+        most = larger(most, over(row));
+      }
+      if (least != 0) priced_.push_back({index, larger(-least, most)});
+      if (least != 0 || most == 0) continue;
+      barred_.resize(rows_);
+      for (Index row = 0; row < rows_; ++row) barred_[row] = barred_[row] || over(row) > 0;
+      changed = true;
+    }
+  }
+}
+
+// The prior whose largest mean excess is least solves a matrix game. With a = excess + 2 > 0, that is
+// "maximise sum x with a x <= 1", which the simplex method starts at x = 0.
+void Budgets::find_anchor() {
+  const int m = count();
+  const Index width = rows_ + m + 1;
+  std::vector<double> tableau((m + 1) * width);
+  const auto at = [&](int r, Index column) -> double& { return tableau[r * width + column]; };
+  std::vector<Index> basis(m);
+  Index first_allowed = 0;
+  while (barred(first_allowed)) ++first_allowed;
+  if (m == 0) {
+    anchor_ = {.rows = {first_allowed}, .weights = {1}};
+    return;
+  }
+  for (int c = 0; c < m; ++c) {
+    for (Index row = 0; row < rows_; ++row) {
+      if (barred(row)) continue;
+      at(c, row) = excess(c, row) + 2;
+      at(m, row) = 1;
+    }
+    basis[c] = rows_ + c;
+    at(c, basis[c]) = at(c, width - 1) = 1;
+  }
+  for (int pivots = 0; pivots < 200 * m; ++pivots) {
+    const Index entering = std::max_element(&at(m, 0), &at(m, width - 1)) - &at(m, 0);
+    const auto ratio = [&](int r) {
+      return at(r, entering) > 1e-13 ? at(r, width - 1) / at(r, entering) : kInfinity;
+    };
+    int leaving = 0;
+    for (int r = 1; r < m; ++r) leaving = ratio(r) < ratio(leaving) ? r : leaving;
+    if (at(m, entering) < 4 * kEpsilon || ratio(leaving) == kInfinity) break;
+    const double pivot = at(leaving, entering);
+    for (Index k = 0; k < width; ++k) at(leaving, k) /= pivot;
+    for (int r = 0; r <= m; ++r) {
+      const double multiple = r == leaving ? 0 : at(r, entering);
+      for (Index k = 0; k < width; ++k) at(r, k) -= multiple * at(leaving, k);
+    }
+    basis[leaving] = entering;
+  }
+
+  const double total = -at(m, width - 1);
+  if (1 / total - 2 > 1e-14) {
+    std::string budgets;
+    for (const RowConstraint& constraint : stated_) {
+      budgets += fmt::format("{}{} ({})", budgets.empty() ? "" : ", ", constraint.budget, constraint.name);
+    }
+    throw InputError("no prior is within these budgets together: " + budgets);
+  }
+  std::vector<std::pair<Index, double>> used;
+  for (int r = 0; r < m; ++r) {
+    if (basis[r] < rows_ && at(r, width - 1) > 0) used.emplace_back(basis[r], at(r, width - 1) / total);
+  }
+  std::sort(used.begin(), used.end());
+  for (const auto& [row, weight] : used) {
+    anchor_.rows.push_back(row);
+    anchor_.weights.push_back(weight);
+  }
+}
+
+double Budgets::excess(int c, Index row) const {
+  const RowConstraint& constraint = stated_[priced_[c].index];
+  return excess_of(constraint.costs[row], constraint.budget) / priced_[c].scale;
+}
+
+std::vector<double> Budgets::excesses(std::span<const Index> rows) const {
+  std::vector<double> found;
+  for (int c = 0; c < count(); ++c) {
+    for (Index row : rows) found.push_back(excess(c, row));
+  }
+  return found;
+}
+
+std::vector<double> Budgets::prices(std::span<const double> multipliers) const {
+  std::vector<double> found(any() ? rows_ : 0);
+  for (Index row = 0; row < static_cast<Index>(found.size()); ++row) {
+    if (barred(row)) found[row] = kInfinity;
+    for (int c = 0; c < count() && !barred(row); ++c) found[row] += multipliers[c] * excess(c, row);
+  }
+  return found;
+}
+
+// The capacity's slope as the budget rises from the lowest cost: the best gain per unit of cost among barred
+// rows. It is infinite if one of them reaches an output that the prior does not.
+double Budgets::barring_multiplier(int index, const Solution& solution, Channel& channel) const {
+  Mixture mixture;
+  channel.select(solution.rows)->mix(solution.weights, mixture);
+  std::vector<double> scores(rows_), without_floor(rows_);
+  channel.score(mixture, scores);
+  for (std::size_t y = 0; y < mixture.mass.size(); ++y) {
+    if (mixture.mass[y] == floored(0, static_cast<Index>(y), channel.shape().outputs))
+      mixture.log[y] -= std::copysign(1, -mixture.log[y]);
+  }
+  channel.score(mixture, without_floor);
+  double slope = 0;
+  for (Index row = 0; row < rows_; ++row) {
+    const double over = excess_of(stated_[index].costs[row], stated_[index].budget);
+    if (!barred(row) || over <= 0) continue;
+    if (without_floor[row] > scores[row] + 1e-9) return kInfinity;
+    double gain = scores[row] - solution.upper;
+    for (int c = 0; c < count(); ++c) gain -= solution.multipliers[c] * excess(c, row);
+    slope = larger(slope, gain / over);
+  }
+  return slope;
+}
+
+void Budgets::describe(Solution& solution, Channel& channel) const {
+  std::vector<double> multipliers;
+  for (int index = 0, c = 0; index < static_cast<int>(stated_.size()); ++index) {
+    double mean = 0;
+    for (std::size_t k = 0; k < solution.rows.size(); ++k)
+      mean += solution.weights[k] * stated_[index].costs[solution.rows[k]];
+    solution.mean_costs.push_back(mean);
+    if (c < count() && priced_[c].index == index) {
+      multipliers.push_back(solution.multipliers[c] / priced_[c].scale);
+      ++c;
+    } else {
+      multipliers.push_back(barring_multiplier(index, solution, channel));
+    }
+  }
+  solution.multipliers = multipliers;
+}
+
+}  // namespace pirp

@@ -1,0 +1,128 @@
+#include "solvers/continuum/atoms.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "solvers/budgets.hpp"
+#include "solvers/continuum/joint_step.hpp"
+#include "solvers/tune.hpp"
+
+namespace pirp::continuum {
+namespace {
+
+Table places(const Space& space, std::span<const Site> sites) {
+  Table table{space.dimensions()};
+  for (const Site& site : sites) table.push_back(site.at);
+  return table;
+}
+
+}  // namespace
+
+double Excess::operator()(std::span<const double> point) const {
+  return excess_of(constraint->cost(point), constraint->budget) / scale;
+}
+
+std::vector<double> AtomMover::priced_scores(const Fit& fit, const Table& points, Channel& rows) const {
+  std::vector<double> scores(points.size());
+  rows.score(fit.mixture, scores);
+  for (std::size_t c = 0; c < excesses_.size(); ++c) {
+    for (Index i = 0; i < points.size(); ++i) scores[i] -= fit.multipliers[c] * excesses_[c](points[i]);
+  }
+  return scores;
+}
+
+std::optional<Atoms> AtomMover::weigh(std::vector<Site> sites, std::span<const double> weights,
+                                      std::span<const double> multipliers) {
+  std::vector<std::size_t> order(sites.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::sort(order.begin(), order.end(),
+            [&](std::size_t a, std::size_t b) { return sites[a].at < sites[b].at; });
+  Atoms atoms{.fit = {.multipliers = {multipliers.begin(), multipliers.end()}}};
+  Fit& fit = atoms.fit;
+  for (std::size_t k : order) {
+    if (atoms.sites.empty() || atoms.sites.back().at != sites[k].at) {
+      atoms.sites.push_back(std::move(sites[k]));
+      fit.weights.push_back(1e-4 / static_cast<double>(order.size()));
+    }
+    fit.weights.back() += weights[k];
+  }
+  std::vector<double> excess;
+  for (const Excess& of : excesses_) {
+    for (const Site& site : atoms.sites) excess.push_back(of(site.at));
+  }
+  // Steps are judged by the information, so it must be known far better than the gap.
+  const double target = ledger_.rule.allowed_gap(capacity_) * tune("WT", 1e-4);
+  fit_weights(*space_.family(places(space_, atoms.sites)), excess, target, true, ledger_, fit);
+  if (!fit.solved) return std::nullopt;
+  capacity_ = fit.lower;
+  std::erase_if(atoms.sites, [&](const Site& site) { return fit.weights[&site - atoms.sites.data()] == 0; });
+  std::erase(fit.weights, 0.0);
+  return atoms;
+}
+
+bool AtomMover::merge(Atoms& atoms, double reach, double affordable) {
+  const std::vector<double>& weights = atoms.fit.weights;
+  const std::vector<int> stands_for =
+      representatives(*space_.family(places(space_, atoms.sites)), atoms.fit.mixture, falling_order(weights),
+                      std::exp(-reach * reach / 4));
+  std::vector<Site> sites = atoms.sites;
+  std::vector<double> gathered = weights;
+  for (std::size_t k = 0; k < sites.size(); ++k) {
+    const std::size_t heavier = stands_for[k];
+    const Point &from = atoms.sites[k].at, &to = atoms.sites[heavier].at;
+    // Far apart and yet alike: either the data say little, or the parameters cannot be told apart at all.
+    const bool near = distance(space_.domain, from, to) < 0.3;
+    if (heavier == k || (!near && reach > 0.1)) continue;
+    gathered[heavier] += std::exchange(gathered[k], 0);
+    const Face face = face_of(space_.domain, to);
+    if (!near || face_of(space_.domain, from) != face) continue;
+    Point mean = sites[heavier].at;
+    for (std::size_t j = 0; j < mean.size(); ++j)
+      mean[j] += weights[k] / gathered[heavier] * (from[j] - mean[j]);
+    if (pull_inside(space_.domain, mean, face)) sites[heavier].at = mean;
+  }
+  std::erase_if(sites, [&](const Site& site) { return gathered[&site - sites.data()] == 0; });
+  if (std::erase(gathered, 0.0) == 0) return false;
+  std::optional<Atoms> merged = weigh(std::move(sites), gathered, atoms.fit.multipliers);
+  if (!merged || merged->fit.lower < atoms.fit.lower - affordable - ledger_.rule.rounding) return false;
+  atoms = std::move(*merged);
+  return true;
+}
+
+void AtomMover::polish(Atoms& atoms, int steps, double enough) {
+  for (int step = 0; step < steps && !ledger_.control.stopped(); ++step) {
+    const Stencils stencils(space_, atoms.sites);
+    const std::vector<double> scores = priced_scores(atoms.fit, stencils.points, *stencils.rows);
+    std::vector<Quadratic> around;
+    double gain = 0;
+    for (std::size_t i = 0; i < atoms.sites.size(); ++i) {
+      around.push_back(stencils.fit(i, scores));
+      gain = larger(gain, around.back().gain);
+    }
+    if (tune("TRACE", 0) > 1)
+      fprintf(stderr, "   polish atoms %zu I %.14f gain %.2e damping %.1e newton %ld\n", atoms.sites.size(),
+              atoms.fit.lower, gain, damping_, ledger_.newton_steps);
+    if (gain <= enough) return;
+
+    const JointStep joint(space_, stencils, around, atoms.fit, excesses_);
+    const double before = atoms.fit.lower;
+    bool accepted = false;
+    for (int attempt = 0; attempt < 6 && !accepted; ++attempt) {
+      std::vector<Site> sites = atoms.sites;
+      std::vector<double> weights = atoms.fit.weights;
+      std::optional<Atoms> trial;
+      if (joint.take(damping_, sites, weights))
+        trial = weigh(std::move(sites), weights, atoms.fit.multipliers);
+      accepted = trial && trial->fit.lower >= before - ledger_.rule.rounding / 4;
+      if (accepted) atoms = std::move(*trial);
+      damping_ = std::clamp(accepted ? damping_ / tune("DD", 8) : damping_ * tune("DU", 10), 1e-14, 1e3);
+    }
+    if (!accepted) {
+      damping_ = 1e-3;
+      return;
+    }
+    if (joint.has_twins()) merge(atoms, JointStep::kTwins, (atoms.fit.lower - before) / 2);
+  }
+}
+
+}  // namespace pirp::continuum

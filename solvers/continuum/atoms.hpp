@@ -1,0 +1,49 @@
+// A prior whose atoms are free to move, merge and die. Its weights are always the best for where they stand.
+#pragma once
+
+#include <optional>
+
+#include "solvers/continuum/stencils.hpp"
+#include "solvers/fit.hpp"
+
+namespace pirp::continuum {
+
+/// A constraint as Newton's method takes it: the mean of excess() must not be positive.
+struct Excess {
+  const PointConstraint* constraint;
+  double scale;
+
+  [[nodiscard]] double operator()(std::span<const double> point) const;
+};
+
+struct Atoms {
+  std::vector<Site> sites;  ///< In lexicographic order.
+  Fit fit;
+};
+
+class AtomMover {
+ public:
+  AtomMover(const Space& space, std::vector<Excess> excesses, Ledger& ledger)
+      : space_(space), excesses_(std::move(excesses)), ledger_(ledger) {}
+
+  /// Fits the weights, from those given, and drops the sites that get none. Nothing if that fails.
+  std::optional<Atoms> weigh(std::vector<Site> sites, std::span<const double> weights,
+                             std::span<const double> multipliers);
+  /// Merges atoms within `reach` standard errors, unless that loses more information than `affordable`.
+  bool merge(Atoms& atoms, double reach, double affordable);
+  /// Takes up to `steps` damped Newton steps on places and weights together. Stops once no atom stands more
+  /// than `enough` below its summit.
+  void polish(Atoms& atoms, int steps, double enough);
+
+  /// R less the price of the costs.
+  [[nodiscard]] std::vector<double> priced_scores(const Fit& fit, const Table& points, Channel& rows) const;
+
+ private:
+  const Space& space_;
+  std::vector<Excess> excesses_;
+  Ledger& ledger_;
+  double damping_ = 1e-3;
+  double capacity_ = 0;  ///< Roughly: the tolerance is relative to it.
+};
+
+}  // namespace pirp::continuum

@@ -1,0 +1,147 @@
+#include "solvers/continuum/joint_step.hpp"
+
+#include <Eigen/Cholesky>
+#include <algorithm>
+#include <numeric>
+
+#include "common/team.hpp"
+
+namespace pirp::continuum {
+namespace {
+
+double dot(const std::vector<double>& a, const std::vector<double>& b) {
+  return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
+}
+
+/// Overwrites each side with its solution. A wide band is faster as a dense matrix.
+bool solve_in_place(BandMatrix& matrix, std::span<std::vector<double>> sides) {
+  if (matrix.size < 64 || 4 * matrix.width < matrix.size) {
+    if (!factor(SerialTeam{}, matrix.view())) return false;
+    for (std::vector<double>& side : sides) substitute(SerialTeam{}, matrix.view(), side.data());
+    return true;
+  }
+  Eigen::MatrixXd dense =
+      Eigen::MatrixXd::NullaryExpr(matrix.size, matrix.size, [&](int i, int j) { return matrix.at(i, j); });
+  const Eigen::LLT<Eigen::Ref<Eigen::MatrixXd>> cholesky(dense);
+  for (std::vector<double>& side : sides) {
+    Eigen::Map<Eigen::MatrixXd> column(side.data(), matrix.size, 1);
+    cholesky.solveInPlace(column);
+  }
+  return cholesky.info() == Eigen::Success;
+}
+
+}  // namespace
+
+JointStep::JointStep(const Space& space, const Stencils& stencils, std::span<const Quadratic> around,
+                     const Fit& fit, std::span<const Excess> excesses)
+    : stencils_(stencils), first_{0}, conditions_(1) {
+  std::vector<Index> rows;
+  for (std::size_t i = 0; i < around.size(); ++i) {
+    const int freedom = stencils.freedom(i);
+    first_.push_back(first_.back() + 1 + freedom);
+    for (int k = 0; k <= 2 * freedom; ++k) rows.push_back(stencils.centre(i) + k);
+    gradient_.push_back(around[i].value - fit.lower);
+    gradient_.insert(gradient_.end(), around[i].gradient.begin(), around[i].gradient.end());
+    unit_curvature_.resize(first_.back(), 1 / fit.weights[i]);
+    conditions_[0].coefficients.push_back(1);
+    conditions_[0].coefficients.resize(first_.back());
+  }
+  form_system(stencils.rows->select(rows)->curvature(fit.mixture)->entries(), space.spacing);
+
+  for (std::size_t i = 0; i < around.size(); ++i) {
+    const int freedom = stencils.freedom(i), at = first_[i];
+    for (int a = 0; a < freedom; ++a) {
+      for (int b = 0; b <= a; ++b)
+        system_.view().row(at + 1 + a)[at + 1 + b] += around[i].curvature[a * freedom + b] / fit.weights[i];
+    }
+    for (std::size_t j = i; j-- > 0 && at - first_[j] <= system_.width;) {
+      const double alike =
+          system_.at(at, first_[j]) / std::sqrt(system_.at(at, at) * system_.at(first_[j], first_[j]));
+      has_twins_ = has_twins_ || alike > 1 - kTwins * kTwins / 4;
+    }
+  }
+
+  for (std::size_t c = 0; c < excesses.size(); ++c) {
+    std::vector<double> values;
+    for (Index row = 0; row < stencils.points.size(); ++row)
+      values.push_back(excesses[c](stencils.points[row]));
+    Condition condition;
+    double spent = 0;
+    for (std::size_t i = 0; i < around.size(); ++i) {
+      const Quadratic cost = stencils.fit(i, values);
+      condition.coefficients.push_back(cost.value);
+      condition.coefficients.insert(condition.coefficients.end(), cost.gradient.begin(), cost.gradient.end());
+      spent += fit.weights[i] * cost.value;
+    }
+    // As in the interior-point method: a budget with room to spare, and so no price, holds nothing back.
+    condition.give = larger(-spent, 0.0) / larger(fit.multipliers[c], 1e-100);
+    conditions_.push_back(std::move(condition));
+  }
+}
+
+/// Turns K over each atom's rows (centre, ahead, behind, ...) into K over (row, derivative, ...).
+void JointStep::form_system(const BandMatrix& k, double spacing) {
+  struct Difference {
+    int ahead, behind;
+    double ahead_weight, behind_weight;
+  };
+  std::vector<Difference> unknowns;
+  for (int i = 0, row = 0; i + 1 < static_cast<int>(first_.size()); ++i) {
+    unknowns.push_back({row, row, 1, 0});
+    for (++row; static_cast<int>(unknowns.size()) < first_[i + 1]; row += 2)
+      unknowns.push_back({row, row + 1, 0.5 / spacing, -0.5 / spacing});
+  }
+  const int size = first_.back();
+  int width = 1 + 2 * static_cast<int>(stencils_.points.width);
+  for (int i = 0, j = 0; i < size; ++i) {
+    while (unknowns[i].ahead - unknowns[j].behind > k.width) ++j;
+    width = larger(width, i - j);
+  }
+  system_ = BandMatrix(size, smaller(width, size));
+  const Band band = system_.view();
+  for (int i = 0; i < size; ++i) {
+    const Difference& a = unknowns[i];
+    const auto against = [&](int row) {
+      return a.ahead_weight * k.at(a.ahead, row) + a.behind_weight * k.at(a.behind, row);
+    };
+    for (int j = band.first(i); j <= i; ++j) {
+      band.row(i)[j] = unknowns[j].ahead_weight * against(unknowns[j].ahead) +
+                       unknowns[j].behind_weight * against(unknowns[j].behind);
+    }
+  }
+}
+
+bool JointStep::take(double damping, std::span<Site> sites, std::span<double> weights) const {
+  BandMatrix damped = system_;
+  for (int i = 0; i < damped.size; ++i) damped.view().row(i)[i] += damping * unit_curvature_[i];
+  std::vector<std::vector<double>> solved;
+  for (const Condition& condition : conditions_) solved.push_back(condition.coefficients);
+  solved.push_back(gradient_);
+  if (!solve_in_place(damped, solved)) return false;
+
+  std::vector<double>& step = solved.back();
+  const auto count = static_cast<int>(conditions_.size());
+  BandMatrix schur(count, count);
+  std::vector<double> multipliers;
+  for (int c = 0; c < count; ++c) {
+    for (int d = 0; d <= c; ++d) schur.view().row(c)[d] = dot(conditions_[c].coefficients, solved[d]);
+    schur.view().row(c)[c] += 1e-13 * schur.at(c, c) + conditions_[c].give;
+    multipliers.push_back(dot(conditions_[c].coefficients, step));
+  }
+  if (!solve_in_place(schur, {&multipliers, 1})) return false;
+  for (int c = 0; c < count; ++c) {
+    for (int i = 0; i < damped.size; ++i) step[i] -= multipliers[c] * solved[c][i];
+  }
+
+  for (std::size_t i = 0; i < sites.size(); ++i) {
+    weights[i] = larger(weights[i] + step[first_[i]], weights[i] / 4);
+    std::vector<double> move(step.begin() + first_[i] + 1, step.begin() + first_[i + 1]);
+    const double length = std::sqrt(dot(move, move)) / weights[i];
+    if (!(length < kInfinity)) return false;
+    for (double& part : move) part /= weights[i] * larger(1.0, length / Quadratic::kReach);
+    sites[i].at = stencils_.moved(i, move);
+  }
+  return true;
+}
+
+}  // namespace pirp::continuum

@@ -1,0 +1,220 @@
+#include "solvers/continuum/mesh.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <numeric>
+#include <string_view>
+#include <unordered_map>
+
+#include "pirp/error.hpp"
+
+namespace pirp::continuum {
+namespace {
+
+/// Cells live on an integer lattice, so that neighbours share their corners exactly.
+constexpr Index kLattice = Index{1} << 44;
+
+struct Corner {
+  std::array<Index, kMostRanges> at{};
+  Index listed = 0;  ///< Which combination of the listed axes' values.
+
+  bool operator==(const Corner&) const = default;
+};
+
+struct BytesHash {
+  template <class T>
+  std::size_t operator()(const T& key) const {
+    return std::hash<std::string_view>{}({reinterpret_cast<const char*>(&key), sizeof key});
+  }
+};
+
+struct Cell {
+  Corner low;
+  std::array<Index, kMostRanges> size{};
+};
+
+using Edge = std::pair<Index, Index>;
+
+class Refiner {
+ public:
+  Refiner(const Domain& domain, const Family& family) : domain_(domain), family_(family) {
+    Domain listed{domain.axes};
+    for (std::size_t j = 0; j < domain.axes.size(); ++j) {
+      if (!domain.axes[j].values.empty()) continue;
+      listed.axes[j].values = {domain.axes[j].low};
+      if (domain.axes[j].low < domain.axes[j].high) ranges_.push_back(j);
+    }
+    if (ranges_.size() > kMostRanges) {
+      throw InputError(
+          fmt::format("at most {} parameters can be continuous: give the others `points`", kMostRanges));
+    }
+    origins_ = listed.grid_points();
+  }
+
+  Mesh run(const Control& control) {
+    std::vector<Cell> cells = first_cells();
+    bool complete = true;
+    while (!cells.empty()) {
+      std::erase_if(cells, [&](const Cell& cell) { return !meets_domain(cell); });
+      measure_edges(cells);
+      complete = !control.stopped();
+      std::vector<Cell> halves;
+      for (const Cell& cell : cells) split_or_keep(cell, complete, halves);
+      if (static_cast<Index>(points_.size() + halves.size()) > kLargestMesh) {
+        throw InputError(fmt::format(
+            "scanning these ranges at this n takes over {} points: narrow them, or give them `points`",
+            kLargestMesh));
+      }
+      cells = std::move(halves);
+    }
+    return sorted(complete);
+  }
+
+ private:
+  [[nodiscard]] int dimensions() const { return static_cast<int>(ranges_.size()); }
+  /// In standard errors. The peaks of R are at least about 1.3 apart.
+  [[nodiscard]] double longest_edge() const {
+    return dimensions() == 1 ? 0.3 : dimensions() == 2 ? 0.5 : 0.7;
+  }
+
+  [[nodiscard]] std::vector<Cell> first_cells() const {
+    const Index side = kLattice >> std::array{0, 6, 4, 3, 2, 2, 1}[dimensions()];
+    std::vector<Cell> cells;
+    for (Index listed = 0; listed < origins_.size(); ++listed) cells.push_back({{.listed = listed}});
+    for (int a = 0; a < dimensions(); ++a) {
+      std::vector<Cell> slices;
+      for (Cell cell : cells) {
+        for (cell.size[a] = side; cell.low.at[a] < kLattice; cell.low.at[a] += side) slices.push_back(cell);
+      }
+      cells = std::move(slices);
+    }
+    return cells;
+  }
+
+  [[nodiscard]] double coordinate(int a, Index at) const {
+    const Axis& axis = domain_.axes[ranges_[a]];
+    return std::lerp(axis.low, axis.high, static_cast<double>(at) / kLattice);
+  }
+
+  /// The point at a corner, pulled into the domain, or -1.
+  Index point_at(const Cell& cell, int which) {
+    Corner corner = cell.low;
+    for (int a = 0; a < dimensions(); ++a) corner.at[a] += (which >> a & 1) * cell.size[a];
+    const auto [found, added] = corners_.try_emplace(corner, -1);
+    if (!added) return found->second;
+    Point point(origins_[corner.listed].begin(), origins_[corner.listed].end());
+    for (int a = 0; a < dimensions(); ++a) point[ranges_[a]] = coordinate(a, corner.at[a]);
+    if (pull_inside(domain_, point)) {
+      found->second = static_cast<Index>(points_.size());
+      points_.push_back(std::move(point));
+    }
+    return found->second;
+  }
+
+  bool meets_domain(const Cell& cell) {
+    for (int which = 0; which < 1 << dimensions(); ++which) {
+      const Index point = point_at(cell, which);
+      bool within = point >= 0;
+      for (int a = 0; within && a < dimensions(); ++a) {
+        const double x = points_[point][ranges_[a]];
+        within = coordinate(a, cell.low.at[a]) <= x && x <= coordinate(a, cell.low.at[a] + cell.size[a]);
+      }
+      if (within) return true;
+    }
+    return false;
+  }
+
+  /// Calls visit(axis, edge) for each of the cell's edges.
+  template <class Visit>
+  void for_edges(const Cell& cell, Visit&& visit) {
+    std::array<Index, 1 << kMostRanges> ends{};
+    for (int which = 0; which < 1 << dimensions(); ++which) {
+      ends[which] = point_at(cell, which);
+      for (int a = 0; a < dimensions() && ends[which] >= 0; ++a) {
+        if ((which >> a & 1) != 0 && ends[which ^ 1 << a] >= 0)
+          visit(a, Edge{ends[which ^ 1 << a], ends[which]});
+      }
+    }
+  }
+
+  void measure_edges(const std::vector<Cell>& cells) {
+    std::vector<Edge> fresh, local;
+    Table ends{origins_.width};
+    std::vector<Index> row_of(points_.size(), -1);
+    const auto row = [&](Index point) {
+      row_of.resize(points_.size(), -1);
+      if (row_of[point] < 0) {
+        row_of[point] = ends.size();
+        ends.push_back(points_[point]);
+      }
+      return row_of[point];
+    };
+    for (const Cell& cell : cells) {
+      for_edges(cell, [&](int, Edge edge) {
+        if (!lengths_.try_emplace(edge, 0).second) return;
+        fresh.push_back(edge);
+        const Index from = row(edge.first);
+        local.emplace_back(from, row(edge.second));
+      });
+    }
+    if (fresh.empty()) return;
+    const std::vector<double> affinities = family_(ends)->affinities(local);
+    for (std::size_t k = 0; k < fresh.size(); ++k) lengths_[fresh[k]] = standard_errors(affinities[k]);
+  }
+
+  void split_or_keep(const Cell& cell, bool may_split, std::vector<Cell>& halves) {
+    std::array<double, kMostRanges> longest{};
+    for_edges(cell, [&](int a, Edge edge) { longest[a] = larger(longest[a], lengths_[edge]); });
+    const std::size_t first = halves.size();
+    halves.push_back(cell);
+    for (int a = 0; a < dimensions() && may_split; ++a) {
+      if (longest[a] <= longest_edge() || cell.size[a] == 1) continue;
+      for (std::size_t k = first, last = halves.size(); k < last; ++k) {
+        halves[k].size[a] /= 2;
+        halves.push_back(halves[k]);
+        halves.back().low.at[a] += halves.back().size[a];
+      }
+    }
+    if (halves.size() > first + 1) return;
+    halves.pop_back();
+    for_edges(cell, [&](int, Edge edge) { edges_.push_back(edge); });
+  }
+
+  Mesh sorted(bool complete) {
+    if (points_.empty()) throw InputError("`where` leaves no value of the parameters");
+    std::vector<Index> order(points_.size()), place(points_.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::sort(order.begin(), order.end(), [&](Index a, Index b) { return points_[a] < points_[b]; });
+    Mesh mesh{.complete = complete};
+    for (Index k : order) {
+      if (mesh.points.empty() || mesh.points.back() != points_[k])
+        mesh.points.push_back(std::move(points_[k]));
+      place[k] = static_cast<Index>(mesh.points.size()) - 1;
+    }
+    for (const auto& [a, b] : edges_) {
+      if (place[a] != place[b]) mesh.edges.emplace_back(std::minmax(place[a], place[b]));
+    }
+    std::sort(mesh.edges.begin(), mesh.edges.end());
+    mesh.edges.erase(std::unique(mesh.edges.begin(), mesh.edges.end()), mesh.edges.end());
+    return mesh;
+  }
+
+  const Domain& domain_;
+  const Family& family_;
+  std::vector<std::size_t> ranges_;
+  Table origins_;
+  std::vector<Point> points_;
+  std::vector<Edge> edges_;
+  std::unordered_map<Corner, Index, BytesHash> corners_;
+  std::unordered_map<Edge, double, BytesHash> lengths_;
+};
+
+}  // namespace
+
+Mesh make_mesh(const Domain& domain, const Family& family, const Control& control) {
+  return Refiner(domain, family).run(control);
+}
+
+}  // namespace pirp::continuum

@@ -1,0 +1,266 @@
+// Rounds of: move the atoms to their best places, scan the domain, and add the summits that beat the prior.
+#include <algorithm>
+
+#include "solvers/continuum.hpp"
+#include "solvers/continuum/atoms.hpp"
+#include "solvers/continuum/climb.hpp"
+#include "solvers/continuum/mesh.hpp"
+#include "solvers/points.hpp"
+#include "solvers/tune.hpp"
+
+namespace pirp {
+namespace continuum {
+namespace {
+
+std::vector<Site> sites_of(const Table& points) {
+  std::vector<Site> sites;
+  for (Index i = 0; i < points.size(); ++i) sites.push_back({{points[i].begin(), points[i].end()}});
+  return sites;
+}
+
+class Search {
+ public:
+  Search(const Domain& domain, const Family& family, std::span<const PointConstraint> constraints,
+         const Goal& goal, const Control& control)
+      : goal_(goal),
+        // Differences err by spacing^2, and the information by the square of that.
+        space_{domain, family, std::clamp(0.3 * std::pow(goal.tolerance, 0.25), 5e-4, 1e-2)},
+        constraints_(constraints),
+        mesh_(make_mesh(domain, family, control)),
+        ledger_({}, control) {
+    for (const PointConstraint& constraint : constraints) add_cheapest_point(constraint);
+    points_ = table_of(mesh_.points, space_.dimensions());
+    rows_ = family(points_);
+    ledger_.rule = StopRule::of(goal.tolerance, rows_->shape().largest_entropy);
+  }
+
+  Solution run(const Solution* start) {
+    const PointCosts costs(points_, constraints_);
+    const Budgets budgets(costs.constraints, points_.size());
+    if (budgets.bars_rows()) return at_lowest_cost(costs, budgets);
+    std::vector<Excess> excesses;
+    for (int c = 0; c < budgets.count(); ++c)
+      excesses.push_back({&constraints_[budgets.stated_index(c)], budgets.scale(c)});
+    AtomMover mover(space_, excesses, ledger_);
+
+    std::optional<Atoms> atoms = start != nullptr && start->points.size() > 0
+                                     ? from_start(mover, *start, excesses.size())
+                                     : std::nullopt;
+    if (!atoms) atoms = from_mesh(mover, budgets);
+    improve(mover, *atoms);
+
+    Solution found = ledger_.close();
+    const std::vector<double> scaled =
+        std::exchange(found.multipliers, std::vector<double>(constraints_.size()));
+    for (int c = 0; c < budgets.count(); ++c)
+      found.multipliers[budgets.stated_index(c)] = scaled[c] / budgets.scale(c);
+    return with_mean_costs(std::move(found), constraints_);
+  }
+
+ private:
+  /// A budget that no point of the mesh undercuts may still be met between them.
+  void add_cheapest_point(const PointConstraint& constraint) {
+    const auto cheaper = [&](const Point& a, const Point& b) {
+      return constraint.cost(a) < constraint.cost(b);
+    };
+    const Point& cheapest = *std::min_element(mesh_.points.begin(), mesh_.points.end(), cheaper);
+    const double lowest = constraint.cost(cheapest);
+    if (lowest < constraint.budget) return;
+    const Objective saving = [&](const Table& points, Channel&) {
+      std::vector<double> values;
+      for (Index i = 0; i < points.size(); ++i) values.push_back(-constraint.cost(points[i]));
+      return values;
+    };
+    const Summit found = climb(space_, {{cheapest}}, saving, kNoLevel, 1e-24)[0];
+    if (-found.value < lowest) mesh_.points.push_back(found.site.at);
+  }
+
+  /// A budget at its lowest cost is no price but a smaller domain: separate points, or a region.
+  Solution at_lowest_cost(const PointCosts& costs, const Budgets& budgets) {
+    Solution on_mesh = solve_points(points_, *rows_, constraints_, goal_, ledger_.control);
+    const auto allowed = [&](const auto& edge) {
+      return !budgets.barred(edge.first) && !budgets.barred(edge.second);
+    };
+    if (std::none_of(mesh_.edges.begin(), mesh_.edges.end(), allowed)) return on_mesh;
+    Domain region = space_.domain;
+    std::vector<PointConstraint> priced;
+    std::vector<int> priced_at(constraints_.size(), -1);
+    for (int c = 0; c < budgets.count(); ++c) {
+      priced_at[budgets.stated_index(c)] = c;
+      priced.push_back(constraints_[budgets.stated_index(c)]);
+    }
+    for (std::size_t c = 0; c < constraints_.size(); ++c) {
+      const std::span<const double> all = costs.constraints[c].costs;
+      const double spread = *std::max_element(all.begin(), all.end()) - constraints_[c].budget;
+      if (priced_at[c] < 0 && spread > 0) region.cuts.emplace_back(Excess{&constraints_[c], spread});
+    }
+    Solution found = solve_continuum(region, space_.family, priced, goal_, ledger_.control);
+    for (std::size_t c = 0; c < constraints_.size(); ++c) {
+      if (priced_at[c] >= 0) on_mesh.multipliers[c] = found.multipliers[priced_at[c]];
+    }
+    found.multipliers = on_mesh.multipliers;
+    return with_mean_costs(std::move(found), constraints_);
+  }
+
+  /// A neighbouring problem's atoms, if they are nearly right for this one.
+  std::optional<Atoms> from_start(AtomMover& mover, const Solution& start, std::size_t constraints) {
+    if (start.points.width != space_.dimensions()) return std::nullopt;
+    std::vector<Site> sites = sites_of(start.points);
+    for (Site& site : sites) {
+      for (std::size_t j = 0; j < site.at.size(); ++j) {
+        const std::vector<double>& listed = space_.domain.axes[j].values;
+        if (!listed.empty() && !std::binary_search(listed.begin(), listed.end(), site.at[j]))
+          return std::nullopt;
+      }
+      if (!pull_inside(space_.domain, site.at)) return std::nullopt;
+    }
+    std::optional<Atoms> atoms =
+        mover.weigh(std::move(sites), start.weights, std::vector<double>(constraints));
+    if (!atoms) return atoms;
+    const std::vector<double> scores = mover.priced_scores(atoms->fit, points_, *rows_);
+    ++ledger_.sweeps;
+    const double upper = *std::max_element(scores.begin(), scores.end());
+    return upper - atoms->fit.lower < 0.01 * smaller(1.0, upper) ? atoms : std::nullopt;
+  }
+
+  Atoms from_mesh(AtomMover& mover, const Budgets& budgets) {
+    const Control silent = ledger_.control.silent();
+    const bool textbook = goal_.method == Method::kBlahutArimoto;
+    const Goal rough{larger(goal_.tolerance, textbook ? 1e-3 : tune("MT", 1e-6)), goal_.method};
+    const Solution start = solve_points(points_, *rows_, constraints_, rough, silent);
+    ledger_.sweeps += start.sweeps;
+    ledger_.newton_steps += start.newton_steps;
+    Atoms atoms{sites_of(start.points), {.weights = start.weights, .lower = start.lower}};
+    for (int c = 0; c < budgets.count(); ++c)
+      atoms.fit.multipliers.push_back(start.multipliers[budgets.stated_index(c)] * budgets.scale(c));
+    space_.family(start.points)->mix(start.weights, atoms.fit.mixture);
+    // An atom between points of the mesh shows as weight on several of them.
+    if (!silent.stopped() && !mover.merge(atoms, tune("M0", 0.7) * std::sqrt(space_.dimensions()),
+                                          0.01 * smaller(1.0, start.lower))) {
+      atoms = mover.weigh(atoms.sites, atoms.fit.weights, atoms.fit.multipliers).value_or(atoms);
+    }
+    return atoms;
+  }
+
+  /// The mesh's local maxima that could hide a summit above `level`.
+  std::vector<Site> mesh_peaks(const std::vector<double>& scores, double level) const {
+    std::vector<bool> beaten(scores.size());
+    std::vector<double> drop(scores.size()), spacing(scores.size());
+    for (const auto& [a, b] : mesh_.edges) {
+      const Index high = scores[b] > scores[a] ? b : a, low = a + b - high;
+      beaten[low] = true;
+      drop[high] = larger(drop[high], scores[high] - scores[low]);
+      spacing[high] = larger(spacing[high], distance(space_.domain, mesh_.points[a], mesh_.points[b]));
+    }
+    std::vector<Site> peaks;
+    for (std::size_t i = 0; i < scores.size(); ++i) {
+      if (beaten[i] || scores[i] + space_.dimensions() * drop[i] < level) continue;
+      peaks.push_back({mesh_.points[i], {std::clamp(4 * spacing[i], 1e-12, 1.0)}});
+    }
+    return peaks;
+  }
+
+  /// Offers the atoms with their bound over the whole domain, and returns the summits that beat them.
+  std::vector<Summit> certify(const AtomMover& mover, const Atoms& atoms, double& gap) {
+    const Objective score = [&](const Table& points, Channel& rows) {
+      return mover.priced_scores(atoms.fit, points, rows);
+    };
+    const std::vector<double> scores = score(points_, *rows_);
+    ++ledger_.sweeps;
+    const double lower = atoms.fit.lower, allowed = ledger_.rule.allowed_gap(lower);
+    std::vector<Site> starts = mesh_peaks(scores, lower);
+    starts.insert(starts.end(), atoms.sites.begin(), atoms.sites.end());
+    std::vector<Summit> summits = climb(space_, std::move(starts), score, lower, allowed / 8);
+
+    Solution found{.points = {space_.dimensions()},
+                   .weights = atoms.fit.weights,
+                   .multipliers = atoms.fit.multipliers,
+                   .lower = lower};
+    for (const Site& site : atoms.sites) found.points.push_back(site.at);
+    found.upper = *std::max_element(scores.begin(), scores.end());
+    for (const Summit& summit : summits) found.upper = larger(found.upper, summit.ceiling);
+    // A mesh left too coarse proves nothing, and then only the number of outputs bounds the capacity.
+    if (!mesh_.complete) found.upper = std::log(static_cast<double>(rows_->shape().outputs));
+    gap = found.upper - lower;
+    ledger_.offer(std::move(found));
+    std::erase_if(summits, [&](const Summit& summit) {
+      return summit.value <= lower + larger(allowed / 2, gap * tune("BF", 1e-2));
+    });
+    return summits;
+  }
+
+  /// Adds one atom for each distinct summit.
+  void give_birth(AtomMover& mover, Atoms& atoms, const std::vector<Summit>& summits) {
+    std::vector<Point> places;
+    std::vector<double> heights;
+    std::vector<const Summit*> sorted;
+    for (const Summit& summit : summits) sorted.push_back(&summit);
+    std::sort(sorted.begin(), sorted.end(),
+              [](const Summit* a, const Summit* b) { return a->site.at < b->site.at; });
+    for (const Summit* summit : sorted) {
+      places.push_back(summit->site.at);
+      heights.push_back(summit->value);
+    }
+    const std::vector<int> stands_for = representatives(*space_.family(table_of(places, space_.dimensions())),
+                                                        atoms.fit.mixture, falling_order(heights), 0.999);
+    std::vector<Site> sites = atoms.sites;
+    std::vector<double> weights = atoms.fit.weights;
+    for (std::size_t k = 0; k < sorted.size(); ++k) {
+      if (stands_for[k] != static_cast<int>(k)) continue;
+      sites.push_back(sorted[k]->site);
+      weights.push_back(0.02 / static_cast<double>(atoms.sites.size()));
+    }
+    std::optional<Atoms> grown = mover.weigh(std::move(sites), weights, atoms.fit.multipliers);
+    if (grown) atoms = std::move(*grown);
+  }
+
+  void improve(AtomMover& mover, Atoms& atoms) {
+    constexpr int kPatience = 12;
+    double gap = 0, best_gap = kInfinity;
+    for (int idle = 0; idle < kPatience; ++idle) {
+      const double allowed = ledger_.rule.allowed_gap(atoms.fit.lower);
+      mover.polish(atoms, static_cast<int>(tune("PS", 10)), allowed * tune("PE", 0.1));
+      const std::vector<Summit> summits = certify(mover, atoms, gap);
+      if (tune("TRACE", 0))
+        fprintf(stderr, "round mesh %ld atoms %zu I %.14f gap %.2e summits %zu t %.3f\n", points_.size(),
+                atoms.sites.size(), atoms.fit.lower, gap, summits.size(), ledger_.control.seconds());
+      if (ledger_.finished()) break;
+      if (gap < 0.9 * best_gap) {
+        best_gap = gap;
+        idle = 0;
+      }
+      if (!summits.empty()) give_birth(mover, atoms, summits);
+    }
+    // Within the tolerance, two close atoms may still stand for one.
+    for (double reach : {0.6, 0.2}) {
+      const double allowed = ledger_.rule.allowed_gap(atoms.fit.lower);
+      Atoms fewer = atoms;
+      if (!ledger_.converged() || ledger_.control.stopped() || !mover.merge(fewer, reach, 1e-3)) continue;
+      mover.polish(fewer, static_cast<int>(tune("PS", 10)), allowed * tune("PE", 0.1));
+      certify(mover, fewer, gap);
+      if (tune("TRACE", 0)) fprintf(stderr, "tidy atoms %zu gap %.2e\n", fewer.sites.size(), gap);
+      if (gap <= allowed) return;
+    }
+  }
+
+  Goal goal_;
+  Space space_;
+  std::span<const PointConstraint> constraints_;
+  Mesh mesh_;
+  Ledger ledger_;
+  Table points_;
+  std::unique_ptr<Channel> rows_;
+};
+
+}  // namespace
+}  // namespace continuum
+
+Solution solve_continuum(const Domain& domain, const Family& family,
+                         std::span<const PointConstraint> constraints, const Goal& goal,
+                         const Control& control, const Solution* start) {
+  Solution found = continuum::Search(domain, family, constraints, goal, control).run(start);
+  found.rows.clear();
+  return found;
+}
+
+}  // namespace pirp

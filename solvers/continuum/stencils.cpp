@@ -1,0 +1,135 @@
+#include "solvers/continuum/stencils.hpp"
+
+#include <Eigen/Eigenvalues>
+#include <algorithm>
+
+#include "solvers/continuum/mesh.hpp"
+
+namespace pirp::continuum {
+namespace {
+
+Point shifted(Point point, const Point& direction, double length) {
+  for (std::size_t j = 0; j < point.size(); ++j) point[j] += length * direction[j];
+  return point;
+}
+
+}  // namespace
+
+Stencils::Stencils(const Space& space, std::span<Site> sites) : space_(space) {
+  for (int attempt = 0; attempt < 6; ++attempt) {
+    charts_.clear();
+    points = {space.dimensions()};
+    for (Site& site : sites) lay_out(site);
+    rows.reset();
+    rows = space.family(points);
+    if (!rescale(sites)) break;
+  }
+}
+
+void Stencils::lay_out(Site& site) {
+  Chart chart{site.at, face_of(space_.domain, site.at), {}, {}, points.size()};
+  const double h = space_.spacing;
+  const auto stays_on_face = [&](Point point) {
+    return pull_inside(space_.domain, point, chart.face) && face_of(space_.domain, point) == chart.face;
+  };
+  const std::vector<Point> directions = tangents(space_.domain, site.at, chart.face);
+  site.scales.resize(directions.size(), site.scales.empty() ? 0.1 : site.scales[0]);
+  for (std::size_t a = 0; a < directions.size(); ++a) {
+    // Twice the spacing must fit, so that the stencil's diagonal points do too.
+    double length = site.scales[a] * site.zoom;
+    for (int cuts = 0; cuts < 12; ++cuts, length /= 4) {
+      if (stays_on_face(shifted(site.at, directions[a], 2 * h * length)) &&
+          stays_on_face(shifted(site.at, directions[a], -2 * h * length))) {
+        break;
+      }
+    }
+    chart.units.push_back(shifted(Point(site.at.size()), directions[a], length));
+    chart.lengths.push_back(length);
+  }
+  charts_.push_back(std::move(chart));
+
+  points.push_back(site.at);
+  const auto add_pair = [&](std::size_t a, std::size_t b) {
+    std::vector<double> step(directions.size());
+    for (double sign : {1, -1}) {
+      step[a] = step[b] = sign * h;
+      points.push_back(moved(charts_.size() - 1, step));
+    }
+  };
+  for (std::size_t a = 0; a < directions.size(); ++a) add_pair(a, a);
+  for (std::size_t a = 0; a < directions.size(); ++a) {
+    for (std::size_t b = 0; b < a; ++b) add_pair(a, b);
+  }
+}
+
+/// True if some stencil was far from the size that it should have had.
+bool Stencils::rescale(std::span<Site> sites) {
+  std::vector<std::pair<Index, Index>> pairs;
+  for (std::size_t i = 0; i < sites.size(); ++i) {
+    for (int a = 0; a < freedom(i) && sites[i].zoom == 1; ++a)
+      pairs.emplace_back(centre(i) + 1 + 2 * a, centre(i) + 2 + 2 * a);
+  }
+  if (pairs.empty()) return false;
+  const std::vector<double> affinities = rows->affinities(pairs);
+  auto affinity = affinities.begin();
+  bool far_off = false;
+  for (std::size_t i = 0; i < sites.size(); ++i) {
+    for (int a = 0; a < freedom(i) && sites[i].zoom == 1; ++a) {
+      const double measured = std::clamp(standard_errors(*affinity++) / (2 * space_.spacing), 1e-3, 1e3);
+      const double used = charts_[i].lengths[a], scale = std::clamp(used / measured, 1e-12, 1.0);
+      far_off = far_off || scale < used / 4 || (scale > 4 * used && used == sites[i].scales[a]);
+      sites[i].scales[a] = scale;
+    }
+  }
+  return far_off;
+}
+
+Point Stencils::moved(std::size_t site, std::span<const double> step) const {
+  const Chart& chart = charts_[site];
+  Point point = chart.origin;
+  for (std::size_t a = 0; a < step.size(); ++a) point = shifted(std::move(point), chart.units[a], step[a]);
+  return pull_inside(space_.domain, point, chart.face) ? point : chart.origin;
+}
+
+Quadratic Stencils::fit(std::size_t site, std::span<const double> values) const {
+  using Small = Eigen::MatrixXd;
+  const int n = freedom(site);
+  const double h = space_.spacing;
+  const double* next = &values[centre(site)];
+  Quadratic found{*next++};
+  if (n == 0) return found;
+  const auto second_difference = [&] {
+    const double ahead = *next++ - found.value, behind = *next++ - found.value;
+    found.spread = std::max({found.spread, std::abs(ahead), std::abs(behind)});
+    return (ahead + behind) / (h * h);
+  };
+  Small hessian(n, n);
+  for (int a = 0; a < n; ++a) {
+    found.gradient.push_back((next[0] - next[1]) / (2 * h));
+    hessian(a, a) = second_difference();
+  }
+  for (int a = 0; a < n; ++a) {
+    for (int b = 0; b < a; ++b)
+      hessian(a, b) = hessian(b, a) = (second_difference() - hessian(a, a) - hessian(b, b)) / 2;
+  }
+
+  const Eigen::SelfAdjointEigenSolver<Small> axes(hessian);
+  found.curvature.resize(static_cast<std::size_t>(n) * n);
+  found.step.resize(n);
+  for (int k = 0; k < n; ++k) {
+    const auto direction = axes.eigenvectors().col(k);
+    double slope = 0;
+    for (int a = 0; a < n; ++a) slope += direction[a] * found.gradient[a];
+    const double bend = -axes.eigenvalues()[k];
+    const double length =
+        bend * Quadratic::kReach > std::abs(slope) ? slope / bend : std::copysign(Quadratic::kReach, slope);
+    found.gain += length * (slope - bend * length / 2);
+    for (int a = 0; a < n; ++a) {
+      found.step[a] += length * direction[a];
+      for (int b = 0; b < n; ++b) found.curvature[a * n + b] += std::abs(bend) * direction[a] * direction[b];
+    }
+  }
+  return found;
+}
+
+}  // namespace pirp::continuum

@@ -1,0 +1,67 @@
+// Derivatives in the parameters, from ordinary rows at nearby points. So every law, border and back end is
+// served alike. Each site has its own coordinates, along the face that it lies on and in standard errors.
+#pragma once
+
+#include "solvers/continuum/geometry.hpp"
+
+namespace pirp::continuum {
+
+/// What a search on a continuum works in.
+struct Space {
+  const Domain& domain;
+  const Family& family;
+  double spacing;  ///< Of a stencil, in a site's coordinates.
+
+  [[nodiscard]] int dimensions() const { return static_cast<int>(domain.axes.size()); }
+};
+
+struct Site {
+  Point at;
+  std::vector<double> scales;  ///< A standard error along each tangent, as last measured.
+  double zoom = 1;             ///< Shrinks the coordinates.
+};
+
+/// A function near a site. Its curvature is minus its Hessian, with every eigenvalue made positive.
+struct Quadratic {
+  double value = 0;
+  double spread = 0;  ///< The most that it differs from `value` on the stencil.
+  std::vector<double> gradient, curvature;
+  std::vector<double> step;  ///< Newton's, no longer than kReach along each eigenvector.
+  double gain = 0;           ///< What that step promises.
+
+  static constexpr double kReach = 0.5;
+};
+
+class Stencils {
+ public:
+  /// Measures the sites' scales anew.
+  Stencils(const Space& space, std::span<Site> sites);
+
+  Table points;
+  std::unique_ptr<Channel> rows;
+
+  [[nodiscard]] int freedom(std::size_t site) const { return static_cast<int>(charts_[site].units.size()); }
+  /// The site's own row. The rows ahead and behind along each coordinate follow it, in pairs.
+  [[nodiscard]] Index centre(std::size_t site) const { return charts_[site].first; }
+  /// `values` has one entry per row.
+  [[nodiscard]] Quadratic fit(std::size_t site, std::span<const double> values) const;
+  /// Where a step in the site's coordinates leads. It stops at a border that it meets.
+  [[nodiscard]] Point moved(std::size_t site, std::span<const double> step) const;
+
+ private:
+  struct Chart {
+    Point origin;
+    Face face;
+    std::vector<Point> units;
+    std::vector<double> lengths;  ///< Of the units.
+    Index first = 0;
+  };
+
+  void lay_out(Site& site);
+  bool rescale(std::span<Site> sites);
+
+  const Space& space_;
+  std::vector<Chart> charts_;
+};
+
+}  // namespace pirp::continuum

@@ -1,0 +1,31 @@
+// The best weights on a fixed set of rows that a back end holds.
+#pragma once
+
+#include "solvers/control.hpp"
+
+namespace pirp {
+
+struct Fit {
+  std::vector<double> weights;      ///< Going in: positive, with any sum.
+  std::vector<double> multipliers;  ///< One per constraint.
+  double lower = 0, upper = kInfinity;
+  bool solved = false;  ///< Within the budgets and the target.
+  bool within_budgets = false;
+  bool sparse = false;           ///< Unused rows have weight 0.
+  std::vector<double> deficits;  ///< How far each priced score is below the best, unless sparse.
+  Mixture mixture;
+};
+
+/// Improves `fit` until its gap on these rows is at most `target`. `excess` is constraints x rows.
+void fit_weights(Channel& rows, std::span<const double> excess, double target, bool sparse, Ledger& ledger,
+                 Fit& fit);
+
+/// Greedily keeps the rows of `order` that are less alike than `cosine`, under K, to all kept before.
+/// Returns, for each row, the kept row that stands for it.
+std::vector<int> representatives(Channel& rows, const Mixture& mixture, std::span<const int> order,
+                                 double cosine);
+
+/// 0 .. n - 1, by falling key.
+std::vector<int> falling_order(std::span<const double> keys);
+
+}  // namespace pirp

@@ -1,0 +1,25 @@
+// The methods that only sweep. Each offers its priors to the ledger.
+#pragma once
+
+#include "solvers/budgets.hpp"
+#include "solvers/control.hpp"
+
+namespace pirp {
+
+/// The rows with positive weight.
+Solution support_of(std::span<const double> weights);
+
+/// Blahut-Arimoto from `weights`, which are all positive, until the ledger has finished or the gap stops
+/// falling.
+void blahut_arimoto(Channel& channel, const Budgets& budgets, bool momentum, std::vector<double> weights,
+                    Ledger& ledger);
+
+/// Projected gradient steps of Barzilai and Borwein's length, on the rows that survive. Where rows are unlike
+/// one another the support is large but well conditioned, and these steps beat factorising.
+/// Stops once Newton's method looks cheaper, and leaves its prior in `weights`.
+void spectral_steps(Channel& channel, std::vector<double>& weights, Ledger& ledger);
+
+/// Newton's method takes no more rows than this: K and its factor would pass 2 GB.
+inline constexpr Index kLargestWorkingSet = 16'000;
+
+}  // namespace pirp

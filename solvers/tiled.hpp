@@ -1,0 +1,17 @@
+// Channels that do not fit in memory.
+#pragma once
+
+#include "common/backend.hpp"
+
+namespace pirp {
+
+/// Makes the listed rows of a channel on some back end. It may be called for the same rows many times.
+using RowLoader = std::function<std::unique_ptr<Channel>(std::span<const Index> rows)>;
+
+/// All `rows` rows: stored if they fit in `byte_limit` and in the back end, and otherwise loaded afresh, a
+/// tile at a time, for each sweep. `most_bytes` bounds their size from above, so that small channels skip the
+/// estimate.
+std::unique_ptr<Channel> open_channel(Index rows, const RowLoader& load, double most_bytes,
+                                      const std::function<Index()>& byte_limit, Index tile_bytes);
+
+}  // namespace pirp
