@@ -1,0 +1,82 @@
+// A member of a batch, ready to be discretised at any resolution.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "host/model/assemble.hpp"
+#include "host/model/joint.hpp"
+
+namespace pirp::model {
+
+/// Every member of the model's batch, n varying fastest. Throws InputError.
+std::vector<Setting> batch(const Spec& spec);
+
+struct Resolution {
+  double fineness = 2;      ///< As in Ruler::nodes().
+  std::vector<int> levels;  ///< How often each dial has been turned finer. Missing ones are 0.
+
+  /// A first guess, which is usually enough for a smooth law.
+  static Resolution for_tolerance(double tolerance);
+  [[nodiscard]] int level(int dial) const { return dial < std::ssize(levels) ? levels[dial] : 0; }
+  [[nodiscard]] Resolution turned(int dial, int steps = 1) const;
+};
+
+/// Something that is discretised: a continuous output, or the prior of a nuisance parameter.
+struct Dial {
+  std::string name;
+  bool rough = false;  ///< A turn doubles the nodes, and may only halve the error.
+};
+
+/// A model's channel at one resolution. It refers to its Experiment.
+struct Discretized {
+  /// One row per point. A point where a law is invalid is an InputError.
+  std::function<std::unique_ptr<Channel>(Backend&, const Table& points)> rows;
+  Index columns = 0;
+  /// Each averaged nuisance parameter and statistic, with its value in every group.
+  Coordinates groups;
+};
+
+class Experiment {
+ public:
+  /// Keeps a reference to `spec`. Throws InputError, at once if a law is invalid in much of the range.
+  Experiment(const Spec& spec, const Setting& setting);
+  Experiment(const Experiment&) = delete;
+  Experiment& operator=(const Experiment&) = delete;
+  ~Experiment() = default;
+
+  [[nodiscard]] const Instance& instance() const { return instance_; }
+  [[nodiscard]] const Joint& joint() const { return joint_; }
+  /// The extents of the parameters and the outputs.
+  [[nodiscard]] const Region& region() const { return instance_.region; }
+  /// Empty where the channel is exact.
+  [[nodiscard]] const std::vector<Dial>& dials() const { return dials_; }
+
+  /// Throws TooHard, with the file's name, if the channel is past a limit.
+  [[nodiscard]] Discretized discretize(const Resolution& resolution) const;
+  /// Whether the values that statistics are fixed at are impossible there, so that the row is a limit.
+  [[nodiscard]] bool is_limiting(std::span<const double> point) const;
+
+ private:
+  void measure_outputs();
+  void weigh_evidence();
+  [[nodiscard]] std::vector<Factor> factors(const std::vector<Dimension>& dimensions) const;
+  [[nodiscard]] Discretized discretize_chain(const Resolution& resolution) const;
+  /// Throws if one of the first `outputs` laws is invalid somewhere, as `roaming` varies from `at`.
+  void check_laws(std::size_t outputs, Mask roaming, const Values& at) const;
+  [[noreturn]] void explain(std::span<const double> point) const;
+  /// Of variables that only the rows and blocks set, which cannot tilt a block's law.
+  [[nodiscard]] bool is_constant_in_block(Mask variables) const;
+
+  Instance instance_;
+  Joint joint_;
+  std::vector<int> nuisances_;                ///< The parameters not of interest that some law uses.
+  std::vector<std::optional<Ruler>> rulers_;  ///< One per output, unless it is fixed.
+  std::vector<Dial> dials_;
+  bool tilted_ = false;  ///< A fixed statistic changes the law of something else that is random.
+  Function log_evidence_;
+};
+
+}  // namespace pirp::model

@@ -1,0 +1,35 @@
+// The joint law of a model's statistics, as a chain of scalar laws.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "host/model/instance.hpp"
+
+namespace pirp::model {
+
+/// One link of the chain. Its law may use the parameters and the outputs before it.
+struct Output {
+  std::string name;
+  /// Where the role is kFixed, the value stands in for the variable, here and in later laws.
+  Law law;
+  Role role = Role::kTarget;  ///< Never kEach.
+  const Formula* source = nullptr;
+};
+
+/// The outputs need not be the statistics themselves, but they carry the same information: the averaged
+/// ones determine S, and given S, the targets are in one-to-one correspondence with T.
+struct Joint {
+  std::vector<Output> outputs;
+  Named<Expr> conditions;  ///< Each averaged statistic, in terms of the outputs.
+
+  /// The variable of the output that is added next.
+  [[nodiscard]] Expr next_variable() const;
+  /// Adds an output, with its value if the role is to fix it, and returns what later laws should use for it.
+  Expr add(Output output, const Expr& value = 0);
+};
+
+/// Leaves out what no part of T or S depends on. Throws InputError.
+Joint joint_law(const Instance& instance);
+
+}  // namespace pirp::model

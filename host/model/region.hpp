@@ -1,0 +1,54 @@
+// What a model's variables may be, and a spread of points among them.
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "host/model/variables.hpp"
+#include "solvers/problem.hpp"
+
+namespace pirp::model {
+
+struct Extent {
+  double low = 0, high = 0;
+  std::vector<double> values;  ///< Ascending samples. Empty: spread evenly from low to high.
+  bool exhaustive = false;     ///< The variable takes no other value.
+
+  /// Keeps an even selection, if there are very many values.
+  static Extent of(std::span<const double> values, bool exhaustive);
+  /// The value at a fraction of the way through.
+  [[nodiscard]] double at(double fraction) const;
+};
+
+struct Region {
+  std::array<Extent, kFirstScratch> extents;
+  std::vector<PointFunction> cuts;  ///< As in Domain.
+  Mask cut_variables = 0;
+};
+
+/// About `budget` points on a lattice over some variables of a region, or scattered where they are too many.
+class Probe {
+ public:
+  Probe(const Region& region, Mask variables, Index budget);
+
+  [[nodiscard]] Index size() const { return size_; }
+  /// How far point `i` is through each variable's extent.
+  [[nodiscard]] std::vector<double> fractions(Index i) const;
+  /// Sets the probe's variables. False where the region is cut away.
+  bool place(std::span<const double> fractions, Values& values) const;
+  /// The points that follow `i` along each axis of the lattice.
+  [[nodiscard]] std::vector<Index> neighbours(Index i) const;
+  /// Visits each point inside the region. Other variables keep their values in `values`.
+  void for_each(const std::function<void(const Values&)>& visit, Values values = {}) const;
+  /// The highest value that a local search finds from point `i`.
+  [[nodiscard]] double climb(Index i, const std::function<double(const Values&)>& height) const;
+
+ private:
+  const Region& region_;
+  std::vector<int> variables_;
+  std::vector<Index> counts_;  ///< Empty where the points are scattered.
+  Index size_ = 1;
+  bool cut_;
+};
+
+}  // namespace pirp::model

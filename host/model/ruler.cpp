@@ -1,0 +1,234 @@
+#include "host/model/ruler.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numbers>
+
+namespace pirp::model {
+namespace {
+
+/// The knots' steps are blurred by a normal kernel this wide, which makes the stretching an entire function.
+constexpr double kBlur = 1.5;
+constexpr Index kBlurReach = 13, kSpareKnots = kBlurReach + 2;
+
+void refuse_over_limit(double count) {
+  if (count <= kMaxNodes) return;
+  throw TooHard(fmt::format("the law needs over {} nodes; narrow the ranges, or lower n", kMaxNodes));
+}
+
+std::vector<Expr> all_breaks(const Law& law) {
+  std::vector<Expr> all = law.breaks;
+  for (const Expr& end : {law.support.low, law.support.high}) {
+    if (!std::isinf(end.value())) all.push_back(end);
+  }
+  return all;
+}
+
+/// The midpoint rule on each piece that the breaks cut a cell into.
+Expr split_cell_mass(const Law& law, const Expr& left, const Expr& right) {
+  std::vector<Expr> cuts = {clamp(left, law.support.low, law.support.high)};
+  const Expr last = clamp(right, law.support.low, law.support.high);
+  for (Expr place : law.breaks) {
+    if (place.is_constant() || cuts.size() > 4) continue;
+    place = clamp(place, cuts[0], last);
+    for (std::size_t i = 1; i < cuts.size(); ++i)
+      place = max(std::exchange(cuts[i], min(cuts[i], place)), place);
+    cuts.push_back(place);
+  }
+  cuts.push_back(last);
+  Expr mass = 0;
+  for (std::size_t i = 1; i < cuts.size(); ++i) {
+    const Expr length = cuts[i] - cuts[i - 1], middle = cuts[i - 1] + length / 2;
+    mass += select((cuts[i - 1] < middle) * (middle < cuts[i]),
+                   length * exp(substitute(law.log_density, {{law.variable, middle}})), 0);
+  }
+  return mass;
+}
+
+}  // namespace
+
+Ruler::Ruler(const Law& law, const Region& region, double tail)
+    : law_(law.with({{Expr::variable(kTail), tail}})) {
+  if (!law.discrete) {
+    const bool smooth = law.breaks.empty() && law.support.low.is_constant() && law.support.high.is_constant();
+    kind_ = smooth ? kSmooth : list_breaks(region) ? kPanels : kCells;
+    if (smooth) link_.ends = law.support;
+  }
+  survey_ = survey(law_, region, kind_ == kSmooth, tail);
+  if (!std::isfinite(survey_.high - survey_.low) || (kind_ != kCounts && survey_.stretches.empty())) {
+    throw TooHard("the law spreads beyond the range of a double");
+  }
+  if (kind_ != kCounts) {
+    march();
+    return;
+  }
+  survey_.low = std::ceil(std::fmax(survey_.low - kEdgeRounding, law.support.low.value()));
+  survey_.high = std::floor(std::fmin(survey_.high + kEdgeRounding, law.support.high.value()));
+  if (survey_.low > survey_.high) throw TooHard("the support holds no whole number");
+  refuse_over_limit(survey_.high - survey_.low);
+}
+
+/// True if that is all of them. Of those that move, it keeps their places at the region's corners.
+bool Ruler::list_breaks(const Region& region) {
+  constexpr Index kMostPlaces = 20'001;
+  bool complete = true;
+  for (const Expr& place : all_breaks(law_)) {
+    double count = 1;
+    for (int i = 0; i < kFirstScratch; ++i) {
+      const Extent& extent = region.extents[i];
+      if (place.uses(Mask{1} << i))
+        count *= extent.exhaustive ? static_cast<double>(extent.values.size()) : kInfinity;
+    }
+    const bool listed = count <= kMostPlaces && !(place.is_constant() && std::isnan(place.value()));
+    complete &= listed;
+    const Function where(place);
+    const Region uncut{region.extents};
+    Probe(uncut, place.mask(), listed ? 2 * kMostPlaces : 2).for_each([&](const Values& at) {
+      if (std::isfinite(where(at))) breaks_.push_back(where(at));
+    });
+  }
+  return complete;
+}
+
+void Ruler::march() {
+  auto& stretches = survey_.stretches;
+  std::ranges::sort(stretches, {}, &Stretch::scale);
+  double needed = 0;
+  for (const Stretch& s : stretches) needed = std::max(needed, (s.to - s.from) / s.scale);
+  refuse_over_limit(needed * 16);
+
+  // Steps grow with the distance from the nearest bump, and faster in far tails.
+  constexpr double kGrading = 0.25;
+  const Stretch* nearest = stretches.data();
+  const auto step_at = [&](double u) {
+    const auto demand = [&](const Stretch& s) {
+      return s.scale + kGrading * std::max(0.0, std::max(s.from - u, u - s.to) - 2 * s.scale);
+    };
+    double step = demand(*nearest);
+    for (auto s = stretches.begin(); s != stretches.end() && s->scale < step; ++s) {
+      if (demand(*s) < step) step = demand(*(nearest = &*s));
+    }
+    return step * std::min(2.0, 1 + std::log(step / nearest->scale) / 12);
+  };
+  const auto walk = [&](double u, int side, double end) {
+    for (Index spare = 0; spare < kSpareKnots;) {
+      const double step = step_at(u);
+      if (step < 1e3 * kEpsilon * std::abs(u)) throw TooHard("the law is too narrow for its distance from 0");
+      knots_.push_back(u += side * step);
+      if (side * (u - end) > 0) ++spare;
+      refuse_over_limit(4 * static_cast<double>(knots_.size()));
+    }
+  };
+  const double origin = std::clamp(stretches[0].from, survey_.low, survey_.high);
+  walk(origin, -1, survey_.low);
+  std::ranges::reverse(knots_);
+  knots_.push_back(origin);
+  walk(origin, 1, survey_.high);
+}
+
+std::vector<std::pair<double, double>> Ruler::stretched(double spacing) const {
+  const double length = static_cast<double>(std::ssize(knots_) - 2 * kBlurReach - 1) / spacing;
+  refuse_over_limit(length);
+  std::vector<std::pair<double, double>> points;
+  for (Index i = 0; i < static_cast<Index>(length); ++i) {
+    // The offset is irrational, so that no symmetry of the law hides an error from the next refinement.
+    const double k = kBlurReach + (static_cast<double>(i) + 1 / std::numbers::e) * spacing;
+    const auto knot = static_cast<Index>(k);
+    const double base = knots_[knot + 1] - knots_[knot];
+    double u = knots_[knot] + base * (k - static_cast<double>(knot)), slope = base;
+    for (Index j = knot - kBlurReach; j < knot + kBlurReach; ++j) {
+      const double excess = knots_[j + 1] - knots_[j] - base;
+      if (std::abs(excess) <= 4 * kEpsilon * std::abs(u)) continue;
+      const double z = (k - static_cast<double>(j) - 0.5) / (kBlur * std::numbers::sqrt2);
+      u += excess * (j < knot ? -std::erfc(z) : std::erfc(-z)) / 2;
+      slope += excess * std::exp(-z * z) * std::numbers::inv_sqrtpi / (kBlur * std::numbers::sqrt2);
+    }
+    if (u < survey_.low) points.clear();
+    points.emplace_back(u, slope * spacing);
+    if (u > survey_.high) break;
+  }
+  return points;
+}
+
+std::vector<double> Ruler::edges(double spacing) const {
+  std::vector<double> all = breaks_;
+  for (const auto& point : stretched(spacing)) all.push_back(point.first);
+  // Where the density may be like a root, panels shrink geometrically towards the fixed breaks.
+  for (const Expr& place : law_.singular ? all_breaks(law_) : std::vector<Expr>()) {
+    if (!std::isfinite(place.value())) continue;
+    const double least =
+        std::max(1e4 * kEpsilon * std::abs(place.value()), 1e-30 * survey_.stretches[0].scale);
+    double gap = survey_.stretches[0].scale * spacing * 2;
+    for (int k = 0; k < 12 / spacing && (gap *= 0.5) > least; ++k) {
+      all.insert(all.end(), {place.value() - gap, place.value() + gap});
+    }
+  }
+  std::erase_if(all, [&](double edge) { return edge < survey_.low || edge > survey_.high; });
+  all.insert(all.end(), {survey_.low, survey_.high});
+  std::ranges::sort(all);
+  const auto coincide = [](double a, double b) { return b - a <= 1e3 * kEpsilon * std::abs(a); };
+  all.erase(std::unique(all.begin(), all.end(), coincide), all.end());
+  return all;
+}
+
+Nodes Ruler::nodes(double fineness) const {
+  Nodes nodes;
+  const auto add = [&](double position, double weight, double width) {
+    nodes.positions.push_back(position);
+    nodes.log_weights.push_back(weight == 1 ? 0 : std::log(weight));
+    nodes.widths.push_back(width);
+  };
+  if (kind_ == kCounts) {
+    for (Index k = 0; k <= std::llround(survey_.high - survey_.low); ++k)
+      add(survey_.low + static_cast<double>(k), 1, 0);
+  } else if (kind_ == kSmooth) {
+    for (const auto& [position, weight] : stretched(1 / fineness)) add(position, weight, 0);
+  } else {
+    constexpr std::pair<double, double> kGauss[] = {{-0.9061798459386640, 0.2369268850561891},
+                                                    {-0.5384693101056831, 0.4786286704993665},
+                                                    {0, 0.5688888888888889},
+                                                    {0.5384693101056831, 0.4786286704993665},
+                                                    {0.9061798459386640, 0.2369268850561891}};
+    const std::vector<double> cuts = edges((kind_ == kPanels ? 2 : 1) / fineness);
+    for (std::size_t i = 1; i < cuts.size(); ++i) {
+      const double half = (cuts[i] - cuts[i - 1]) / 2, middle = cuts[i - 1] + half;
+      if (kind_ == kCells) add(middle, 1, 2 * half);
+      for (const auto& [x, weight] : std::span(kGauss, kind_ == kCells ? 0 : 5))
+        add(middle + half * x, half * weight, 0);
+    }
+  }
+  return nodes;
+}
+
+Expr Ruler::log_mass(const Expr& width) const {
+  const Expr& y = law_.variable;
+  if (kind_ != kCells) return substitute(law_.log_density, to_position()) + link_.log_slope(y);
+  const Expr left = y - width / 2, right = y + width / 2;
+  if (!law_.tails) return log(split_cell_mass(law_, left, right));
+  const auto at = [&](const Expr& tail, const Expr& place) { return substitute(tail, {{y, place}}); };
+  const auto& [below, above] = *law_.tails;
+  return log(max(
+      select(at(below, left) < 0.5, at(below, right) - at(below, left), at(above, left) - at(above, right)),
+      0));
+}
+
+Interval Ruler::band(double widest) const {
+  if (kind_ == kCounts) widest = 2 * kEdgeRounding;
+  const auto padded = [&](const Expr& end, double side) { return link_.to_line(end) + side * widest / 2; };
+  return {padded(law_.reach.low, -1), padded(law_.reach.high, 1)};
+}
+
+std::vector<double> Ruler::values(std::span<const double> positions) const {
+  const Function value(link_.from_line(Expr::variable(0)));
+  std::vector<double> all;
+  for (const double& position : positions) all.push_back(value({&position, 1}));
+  return all;
+}
+
+Extent Ruler::extent() const {
+  if (kind_ != kCounts) return Extent::of(values(nodes(1).positions), false);
+  return Extent::of(nodes(1).positions, true);
+}
+
+}  // namespace pirp::model
