@@ -1,4 +1,4 @@
-foreach(part cpu io model limits run)
+foreach(part cpu io model limits run export)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${part}/CMakeLists.txt)
     add_subdirectory(${part})
   endif()

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace pirp::cli {
+
+/// The command line, as it was typed.
+struct Arguments {
+  std::string command;
+  std::vector<std::string> inputs;  ///< The model, or the matrices.
+  std::vector<std::string> n, set, at, out, costs, budgets;
+  std::optional<std::string> tolerance, threads, time_limit, memory_limit, draws, seed, scale;
+  std::string method = "auto", device = "auto", prior, groups, checkpoint, save_channel;
+  std::optional<bool> header, labels;
+  bool json = false, transpose = false, normalize = false;
+};
+
+/// Throws InputError on bad usage. Empty once it has answered --help or --version.
+std::optional<Arguments> parse_arguments(int count, const char* const* words);
+
+}  // namespace pirp::cli

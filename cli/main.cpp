@@ -1,0 +1,186 @@
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <filesystem>
+
+#include "cli/terminal.hpp"
+#include "cli/values.hpp"
+
+namespace pirp::cli {
+namespace {
+
+enum ExitStatus { kSuccess = 0, kFailure = 1, kBadInput = 2, kStoppedEarly = 3 };
+
+/// Runs `work`, and turns what it throws into a message and an exit status.
+int guarded(const auto& work) {
+  try {
+    return work();
+  } catch (const InputError& error) {
+    fmt::print(stderr, "pirp: {}\n", error.what());
+    return kBadInput;
+  } catch (const std::bad_alloc&) {
+    std::fputs("pirp: out of memory. --memory-limit makes a large channel stream\n", stderr);
+  } catch (const std::exception& error) {
+    fmt::print(stderr, "pirp: {}\n", error.what());
+  }
+  return kFailure;
+}
+
+void check_destinations(const Arguments& arguments) {
+  namespace fs = std::filesystem;
+  auto used = arguments.inputs;
+  used.insert(used.end(), arguments.costs.begin(), arguments.costs.end());
+  used.insert(used.end(), {arguments.groups, arguments.prior});
+  auto written = arguments.out;
+  written.insert(written.end(), {arguments.save_channel, arguments.checkpoint});
+  std::erase(written, "");
+  for (const auto& path : written) {
+    std::error_code unknown;
+    if (std::ranges::count(written, path) > 1 ||
+        std::ranges::any_of(used, [&](const auto& input) { return fs::equivalent(input, path, unknown); })) {
+      throw InputError(fmt::format("{} is used twice in this command, and writing it would lose data", path));
+    }
+  }
+  for (const auto& path : arguments.out) {
+    check_destination(path);
+    if (arguments.command == "evaluate" && (path.ends_with(".stan") || path.ends_with(".py"))) {
+      throw InputError(
+          fmt::format("{}: an evaluation holds no prior. Export one from converge, solve or limit", path));
+    }
+  }
+}
+
+template <class Specific>
+auto supervised(Specific options, const auto& command) {
+  const Supervision supervision(options);
+  return command(options);
+}
+
+Report run_capacity(const Arguments& arguments, const Options& common) {
+  if (arguments.costs.size() != arguments.budgets.size())
+    throw InputError("each --cost needs one --budget, and each --budget one --cost");
+  std::vector<Matrix> channels;
+  for (const auto& path : arguments.inputs) {
+    std::ranges::move(read_matrices(path, {arguments.transpose, arguments.header, arguments.labels}),
+                      std::back_inserter(channels));
+  }
+  const Matrix& first = channels[0];
+  CapacityOptions options{common};
+  options.normalize = arguments.normalize;
+  if (!arguments.groups.empty()) options.groups = read_groups(arguments.groups, first);
+  for (size_t k = 0; k < arguments.costs.size(); ++k) {
+    options.costs.push_back(
+        {read_costs(arguments.costs[k], first), number_list("--budget", arguments.budgets[k])});
+  }
+  for (const Matrix& other : channels) {
+    const auto differ = [](const auto& a, const auto& b) { return !a.empty() && !b.empty() && a != b; };
+    if ((!options.costs.empty() && differ(first.labels, other.labels)) ||
+        (!options.groups.empty() && differ(first.column_labels, other.column_labels))) {
+      throw InputError(
+          fmt::format("{} and {} differ in their labels, so one file of costs or groups cannot serve both",
+                      first.name, other.name));
+    }
+  }
+  return supervised(options, [&](const auto& with) { return capacity(channels, with); });
+}
+
+Report run_evaluate(const Arguments& arguments, const Model& model, const LimitOptions& common) {
+  using Which = EvaluateOptions::Which;
+  constexpr Index kLargest = Index{1} << 53;
+  EvaluateOptions options{common};
+  if (arguments.draws) options.draws = whole_number("--draws", *arguments.draws, 2, kLargest);
+  if (arguments.seed) options.seed = whole_number("--seed", *arguments.seed, 0, kLargest);
+  const std::string& prior = arguments.prior;
+  options.which = prior.empty()        ? Which::kStated
+                  : prior == "optimal" ? Which::kOptimal
+                  : prior == "limit"   ? Which::kLimit
+                  : prior == "pirp"    ? Which::kPirp
+                                       : Which::kGiven;
+  if (options.which != Which::kGiven)
+    return supervised(options, [&](const auto& with) { return evaluate(model, with); });
+  if (prior != "-" && !std::filesystem::exists(prior))
+    throw InputError(fmt::format("--prior: \"{}\" is not optimal, limit, pirp or a file", prior));
+  const Report priors = read_report(prior);
+  return supervised(options, [&](const auto& with) { return evaluate(model, priors, with); });
+}
+
+Report compute(const Arguments& arguments, const Options& options) {
+  if (arguments.command == "capacity") return run_capacity(arguments, options);
+  const Model model = read_model(arguments);
+  if (arguments.command == "solve")
+    return supervised(options, [&](const auto& with) { return solve(model, with); });
+  if (arguments.command == "converge")
+    return supervised(options, [&](const auto& with) { return converge(model, with); });
+  const LimitOptions at_points{options, points(arguments.at)};
+  if (arguments.command == "limit")
+    return supervised(at_points, [&](const auto& with) { return limit(model, with); });
+  return run_evaluate(arguments, model, at_points);
+}
+
+int run_devices(bool json) {
+  std::string text;
+  for (const auto& [name, available, detail] : devices()) {
+    text += fmt::format("{:<5} {:<12} {}\n", name, available ? "available" : "unavailable", detail);
+  }
+  print(json ? to_json(devices()) : text);
+  return kSuccess;
+}
+
+int run_bench(const Arguments& arguments, const Options& common) {
+  BenchmarkOptions options{common};
+  if (arguments.scale) options.scale = positive("--scale", *arguments.scale);
+  if (arguments.inputs.empty() && !(arguments.n.empty() && arguments.set.empty()))
+    throw InputError("--n and --set need a model");
+  const Benchmark times = supervised(options, [&](const auto& with) {
+    return arguments.inputs.empty() ? benchmark(with) : benchmark(read_model(arguments), with);
+  });
+  print(arguments.json ? times.json() : times.text());
+  return !times.consistent() ? kFailure : times.converged() ? kSuccess : kStoppedEarly;
+}
+
+/// Pictures are the Python package's job. Its program lies beside this one after `pip install`.
+[[noreturn]] void hand_over_to_plot(char** words) {
+  const std::string beside = std::filesystem::read_symlink("/proc/self/exe").replace_filename("pirp-plot");
+  execv(beside.c_str(), words);
+  execvp("pirp-plot", words);
+  throw InputError("pirp plot needs the Python package. In the source folder, run: pip install \".[plot]\"");
+}
+
+int run(int count, char** words) {
+  if (count > 1 && std::string_view(words[1]) == "plot") hand_over_to_plot(words + 1);
+  const auto parsed = parse_arguments(count, words);
+  if (!parsed) return kSuccess;
+  const Arguments& arguments = *parsed;
+  const Options options = solver_options(arguments);
+  if (arguments.command == "devices") return run_devices(arguments.json);
+  if (arguments.command == "bench") return run_bench(arguments, options);
+
+  ExportOptions exporting{.prior = exported_prior(arguments)};
+  exporting.device = options.device;
+  exporting.threads = options.threads;
+  check_destinations(arguments);
+  const Report report = compute(arguments, options);
+
+  // A failed export loses neither the others nor the printed result.
+  bool exported = true;
+  for (const auto& path : arguments.out) {
+    exported &= guarded([&] { return save(report, path, exporting), kSuccess; }) == kSuccess;
+  }
+  print(arguments.json ? to_json(report) : to_text(report));
+  const auto stopped = [](const auto& member) { return member.stop != Stop::kConverged; };
+  if (!exported) return kFailure;
+  return std::ranges::any_of(report.results, stopped) || std::ranges::any_of(report.evaluations, stopped)
+             ? kStoppedEarly
+             : kSuccess;
+}
+
+}  // namespace
+}  // namespace pirp::cli
+
+int main(int count, char** words) {
+  std::signal(SIGXFSZ,
+              SIG_IGN);  // So that a quota is an error like a full disk, and temporary files are removed.
+  return pirp::cli::guarded([&] { return pirp::cli::run(count, words); });
+}

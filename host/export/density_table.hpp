@@ -1,0 +1,34 @@
+// A continuous prior as a spline that generated code can evaluate.
+//
+// Each parameter is placed between its ends on the logit scale. There a density that grows or vanishes as a
+// power at an end, as Jeffreys' often does, has a logarithm that tends to a straight line.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "pirp/report.hpp"
+#include "solvers/problem.hpp"
+
+namespace pirp::io {
+
+struct DensityTable {
+  /// A constant, and then a slope for each earlier parameter.
+  using Line = std::vector<double>;
+  struct Axis {
+    std::string name;
+    std::vector<Line> lower, upper;  ///< The parameter's ends are the tightest of these.
+    std::vector<double> knots;       ///< The outer two at either end continue the straight line.
+  };
+  std::vector<Axis> axes;
+  std::vector<double> log_density;  ///< At the knots, the last axis varying fastest.
+  double error = 0;                 ///< Of the log density, estimated between the knots.
+};
+
+using DensityAt = std::function<std::vector<double>(const Coordinates&)>;
+
+/// Throws InputError, with the reason, if the density cannot be put in this form.
+DensityTable tabulate(const std::vector<std::string>& names, const Domain& domain, const DensityAt& density);
+
+}  // namespace pirp::io

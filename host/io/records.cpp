@@ -1,0 +1,99 @@
+#include "host/io/records.hpp"
+
+#include <algorithm>
+
+#include "host/io/numbers.hpp"
+
+namespace pirp::io {
+namespace {
+
+bool starts_comment(std::string_view text) {
+  return text.starts_with('#') || text.starts_with('%') || text.starts_with("//");
+}
+
+/// Cuts a comment that follows a number, as in "0.5 # remark".
+void cut_trailing_comment(std::vector<std::string_view>& cells) {
+  for (size_t k = 1; k < cells.size(); ++k) {
+    const size_t mark = cells[k].find('#');
+    if (mark == std::string_view::npos || marks_missing(cells[k])) continue;
+    const auto before = trimmed(cells[k].substr(0, mark));
+    if (!parse_cell(before.empty() ? cells[k - 1] : before)) continue;
+    cells[k] = before;
+    cells.resize(k + 1);
+  }
+}
+
+}  // namespace
+
+Records::Records(std::string_view text, char separator)
+    : at_(text.begin()), end_(text.end()), separator_(separator) {
+  for (const unsigned char c : {'\n', '\r', separator, separator == kBlanks ? '\t' : separator})
+    ends_cell_[c] = true;
+}
+
+void Records::skip_blanks() {
+  while (at_ != end_ && (*at_ == ' ' || (*at_ == '\t' && separator_ != '\t'))) ++at_;
+}
+
+std::string_view Records::next_cell() {
+  const auto ends_cell = [&](unsigned char c) { return ends_cell_[c]; };
+  const char* start = at_;
+  if (at_ != end_ && *at_ == '"') {
+    const char* quote = std::find(start + 1, end_, '"');
+    while (end_ - quote > 1 && quote[1] == '"') quote = std::find(quote + 2, end_, '"');
+    if (quote != end_) {
+      at_ = quote + 1;
+      if (separator_ != kBlanks) skip_blanks();
+      if (at_ == end_ || ends_cell(*at_)) {
+        line_ += std::count(start, quote, '\n');
+        return trimmed({start + 1, quote});
+      }
+    }
+  }
+  at_ = std::find_if(start, end_, ends_cell);
+  return trimmed({start, at_});
+}
+
+bool Records::next(Record& record) {
+  record.after_blank = false;
+  for (; at_ != end_; record.after_blank = true) {
+    record.cells.clear();
+    record.line = line_;
+    skip_blanks();
+    const char* start = at_;
+    for (bool more = true; more;) {
+      record.cells.push_back(next_cell());
+      more = at_ != end_ && *at_ != '\n' && *at_ != '\r';
+      if (more) ++at_, skip_blanks();
+    }
+    const std::string_view line(start, at_);
+    if (at_ != end_) at_ += std::string_view(at_, end_).starts_with("\r\n") ? 2 : 1;
+    ++line_;
+
+    record.comment = starts_comment(line) && !marks_missing(record.cells[0]);
+    if (!record.comment && line.find('#') != std::string_view::npos) cut_trailing_comment(record.cells);
+    while (!record.cells.empty() && record.cells.back().empty()) record.cells.pop_back();
+    if (!record.cells.empty()) return true;
+  }
+  return false;
+}
+
+std::vector<Record> Records::take(size_t count) {
+  std::vector<Record> records;
+  for (Record record; records.size() < count && next(record);) {
+    if (!record.comment) records.push_back(record);
+  }
+  return records;
+}
+
+std::string unescaped(std::string_view cell) {
+  std::string text;
+  for (size_t k = 0; k < cell.size(); k += cell.substr(k).starts_with("\"\"") ? 2 : 1) text += cell[k];
+  return text;
+}
+
+bool counts_from(Index first, Cells cells) {
+  return std::ranges::all_of(cells, [&](std::string_view cell) { return cell == std::to_string(first++); });
+}
+
+}  // namespace pirp::io

@@ -1,0 +1,80 @@
+#include "host/io/zip.hpp"
+
+#include <minizip/unzip.h>
+#include <minizip/zip.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+
+namespace pirp::io {
+namespace {
+
+constexpr size_t kBlock = 1 << 30;  // minizip counts bytes in an int.
+
+/// Makes minizip take over the stream that is passed as its file name.
+zlib_filefunc64_def stream_functions() {
+  zlib_filefunc64_def functions;
+  fill_fopen64_filefunc(&functions);
+  functions.zopen64_file = [](void*, const void* stream, int) { return const_cast<void*>(stream); };
+  return functions;
+}
+
+}  // namespace
+
+Named<std::string> unzip(const InputFile& archive) {
+  const auto check = [&](bool sound) {
+    if (!sound) archive.fail("is a damaged or truncated archive");
+  };
+  auto functions = stream_functions();
+  std::FILE* stream = fmemopen(const_cast<char*>(archive.bytes.data()), archive.bytes.size(), "r");
+  const std::unique_ptr<void, int (*)(void*)> reader(unzOpen2_64(stream, &functions), unzClose);
+  check(reader != nullptr);
+  Named<std::string> files;
+  double total_bytes = 0;
+  int status = unzGoToFirstFile(reader.get());
+  for (; status == UNZ_OK; status = unzGoToNextFile(reader.get())) {
+    unz_file_info64 info;
+    char name[256] = {};
+    check(unzGetCurrentFileInfo64(reader.get(), &info, name, sizeof name - 1, nullptr, 0, nullptr, 0) ==
+          UNZ_OK);
+    constexpr double kBestDeflation = 1032;
+    total_bytes += info.uncompressed_size;
+    check(total_bytes <= kBestDeflation * archive.bytes.size() && unzOpenCurrentFile(reader.get()) == UNZ_OK);
+    archive.check_memory(total_bytes);
+    std::string contents(info.uncompressed_size, '\0');
+    for (size_t at = 0; at < contents.size(); at += kBlock) {
+      const int count = std::min(kBlock, contents.size() - at);
+      check(unzReadCurrentFile(reader.get(), &contents[at], count) == count);
+    }
+    check(unzCloseCurrentFile(reader.get()) == UNZ_OK);
+    files.emplace_back(name, std::move(contents));
+  }
+  check(status == UNZ_END_OF_LIST_OF_FILE);
+  return files;
+}
+
+std::string zip(const Named<std::string>& files) {
+  char* bytes = nullptr;
+  size_t size = 0;
+  auto functions = stream_functions();
+  void* writer = zipOpen2_64(open_memstream(&bytes, &size), APPEND_STATUS_CREATE, nullptr, &functions);
+  bool sound = writer != nullptr;
+  for (const auto& [name, contents] : files) {
+    const zip_fileinfo info{.tmz_date = {.tm_mday = 1, .tm_year = 1980}};
+    constexpr int kStored = 0, kUtf8Name = 1 << 11;
+    sound = sound && zipOpenNewFileInZip4_64(writer, name.c_str(), &info, nullptr, 0, nullptr, 0, nullptr,
+                                             kStored, 0, 0, 0, 0, 0, nullptr, 0, 0, kUtf8Name,
+                                             contents.size() >= kBlock) == ZIP_OK;
+    for (size_t at = 0; at < contents.size(); at += kBlock) {
+      sound = sound &&
+              zipWriteInFileInZip(writer, &contents[at], std::min(kBlock, contents.size() - at)) == ZIP_OK;
+    }
+  }
+  sound = zipClose(writer, nullptr) == ZIP_OK && sound;
+  const std::unique_ptr<char, void (*)(void*)> held(bytes, std::free);
+  if (!sound) throw std::bad_alloc();
+  return {bytes, size};
+}
+
+}  // namespace pirp::io

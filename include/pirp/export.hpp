@@ -1,0 +1,37 @@
+// Results as files for the next tool.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "pirp/model.hpp"
+#include "pirp/report.hpp"
+
+namespace pirp {
+
+enum class Exported {
+  kDefault,  ///< All that the report holds. For Stan and PyMC: the atoms, and the limit as a density.
+  kOptimal,  ///< The finite-n priors.
+  kLimit,
+  kPirp
+};
+
+struct ExportOptions : Options {
+  Exported prior = Exported::kDefault;
+};
+
+/// Writes `path` atomically. Its extension picks the format: .json, .csv, .npz, .stan, or .py for PyMC.
+/// A continuous prior that the report lacks is computed from the model that it records.
+void save(const Report& report, const std::string& path, const ExportOptions& options = {});
+
+/// What save() writes to a file with this extension, such as ".csv".
+std::string render(const Report& report, std::string_view extension, const ExportOptions& options = {});
+
+/// Throws InputError if save() would refuse the extension, or could not create the file.
+void check_destination(const std::string& path);
+
+/// What the priors of an earlier report achieve in `model`. A lone prior is evaluated at every n of the
+/// model, and each of several at its own n and constants.
+Report evaluate(const Model& model, const Report& priors, const EvaluateOptions& options = {});
+
+}  // namespace pirp
