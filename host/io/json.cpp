@@ -195,6 +195,9 @@ void check_lengths(const InputFile& file, const Report& report) {
         (!prior.labels.empty() && prior.labels.size() != count)) {
       file.fail("a prior needs one weight for each atom");
     }
+    if (std::ranges::any_of(prior.rows, [&](Index row) { return row < 0 || row >= result.inputs; })) {
+      file.fail("a prior has a row outside its matrix");
+    }
   }
   for (const Limit& limit : report.limits) {
     for (const auto* prior : {&limit.pirp, &limit.limit}) {

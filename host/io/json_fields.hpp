@@ -41,6 +41,7 @@ void fields(auto& io, Is<Result> auto& result) {
   io.always("lower", result.lower);
   io.always("upper", result.upper);
   io("covers", result.covers);
+  if (result.covers == Covers::kMatrix) io("inputs", result.inputs);
   io("discretization_error", result.discretization_error);
   io.derived("converged", result.converged());
   io("stop", result.stop);

@@ -110,6 +110,7 @@ class Batch {
     const Matrix& matrix = channels_[k];
     Result& result = report_.results[k * combinations_ + combination] = to_result(solution, budgets);
     result.name = matrix.name;
+    result.inputs = matrix.rows;
     result.seconds = seconds;
     if (note) result.notes.push_back(*note);
     for (std::size_t i = 0; i < solution.rows.size() && !matrix.labels.empty(); ++i)

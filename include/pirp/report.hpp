@@ -46,6 +46,7 @@ struct Result {
   std::optional<Index> n;
   Named<double> given;
   std::string name;  ///< The matrix's name.
+  Index inputs = 0;  ///< The matrix's rows.
   double lower = 0;  ///< The information of exactly `prior`.
   double upper = 0;  ///< Bounds the capacity over `covers`.
   Covers covers = Covers::kMatrix;
