@@ -6,8 +6,9 @@
 namespace pirp::cuda {
 
 struct Module {
+  /// `threads` of the host gather what is uploaded; 0 takes one per core.
   /// Throws std::runtime_error, with the reason, if there is no usable GPU.
-  std::unique_ptr<Backend> (*make_backend)();
+  std::unique_ptr<Backend> (*make_backend)(int threads);
   /// Bytes read and written per second by a large copy within the GPU's memory.
   double (*copy_speed)();
 };

@@ -64,8 +64,8 @@ const cuda::Module& load_module() {
   return *reinterpret_cast<decltype(&pirp_cuda_module)>(entry)();
 }
 
-std::unique_ptr<Backend> make_cuda_backend() {
-  auto backend = cuda_module().make_backend();
+std::unique_ptr<Backend> make_cuda_backend(int threads) {
+  auto backend = cuda_module().make_backend(threads);
   cuda_started = true;
   return backend;
 }
@@ -103,7 +103,7 @@ bool gpu_pays_off(const Workload& workload, int threads, bool started) {
 std::shared_ptr<Backend> choose_backend(Device device, int threads, const Workload& workload) {
   if (device == Device::kCuda || (device == Device::kAuto && gpu_pays_off(workload, threads, cuda_started))) {
     try {
-      return make_cuda_backend();
+      return make_cuda_backend(threads);
     } catch (const std::runtime_error& error) {
       if (device == Device::kCuda) throw InputError(std::string("cannot run on cuda: ") + error.what());
     }
@@ -114,7 +114,7 @@ std::shared_ptr<Backend> choose_backend(Device device, int threads, const Worklo
 std::vector<DeviceStatus> devices() {
   std::vector<DeviceStatus> found{{"cpu", true, cpu::make_backend(0)->description()}};
   try {
-    found.push_back({"cuda", true, make_cuda_backend()->description()});
+    found.push_back({"cuda", true, make_cuda_backend(0)->description()});
   } catch (const std::runtime_error& error) {
     found.push_back({"cuda", false, error.what()});
   }

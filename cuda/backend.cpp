@@ -1,0 +1,129 @@
+// The CUDA back end, as the solvers see it.
+#include <algorithm>
+#include <chrono>
+#include <optional>
+
+#include "cuda/curvature.hpp"
+#include "cuda/module.hpp"
+#include "cuda/small.hpp"
+#include "cuda/sweeper.hpp"
+
+namespace pirp::cuda {
+namespace {
+
+class DeviceChannel final : public Channel {
+ public:
+  DeviceChannel(std::shared_ptr<Context> context, Rows rows)
+      : context_(std::move(context)), rows_(std::move(rows)) {}
+
+  [[nodiscard]] const Shape& shape() const override { return rows_.shape; }
+
+  void mix(std::span<const double> weights, Mixture& into) override {
+    // Selecting the rows that have weight costs about as much as a pass over this many cells.
+    const Index selection_cells = Index{context_->device().multiProcessorCount} << 17;
+    const auto weighted = [](double weight) { return weight != 0; };
+    if (shape().cells < selection_cells ||
+        4 * std::count_if(weights.begin(), weights.end(), weighted) > shape().rows) {
+      return sweeper().mix(weights, into);
+    }
+    std::vector<Index> rows;
+    std::vector<double> their_weights;
+    for (Index row = 0; row < shape().rows; ++row) {
+      if (!weighted(weights[row])) continue;
+      rows.push_back(row);
+      their_weights.push_back(weights[row]);
+    }
+    const Rows some = select_rows(*context_, rows_, rows);
+    Sweeper(*context_, some).mix(their_weights, into);
+  }
+  void score(const Mixture& mixture, std::span<double> into) override { sweeper().score(mixture, into); }
+  Scan scan(const Mixture& mixture, std::span<const double> prices, double level) override {
+    return sweeper().scan(mixture, prices, level);
+  }
+  void ascend(std::span<double> weights, Ascent& ascent, const std::function<bool()>& go_on) override {
+    sweeper().ascend(weights, ascent, go_on);
+  }
+
+  std::unique_ptr<Channel> select(std::span<const Index> rows) override {
+    return std::make_unique<DeviceChannel>(context_, select_rows(*context_, rows_, rows));
+  }
+  std::unique_ptr<Curvature> curvature(const Mixture& mixture) override {
+    return form_curvature(*context_, rows_, mixture);
+  }
+  std::vector<double> affinities(std::span<const std::pair<Index, Index>> pairs) override {
+    return row_affinities(*context_, rows_, pairs);
+  }
+  void read(Index first, Index count, std::span<double> into) override {
+    const Index outputs = shape().outputs;
+    const Index at_once =
+        std::min(count, 1 + static_cast<Index>(context_->device().totalGlobalMem) / 2048 / outputs);
+    const Buffer<double> cells(*context_, at_once * outputs);
+    for (Index done = 0; done < count; done += at_once) {
+      const Index rows = std::min(at_once, count - done);
+      expand(*context_, rows_, first + done, rows, {0, static_cast<int>(outputs)}, nullptr, cells.data());
+      cells.download(into.subspan(done * outputs, rows * outputs));
+    }
+  }
+
+ private:
+  Sweeper& sweeper() { return sweeper_ ? *sweeper_ : sweeper_.emplace(*context_, rows_); }
+
+  std::shared_ptr<Context> context_;
+  Rows rows_;
+  std::optional<Sweeper> sweeper_;
+};
+
+class CudaBackend final : public Backend {
+ public:
+  explicit CudaBackend(int threads) : context_(std::make_shared<Context>(threads)) {}
+
+  [[nodiscard]] std::string name() const override { return "cuda"; }
+  [[nodiscard]] std::string description() const override {
+    const cudaDeviceProp& device = context_->device();
+    return std::string(device.name) + ", " + std::to_string(device.multiProcessorCount) +
+           " multiprocessors, " + std::to_string(device.totalGlobalMem >> 20) + " MiB";
+  }
+  [[nodiscard]] Index free_bytes() const override { return context_->free_bytes(); }
+
+  std::unique_ptr<Channel> upload(const MatrixView& matrix, Groups groups,
+                                  std::span<const Index> rows) override {
+    return std::make_unique<DeviceChannel>(context_, upload_rows(*context_, matrix, groups, rows));
+  }
+  std::unique_ptr<Channel> build(const ChannelProgram& program, const Table& points) override {
+    return std::make_unique<DeviceChannel>(context_, build_rows(*context_, program, points));
+  }
+  void solve_small(std::span<const MatrixView> channels, double tolerance, std::span<SmallSolution> solutions,
+                   std::span<double> weights) override {
+    solve_small_channels(*context_, channels, tolerance, solutions, weights);
+  }
+
+ private:
+  std::shared_ptr<Context> context_;
+};
+
+std::unique_ptr<Backend> make_backend(int threads) { return std::make_unique<CudaBackend>(threads); }
+
+double copy_speed() {
+  const auto context = std::make_shared<Context>(1);
+  const Index bytes = std::min<Index>(context->free_bytes() / 4, Index{4} << 30);
+  Buffer<char> from(*context, bytes), to(*context, bytes);
+  from.fill_bytes(0x5a);
+  double best = 0;
+  for (int trial = 0; trial < 10; ++trial) {
+    context->wait();
+    const auto began = std::chrono::steady_clock::now();
+    check(cudaMemcpyAsync(to.data(), from.data(), bytes, cudaMemcpyDeviceToDevice, context->stream()));
+    context->wait();
+    const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - began;
+    best = std::max(best, 2 * static_cast<double>(bytes) / taken.count());
+  }
+  return best;
+}
+
+}  // namespace
+}  // namespace pirp::cuda
+
+const pirp::cuda::Module* pirp_cuda_module() {
+  static constexpr pirp::cuda::Module kModule{pirp::cuda::make_backend, pirp::cuda::copy_speed};
+  return &kModule;
+}

@@ -1,0 +1,137 @@
+// One GPU as a back end uses it: a stream, a memory pool and the launch settings.
+// All work goes through the one stream, so memory may be released as soon as its last use is queued.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <functional>
+#include <memory>
+#include <span>
+#include <type_traits>
+#include <vector>
+
+#include "common/portable.hpp"
+
+namespace pirp::cuda {
+
+inline constexpr int kWarp = 32;
+
+/// Throws std::bad_alloc if memory ran out, and std::runtime_error on any other failure.
+void check(cudaError_t status);
+
+PIRP_HD constexpr Index divide_up(Index a, Index b) { return (a + b - 1) / b; }
+PIRP_HD constexpr Index round_up(Index a, Index b) { return divide_up(a, b) * b; }
+
+/// The least power of two that reaches `n`, kept within [least, most].
+constexpr int power_of_two(Index n, int least, int most) {
+  while (least < n && least < most) least *= 2;
+  return least;
+}
+
+/// The fused sweep's launch. PIRP_CUDA_SWEEP=threads,pairs,stages,blocks overrides it.
+struct SweepSettings {
+  static constexpr int kMostThreads = 512, kMostPairs = 8, kMostStages = 8;
+
+  int threads = 256;
+  int pairs = 8;   ///< Of cells, that one thread takes from a row.
+  int stages = 4;  ///< Tiles on their way from memory, as far as shared memory allows.
+  int blocks = 2;  ///< On each multiprocessor.
+};
+
+struct Libraries;
+
+class Context : public std::enable_shared_from_this<Context> {
+ public:
+  /// Throws std::runtime_error, with the reason, if there is no usable GPU.
+  explicit Context(int host_threads);
+  ~Context();
+
+  [[nodiscard]] cudaStream_t stream() const { return stream_.get(); }
+  [[nodiscard]] const cudaDeviceProp& device() const { return device_; }
+  [[nodiscard]] const SweepSettings& sweep() const { return sweep_; }
+  [[nodiscard]] Index free_bytes() const;
+  /// Enough blocks of this size to fill the GPU.
+  [[nodiscard]] int full_grid(int threads) const;
+  /// Lets `kernel` have all the shared memory that the GPU allows a block, beyond its static share.
+  void allow_shared(const void* kernel) const;
+
+  void* allocate(Index bytes);
+  void release(void* memory) noexcept;
+  /// Hands the pool's unused memory back, for a library that allocates by itself.
+  void trim();
+  void wait();
+
+  void fill_bytes(void* device, int byte, Index bytes);
+  /// `host` may be reused as soon as this returns.
+  void upload(void* device, const void* host, Index bytes);
+  /// Waits for all queued work.
+  void download(void* host, const void* device, Index bytes);
+  /// Uploads numbers that lie nowhere in one piece: gather(first, into) writes them from `first` on.
+  /// Several threads call it at once, while the piece before crosses the bus.
+  void upload_gathered(double* device, Index count,
+                       const std::function<void(Index, std::span<double>)>& gather);
+
+  /// cuBLAS and cuSOLVER take long to start, so curvature.cpp starts them when it needs them.
+  std::shared_ptr<Libraries>& libraries() { return libraries_; }
+
+ private:
+  template <class Pointer>
+  using Handle = std::unique_ptr<std::remove_pointer_t<Pointer>, cudaError_t (*)(Pointer)>;
+
+  int host_threads_;
+  cudaDeviceProp device_{};
+  SweepSettings sweep_;
+  Handle<cudaMemPool_t> pool_{nullptr, cudaMemPoolDestroy};
+  Handle<cudaStream_t> stream_{nullptr, cudaStreamDestroy};
+  Handle<void*> pinned_{nullptr, cudaFreeHost};
+  std::shared_ptr<Libraries> libraries_;
+};
+
+/// An array in the GPU's memory. It keeps its context alive. Without elements, data() is null.
+template <class T>
+class Buffer {
+ public:
+  Buffer() = default;
+  Buffer(Context& context, Index size)
+      : size_(size),
+        memory_(static_cast<T*>(context.allocate(size * kBytes)), Release{context.shared_from_this()}) {}
+  Buffer(Context& context, std::span<const T> values) : Buffer(context, static_cast<Index>(values.size())) {
+    upload(values);
+  }
+
+  [[nodiscard]] T* data() const { return memory_.get(); }
+  [[nodiscard]] Index size() const { return size_; }
+  [[nodiscard]] Index bytes() const { return size_ * kBytes; }
+
+  void fill_bytes(int byte) { context().fill_bytes(data(), byte, bytes()); }
+  void upload(std::span<const T> values, Index first = 0) {
+    context().upload(data() + first, values.data(), static_cast<Index>(values.size_bytes()));
+  }
+  void download(std::span<T> into, Index first = 0) const {
+    context().download(into.data(), data() + first, static_cast<Index>(into.size_bytes()));
+  }
+  [[nodiscard]] std::vector<T> download() const {
+    std::vector<T> values(size_);
+    download(values);
+    return values;
+  }
+  [[nodiscard]] T download(Index at) const {
+    T value;
+    download({&value, 1}, at);
+    return value;
+  }
+
+ private:
+  static constexpr Index kBytes = sizeof(T);
+  struct Release {
+    std::shared_ptr<Context> context;
+    void operator()(T* memory) const { context->release(memory); }
+  };
+
+  [[nodiscard]] Context& context() const { return *memory_.get_deleter().context; }
+
+  Index size_ = 0;
+  std::unique_ptr<T, Release> memory_;
+};
+
+}  // namespace pirp::cuda

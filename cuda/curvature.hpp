@@ -1,0 +1,10 @@
+#pragma once
+
+#include "cuda/rows.hpp"
+
+namespace pirp::cuda {
+
+/// Forms K with cuBLAS. A small one is then factored on the host, and a large one stays on the GPU.
+std::unique_ptr<Curvature> form_curvature(Context& context, const Rows& rows, const Mixture& mixture);
+
+}  // namespace pirp::cuda

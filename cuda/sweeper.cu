@@ -1,0 +1,121 @@
+#include <chrono>
+
+#include "cuda/fused_route.cuh"
+#include "cuda/split_route.cuh"
+#include "cuda/sweeper.hpp"
+
+namespace pirp::cuda {
+namespace {
+
+std::unique_ptr<Route> choose_route(Context& context, const Rows& rows) {
+  if (auto fused = FusedRoute::plan(context, rows)) return fused;
+  return std::make_unique<SplitRoute>(context, rows);
+}
+
+/// Starts each row from the weight in `per_row`.
+void start_rows(Context& context, const Pass& pass) {
+  for_each(context, pass.rows.count,
+           [=] __device__(Index row) { pass.state(row, 0) = RowAscent::of(pass.per_row[row]); });
+}
+
+/// Leaves in `per_row` the prior that the last sweep scored.
+void write_prior(Context& context, const Pass& pass) {
+  for_each(context, pass.rows.count,
+           [=] __device__(Index row) { pass.per_row[row] = exp(pass.state(row, 0).scored); });
+}
+
+/// Takes the sweep's bounds, which is what decides whether the kernels queued after it do anything.
+void finish_sweep(Context& context, const Buffer<SweepTotals>& parts, Climb* climb) {
+  const SweepTotals* totals = parts.data();
+  const Index count = parts.size();
+  for_each_team(context, 1, team_threads(8 * count), [=] __device__(const BlockTeam& team, Index) {
+    if (climb->ascent.finished()) return;
+    SweepTotals sum;
+    for (Index k = thread_index(); k < count; k += block_threads()) sum.add(totals[k]);
+    sum = sum_totals(team, sum);
+    if (thread_index() > 0) return;
+    climb->ascent.finish_sweep(sum);
+    climb->next_total = sum.next_total;
+  });
+}
+
+}  // namespace
+
+Sweeper::Sweeper(Context& context, const Rows& rows)
+    : context_(context),
+      rows_(rows),
+      route_(choose_route(context, rows)),
+      per_row_(context, rows.shape.rows),
+      masses_(context, rows.shape.columns),
+      logs_(context, rows.shape.columns),
+      totals_(context, route_->total_count()) {}
+
+Sweeper::~Sweeper() = default;
+
+Pass Sweeper::mixing_pass() const {
+  return {Pass::kMix, rows_.view(), rows_.entropies.data(), logs_.data(), per_row_.data(), totals_.data()};
+}
+
+void Sweeper::queue_mix(std::span<const double> weights) {
+  per_row_.upload(weights);
+  route_->run(mixing_pass());
+  route_->collect(mixing_pass(), masses_.data(), logs_.data());
+}
+
+void Sweeper::queue_score(const Mixture& mixture, const double* prices) {
+  logs_.upload(mixture.log);
+  Pass pass = mixing_pass();
+  pass.job = Pass::kScore;
+  pass.prices = prices;
+  route_->run(pass);
+}
+
+void Sweeper::mix(std::span<const double> weights, Mixture& into) {
+  queue_mix(weights);
+  into.mass = masses_.download();
+  into.log = logs_.download();
+}
+
+void Sweeper::score(const Mixture& mixture, std::span<double> into) {
+  queue_score(mixture, nullptr);
+  per_row_.download(into.first(per_row_.size()));
+}
+
+Scan Sweeper::scan(const Mixture& mixture, std::span<const double> prices, double level) {
+  const Buffer<double> device_prices(context_, prices);
+  queue_score(mixture, device_prices.data());
+  Scan found{.peaks = find_peaks(context_, per_row_, level)};
+  for (const SweepTotals& totals : totals_.download()) found.upper = larger(found.upper, totals.upper);
+  return found;
+}
+
+void Sweeper::ascend(std::span<double> weights, Ascent& ascent, const std::function<bool()>& go_on) {
+  using Clock = std::chrono::steady_clock;
+  constexpr auto kBurstTime = std::chrono::milliseconds(4);
+  const Climb start{ascent, 1};
+  const Buffer<Climb> climb(context_, std::span(&start, 1));
+  const Buffer<RowAscent> states(context_, 2 * rows_.shape.rows);
+  Pass pass = mixing_pass();
+  pass.job = Pass::kAscend;
+  pass.climb = climb.data();
+  pass.states = states.data();
+  queue_mix(weights);
+  start_rows(context_, pass);
+
+  // The host looks in between bursts of sweeps, which grow until they take a few milliseconds.
+  Index burst = 1;
+  do {
+    const Clock::time_point began = Clock::now();
+    for (Index k = 0; k < smaller(burst, ascent.sweep_limit - ascent.sweeps); ++k) {
+      route_->run(pass);
+      finish_sweep(context_, totals_, climb.data());
+      route_->collect(pass, masses_.data(), logs_.data());
+    }
+    ascent = climb.download(0).ascent;
+    if (Clock::now() - began < kBurstTime) burst *= 2;
+  } while (!ascent.finished() && go_on());
+  write_prior(context_, pass);
+  per_row_.download(weights);
+}
+
+}  // namespace pirp::cuda

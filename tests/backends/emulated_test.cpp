@@ -1,0 +1,131 @@
+// What only the emulator can show: a GPU that is full, the trips to the host, and that the emulator finds
+// faults.
+#ifdef PIRP_EMULATED_CUDA
+
+#include <cuda_pipeline_primitives.h>
+
+#include "cuda/launch.cuh"
+#include "solvers/discrete.hpp"
+#include "solvers/tiled.hpp"
+#include "tests/backends/fixture.hpp"
+
+namespace pirp::testing {
+namespace {
+
+class Emulated : public ::testing::Test {
+ protected:
+  void TearDown() override { emulator::set_memory(memory_); }
+
+  std::string why_not_;
+  std::size_t memory_ = emulator::set_memory(64 << 20);
+  std::unique_ptr<Backend> backend_ = make_backend({"", Target::kEmulated, 4, "32,8,3,1"}, why_not_);
+};
+
+TEST_F(Emulated, AFullGpuLeadsToTilesAndLeaksNothing) {
+  const Dense p = dirichlet(40, 700, 0.2, 1);
+  emulator::set_memory(150 << 10);
+  EXPECT_THROW(backend_->upload(p.matrix(), {}, {}), std::bad_alloc);
+  {
+    const RowLoader load = [&](std::span<const Index> rows) {
+      return backend_->upload(p.matrix(), {}, rows);
+    };
+    const auto channel = open_channel(
+        p.rows, load, 1e9, [] { return Index{1} << 30; }, 1 << 30);
+    const Solution found = solve_rows(*channel, {}, {1e-3}, {});
+    EXPECT_EQ(found.stop, Stop::kConverged);
+    EXPECT_NEAR(found.upper, bounds(p, spread(found.rows, found.weights, p.rows)).upper, 1e-12);
+  }
+  EXPECT_EQ(backend_->free_bytes(), 150 << 10);
+}
+
+TEST_F(Emulated, AWideRowIsReadInOnePassWhateverTheOrderOfBlocks) {
+  const Dense p = dirichlet(9, 1301, 1, 1);
+  const auto channel = backend_->upload(p.matrix(), {}, {});
+  std::vector<std::vector<double>> priors;
+  for (const unsigned seed : {0, 5, 6}) {
+    emulator::set_seed(seed);
+    emulator::counts() = {};
+    Ascent ascent{.sweep_limit = 3};
+    channel->ascend(priors.emplace_back(p.rows, 1.0 / 9), ascent, always);
+    EXPECT_EQ(emulator::counts().cooperative_launches, 1 + 3);
+    EXPECT_EQ(priors.back(), priors.front());
+  }
+}
+
+TEST_F(Emulated, AMatrixLargerThanTheStagingAreaArrivesWhole) {
+  Dense p{3, 1'500'001};
+  std::iota(p.values.begin(), p.values.end(), 1);
+  const auto channel = backend_->upload(p.matrix(), {}, {});
+  std::vector<double> cells(p.values.size());
+  channel->read(0, p.rows, cells);
+  EXPECT_TRUE(all_near(cells, p.normalize().values, 0, 1e-14));
+}
+
+TEST_F(Emulated, ABatchIsOneLaunchOrAsFewAsMemoryAllows) {
+  const Dense p = dirichlet(3, 200, 1, 1);
+  const std::vector<MatrixView> batch(6, p.matrix());
+  std::vector<std::vector<double>> priors;
+  for (const auto& [memory, launches] : {std::pair{1 << 20, 1}, {40 << 10, 3}}) {
+    std::vector<SmallSolution> found(batch.size());
+    emulator::set_memory(memory);
+    emulator::counts() = {};
+    backend_->solve_small(batch, 1e-6, found, priors.emplace_back(18));
+    EXPECT_EQ(emulator::counts().launches, launches);
+    EXPECT_TRUE(found.back().converged);
+  }
+  EXPECT_EQ(priors[0], priors[1]);
+}
+
+TEST_F(Emulated, BadLaunchSettingsAreRefusedByName) {
+  for (const char* settings : {"256", "100,8,4,2", "256,9,4,2", "256,8,1,2", "256,8,4,2x"}) {
+    EXPECT_EQ(make_backend({"", Target::kEmulated, 1, settings}, why_not_), nullptr) << settings;
+    EXPECT_NE(why_not_.find("PIRP_CUDA_SWEEP"), std::string::npos);
+  }
+}
+
+double sum_of_threads(const std::function<double(double*)>& kernel) {
+  double sum = 0;
+  emulator::run(1, 64, 64 * sizeof(double2), false,
+                [&] { sum += kernel(static_cast<double*>(dynamic_shared())); });
+  return sum;
+}
+
+TEST(TheEmulator, ShowsAMissingBarrier) {
+  for (const bool waits : {true, false}) {
+    const double sum = sum_of_threads([&](double* shared) {
+      shared[threadIdx.x] = 1;
+      if (waits) __syncthreads();
+      return shared[63 - threadIdx.x];
+    });
+    EXPECT_EQ(sum == 64, waits);
+  }
+}
+
+TEST(TheEmulator, ShowsACopyThatIsReadBeforeItIsWaitedFor) {
+  const double2 ones{1, 1};
+  for (const int groups_left : {0, 1}) {
+    const double sum = sum_of_threads([&](double* shared) {
+      __pipeline_memcpy_async(shared + 2 * threadIdx.x, &ones, sizeof ones);
+      __pipeline_commit();
+      __pipeline_wait_prior(groups_left);
+      const double seen = shared[2 * threadIdx.x];
+      __pipeline_wait_prior(0);
+      return seen;
+    });
+    EXPECT_EQ(sum == 64, groups_left == 0);
+  }
+}
+
+TEST(TheEmulatorDeathTest, StopsAtDivergentBarriersAndAtWaitsThatMayNeverEnd) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  const auto diverge = [] {
+    if (threadIdx.x < 40) __syncthreads();
+  };
+  EXPECT_DEATH(emulator::run(1, 64, 0, false, diverge), "different barriers");
+  EXPECT_DEATH(emulator::run(2, 32, 0, false, [] { __nanosleep(1); }), "need not be resident");
+}
+
+}  // namespace
+}  // namespace pirp::testing
+
+#endif

@@ -1,0 +1,121 @@
+// What the back end asks of cuBLAS and cuSOLVER, written from their manuals. Matrices are column-major.
+#include <cusolverDn.h>
+
+#include <cmath>
+
+#include "tests/emulator/emulator.hpp"
+
+namespace {
+
+/// A matrix in device memory, open for as long as this exists.
+template <class T>
+class DeviceMatrix {
+ public:
+  DeviceMatrix(T* entries, long rows, long columns, long stride) : entries_(entries), stride_(stride) {
+    if (rows < 1 || columns < 1 || stride < rows) emulator::fail("a matrix has a bad shape");
+    emulator::require_device(entries, ((columns - 1) * stride + rows) * sizeof(T));
+  }
+  T& operator()(long i, long j) const { return entries_[i + j * stride_]; }
+  /// Of the first `count` entries in two columns.
+  [[nodiscard]] double dot(long count, long j, const double* other) const {
+    const T* column = entries_ + j * stride_;
+    double sum = 0;
+    for (long i = 0; i < count; ++i) sum += column[i] * other[i];
+    return sum;
+  }
+
+ private:
+  emulator::DeviceAccess access_;
+  T* entries_;
+  long stride_;
+};
+
+void require_upper(cublasFillMode_t triangle) {
+  if (triangle != CUBLAS_FILL_MODE_UPPER) emulator::fail("only upper triangles are emulated");
+}
+
+char any_handle;
+
+}  // namespace
+
+cublasStatus_t cublasCreate(cublasHandle_t* handle) {
+  *handle = reinterpret_cast<cublasHandle_t>(&any_handle);
+  return CUBLAS_STATUS_SUCCESS;
+}
+cublasStatus_t cublasDestroy(cublasHandle_t) { return CUBLAS_STATUS_SUCCESS; }
+cublasStatus_t cublasSetStream(cublasHandle_t, cudaStream_t) { return CUBLAS_STATUS_SUCCESS; }
+
+cublasStatus_t cublasDaxpy_64(cublasHandle_t, int64_t n, const double* factor, const double* x,
+                              int64_t x_step, double* y, int64_t y_step) {
+  const DeviceMatrix from(x, 1, n, x_step);
+  const DeviceMatrix to(y, 1, n, y_step);
+  for (long i = 0; i < n; ++i) to(0, i) += *factor * from(0, i);
+  return CUBLAS_STATUS_SUCCESS;
+}
+
+cublasStatus_t cublasDcopy_64(cublasHandle_t, int64_t n, const double* x, int64_t x_step, double* y,
+                              int64_t y_step) {
+  const DeviceMatrix from(x, 1, n, x_step);
+  const DeviceMatrix to(y, 1, n, y_step);
+  for (long i = 0; i < n; ++i) to(0, i) = from(0, i);
+  return CUBLAS_STATUS_SUCCESS;
+}
+
+cublasStatus_t cublasDsyrk(cublasHandle_t, cublasFillMode_t triangle, cublasOperation_t operation, int n,
+                           int k, const double* alpha, const double* a_entries, int a_stride,
+                           const double* beta, double* c_entries, int c_stride) {
+  require_upper(triangle);
+  if (operation != CUBLAS_OP_T) return CUBLAS_STATUS_NOT_SUPPORTED;
+  const DeviceMatrix a(a_entries, k, n, a_stride);
+  const DeviceMatrix c(c_entries, n, n, c_stride);
+  for (int j = 0; j < n; ++j) {
+    for (int i = 0; i <= j; ++i) c(i, j) = *alpha * a.dot(k, i, &a(0, j)) + *beta * c(i, j);
+  }
+  return CUBLAS_STATUS_SUCCESS;
+}
+
+cusolverStatus_t cusolverDnCreate(cusolverDnHandle_t* handle) {
+  *handle = reinterpret_cast<cusolverDnHandle_t>(&any_handle);
+  return CUSOLVER_STATUS_SUCCESS;
+}
+cusolverStatus_t cusolverDnDestroy(cusolverDnHandle_t) { return CUSOLVER_STATUS_SUCCESS; }
+cusolverStatus_t cusolverDnSetStream(cusolverDnHandle_t, cudaStream_t) { return CUSOLVER_STATUS_SUCCESS; }
+
+cusolverStatus_t cusolverDnDpotrf_bufferSize(cusolverDnHandle_t, cublasFillMode_t, int n, double*, int,
+                                             int* doubles) {
+  *doubles = n;
+  return CUSOLVER_STATUS_SUCCESS;
+}
+
+cusolverStatus_t cusolverDnDpotrf(cusolverDnHandle_t, cublasFillMode_t triangle, int n, double* entries,
+                                  int stride, double* workspace, int doubles, int* device_info) {
+  require_upper(triangle);
+  emulator::require_device(workspace, doubles * sizeof(double));
+  const DeviceMatrix u(entries, n, n, stride);
+  const DeviceMatrix info(device_info, 1, 1, 1);
+  info(0, 0) = 0;
+  for (int j = 0; j < n && info(0, 0) == 0; ++j) {
+    for (int i = 0; i < j; ++i) u(i, j) = (u(i, j) - u.dot(i, i, &u(0, j))) / u(i, i);
+    const double pivot = u(j, j) - u.dot(j, j, &u(0, j));
+    if (pivot <= 0) info(0, 0) = j + 1;
+    u(j, j) = std::sqrt(pivot);
+  }
+  return CUSOLVER_STATUS_SUCCESS;
+}
+
+cusolverStatus_t cusolverDnDpotrs(cusolverDnHandle_t, cublasFillMode_t triangle, int n, int count,
+                                  const double* entries, int stride, double* sides, int side_stride,
+                                  int* device_info) {
+  require_upper(triangle);
+  const DeviceMatrix u(entries, n, n, stride);
+  const DeviceMatrix x(sides, n, count, side_stride);
+  DeviceMatrix(device_info, 1, 1, 1)(0, 0) = 0;
+  for (int k = 0; k < count; ++k) {
+    for (int i = 0; i < n; ++i) x(i, k) = (x(i, k) - u.dot(i, i, &x(0, k))) / u(i, i);
+    for (int j = n - 1; j >= 0; --j) {
+      x(j, k) /= u(j, j);
+      for (int i = 0; i < j; ++i) x(i, k) -= u(i, j) * x(j, k);
+    }
+  }
+  return CUSOLVER_STATUS_SUCCESS;
+}
