@@ -58,7 +58,7 @@ class Newton {
         best = distance;
         idle = 0;
       }
-      if (idle > kPatience || !step()) return false;
+      if (idle > kPatience || !step(rule.allowed_gap(upper) / 8)) return false;
     }
     return true;
   }
@@ -71,7 +71,7 @@ class Newton {
       team_.each(n_, [&](int i) { kept()[i] = w_[i]; });
       double kept_multipliers[kMost + 1];
       for (int c = 0; c <= kMost; ++c) kept_multipliers[c] = multipliers[c];
-      const bool moved = step() && converge(rule);
+      const bool moved = step(0) && converge(rule);
       if (moved) continue;
       team_.each(n_, [&](int i) { w_[i] = kept()[i]; });
       for (int c = 0; c <= kMost; ++c) multipliers[c] = kept_multipliers[c];
@@ -125,8 +125,12 @@ class Newton {
   PIRP_HD bool round_off(const StopRule& rule) {
     const double price_of_weight = n_ * smaller(1.0, larger(upper, rule.rounding));
     const double best = upper;
-    team_.each(n_,
-               [&](int i) { trial_[i] = w_[i] * price_of_weight < best - priced(score_, i) ? 0 : w_[i]; });
+    team_.each(n_, [&](int i) {
+      // Dropping a row moves R by about w K[i][i], which is not small where the mixture itself is.
+      const bool in_tail =
+          steps > 0 && diagonal_[i] > 1e4 * n_ && w_[i] * diagonal_[i] * n_ > rule.allowed_gap(best);
+      trial_[i] = w_[i] * price_of_weight < best - priced(score_, i) && !in_tail ? 0 : w_[i];
+    });
     for (int pass = 0; pass < 2; ++pass) {
       const double total = team_.sum(n_, [&](int i) { return trial_[i]; });
       if (!(total > 0)) break;
@@ -228,7 +232,8 @@ class Newton {
     finish_direction(schur);
   }
 
-  PIRP_HD bool step() {
+  /// Aiming no lower than `least_gap` leaves rows in the far tails a little weight, and so a safe deficit.
+  PIRP_HD bool step(double least_gap) {
     double schur_entries[(kMost + 1) * (kMost + 2)];
     const Band schur{schur_entries, constraints() + 1, constraints() + 1};
     if (!factor_system() || !predict(schur)) return false;
@@ -236,8 +241,7 @@ class Newton {
     const double before = complementarity(0, 0);
     reach(1, primal, dual);
     const double ratio = larger(complementarity(primal, dual), 0.0) / before;
-    // Products must not fall far below what the quadratic model got wrong, or the steps jam on the boundary.
-    const double centring = smaller(larger(larger(ratio * ratio, 0.1 * model_error_ / before), 1e-4), 0.9);
+    const double centring = smaller(larger(larger(ratio * ratio, least_gap / before), 1e-4), 1.0);
     correct(schur, centring * before / (n_ + constraints()), smaller(primal, dual));
     reach(1 - smaller(larger(centring, 1e-4), 0.02), primal, dual);
     primal = dual = smaller(primal, dual);
@@ -257,9 +261,8 @@ class Newton {
     evaluate(w_, score_);
     ++steps;
     // K depends on the prior only through the mixture, which settles early: keep it while it predicts well.
-    model_error_ =
-        team_.max(n_, [&](int i) { return fabs(priced(score_, i) + slack_[i] - level_ - pull_[i]); });
-    stale_ = model_error_ > 0.3 * complementarity(0, 0);
+    const auto error = [&](int i) { return fabs(priced(score_, i) + slack_[i] - level_ - pull_[i]); };
+    stale_ = team_.max(n_, error) > 0.3 * complementarity(0, 0);
     return upper - lower < kInfinity;
   }
 
@@ -269,7 +272,7 @@ class Newton {
   const double* excess_;
   double *w_, *score_, *slack_, *diagonal_, *pull_, *d_slack_, *trial_;
   double *d_w_, *borders_;  // Adjacent, so that one call solves for both.
-  double level_ = 0, model_error_ = 0, overspent_ = 0;
+  double level_ = 0, overspent_ = 0;
   double spent_[kMost + 1] = {}, room_[kMost + 1] = {}, d_room_[kMost + 1] = {}, room_pull_[kMost + 1] = {};
   double d_dual_[kMost + 1] = {};
   bool started_ = false, stale_ = true, feasible_ = true;

@@ -32,7 +32,7 @@ struct BackendRows {
 };
 
 template <int kMost>
-void run_newton(Channel& channel, std::span<const double> excess, double target, bool sparse, Ledger& ledger,
+void run_newton(Channel& channel, std::span<const double> excess, FitTarget target, Ledger& ledger,
                 Fit& fit) {
   const auto n = static_cast<int>(fit.weights.size()), constraints = static_cast<int>(fit.multipliers.size());
   std::vector<double> workspace(newton_doubles(n, constraints));
@@ -42,11 +42,10 @@ void run_newton(Channel& channel, std::span<const double> excess, double target,
                                                 excess.data(), constraints);
   std::copy(fit.multipliers.begin(), fit.multipliers.end(), newton.multipliers);
   // Rounding may keep the target out of reach, and anything within the rule will then do.
-  const bool reached = newton.converge({0, larger(target, ledger.rule.rounding / 4)});
+  const bool reached = newton.converge({0, larger(target.gap, ledger.rule.rounding / 4)});
   fit.solved = reached || newton.meets(ledger.rule);
-  const double allowed =
-      reached ? larger(target, ledger.rule.rounding / 2) : ledger.rule.allowed_gap(newton.upper);
-  fit.sparse = fit.solved && sparse && newton.sparsify({0, allowed});
+  const double allowed = std::max({target.sparse_gap, ledger.rule.rounding / 2, newton.upper - newton.lower});
+  fit.sparse = fit.solved && target.sparse_gap > 0 && newton.sparsify({0, allowed});
   fit.within_budgets = newton.meets({0, kInfinity});
   fit.lower = newton.lower;
   fit.upper = newton.upper;
@@ -58,12 +57,10 @@ void run_newton(Channel& channel, std::span<const double> excess, double target,
 
 }  // namespace
 
-void fit_weights(Channel& rows, std::span<const double> excess, double target, bool sparse, Ledger& ledger,
-                 Fit& fit) {
+void fit_weights(Channel& rows, std::span<const double> excess, FitTarget target, Ledger& ledger, Fit& fit) {
   const double total = std::accumulate(fit.weights.begin(), fit.weights.end(), 0.0);
   for (double& weight : fit.weights) weight /= total;
-  (fit.multipliers.empty() ? run_newton<0> : run_newton<kMostConstraints>)(rows, excess, target, sparse,
-                                                                           ledger, fit);
+  (fit.multipliers.empty() ? run_newton<0> : run_newton<kMostConstraints>)(rows, excess, target, ledger, fit);
 }
 
 std::vector<int> representatives(Channel& rows, const Mixture& mixture, std::span<const int> order,

@@ -16,9 +16,14 @@ struct Fit {
   Mixture mixture;
 };
 
-/// Improves `fit` until its gap on these rows is at most `target`. `excess` is constraints x rows.
-void fit_weights(Channel& rows, std::span<const double> excess, double target, bool sparse, Ledger& ledger,
-                 Fit& fit);
+/// Gaps on the rows at hand.
+struct FitTarget {
+  double gap;
+  double sparse_gap = 0;  ///< What zeroing the unused weights may then widen it to. 0: they stay positive.
+};
+
+/// Improves `fit` to the target. `excess` is constraints x rows.
+void fit_weights(Channel& rows, std::span<const double> excess, FitTarget target, Ledger& ledger, Fit& fit);
 
 /// Greedily keeps the rows of `order` that are less alike than `cosine`, under K, to all kept before.
 /// Returns, for each row, the kept row that stands for it.

@@ -117,7 +117,8 @@ void working_set_newton(Channel& channel, const Budgets& budgets, Solution start
     const bool last = gap * tune("TG", 1e-2) <= allowed / 2;
     const Index before = ledger.newton_steps;
     fit_weights(*channel.select(set.rows), budgets.excesses(set.rows),
-                last ? allowed * tune("FT", 0.5) : gap * tune("TG", 1e-2), last, ledger, set.fit);
+                last ? FitTarget{allowed * tune("FT", 1e-3), allowed / 2} : FitTarget{gap * tune("TG", 1e-2)},
+                ledger, set.fit);
     if (ledger.control.stopped() || (!set.fit.solved && ++failures > kMostFailures)) return;
     if (!set.fit.within_budgets) {
       set.prune(kInfinity);

@@ -51,8 +51,10 @@ std::optional<Atoms> AtomMover::weigh(std::vector<Site> sites, std::span<const d
     for (const Site& site : atoms.sites) excess.push_back(of(site.at));
   }
   // Steps are judged by the information, so it must be known far better than the gap.
-  const double target = ledger_.rule.allowed_gap(capacity_) * tune("WT", 1e-4);
-  fit_weights(*space_.family(places(space_, atoms.sites)), excess, target, true, ledger_, fit);
+  const double allowed = ledger_.rule.allowed_gap(capacity_);
+  fit_weights(*space_.family(places(space_, atoms.sites)), excess,
+              loose_ ? FitTarget{allowed / 2} : FitTarget{allowed * tune("WT", 1e-4), allowed / 50}, ledger_,
+              fit);
   if (!fit.solved) return std::nullopt;
   capacity_ = fit.lower;
   std::erase_if(atoms.sites, [&](const Site& site) { return fit.weights[&site - atoms.sites.data()] == 0; });

@@ -35,6 +35,11 @@ class AtomMover {
   /// than `enough` below its summit.
   void polish(Atoms& atoms, int steps, double enough);
 
+  /// From now on, fits only as closely as the tolerance needs, and drops no site. Every site then keeps a
+  /// little
+  /// weight, which covers tails whose atoms weigh too little for the information to place them.
+  void loosen() { loose_ = true; }
+
   /// R less the price of the costs.
   [[nodiscard]] std::vector<double> priced_scores(const Fit& fit, const Table& points, Channel& rows) const;
 
@@ -42,6 +47,7 @@ class AtomMover {
   const Space& space_;
   std::vector<Excess> excesses_;
   Ledger& ledger_;
+  bool loose_ = false;
   double damping_ = 1e-3;
   double capacity_ = 0;  ///< Roughly: the tolerance is relative to it.
 };

@@ -9,7 +9,7 @@ namespace {
 struct Climber {
   Summit best;
   Site trial;
-  double reach = 1;  ///< The share of Newton's step that it dares.
+  double stride = 0;  ///< The length of the step to `trial`, in the coordinates of `best`.
   bool done = false;
 };
 
@@ -76,8 +76,9 @@ class Expedition {
     Quadratic here = stencils.fit(i, values);
     Summit& best = climber.best;
     if (here.value < best.value - precision_ / 16) {
+      // Zooming in shortens the reach to half of the step that failed.
+      best.site.zoom *= std::clamp(climber.stride, 1.0 / 64, 0.25);
       climber.trial = best.site;
-      climber.reach /= 4;
       return;
     }
     // A concave function is no higher within the stencil than its centre plus its spread, kinks or not.
@@ -87,17 +88,15 @@ class Expedition {
     climber.done = unknown <= needed || here.value + 4 * unknown < level_;
     if (climber.done) return;
 
-    for (double& length : here.step) length *= climber.reach;
-    const double length =
+    const double length = climber.stride =
         std::sqrt(std::inner_product(here.step.begin(), here.step.end(), here.step.begin(), 0.0));
     climber.trial.at = stencils.moved(i, here.step);
     if (length < space_.spacing) {
       climber.trial.zoom *= std::clamp(0.5 * std::sqrt(needed / here.spread), 1.0 / 32, 0.25);
-      best.site.zoom = climber.trial.zoom;
-    } else if (climber.reach == 1 && length >= Quadratic::kReach * 0.99) {
-      climber.trial.zoom = smaller(1.0, 4 * climber.trial.zoom);
+
+    } else if (length >= Quadratic::kReach * 0.99) {
+      climber.trial.zoom = smaller(1.0, 2 * climber.trial.zoom);
     }
-    climber.reach = smaller(1.0, 2 * climber.reach);
   }
 
   const Space& space_;

@@ -191,6 +191,7 @@ class Search {
 
   /// Adds one atom for each distinct summit.
   void give_birth(AtomMover& mover, Atoms& atoms, const std::vector<Summit>& summits) {
+    if (summits.empty()) return;
     std::vector<Point> places;
     std::vector<double> heights;
     std::vector<const Summit*> sorted;
@@ -215,28 +216,36 @@ class Search {
   }
 
   void improve(AtomMover& mover, Atoms& atoms) {
-    constexpr int kPatience = 12;
+    constexpr int kPatience = 20, kPatienceWithMoves = 4, kStepsPerRound = 10;
     double gap = 0, best_gap = kInfinity;
+    bool moving = true;
     for (int idle = 0; idle < kPatience; ++idle) {
-      const double allowed = ledger_.rule.allowed_gap(atoms.fit.lower);
-      mover.polish(atoms, static_cast<int>(tune("PS", 10)), allowed * tune("PE", 0.1));
+      const double allowed = ledger_.rule.allowed_gap(atoms.fit.lower), before = ledger_.best().lower;
+      if (moving) mover.polish(atoms, tune("PS", kStepsPerRound), allowed * tune("PE", 0.1));
       const std::vector<Summit> summits = certify(mover, atoms, gap);
       if (tune("TRACE", 0))
         fprintf(stderr, "round mesh %ld atoms %zu I %.14f gap %.2e summits %zu t %.3f\n", points_.size(),
                 atoms.sites.size(), atoms.fit.lower, gap, summits.size(), ledger_.control.seconds());
       if (ledger_.finished()) break;
+      // Moves are judged by the information. Once it cannot tell them apart, adding atoms alone still
+      // converges.
+      if (moving &&
+          (idle >= kPatienceWithMoves || (atoms.fit.lower - before < allowed * 1e-2 && gap > best_gap / 2))) {
+        moving = false;
+        mover.loosen();
+      }
       if (gap < 0.9 * best_gap) {
         best_gap = gap;
         idle = 0;
       }
-      if (!summits.empty()) give_birth(mover, atoms, summits);
+      give_birth(mover, atoms, summits);
     }
     // Within the tolerance, two close atoms may still stand for one.
     for (double reach : {0.6, 0.2}) {
       const double allowed = ledger_.rule.allowed_gap(atoms.fit.lower);
       Atoms fewer = atoms;
       if (!ledger_.converged() || ledger_.control.stopped() || !mover.merge(fewer, reach, 1e-3)) continue;
-      mover.polish(fewer, static_cast<int>(tune("PS", 10)), allowed * tune("PE", 0.1));
+      if (moving) mover.polish(fewer, tune("PS", kStepsPerRound), allowed * tune("PE", 0.1));
       certify(mover, fewer, gap);
       if (tune("TRACE", 0)) fprintf(stderr, "tidy atoms %zu gap %.2e\n", fewer.sites.size(), gap);
       if (gap <= allowed) return;
