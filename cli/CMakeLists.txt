@@ -6,5 +6,3 @@ set_target_properties(pirp_cli PROPERTIES OUTPUT_NAME pirp)
 target_link_libraries(pirp_cli PRIVATE pirp_export CLI11::CLI11 fmt::fmt)
 # Parsing flags takes microseconds, and optimising CLI11 takes most of a minute.
 set_source_files_properties(arguments.cpp PROPERTIES COMPILE_OPTIONS -O0)
-# A command whose function is not in the library yet fails with "undefined symbol".
-target_link_options(pirp_cli PRIVATE -Wl,--export-dynamic -Wl,--unresolved-symbols=ignore-all)

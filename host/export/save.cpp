@@ -7,6 +7,7 @@
 #include "host/export/formats.hpp"
 #include "host/export/recorded_model.hpp"
 #include "host/io/atomic_file.hpp"
+#include "host/io/given.hpp"
 #include "host/io/input_file.hpp"
 #include "pirp/io.hpp"
 
@@ -27,15 +28,9 @@ std::string extension_of(const std::string& path) {
   return known_extension(path, std::filesystem::path(path).extension().string());
 }
 
-std::string settings(const Named<double>& given, std::optional<Index> n = {}) {
-  std::string text = n ? fmt::format(", n = {}", *n) : "";
-  for (const auto& [name, value] : given) text += fmt::format(", {} = {}", name, value);
-  return text.empty() ? "" : " at" + text.substr(1);
-}
-
 std::string why_absent(const Limit& limit, Exported prior) {
   return fmt::format("there is no {}{}. {}", prior == Exported::kPirp ? "PIRP" : "limit",
-                     settings(limit.given), limit.reason);
+                     at_settings(limit.given), limit.reason);
 }
 
 const std::optional<ContinuousPrior>& chosen(const Limit& limit, Exported prior) {
@@ -60,7 +55,7 @@ Report only(Exported prior, const Report& report, const Options& options) {
 SamplerPriors::Discrete discrete(const Result& result) {
   const Prior& prior = result.prior;
   std::string title = fmt::format("the optimal prior{}{}", result.name.empty() ? "" : " of " + result.name,
-                                  settings(result.given, result.n));
+                                  at_settings(result.given, result.n));
   for (const auto& constraint : result.constraints) title += fmt::format(", budget {}", constraint.budget);
   title += fmt::format(", lower {}, upper {}{}", result.lower, result.upper,
                        result.converged() ? "" : ", not converged");
@@ -73,15 +68,15 @@ void add_continuous(SamplerPriors& priors, const Report& report, Exported prior,
   for (const Limit& limit : limits_of(report, options)) {
     const auto& found = chosen(limit, prior);
     if (found && found->atoms.empty()) {
-      priors.continuous.push_back({name + settings(limit.given), tabulate(report, limit, prior, options)});
+      priors.continuous.push_back({name + at_settings(limit.given), tabulate(report, limit, prior, options)});
     } else if (!found) {
       priors.why_no_density = why_absent(limit, prior);
     } else {
       priors.why_no_density =
-          fmt::format("{}{} lies on a set of dimension {} (regime {}).", name, settings(limit.given),
+          fmt::format("{}{} lies on a set of dimension {} (regime {}).", name, at_settings(limit.given),
                       found->dimension.value_or(0), name_of(limit.regime));
       if (!found->weights.empty())
-        priors.discrete.push_back({name + settings(limit.given), found->atoms, found->weights});
+        priors.discrete.push_back({name + at_settings(limit.given), found->atoms, found->weights});
     }
   }
 }

@@ -69,6 +69,7 @@ std::string_view trimmed(std::string_view text) {
 
 std::optional<double> parse_cell(std::string_view cell) {
   if (const auto value = parse_decimal(cell, '.')) return value;
+  if (cell.ends_with(',')) return std::nullopt;  // As in "1, 0", where it separates.
   return parse_with_mark(cell, cell.find(',') == kNowhere ? '.' : ',');
 }
 

@@ -120,7 +120,7 @@ class TableReader {
     grid_.push_back(parse_cell(record.cells[0]).value_or(kNoNumber));
     for (Index j = 1; j < width_; ++j) {
       grid_.push_back(parse_cell(record.cells[j]).value_or(kNoNumber));
-      accept(i, j, record.cells[j]);
+      accept(i, j, record.cells[j], j + 1 == width_ && std::isnan(at(0, j)) ? kPlaceAdvice : "");
     }
     all_have_points_ =
         all_have_points_ && record.cells.back().find_first_of(".,eE") != std::string_view::npos;
@@ -271,6 +271,7 @@ class TableReader {
     return matrix;
   }
 
+  static constexpr const char* kPlaceAdvice = ". Labels belong in the first column";
   static constexpr const char* kLabelsAdvice = ". If the column holds labels, pass --labels";
 
   const InputFile& file_;

@@ -16,6 +16,12 @@ Cells without_margin(const Record& record) {
 bool starts_with_word(const Record& record) { return is_word(without_margin(record).front()); }
 bool has_number(const Record& record) { return std::ranges::any_of(record.cells, is_number); }
 
+Index numbers_in_a_run(const Record& record) {
+  Index run = 0, longest = 0;
+  for (const auto cell : record.cells) longest = std::max(longest, run = is_number(cell) ? run + 1 : 0);
+  return longest;
+}
+
 /// The titles, and enough rows to tell what a row looks like.
 std::vector<Record> head(std::string_view text, char separator) {
   constexpr Index kMostRecords = 1000, kMostRows = 50, kEnoughCells = 2000;
@@ -58,9 +64,9 @@ char choose_separator(std::string_view text) {
 bool may_be_row(const Record& record, const Record& below, const Record& typical) {
   if (std::ranges::none_of(record.cells, is_word)) return true;
   if (!has_number(record)) return false;
-  const bool as_wide = record.width() == typical.width();
-  if (as_wide && !starts_with_word(record)) return true;
-  return (as_wide || is_row(record)) && starts_with_word(typical) && !below.after_blank;
+  if (numbers_in_a_run(record) >= std::max<Index>(2, numbers_in_a_run(typical) - 1)) return true;
+  if (record.width() == typical.width()) return !starts_with_word(record) || starts_with_word(typical);
+  return is_row(record) && starts_with_word(typical) && !below.after_blank;
 }
 
 }  // namespace

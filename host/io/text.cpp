@@ -8,6 +8,7 @@
 #include <numeric>
 
 #include "host/io/columns.hpp"
+#include "host/io/given.hpp"
 #include "pirp/io.hpp"
 
 namespace pirp::io {
@@ -68,14 +69,7 @@ void add_point(Columns& table, const Coordinates& points, Index k) {
   for (const auto& [name, values] : points) table.set(name, number(values[k], 6));
 }
 
-std::string title(const auto& member) {
-  std::string text;
-  if constexpr (requires { member.n; }) {
-    if (member.n) text = fmt::format(", n = {}", *member.n);
-  }
-  for (const auto& [name, value] : member.given) text += fmt::format(", {} = {}", name, number(value, 8));
-  return text.empty() ? "" : " at" + text.substr(1);
-}
+std::string title(const auto& member) { return at_settings(member.given, member.n); }
 
 /// At most `most` of the numbers below `count`, evenly spread.
 std::vector<Index> spread(Index count, Index most) {
@@ -250,8 +244,9 @@ std::string limits_text(const Report& report, Index most_rows) {
     if (limit.verdict.find(limit.reason) == std::string::npos) account += limit.reason + "\n";
     if (report.results.empty()) account += points_text(limit);
     if (account != previous)
-      text += fmt::format("\nRegime{}: {}", report.results.empty() || !previous.empty() ? title(limit) : "",
-                          account);
+      text +=
+          fmt::format("\nRegime{}: {}",
+                      report.results.empty() || !previous.empty() ? at_settings(limit.given) : "", account);
     previous = account;
   }
   return report.results.empty() && !text.empty() ? text.substr(1) : text;

@@ -30,8 +30,14 @@ std::string render(const Report& report, std::string_view extension, const Expor
 /// Throws InputError if save() would refuse the extension, or could not create the file.
 void check_destination(const std::string& path);
 
+/// The model that a report records, with the values of n and of the constants that the report used.
+Model recorded_model(const Report& report);
+
+/// The ends of each parameter of interest, in the batch's first member. Empty if any has `values` instead.
+std::vector<std::pair<double, double>> ranges(const Model& model);
+
 /// What the priors of an earlier report achieve in `model`. A lone prior is evaluated at every n of the
-/// model, and each of several at its own n and constants.
+/// model. Of several, those that belong to the model's batch are each evaluated at their own n and constants.
 Report evaluate(const Model& model, const Report& priors, const EvaluateOptions& options = {});
 
 }  // namespace pirp

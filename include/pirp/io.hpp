@@ -42,6 +42,9 @@ std::string to_text(const Report& report, Index most_rows = 1000);
 /// The report of one result or evaluation alone, with the continuous priors that belong to it.
 Report member(const Report& report, Index index);
 
+/// Gives the rows of the matrices in a report their parameter values, so that each prior has atoms.
+void set_parameters(Report& report, const Coordinates& per_row);
+
 /// A number as people type it: 0.25, 2.5e-1, 1/4 or 25%. Empty unless all of `text` is a finite number.
 std::optional<double> parse_number(std::string_view text);
 /// A size such as 512M or 2G, in powers of 1024. Empty unless it is one.

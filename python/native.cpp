@@ -1,0 +1,291 @@
+// The C++ API for Python. Arrays arrive through the buffer protocol, in the layout that pirp/_inputs.py gives
+// them.
+#include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
+
+#include <csignal>
+#include <system_error>
+
+#include "pirp/pirp.hpp"
+
+namespace py = pybind11;
+
+namespace pirp {
+namespace {
+
+/// Matrices, and the Python arrays that hold their numbers.
+struct Channels {
+  std::vector<Matrix> matrices;
+  std::vector<py::buffer_info> buffers;
+
+  template <class T>
+  const T* hold(const py::buffer& array) {
+    return static_cast<const T*>(buffers.emplace_back(array.request()).ptr);
+  }
+
+  void add_dense(const py::buffer& array, double rounding, const std::vector<std::string>& labels) {
+    const auto* values = hold<double>(array);
+    const auto& shape = buffers.back().shape;
+    const Index count = shape.size() == 3 ? shape[0] : 1, rows = shape.end()[-2], columns = shape.back();
+    for (Index k = 0; k < count; ++k) {
+      Matrix& matrix = matrices.emplace_back(Matrix{{rows, columns, values + k * rows * columns}});
+      matrix.labels = labels;
+      if (rounding > 0) matrix.rounding.assign(rows, rounding);
+    }
+  }
+
+  void add_sparse(Index rows, Index columns, const py::buffer& values, const py::buffer& starts,
+                  const py::buffer& column_of) {
+    matrices.push_back({{rows, columns, hold<double>(values), hold<Index>(starts), hold<Index>(column_of)}});
+  }
+
+  void add_file(const std::string& path, bool transpose, std::optional<bool> header,
+                std::optional<bool> labels) {
+    const py::gil_scoped_release unlocked;
+    for (Matrix& matrix : read_matrices(path, {transpose, header, labels}))
+      matrices.push_back(std::move(matrix));
+  }
+};
+
+template <class Enum>
+Enum choice(const std::string& key, py::handle value, std::initializer_list<const char*> names) {
+  int position = 0;
+  std::string all;
+  for (const char* name : names) {
+    if (py::str(name).equal(value)) return static_cast<Enum>(position);
+    all.append(position++ == 0 ? "" : ", ").append(name);
+  }
+  throw InputError(key + ": " + py::repr(value).cast<std::string>() + " is not one of " + all);
+}
+
+void set_option(Options& options, const std::string& key, py::handle value) {
+  const auto path = [&] { return py::module_::import("os").attr("fsencode")(value).cast<std::string>(); };
+  if (key == "tol") {
+    options.tolerance = value.cast<double>();
+  } else if (key == "method") {
+    options.method = choice<Method>(key, value, {"auto", "ba"});
+  } else if (key == "device") {
+    options.device = choice<Device>(key, value, {"auto", "cpu", "cuda"});
+  } else if (key == "threads") {
+    options.threads = value.cast<int>();
+  } else if (key == "time_limit") {
+    options.time_limit_seconds = value.cast<double>();
+  } else if (key == "memory_limit") {
+    options.memory_limit_bytes = parse_bytes(py::str(value).cast<std::string>()).value_or(0);
+    if (options.memory_limit_bytes == 0) throw InputError("memory_limit is a size, such as 2**30 or \"2G\"");
+  } else if (key == "checkpoint") {
+    options.checkpoint = path();
+  } else if (key == "save_channel") {
+    options.save_channel = path();
+  } else {
+    throw py::type_error("unexpected keyword argument '" + key + "'");
+  }
+}
+
+/// Python acts on Ctrl-C only between bytecodes. While the main thread solves, the signal also stops the
+/// solver.
+class CtrlC {
+ public:
+  static inline unsigned long main_thread = 0;
+
+  explicit CtrlC(std::atomic<bool>& stop)
+      : listening_(PyThread_get_thread_ident() == main_thread && stop_ == nullptr) {
+    if (listening_) sigaction(SIGINT, nullptr, &pythons_);
+    listening_ = listening_ && pythons_.sa_handler != SIG_DFL && pythons_.sa_handler != SIG_IGN &&
+                 (pythons_.sa_flags & SA_SIGINFO) == 0;
+    if (!listening_) return;
+    stop_ = &stop;
+    struct sigaction ours = pythons_;
+    ours.sa_handler = [](int signal) {
+      if (std::atomic<bool>* flag = stop_) *flag = true;
+      pythons_.sa_handler(signal);
+    };
+    sigaction(SIGINT, &ours, nullptr);
+  }
+  CtrlC(const CtrlC&) = delete;
+  CtrlC& operator=(const CtrlC&) = delete;
+  ~CtrlC() {
+    if (listening_) sigaction(SIGINT, &pythons_, nullptr), stop_ = nullptr;
+  }
+
+ private:
+  static inline std::atomic<std::atomic<bool>*> stop_ = nullptr;
+  static inline struct sigaction pythons_ {};
+  bool listening_;
+};
+
+/// Runs `command` without the GIL. Returns its result, and the exception that stopped it early, or None.
+py::tuple run(Options& options, const py::dict& keywords, const py::object& progress, const auto& command) {
+  for (const auto& [key, value] : keywords) {
+    try {
+      if (!value.is_none()) set_option(options, key.template cast<std::string>(), value);
+    } catch (const py::cast_error&) {
+      throw py::type_error(py::str("{} cannot be {!r}").format(key, value).template cast<std::string>());
+    }
+  }
+  std::atomic<bool> stop = false;
+  py::object raised = py::none();
+  const auto guarded = [&](const auto& call) {
+    try {
+      if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+      call();
+    } catch (const py::error_already_set& error) {
+      raised = error.value();
+      stop = true;
+    }
+  };
+  options.interrupt = &stop;
+  options.on_progress = [&](const Progress& now) {
+    if (now.seconds < 0.05) return;
+    const py::gil_scoped_acquire locked;
+    if (raised.is_none()) guarded([&] { progress(now.lower, now.upper, now.sweeps, now.seconds); });
+  };
+  auto result = [&] {
+    const CtrlC ctrl_c(stop);
+    const py::gil_scoped_release unlocked;
+    return command();
+  }();
+  guarded([] {});
+  return py::make_tuple(std::move(result), raised);
+}
+
+py::tuple run_capacity(Channels& channels, std::vector<Index> groups,
+                       const std::vector<std::pair<std::vector<double>, std::vector<double>>>& costs,
+                       bool normalize, const Coordinates& parameters, const py::dict& keywords,
+                       const py::object& progress) {
+  CapacityOptions options{.groups = std::move(groups), .normalize = normalize};
+  for (const auto& [per_row, budgets] : costs) options.costs.push_back({per_row, budgets});
+  auto& matrices = channels.matrices;
+  for (size_t k = 0; k < matrices.size() && matrices.size() > 1; ++k) {
+    if (matrices[k].name.empty()) matrices[k].name = "matrix #" + std::to_string(k + 1);
+  }
+  return run(options, keywords, progress, [&] {
+    Report report = capacity(matrices, options);
+    if (!parameters.empty()) set_parameters(report, parameters);
+    return report;
+  });
+}
+
+py::tuple run_model(const std::string& command, const Model& model, const Coordinates& at,
+                    const py::object& prior, std::optional<Index> draws, std::uint64_t seed,
+                    const py::dict& keywords, const py::object& progress) {
+  EvaluateOptions options;
+  options.at = at;
+  options.draws = draws.value_or(options.draws);
+  options.seed = seed;
+  const Report* priors = py::isinstance<Report>(prior) ? prior.cast<const Report*>() : nullptr;
+  if (py::isinstance<py::tuple>(prior)) {
+    std::tie(options.prior.atoms, options.prior.weights) =
+        prior.cast<std::pair<Coordinates, std::vector<double>>>();
+    options.which = EvaluateOptions::Which::kGiven;
+  } else if (priors == nullptr) {
+    options.which = choice<EvaluateOptions::Which>("prior", prior, {"stated", "optimal", "limit", "pirp"});
+  }
+  return run(options, keywords, progress, [&] {
+    if (command == "solve") return solve(model, options);
+    if (command == "converge") return converge(model, options);
+    if (command == "limit") return limit(model, options);
+    return priors != nullptr ? evaluate(model, *priors, options) : evaluate(model, options);
+  });
+}
+
+py::tuple run_bench(const Model* model, double scale, const py::dict& keywords, const py::object& progress) {
+  BenchmarkOptions options{.scale = scale};
+  return run(options, keywords, progress,
+             [&] { return (model != nullptr ? benchmark(*model, options) : benchmark(options)).json(); });
+}
+
+ExportOptions exporting(const py::object& prior) {
+  return {.prior = choice<Exported>("prior", prior.is_none() ? py::str("default") : prior,
+                                    {"default", "optimal", "limit", "pirp"})};
+}
+
+/// One weight per row of a matrix, or else per atom.
+py::bytearray weights(const Report& report, Index k) {
+  const Result& result = report.results.at(k);
+  const Prior& prior = result.prior;
+  std::vector<double> all = prior.rows.empty() ? prior.weights : std::vector<double>(result.inputs);
+  for (size_t atom = 0; atom < prior.rows.size(); ++atom) all[prior.rows[atom]] = prior.weights[atom];
+  return {reinterpret_cast<const char*>(all.data()), all.size() * sizeof(double)};
+}
+
+Index unconverged(const Report& report) {
+  const auto stopped = [](const auto& one) { return one.stop != Stop::kConverged; };
+  return std::ranges::count_if(report.results, stopped) + std::ranges::count_if(report.evaluations, stopped);
+}
+
+py::str lenient(const std::string& text) {
+  return py::reinterpret_steal<py::str>(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace"));
+}
+
+void translate(std::exception_ptr thrown) {
+  try {
+    std::rethrow_exception(std::move(thrown));
+  } catch (const InputError& error) {
+    const auto type = py::module_::import("pirp._errors").attr("InputError");
+    PyErr_SetObject(type.ptr(), lenient(error.what()).ptr());
+  } catch (const std::system_error& error) {
+    PyErr_SetObject(PyExc_OSError, py::make_tuple(error.code().value(), lenient(error.what())).ptr());
+  }
+}
+
+void bind_report(py::module_& module) {
+  py::class_<Report>(module, "Report")
+      .def_static("from_file", read_report)
+      .def_static("from_json", [](const std::string& json) { return from_json(json); })
+      .def("__len__", [](const Report& report) { return report.results.size() + report.evaluations.size(); })
+      .def("is_evaluation", [](const Report& report) { return !report.evaluations.empty(); })
+      .def("unconverged", unconverged)
+      .def("member", member)
+      .def("bounds", [](const Report& report,
+                        Index k) { return std::pair(report.results.at(k).lower, report.results[k].upper); })
+      .def("weights", weights)
+      .def("json", [](const Report& report) { return to_json(report); })
+      .def("text", [](const Report& report, Index most_rows) { return lenient(to_text(report, most_rows)); })
+      .def("model", recorded_model)
+      .def("ranges", [](const Report& report) { return ranges(recorded_model(report)); })
+      .def("render",
+           [](const Report& report, const std::string& extension, const py::object& prior) {
+             return py::bytes(render(report, extension, exporting(prior)));
+           })
+      .def("save", [](const Report& report, const std::string& path, const py::object& prior) {
+        const auto options = exporting(prior);
+        const py::gil_scoped_release unlocked;
+        save(report, path, options);
+      });
+}
+
+}  // namespace
+}  // namespace pirp
+
+PYBIND11_MODULE(_native, module) {
+  using namespace pirp;
+  CtrlC::main_thread =
+      py::module_::import("threading").attr("main_thread")().attr("ident").cast<unsigned long>();
+  py::register_local_exception_translator(translate);
+  module.attr("version") = kVersion;
+  py::class_<Model>(module, "Model")
+      .def_static("from_file", Model::from_file)
+      .def_static("from_text", Model::from_text)
+      .def("set", [](Model& model, const std::string& name, const std::vector<double>& values) {
+        model.set(name, values);
+      });
+  py::class_<Channels>(module, "Channels")
+      .def(py::init())
+      .def("__len__", [](const Channels& channels) { return channels.matrices.size(); })
+      .def("add_dense", &Channels::add_dense)
+      .def("add_sparse", &Channels::add_sparse)
+      .def("add_file", &Channels::add_file)
+      .def("labels", [](const Channels& channels) { return channels.matrices.at(0).labels; })
+      .def("read_costs", [](const Channels& channels,
+                            const std::string& path) { return read_costs(path, channels.matrices.at(0)); })
+      .def("read_groups", [](const Channels& channels, const std::string& path) {
+        return read_groups(path, channels.matrices.at(0));
+      });
+  bind_report(module);
+  module.def("capacity", run_capacity);
+  module.def("run_model", run_model);
+  module.def("bench", run_bench);
+  module.def("devices", [] { return to_json(devices()); });
+  module.def("check_destination", check_destination);
+}

@@ -1,0 +1,17 @@
+"""Certified channel capacities and reference priors, on a CPU or a GPU.
+
+Functions and keyword arguments have the names of the command line's commands and flags. Information is in nats.
+"""
+
+from pirp._commands import Options, bench, capacity, converge, devices, evaluate, limit, load, solve
+from pirp._errors import ConvergenceWarning, InputError
+from pirp._native import version as __version__
+from pirp._progress import Progress
+from pirp._results import Evaluation, Result, Run
+from pirp._values import Constraint, ContinuousPrior, Distance, Limit, Prior
+
+__all__ = [
+    "Constraint", "ContinuousPrior", "ConvergenceWarning", "Distance", "Evaluation", "InputError", "Limit",
+    "Options", "Prior", "Progress", "Result", "Run", "__version__",
+    "bench", "capacity", "converge", "devices", "evaluate", "limit", "load", "solve",
+]  # fmt: skip

@@ -1,0 +1,153 @@
+"""From what users have in hand to what the C++ library takes."""
+
+import json
+import os
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from pirp import _native
+from pirp._errors import InputError
+from pirp._results import _View
+from pirp._values import Array
+
+PATHS = (str, os.PathLike)
+Named = list[tuple[str, list[float]]]
+
+
+def as_array(values: Any, name: str) -> Array:
+    """Row-major doubles, with no copy where they already are."""
+    try:
+        array = np.ma.filled(values.astype(float), np.nan) if hasattr(values, "filled") else np.asarray(values)
+        if array.dtype.kind in "cmM":
+            raise TypeError(f"its type is {array.dtype}")
+        array = np.asarray(array, dtype=float, order="C")
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} is not a rectangular array of real numbers: {error}") from None
+    return array if array.flags.aligned else array.copy()
+
+
+def as_list(values: Any, name: str) -> list[float]:
+    array = np.squeeze(as_array(values, name))
+    if array.ndim > 1:
+        raise InputError(f"{name} is a number or a list of numbers, not an array of shape {array.shape}")
+    numbers: list[float] = array.ravel().tolist()
+    return numbers
+
+
+def as_named(values: Any, name: str) -> Named:
+    """From a mapping of lists, a data frame, or a list of points that are each a mapping."""
+    if values is None:
+        return []
+    if isinstance(values, list | tuple) and values and all(isinstance(point, Mapping) for point in values):
+        if any(point.keys() != values[0].keys() for point in values):
+            raise InputError(f"every point of {name} needs the same names")
+        values = {key: [point[key] for point in values] for key in values[0]}
+    if not hasattr(values, "items"):
+        raise InputError(f"{name} maps names to values, such as {{'p': [0.1, 0.5]}}")
+    return [(str(key), as_list(column, f"{name}[{key!r}]")) for key, column in values.items()]
+
+
+def add_channels(
+    channels: _native.Channels, matrix: Any, transpose: bool, header: bool | None, labels: bool | None
+) -> bool:
+    """Returns whether `matrix` is a batch."""
+    if type(matrix) is np.ndarray:
+        return _add_dense(channels, matrix, transpose, [])
+    if isinstance(matrix, PATHS):
+        channels.add_file(os.fsencode(matrix), transpose, header, labels)
+        return len(channels) > 1
+    if hasattr(matrix, "tocsr"):
+        _add_sparse(channels, matrix.T if transpose else matrix)
+        return False
+    if hasattr(matrix, "columns") and hasattr(matrix, "index"):
+        index = matrix.columns if transpose else matrix.index
+        numbered = index.dtype.kind in "iu" and np.array_equal(index, np.arange(len(index)))
+        return _add_dense(channels, matrix, transpose, [] if numbered else [str(label) for label in index])
+    if isinstance(matrix, list | tuple) and matrix and _is_channel(matrix[0]):
+        for member in matrix:
+            add_channels(channels, member, transpose, header, labels)
+        return True
+    return _add_dense(channels, matrix, transpose, [])
+
+
+def _is_channel(item: Any) -> bool:
+    if isinstance(item, list | tuple):
+        return bool(item) and hasattr(item[0], "__len__") and not isinstance(item[0], str)
+    return isinstance(item, PATHS) or getattr(item, "ndim", 0) >= 2
+
+
+def _add_dense(channels: _native.Channels, matrix: Any, transpose: bool, labels: list[str]) -> bool:
+    turned = np.swapaxes(np.asanyarray(matrix), -1, -2) if transpose and np.ndim(matrix) >= 2 else matrix
+    array = as_array(turned, "the matrix")
+    if array.ndim not in (2, 3) or array.size == 0:
+        raise InputError(f"the matrix has shape {array.shape}, but a channel has 2 axes, and a batch has 3")
+    is_half = getattr(matrix, "dtype", None) == np.float16
+    channels.add_dense(array, 2**-9 if is_half else 0.0, labels)
+    return array.ndim == 3
+
+
+def _add_sparse(channels: _native.Channels, matrix: Any) -> None:
+    if matrix.ndim != 2:
+        raise InputError(f"the sparse matrix has shape {matrix.shape}, but a channel has 2 axes")
+    rows = matrix.tocsr()
+    rows.check_format()
+    if not rows.has_canonical_format:
+        rows = rows.copy()
+        rows.sum_duplicates()
+    starts, columns = (np.ascontiguousarray(index, dtype=np.int64) for index in (rows.indptr, rows.indices))
+    channels.add_sparse(rows.shape[0], rows.shape[1], as_array(rows.data, "the matrix"), starts, columns)
+
+
+def as_groups(channels: _native.Channels, groups: Any) -> list[int]:
+    if isinstance(groups, PATHS):
+        return channels.read_groups(os.fsencode(groups))
+    labels = list(groups.tolist() if hasattr(groups, "tolist") else groups)
+    if not labels or any(label is None or label != label for label in labels):
+        raise InputError("groups needs a label for every column")
+    numbers: dict[Any, int] = {}
+    return [numbers.setdefault(label, len(numbers)) for label in labels]
+
+
+def as_costs(channels: _native.Channels, cost: Any, budget: Any) -> tuple[list[tuple[list[float], list[float]]], bool]:
+    """Each constraint's costs and budgets, and whether any has a list of budgets."""
+    if cost is None or budget is None:
+        raise InputError("cost and budget go together")
+    several = isinstance(cost, list | tuple | np.ndarray) and len(cost) > 0 and np.size(cost[0]) > 1
+    several = several or (isinstance(cost, list | tuple) and any(isinstance(one, PATHS) for one in cost))
+    costs, budgets = (cost, budget) if several else ([cost], [budget])
+    if not hasattr(budgets, "__len__") or len(budgets) != len(costs):
+        raise InputError(f"there are {len(costs)} lists of costs, so budget needs {len(costs)} entries")
+    pairs = [(_per_row(channels, one), as_list(limit, "budget")) for one, limit in zip(costs, budgets, strict=True)]
+    return pairs, any(np.ndim(limit) > 0 for limit in budgets)
+
+
+def _per_row(channels: _native.Channels, cost: Any) -> list[float]:
+    if isinstance(cost, PATHS):
+        return channels.read_costs(os.fsencode(cost))
+    if hasattr(cost, "items"):
+        by_label, labels = {str(label): value for label, value in cost.items()}, channels.labels()
+        if labels and by_label.keys() == set(labels) and len(by_label) == len(cost):
+            cost = [by_label[label] for label in labels]
+    return as_list(cost, "cost")
+
+
+def as_model(model: Any, n: Any, constants: Mapping[str, Any] | None) -> _native.Model:
+    if isinstance(model, _View):
+        parsed = model._report.model()
+    elif isinstance(model, Mapping):
+        import tomli_w
+
+        parsed = _native.Model.from_text(tomli_w.dumps(json.loads(json.dumps(dict(model), default=_plain))), "model")
+    elif isinstance(model, str) and "\n" in model:
+        parsed = _native.Model.from_text(model, "model")
+    else:
+        parsed = _native.Model.from_file(os.fsencode(model))
+    for name, values in as_named(constants, "set") + ([] if n is None else [("n", as_list(n, "n"))]):
+        parsed.set(name, values)
+    return parsed
+
+
+def _plain(value: Any) -> Any:
+    return dict(value) if isinstance(value, Mapping) else value.tolist() if hasattr(value, "tolist") else list(value)

@@ -1,0 +1,212 @@
+// Seeded mutations of sound files. A parser may accept one or throw InputError; anything else is a fault, and
+// the sanitizers watch for the rest. PIRP_FUZZ_ROUNDS and PIRP_FUZZ_SEED make a longer or another run.
+#include <gtest/gtest.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <random>
+
+#include "host/io/npy.hpp"
+#include "host/io/row_sums.hpp"
+#include "host/io/zip.hpp"
+#include "pirp/pirp.hpp"
+
+namespace pirp {
+namespace {
+
+using Texts = std::vector<std::string>;
+
+Index setting(const char* name, Index otherwise) {
+  const char* text = std::getenv(name);
+  return text != nullptr ? std::atoll(text) : otherwise;
+}
+
+class Mutator {
+ public:
+  size_t below(size_t count) { return random_() % count; }
+
+  std::string operator()(const Texts& seeds) {
+    static const Texts kWords = {",",          ";",
+                                 "\t",         " ",
+                                 "\n",         "\r",
+                                 "\"",         "'",
+                                 "#",          "%",
+                                 "/",          "-",
+                                 "(",          ")",
+                                 "[",          "]",
+                                 "{",          "}",
+                                 "=",          "^",
+                                 "*",          "|",
+                                 ":",          ".",
+                                 "e",          "0",
+                                 "1",          "n",
+                                 "1e308",      "1e-400",
+                                 "nan",        "inf",
+                                 "null",       "True",
+                                 "2147483648", "9223372036854775807",
+                                 "\xC3",       "\xFF\xFF\xFF\x7F"};
+    std::string text = seeds[below(seeds.size())];
+    for (size_t edits = 1 + below(3); edits > 0 && !text.empty(); --edits) {
+      const size_t at = below(text.size()), length = 1 + below(12);
+      const std::string &word = kWords[below(kWords.size())], &other = seeds[below(seeds.size())];
+      switch (below(7)) {
+        case 0:
+          text[at] = static_cast<char>(below(256));
+          break;
+        case 1:
+          text.insert(at, word);
+          break;
+        case 2:
+          text.replace(at, word.size(), word);
+          break;
+        case 3:
+          text.erase(at, length);
+          break;
+        case 4:
+          text.insert(at, other.substr(below(other.size()), 4 * length));
+          break;
+        case 5:
+          text.insert(at, below(8) == 0 ? 300 : 2, word[0]);
+          break;
+        default:
+          text.resize(below(4) == 0 ? at : text.size());
+      }
+    }
+    return text;
+  }
+
+ private:
+  std::mt19937_64 random_{static_cast<std::uint64_t>(setting("PIRP_FUZZ_SEED", 1))};
+};
+
+void fuzz(const Texts& seeds, const std::function<void(const std::string&, Mutator&)>& parse) {
+  Mutator mutate;
+  Index accepted = 0;
+  const Index rounds = setting("PIRP_FUZZ_ROUNDS", 2000);
+  for (Index round = 0; round < rounds; ++round) {
+    const std::string text = mutate(seeds);
+    try {
+      parse(text, mutate);
+      ++accepted;
+    } catch (const InputError& error) {
+      ASSERT_STRNE(error.what(), "");
+    } catch (const std::exception& error) {
+      FAIL() << error.what() << " in round " << round << " on " << testing::PrintToString(text);
+    }
+  }
+  EXPECT_GT(accepted, rounds / 200) << "too few mutations get past the first check";
+}
+
+void read_channels(const std::string& bytes, Mutator& random) {
+  const std::optional<bool> choices[] = {{}, {}, {}, true, false};
+  for (const Matrix& matrix : parse_matrices(
+           bytes, "m", {random.below(4) == 0, choices[random.below(5)], choices[random.below(5)]})) {
+    ASSERT_TRUE(matrix.rows > 0 && matrix.columns > 0);
+    ASSERT_TRUE(matrix.labels.empty() || std::ssize(matrix.labels) == matrix.rows);
+    ASSERT_TRUE(matrix.rounding.empty() || std::ssize(matrix.rounding) == matrix.rows);
+    check_rows(matrix, true);
+  }
+}
+
+template <class T>
+std::string npy(std::string_view type, const std::vector<Index>& shape, const std::vector<T>& values) {
+  return io::npy_header(type, shape)
+      .append(reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T));
+}
+
+TEST(Fuzz, TextTables) {
+  fuzz({"0.5,0.5\n0.1,0.9\n",
+        "Title\r\n\r\nin;a;b;Total\r\nx;0,3;0,7;1\r\n\"y \"\"\";1/4;75%;1\r\nSum;1;1;2\r\n\r\nNote\r\n",
+        ",0,1\n0,1.0,0.0\n1,0.3,0.7 # c\n", " 0 1\n0 3.3e-1 6.7e-1\n1 1 0\n",
+        "%%MatrixMarket matrix coordinate real symmetric\n%\n2 2 3\n1 1 .5\n2 1 .5\n2 2 .5\n",
+        "%%MatrixMarket matrix array real general\n2 1\n1\n1\n"},
+       read_channels);
+}
+
+TEST(Fuzz, Arrays) {
+  const Texts seeds = {npy<double>("<f8", {2, 2}, {.5, .5, .1, .9}),
+                       npy<float>("<f4", {2, 1, 2}, {.5, .5, 1, 0}),
+                       npy<std::int16_t>(">f2", {1, 2}, {60, 0}), npy<char>("|b1", {1, 2}, {1, 0})};
+  fuzz(seeds, read_channels);
+  fuzz({io::zip({{"a.npy", seeds[0]}, {"b.npy", seeds[1]}})}, read_channels);
+}
+
+TEST(Fuzz, SparseArchives) {
+  const auto list = [](const std::vector<Index>& values) { return npy("<i8", {std::ssize(values)}, values); };
+  fuzz({"unused"}, [&](const std::string&, Mutator& mutate) {
+    const std::string format = Texts{"csr", "csc", "coo", "bsr", "dia"}[mutate.below(5)];
+    const auto shape = format == "bsr"   ? std::vector<Index>{4, 1, 1}
+                       : format == "dia" ? std::vector<Index>{2, 2}
+                                         : std::vector<Index>{4};
+    Named<std::string> members = {{"format.npy", io::npy_header("|S3", {}) + format},
+                                  {"shape.npy", list({2, 2})},
+                                  {"data.npy", npy<double>("<f8", shape, {.5, .5, .1, .9})},
+                                  {"indptr.npy", list({0, 2, 4})},
+                                  {"indices.npy", list({1, 0, 0, 1})},
+                                  {"row.npy", list({0, 0, 1, 1})},
+                                  {"col.npy", list({0, 1, 1, 1})},
+                                  {"offsets.npy", list({0, -1})}};
+    std::string& bytes = members[mutate.below(members.size())].second;
+    bytes = mutate({bytes});
+    read_channels(io::zip(members), mutate);
+  });
+}
+
+TEST(Fuzz, CostsAndGroups) {
+  const std::string path = std::filesystem::temp_directory_path() / ("pirp-fuzz-" + std::to_string(getpid()));
+  fuzz({"1\n2,5\n", "cost\n1\n2\n3\n", "b,1\na,2\n", ",0\n0,1.5\n1,2\n", "a;b\n1;2\n",
+        npy<double>("<f8", {2}, {1, 2})},
+       [&](const std::string& text, Mutator& random) {
+         std::filesystem::remove(path);  // Much faster than truncating it.
+         std::ofstream(path) << text;
+         const Index count = 1 + random.below(3);
+         Matrix channel{{count, count}};
+         if (count == 2) channel.labels = channel.column_labels = {"a", "b"};
+         ASSERT_EQ(
+             random.below(2) == 0 ? read_costs(path, channel).size() : read_groups(path, channel).size(),
+             count);
+       });
+  std::filesystem::remove(path);
+}
+
+TEST(Fuzz, Results) {
+  fuzz(
+      {R"({"format":1,"results":[{"given":{},"lower":0.1,"upper":0.2,"inputs":3,"constraints":[{"budget":1}],"prior":{"atoms":{"row":[0,2],"label":["a","b"]},"weights":[0.5,0.5]}}]})",
+       R"({"format":1,"results":[{"n":2,"given":{"A":1},"lower":0,"upper":1,"covers":"grid","to_limit":{"w1":{"p":1}},"prior":{"atoms":{"p":[0,1]},"weights":[0.5,0.5]}}]})",
+       R"({"format":1,"regime":"none","at":{"p":[0,1]},"pirp":{"density":[null,1]},"limit":{"atoms":{"p":[0]},"weights":[1]}})",
+       R"({"format":1,"results":[{"given":{},"information":1,"by_value":{"s":[0],"probability":[1],"information":[1]},"at":{"p":[0]},"f_k":[1]}]})"},
+      [](const std::string& text, Mutator&) {
+        const Report report = from_json(text);
+        ASSERT_EQ(to_json(from_json(to_json(report))), to_json(report));
+        to_text(report), render(report, ".csv");
+      });
+}
+
+TEST(Fuzz, Models) {
+  Texts models;
+  for (const auto& entry : std::filesystem::directory_iterator(PIRP_SOURCE_DIR "/examples")) {
+    std::ifstream file(entry.path());
+    std::string code;
+    for (std::string line; entry.path().extension() == ".toml" && std::getline(file, line);)
+      code += line.starts_with('#') ? "" : line + '\n';
+    if (!code.empty()) models.push_back(code);
+  }
+  std::ranges::sort(models);
+  fuzz(models, [](const std::string& text, Mutator&) { ranges(Model::from_text(text)); });
+}
+
+TEST(Fuzz, Expressions) {
+  fuzz({"inv_logit(2 * p - 1)^2", "min(p, 1 - p) + abs(-p) / (n + 1e3)", "(p <= 0.5) * exp(-log(1 + p)) / pi",
+        "sqrt(p * (1 - p))"},
+       [](const std::string& text, Mutator&) {
+         ranges(Model::from_text("maximize = 'I(p; t)'\nn = 3\nsubject_to = ['E(" + text +
+                                 ") <= 1']\n[parameters]\np = {range = [0, 1]}\n"
+                                 "[statistics]\nt = 'binomial(n, " +
+                                 text + ")'"));
+       });
+}
+
+}  // namespace
+}  // namespace pirp
