@@ -13,6 +13,7 @@
 #include "common/ascent.hpp"
 #include "common/band.hpp"
 #include "common/channel_program.hpp"
+#include "common/sum_program.hpp"
 
 namespace pirp {
 
@@ -116,6 +117,9 @@ class Backend {
                                           std::span<const Index> rows) = 0;
   /// One row per point. Throws InvalidRow.
   virtual std::unique_ptr<Channel> build(const ChannelProgram& program, const Table& points) = 0;
+  /// For each law of one draw in `masses`, writes the law of the sum on the program's cells.
+  virtual void convolve(const SumProgram& program, std::span<const double> masses,
+                        std::span<double> into) = 0;
   /// Runs solve_whole() on each of many small, dense, ungrouped channels, whose shapes may differ.
   /// `weights` takes their priors, one after another.
   virtual void solve_small(std::span<const MatrixView> channels, double tolerance,

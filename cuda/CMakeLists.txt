@@ -3,8 +3,8 @@ if(NOT PIRP_CUDA)
   return()
 endif()
 find_package(CUDAToolkit 12.0 QUIET)
-if(NOT CUDAToolkit_FOUND OR NOT TARGET CUDA::cusolver)
-  message(STATUS "No CUDA toolkit (12.0 or later, with cuBLAS and cuSOLVER): building for the CPU only")
+if(NOT CUDAToolkit_FOUND OR NOT TARGET CUDA::cusolver OR NOT TARGET CUDA::cufft)
+  message(STATUS "No CUDA toolkit (12.0 or later, with cuBLAS, cuFFT and cuSOLVER): building for the CPU only")
   return()
 endif()
 
@@ -21,7 +21,7 @@ endif()
 enable_language(CUDA)
 set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)  # CMake learnt this in 3.25.2.
 add_library(pirp_cuda MODULE ${sources})
-target_link_libraries(pirp_cuda PRIVATE pirp_common OpenMP::OpenMP_CXX CUDA::cudart_static CUDA::cublas CUDA::cusolver)
+target_link_libraries(pirp_cuda PRIVATE pirp_common OpenMP::OpenMP_CXX CUDA::cudart_static CUDA::cublas CUDA::cufft CUDA::cusolver)
 target_link_options(pirp_cuda PRIVATE LINKER:--no-undefined LINKER:--exclude-libs,ALL)
 set_target_properties(pirp_cuda PROPERTIES
   CUDA_STANDARD 20 CUDA_EXTENSIONS OFF CUDA_ARCHITECTURES OFF INSTALL_RPATH_USE_LINK_PATH ON

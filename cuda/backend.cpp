@@ -6,6 +6,7 @@
 #include "cuda/curvature.hpp"
 #include "cuda/module.hpp"
 #include "cuda/small.hpp"
+#include "cuda/sum_laws.hpp"
 #include "cuda/sweeper.hpp"
 
 namespace pirp::cuda {
@@ -91,6 +92,9 @@ class CudaBackend final : public Backend {
   }
   std::unique_ptr<Channel> build(const ChannelProgram& program, const Table& points) override {
     return std::make_unique<DeviceChannel>(context_, build_rows(*context_, program, points));
+  }
+  void convolve(const SumProgram& program, std::span<const double> masses, std::span<double> into) override {
+    cuda::convolve(*context_, program, masses, into);
   }
   void solve_small(std::span<const MatrixView> channels, double tolerance, std::span<SmallSolution> solutions,
                    std::span<double> weights) override {

@@ -10,6 +10,7 @@
 #include "host/cpu/channel.hpp"
 #include "host/cpu/curvature.hpp"
 #include "host/cpu/parallel.hpp"
+#include "host/cpu/sum_laws.hpp"
 
 namespace pirp::cpu {
 namespace {
@@ -94,6 +95,10 @@ class CpuBackend final : public Backend {
                         [&](Index first, Index last, Rows& into) {
                           add_program_rows(simd_, program, points, first, last, into);
                         });
+  }
+
+  void convolve(const SumProgram& program, std::span<const double> masses, std::span<double> into) override {
+    cpu::convolve(program, masses, into, threads_);
   }
 
   void solve_small(std::span<const MatrixView> channels, double tolerance, std::span<SmallSolution> solutions,

@@ -221,9 +221,7 @@ class Assembler {
     Index columns = 0;
     odometer.walk(outer, [&](Values& at, double, std::size_t&) {
       const auto [first, end] = odometer.range(outer, at);
-      if ((columns += std::max<Index>(end - first, 1)) <= kMaxColumns) return;
-      throw TooHard(fmt::format("the channel needs over {} columns; narrow the ranges, lower n or raise tol",
-                                kMaxColumns));
+      refuse_wide(static_cast<double>(columns += std::max<Index>(end - first, 1)));
     });
 
     ChannelProgram& program = result_.program;
@@ -273,6 +271,12 @@ class Assembler {
 };
 
 }  // namespace
+
+void refuse_wide(double columns) {
+  if (columns <= kMaxColumns) return;
+  throw TooHard(
+      fmt::format("the channel needs over {} columns; narrow the ranges, lower n or raise tol", kMaxColumns));
+}
 
 Assembly assemble(const std::vector<Dimension>& dimensions, const std::vector<Factor>& factors,
                   int parameters) {

@@ -10,6 +10,9 @@ namespace pirp::model {
 
 inline constexpr Index kMaxColumns = 50'000'000, kMaxTerms = 1'000'000;
 
+/// Throws TooHard if a channel cannot have so many columns.
+void refuse_wide(double columns);
+
 /// A variable that the columns or the terms run over: a nuisance parameter, or an output.
 struct Dimension {
   Expr variable;

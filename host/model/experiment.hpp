@@ -32,8 +32,8 @@ struct Dial {
 
 /// A model's channel at one resolution. It refers to its Experiment.
 struct Discretized {
-  /// One row per point. A point where a law is invalid is an InputError.
-  std::function<std::unique_ptr<Channel>(Backend&, const Table& points)> rows;
+  using Rows = std::function<std::unique_ptr<Channel>(Backend&, const Table& points)>;
+  Rows rows;  ///< One row per point. A point where a law is invalid is an InputError.
   Index columns = 0;
   /// Each averaged nuisance parameter and statistic, with its value in every group.
   Coordinates groups;
@@ -63,7 +63,14 @@ class Experiment {
   void measure_outputs();
   void weigh_evidence();
   [[nodiscard]] std::vector<Factor> factors(const std::vector<Dimension>& dimensions) const;
+  /// These two take their levels from `dial` on, and advance it.
+  std::vector<Dimension> nuisance_dimensions(const Resolution& resolution, int& dial,
+                                             Named<Expr>& labels) const;
+  static double fineness_of(const Ruler& ruler, const Resolution& resolution, int& dial);
+  [[nodiscard]] Discretized::Rows rows_of(Assembly assembly) const;
   [[nodiscard]] Discretized discretize_chain(const Resolution& resolution) const;
+  [[nodiscard]] Discretized discretize_sums(const Sums& sums, const Ruler& ruler,
+                                            const Resolution& resolution) const;
   /// Throws if one of the first `outputs` laws is invalid somewhere, as `roaming` varies from `at`.
   void check_laws(std::size_t outputs, Mask roaming, const Values& at) const;
   [[noreturn]] void explain(std::span<const double> point) const;

@@ -24,6 +24,9 @@ struct FreeParameter : Axis {
   bool is_range = false;        ///< It has a range, with or without points.
   std::vector<double> weights;  ///< The prior of `values`, summing to 1. Empty if a grid states none.
   std::optional<Law> prior;     ///< Cut to the range, and so not normalised.
+
+  /// Whether an average over it needs quadrature.
+  [[nodiscard]] bool is_continuous() const { return weights.empty() && !(prior && prior->discrete); }
 };
 
 /// To ask another question of a model, such as what S alone says, copy its Spec and change the roles.

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "pirp/error.hpp"
+#include "host/model/sample_laws.hpp"
 
 namespace pirp::model {
 namespace {
@@ -51,7 +51,7 @@ Expr Joint::add(Output output, const Expr& value) {
 }
 
 Joint joint_law(const Instance& instance) {
-  Joint joint = stated_laws(instance);
+  Joint joint = instance.observation ? sample_law(instance) : stated_laws(instance);
   Mask needed = 0;
   for (auto output = joint.outputs.end(); output != joint.outputs.begin();) {
     if ((--output)->role == Role::kHidden && !output->law.variable.uses(needed)) {

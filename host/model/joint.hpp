@@ -15,6 +15,23 @@ struct Output {
   Law law;
   Role role = Role::kTarget;  ///< Never kEach.
   const Formula* source = nullptr;
+  /// If set, the nodes go where this law lies. `law` may then hold any share of the joint density.
+  std::optional<Law> guide;
+};
+
+/// Sums over a sample whose law has no closed form.
+struct Sums {
+  struct Component {
+    Role role;  ///< The fixed ones come first, and the targets last.
+    double fixed;
+    const Formula* source;
+  };
+  struct Part {
+    double count;                ///< Of draws.
+    std::vector<Expr> features;  ///< What each draw adds to each component, in terms of the only output.
+  };
+  std::vector<Component> components;
+  std::vector<Part> parts;
 };
 
 /// The outputs need not be the statistics themselves, but they carry the same information: the averaged
@@ -22,6 +39,9 @@ struct Output {
 struct Joint {
   std::vector<Output> outputs;
   Named<Expr> conditions;  ///< Each averaged statistic, in terms of the outputs.
+  /// If set, the only output is one draw, and `conditions` take component k as the variable kFirstScratch +
+  /// k.
+  std::optional<Sums> sums;
 
   /// The variable of the output that is added next.
   [[nodiscard]] Expr next_variable() const;

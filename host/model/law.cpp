@@ -67,7 +67,7 @@ Law Law::with(const Substitution& replacements) const {
   if (law.tails) parts.insert(parts.end(), {&law.tails->below, &law.tails->above});
   for (Expr& argument : law.arguments) parts.push_back(&argument);
   for (Expr& place : law.breaks) parts.push_back(&place);
-  for (Bump& bump : law.bumps) parts.insert(parts.end(), {&bump.centre, &bump.scale});
+  for (Bump& bump : law.bumps) parts.insert(parts.end(), {&bump.centre, &bump.scale, &bump.spread});
   for (Check& check : law.checks) parts.insert(parts.end(), {&check.holds, &check.value});
   for (Expr* part : parts) *part = substitute(*part, replacements);
   for (Law& component : law.components) component = component.with(replacements);

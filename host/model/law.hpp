@@ -25,6 +25,7 @@ struct Interval {
 /// A place where a density varies, and the distance over which it does.
 struct Bump {
   Expr centre, scale;
+  Expr spread = 0;  ///< It varies so for this far to either side.
 };
 
 /// P(X <= x) and P(X > x), each accurate where it is small. They hold on the whole line.

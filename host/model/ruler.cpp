@@ -48,14 +48,14 @@ Expr split_cell_mass(const Law& law, const Expr& left, const Expr& right) {
 
 }  // namespace
 
-Ruler::Ruler(const Law& law, const Region& region, double tail)
+Ruler::Ruler(const Law& law, const Region& region, double tail, const std::optional<Law>& guide)
     : law_(law.with({{Expr::variable(kTail), tail}})) {
   if (!law.discrete) {
     const bool smooth = law.breaks.empty() && law.support.low.is_constant() && law.support.high.is_constant();
     kind_ = smooth ? kSmooth : list_breaks(region) ? kPanels : kCells;
     if (smooth) link_.ends = law.support;
   }
-  survey_ = survey(law_, region, kind_ == kSmooth, tail);
+  survey_ = survey(guide.value_or(law), region, kind_ == kSmooth, tail);
   if (!std::isfinite(survey_.high - survey_.low) || (kind_ != kCounts && survey_.stretches.empty())) {
     throw TooHard("the law spreads beyond the range of a double");
   }
@@ -155,7 +155,7 @@ std::vector<double> Ruler::edges(double spacing) const {
   std::vector<double> all = breaks_;
   for (const auto& point : stretched(spacing)) all.push_back(point.first);
   // Where the density may be like a root, panels shrink geometrically towards the fixed breaks.
-  for (const Expr& place : law_.singular ? all_breaks(law_) : std::vector<Expr>()) {
+  for (const Expr& place : law_.singular&& kind_ != kSmooth ? all_breaks(law_) : std::vector<Expr>()) {
     if (!std::isfinite(place.value())) continue;
     const double least =
         std::max(1e4 * kEpsilon * std::abs(place.value()), 1e-30 * survey_.stretches[0].scale);
@@ -172,7 +172,7 @@ std::vector<double> Ruler::edges(double spacing) const {
   return all;
 }
 
-Nodes Ruler::nodes(double fineness) const {
+Nodes Ruler::nodes(double fineness, const std::function<double(double, double)>& detail) const {
   Nodes nodes;
   const auto add = [&](double position, double weight, double width) {
     nodes.positions.push_back(position);
@@ -182,7 +182,7 @@ Nodes Ruler::nodes(double fineness) const {
   if (kind_ == kCounts) {
     for (Index k = 0; k <= std::llround(survey_.high - survey_.low); ++k)
       add(survey_.low + static_cast<double>(k), 1, 0);
-  } else if (kind_ == kSmooth) {
+  } else if (kind_ == kSmooth && !detail) {
     for (const auto& [position, weight] : stretched(1 / fineness)) add(position, weight, 0);
   } else {
     constexpr std::pair<double, double> kGauss[] = {{-0.9061798459386640, 0.2369268850561891},
@@ -190,12 +190,20 @@ Nodes Ruler::nodes(double fineness) const {
                                                     {0, 0.5688888888888889},
                                                     {0.5384693101056831, 0.4786286704993665},
                                                     {0.9061798459386640, 0.2369268850561891}};
-    const std::vector<double> cuts = edges((kind_ == kPanels ? 2 : 1) / fineness);
+    const std::vector<double> cuts = edges((kind_ == kCells ? 1 : 2) / fineness);
     for (std::size_t i = 1; i < cuts.size(); ++i) {
-      const double half = (cuts[i] - cuts[i - 1]) / 2, middle = cuts[i - 1] + half;
-      if (kind_ == kCells) add(middle, 1, 2 * half);
-      for (const auto& [x, weight] : std::span(kGauss, kind_ == kCells ? 0 : 5))
-        add(middle + half * x, half * weight, 0);
+      const double pieces =
+          detail ? std::floor(detail(cuts[i - 1], cuts[i]) * (kind_ == kCells ? 2 : 0.5)) + 1 : 1;
+      refuse_over_limit(static_cast<double>(nodes.positions.size()) + 5 * pieces);
+      const double half = (cuts[i] - cuts[i - 1]) / (2 * pieces);
+      for (int piece = 0; piece < pieces; ++piece) {
+        const double middle = cuts[i - 1] + (2 * piece + 1) * half;
+        if (kind_ == kCells) {
+          add(middle, 1, 2 * half);
+        } else {
+          for (const auto& [x, weight] : kGauss) add(middle + half * x, half * weight, 0);
+        }
+      }
     }
   }
   return nodes;

@@ -25,11 +25,13 @@ class Ruler {
   };
 
   /// `law.breaks` should hold the breaks of any integrand too. Throws TooHard, as does nodes().
-  Ruler(const Law& law, const Region& region, double tail = kNegligibleTail);
+  Ruler(const Law& law, const Region& region, double tail = kNegligibleTail,
+        const std::optional<Law>& guide = {});
 
   [[nodiscard]] Kind kind() const { return kind_; }
   /// About `fineness` nodes to each standard deviation of the narrowest law.
-  [[nodiscard]] Nodes nodes(double fineness) const;
+  /// If given, `detail` counts the features of an integrand between two positions, which are resolved too.
+  [[nodiscard]] Nodes nodes(double fineness, const std::function<double(double, double)>& detail = {}) const;
 
   // Below, the law's variable stands for a node's position, and `width` for its width.
   /// Turns an expression in the output's value into one in its position.

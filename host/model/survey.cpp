@@ -11,7 +11,7 @@ bool is_open(const Expr& end) { return std::isinf(end.value()); }
 /// One member of a family of laws.
 struct Sketch {
   double low = NAN, high = NAN;
-  std::vector<std::pair<double, double>> bumps;  ///< Centres and scales.
+  std::vector<Stretch> bumps;
 };
 
 /// Finds the peaks and the tails of a log density on the whole line, from its values alone.
@@ -103,11 +103,11 @@ class Profiler {
     for (const double peak : peaks) {
       if (at(peak) < top_ - tail_) continue;
       const auto [narrow, wide] = std::minmax({fall(peak, -1), fall(peak, 1)});
-      found.bumps.emplace_back(peak, rough_ ? wide : narrow);
+      found.bumps.push_back({peak, peak, rough_ ? wide : narrow});
       log_mass = std::max(log_mass, at(peak) + std::log(wide));
     }
     if (found.bumps.empty()) return found;
-    const double centre = found.bumps[0].first, width = found.bumps[0].second;
+    const double centre = found.bumps[0].from, width = found.bumps[0].scale;
     const auto matters = [&](double u) {
       return at(u) + std::log(std::abs(u - centre) + width) > log_mass - tail_;
     };
@@ -143,7 +143,8 @@ class Sketcher {
     std::vector<Expr> known = {law.valid(), shown.to_line(law.reach.low), shown.to_line(law.reach.high),
                                link.to_line(law.reach.low), link.to_line(law.reach.high)};
     for (const Bump& bump : law.bumps) {
-      known.push_back(shown.to_line(bump.centre));
+      known.push_back(shown.to_line(bump.centre - bump.spread));
+      known.push_back(shown.to_line(bump.centre + bump.spread));
       known.push_back(bump.scale / exp(shown.log_slope(known.back())));
     }
     always_search_ = !law.discrete && law.bumps.empty();
@@ -167,7 +168,8 @@ class Sketcher {
     formulas_(at, known);
     if (known[0] != 1) return {};
     Sketch sketch{known[1], known[2]};
-    for (std::size_t i = 5; i < known.size(); i += 2) sketch.bumps.emplace_back(known[i], known[i + 1]);
+    for (std::size_t i = 5; i < known.size(); i += 3)
+      sketch.bumps.push_back({known[i], known[i + 1], known[i + 2]});
     if (always_search_ || !std::isfinite(sketch.high - sketch.low)) {
       const auto log_density = [&](double u) { return at[variable_] = u, log_density_(at); };
       Sketch found = Profiler(log_density, tail_, rough_).run(known[3], known[4]);
@@ -176,14 +178,17 @@ class Sketcher {
         if (!on_line_) back_(at, y_and_slope);
         return u = y_and_slope[0], y_and_slope[1];
       };
-      for (auto& [centre, scale] : found.bumps) scale = std::min(scale, widest_) * restore(centre);
+      for (Stretch& bump : found.bumps) {
+        bump.scale = std::min(bump.scale, widest_) * restore(bump.from);
+        bump.to = bump.from;
+      }
       restore(found.low);
       restore(found.high);
       if (always_search_) sketch.bumps = found.bumps;
       if (on_line_ || is_far(sketch.low, found)) sketch.low = found.low;
       if (on_line_ || is_far(sketch.high, found)) sketch.high = found.high;
     }
-    for (auto& bump : sketch.bumps) bump.second = on_line_ ? std::min(bump.second, widest_) : bump.second;
+    for (Stretch& bump : sketch.bumps) bump.scale = on_line_ ? std::min(bump.scale, widest_) : bump.scale;
     return sketch;
   }
 
@@ -250,12 +255,12 @@ Survey survey(const Law& law, const Region& region, bool on_line, double tail) {
   // As the parents move from one point of the probe to the next, a bump passes every place between.
   for (Index i = 0; i < probe.size(); ++i) {
     const auto& bumps = sketches[i].bumps;
-    for (const auto& [centre, scale] : bumps) all.stretches.push_back({centre, centre, scale});
+    all.stretches.insert(all.stretches.end(), bumps.begin(), bumps.end());
     for (const Index next : probe.neighbours(i)) {
       for (std::size_t k = 0; sketches[next].bumps.size() == bumps.size() && k < bumps.size(); ++k) {
         const auto &here = bumps[k], &there = sketches[next].bumps[k];
-        all.stretches.push_back({std::min(here.first, there.first), std::max(here.first, there.first),
-                                 std::max(here.second, there.second)});
+        all.stretches.push_back({std::min(here.from, there.from), std::max(here.to, there.to),
+                                 std::max(here.scale, there.scale)});
       }
     }
   }

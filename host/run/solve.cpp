@@ -125,17 +125,20 @@ Resolution refine(Runner& runner, const Experiment& experiment, double allowed, 
   return resolution;
 }
 
-/// Says so where the atoms' neighbours on a grid are over one standard error away.
+/// Says so where a third of the prior lies on grid points that are over one standard error from the next.
 void note_coarse_grids(Runner& runner, const ModelProblem& problem, const model::Instance& instance,
                        SolvedMember& member) {
   const Solution& solution = member.solution;
-  const Index stride = solution.points.size() / 16 + 1;
+  constexpr int kSamples = 16;
+  std::vector<double> cumulative(solution.weights.size());
+  std::partial_sum(solution.weights.begin(), solution.weights.end(), cumulative.begin());
   for (int k = 0; k < instance.dimension; ++k) {
     const model::FreeParameter& parameter = instance.parameters[k];
     if (!parameter.is_range || parameter.values.empty()) continue;
     Table points{instance.dimension};
     std::vector<std::pair<Index, Index>> pairs;
-    for (Index i = 0; i < solution.points.size(); i += stride) {
+    for (int sample = 0; sample < kSamples; ++sample) {
+      const Index i = std::ranges::lower_bound(cumulative, (sample + 0.5) / kSamples) - cumulative.begin();
       std::vector<double> beside(solution.points[i].begin(), solution.points[i].end());
       const auto above = std::ranges::upper_bound(parameter.values, beside[k]);
       beside[k] = above == parameter.values.end() ? above[-2] : *above;
@@ -148,7 +151,7 @@ void note_coarse_grids(Runner& runner, const ModelProblem& problem, const model:
     std::vector<double> affinities = runner.channel(problem, points)->affinities(pairs);
     std::ranges::sort(affinities);
     // Rows d standard errors apart have an affinity of about exp(-d^2 / 8).
-    const double steps = std::sqrt(-8 * std::log(std::clamp(affinities[affinities.size() / 2], 1e-300, 1.0)));
+    const double steps = std::sqrt(-8 * std::log(std::clamp(affinities[affinities.size() / 3], 1e-300, 1.0)));
     if (steps <= 1) continue;
     member.result.notes.push_back(
         fmt::format("The grid of {} is too coarse: its points are about {:.2g} standard errors apart, so the "

@@ -28,6 +28,9 @@ inline double __shfl_xor_sync(unsigned mask, double value, int lane_mask, int si
   if (mask != ~0U) emulator::fail("a shuffle must take the whole warp");
   return emulator::exchange(value, lane_mask, site);
 }
+inline void sincospi(double x, double* sine, double* cosine) {
+  sincos(M_PI * std::remainder(x, 2), sine, cosine);
+}
 inline long long __double_as_longlong(double value) { return std::bit_cast<long long>(value); }
 inline double __longlong_as_double(long long bits) { return std::bit_cast<double>(bits); }
 

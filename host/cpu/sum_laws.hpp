@@ -1,0 +1,12 @@
+#pragma once
+
+#include <span>
+
+#include "common/sum_program.hpp"
+
+namespace pirp::cpu {
+
+/// Backend::convolve.
+void convolve(const SumProgram& program, std::span<const double> masses, std::span<double> into, int threads);
+
+}  // namespace pirp::cpu
