@@ -6,12 +6,13 @@
 
 #include "solvers/fit.hpp"
 #include "solvers/sweeps.hpp"
-#include "solvers/tune.hpp"
 #include "solvers/working_set.hpp"
 
 namespace pirp {
 namespace {
 
+/// One sweep from a smooth prior already gives nearly Jeffreys'.
+constexpr Index kWarmSweeps = 4;
 /// With more rows than this, a sample of them is solved first.
 constexpr Index kManyRows = 16'384, kSampleRows = 4'099;
 
@@ -45,7 +46,7 @@ Solution thinned(Channel& channel, const Solution& sample, std::span<const doubl
   rows->mix(sample.weights, mixture);
   std::vector<double> keys;
   for (Index row : sample.rows) keys.push_back(weights[row]);
-  const std::vector<int> stands_for = representatives(*rows, mixture, falling_order(keys), tune("ICOS", 0.8));
+  const std::vector<int> stands_for = representatives(*rows, mixture, falling_order(keys), 0.8);
   std::vector<double> gathered(keys.size());
   for (std::size_t k = 0; k < keys.size(); ++k) gathered[stands_for[k]] += sample.weights[k];
   Solution kept = support_of(gathered);
@@ -126,7 +127,7 @@ class Plan {
 
   void from_sweeps() {
     std::vector<double> weights = smoothed({}, rows_, 1);
-    Ascent ascent{ledger_.rule, true, static_cast<Index>(tune("WARM", 4))};
+    Ascent ascent{ledger_.rule, true, kWarmSweeps};
     channel_.ascend(weights, ascent, [&] { return !ledger_.control.stopped(); });
     ledger_.sweeps += ascent.sweeps;
     if (ledger_.control.stopped()) return;
@@ -135,14 +136,12 @@ class Plan {
     if (ledger_.finished()) return;
 
     // An optimal prior on a line has about 3 exp(capacity) atoms.
-    const double wanted = 32 + tune("SAMP", 8) * std::exp(ascent.lower);
+    const double wanted = 32 + 8 * std::exp(ascent.lower);
     const Solution sample = resample(weights, smaller<double>(wanted, 2 * kLargestWorkingSet));
     const bool affordable =
         static_cast<Index>(sample.rows.size()) <= kLargestWorkingSet && !ascent.converged();
     Solution start = affordable ? thinned(channel_, sample, weights) : sample;
     double gap = ascent.upper - ascent.lower;
-    if (tune("TRACE", 0))
-      fprintf(stderr, "sample %zu thinned %zu gap %.2e\n", sample.rows.size(), start.rows.size(), gap);
     if (!budgets_.any() && rows_ > kSmallRows && 4 * start.rows.size() > 3 * sample.rows.size()) {
       spectral_steps(channel_, weights, ledger_);
       if (ledger_.finished()) return;

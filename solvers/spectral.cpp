@@ -4,7 +4,6 @@
 #include <numeric>
 
 #include "solvers/sweeps.hpp"
-#include "solvers/tune.hpp"
 
 namespace pirp {
 namespace {
@@ -15,33 +14,33 @@ double dot(std::span<const double> a, std::span<const double> b) {
   return static_cast<double>(std::inner_product(a.begin(), a.end(), b.begin(), 0.0L));
 }
 
-/// Sets `into` to max(0, w + length * metric * (score - level)), at the level where that sums to 1
+/// Sets `into` to max(0, w + length * (score - centre) - level), at the level where that sums to 1
 /// (Michelot).
-void project(std::span<const double> w, std::span<const double> scores, std::span<const double> metric,
-             double length, double centre, std::span<double> into) {
+void project(std::span<const double> w, std::span<const double> scores, double length, double centre,
+             std::span<double> into) {
   double level = -kInfinity;
   for (std::size_t previous = 0;;) {
-    double total = 0, slope = 0;
+    double total = 0;
     std::size_t positive = 0;
     for (std::size_t i = 0; i < w.size(); ++i) {
-      const double reach = length * metric[i], moved = w[i] + reach * (scores[i] - centre);
-      const bool stays = moved > reach * level;
+      const double moved = w[i] + length * (scores[i] - centre);
+      const bool stays = moved > level;
       total += stays ? moved : 0;
-      slope += stays ? reach : 0;
+
       positive += stays;
     }
-    level = larger(level, (total - 1) / slope);
+    level = larger(level, (total - 1) / static_cast<double>(positive));
     if (std::exchange(previous, positive) == positive) break;
   }
   for (std::size_t i = 0; i < w.size(); ++i)
-    into[i] = larger(0.0, w[i] + length * metric[i] * (scores[i] - centre - level));
+    into[i] = larger(0.0, w[i] + length * (scores[i] - centre) - level);
   const auto total = static_cast<double>(std::accumulate(into.begin(), into.end(), 0.0L));
   for (double& weight : into) weight /= total;
 }
 
 /// The stepper's memory, which outlives each choice of survivors.
 struct Pace {
-  double length = 1;
+  double length;
   std::array<double, 8> recent{};  ///< The information may dip, but not below the least of these.
   Index steps = 0;
 };
@@ -50,16 +49,14 @@ struct Pace {
 void step_on(Channel& rows, std::vector<double>& w, std::vector<double> scores, Mixture& mixture, Pace& pace,
              const Ledger& ledger) {
   const std::size_t n = w.size();
-  std::vector<double> metric(n), next(n), next_scores(n);
-  // K's diagonal goes roughly as 1 / w among heavy rows, and levels off among light ones.
-  const double typical = dot(w, w);
-  for (std::size_t i = 0; i < n; ++i) metric[i] = tune("MW", 1) * w[i] + typical;
+  std::vector<double> next(n), next_scores(n);
+
   double information = dot(w, scores);
-  for (int step = 0; step < tune("SPS", kStepsPerSweep) && !ledger.control.stopped(); ++step) {
+  for (int step = 0; step < kStepsPerSweep && !ledger.control.stopped(); ++step) {
     pace.recent[pace.steps++ % pace.recent.size()] = information;
     const double floor = *std::min_element(
         pace.recent.begin(), pace.recent.begin() + smaller<Index>(pace.steps, pace.recent.size()));
-    project(w, scores, metric, pace.length, information, next);
+    project(w, scores, pace.length, information, next);
     for (int cuts = 0;; ++cuts) {
       rows.mix(next, mixture);
       rows.score(mixture, next_scores);
@@ -67,21 +64,13 @@ void step_on(Channel& rows, std::vector<double>& w, std::vector<double> scores, 
       if (information >= floor - ledger.rule.rounding || cuts == 20) break;
       for (std::size_t i = 0; i < n; ++i) next[i] = w[i] + (next[i] - w[i]) / 4;
     }
-    double moved = 0, curved = 0, turned = 0, drift = 0, free = 0;
+    double moved = 0, curved = 0;
     for (std::size_t i = 0; i < n; ++i) {
-      const double dw = next[i] - w[i], dr = scores[i] - next_scores[i];
-      if (dw == 0) continue;
-      moved += dw * dw / metric[i];
-      curved += dw * dr;
-      turned += dr * dr * metric[i];
-      drift += dr * metric[i];
-      free += metric[i];
+      moved += (next[i] - w[i]) * (next[i] - w[i]);
+      curved += (next[i] - w[i]) * (scores[i] - next_scores[i]);
     }
-    // The short length damps the stiff directions, so that the long one can then be taken (Zhou, Gao and Dai,
-    // 2006).
-    const double long_length = moved / curved, short_length = curved / (turned - drift * drift / free);
-    const double length = short_length < tune("ABB", 0.5) * long_length ? short_length : long_length;
-    pace.length = length > 0 ? std::clamp(length, 1e-6, 1e12) : 1;
+    const double length = moved / curved;
+    pace.length = length > 0 ? std::clamp(length, 1e-12, 1e6) : pace.length;
     w.swap(next);
     scores.swap(next_scores);
     if (ledger.rule.met(information, *std::max_element(scores.begin(), scores.end()))) return;
@@ -101,16 +90,13 @@ void spectral_steps(Channel& channel, std::vector<double>& weights, Ledger& ledg
   std::vector<double> scores(weights.size()), gaps;
   Mixture mixture;
   channel.mix(weights, mixture);
-  for (Pace pace;;) {
+  for (Pace pace{dot(weights, weights)};;) {
     channel.score(mixture, scores);
     ++ledger.sweeps;
     Solution found = support_of(weights);
     const double lower = found.lower = dot(weights, scores);
     const double upper = found.upper = *std::max_element(scores.begin(), scores.end());
     const auto support = static_cast<Index>(found.rows.size());
-    if (tune("TRACE", 0))
-      fprintf(stderr, "spectral %ld support %ld gap %.2e len %.2g\n", pace.steps, support, upper - lower,
-              pace.length);
     // The first prior has every row in it, used or not.
     if (pace.steps > 0 || ledger.control.stopped()) ledger.offer(std::move(found));
     if (ledger.finished()) return;
@@ -120,8 +106,7 @@ void spectral_steps(Channel& channel, std::vector<double>& weights, Ledger& ledg
     const double gain_per_step = std::log(gaps[half - (half > 0)] / gaps.back()) /
                                  (kStepsPerSweep * static_cast<double>(gaps.size() - half));
     const double steps_left = std::log(gaps.back() / ledger.rule.allowed_gap(upper)) / gain_per_step;
-    const double affordable =
-        tune("AFF", 1) * newton_cost_in_steps(channel.shape(), static_cast<double>(support));
+    const double affordable = newton_cost_in_steps(channel.shape(), static_cast<double>(support));
     if (gaps.size() > 100 && !(gain_per_step > 0)) return;
     if (support <= kLargestWorkingSet && gaps.size() > 3 && !(steps_left < affordable) &&
         4.0 * pace.steps > affordable)

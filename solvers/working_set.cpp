@@ -5,7 +5,6 @@
 
 #include "solvers/fit.hpp"
 #include "solvers/sweeps.hpp"
-#include "solvers/tune.hpp"
 
 namespace pirp {
 namespace {
@@ -31,7 +30,7 @@ std::vector<Index> choose_entering(Channel& channel, const Mixture& mixture, con
   }
   if (count <= members) return rows;
   const std::vector<int> stands_for =
-      representatives(*channel.select(rows), mixture, falling_order(scores), tune("ECOS", 0.95));
+      representatives(*channel.select(rows), mixture, falling_order(scores), 0.95);
   std::vector<Index> unlike;
   for (std::size_t k = 0; k < count; ++k) {
     if (stands_for[k] == static_cast<int>(k)) unlike.push_back(rows[k]);
@@ -74,7 +73,7 @@ class WorkingSet {
     members_.clear();
     const auto size = static_cast<double>(rows.size());
     for (std::size_t k = 0; k < rows.size(); ++k) {
-      const bool idle = fit.weights[k] * size < tune("PW", 1e-2) && fit.deficits[k] > tune("PD", 0.1) * gap;
+      const bool idle = fit.weights[k] * size < 1e-2 && fit.deficits[k] > 0.1 * gap;
       if (!idle || !let_go_.insert(rows[k]).second) members_.push_back({rows[k], fit.weights[k]});
     }
   }
@@ -114,11 +113,9 @@ void working_set_newton(Channel& channel, const Budgets& budgets, Solution start
   for (int idle = 0, failures = 0;
        idle < kPatience && static_cast<Index>(set.rows.size()) <= kLargestWorkingSet; ++idle) {
     // Early rounds only have to show which rows are missing.
-    const bool last = gap * tune("TG", 1e-2) <= allowed / 2;
-    const Index before = ledger.newton_steps;
+    const bool last = gap * 1e-2 <= allowed / 2;
     fit_weights(*channel.select(set.rows), budgets.excesses(set.rows),
-                last ? FitTarget{allowed * tune("FT", 1e-3), allowed / 2} : FitTarget{gap * tune("TG", 1e-2)},
-                ledger, set.fit);
+                last ? FitTarget{allowed * 1e-3, allowed / 2} : FitTarget{gap * 1e-2}, ledger, set.fit);
     if (ledger.control.stopped() || (!set.fit.solved && ++failures > kMostFailures)) return;
     if (!set.fit.within_budgets) {
       set.prune(kInfinity);
@@ -128,10 +125,6 @@ void working_set_newton(Channel& channel, const Budgets& budgets, Solution start
     Solution prior = set.prior();
     const std::vector<Peak> peaks = certify(channel, budgets, set.fit.mixture, prior, ledger);
     gap = prior.upper - prior.lower;
-    if (tune("TRACE", 0))
-      fprintf(stderr, "round size %zu used %zu steps %ld solved %d sparse %d inner %.1e gap %.2e peaks %zu\n",
-              set.rows.size(), prior.rows.size(), ledger.newton_steps - before, set.fit.solved,
-              set.fit.sparse, set.fit.upper - set.fit.lower, gap, peaks.size());
     if (last && ledger.converged() && ledger.rule.met(prior.lower, prior.upper)) return;
     allowed = ledger.rule.allowed_gap(prior.lower);
     if (gap < 0.9 * best_gap) {
@@ -140,9 +133,7 @@ void working_set_newton(Channel& channel, const Budgets& budgets, Solution start
     }
     const std::vector<Index> entering = choose_entering(channel, set.fit.mixture, peaks, set.rows.size());
     set.prune(gap);
-    set.admit(entering, set.fit.solved
-                            ? smaller(tune("SH", 0.02), tune("SG", 1) * std::sqrt(larger(gap, 1e-16)))
-                            : 0.5);
+    set.admit(entering, set.fit.solved ? smaller(0.02, std::sqrt(larger(gap, 1e-16))) : 0.5);
     gap = smaller(gap, 10 * best_gap);
   }
 }

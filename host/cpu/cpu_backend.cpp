@@ -121,6 +121,7 @@ class CpuBackend final : public Backend {
 
  private:
   const Kernels& simd_ = kernels();
+  PageLease lease_;
   int threads_;
 };
 

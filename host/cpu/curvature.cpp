@@ -21,14 +21,14 @@ void PanelCurvature::pack(const Rows& rows, const Mixture& mixture) {
 
   panels_.clear();
   panel_runs_.clear();
-  Index chunks = 0;
+  packed_chunks_ = 0;
   for (int top = 0; top < size_; top += Chunk::kRows) {
     spans_.clear();
     for (const Run& run : RowRuns{table[top].first, table[smaller(size_, top + Chunk::kRows) - 1].last}) {
       spans_.emplace_back(place(run) / kWidth, (place(run) + run.length + kWidth - 1) / kWidth);
     }
     std::sort(spans_.begin(), spans_.end());
-    Panel panel{static_cast<Index>(panel_runs_.size()), 0, {{INT32_MAX, 0}, {INT32_MAX, 0}}};
+    Panel panel{static_cast<Index>(panel_runs_.size()), 0, 0, {{INT32_MAX, 0}, {INT32_MAX, 0}}};
     for (std::size_t k = 0; k < spans_.size();) {
       auto [from, to] = spans_[k];
       for (; k < spans_.size() && spans_[k].first <= to; ++k) to = larger(to, spans_[k].second);
@@ -36,22 +36,29 @@ void PanelCurvature::pack(const Rows& rows, const Mixture& mixture) {
       panel_runs_.push_back({nullptr, group ? -1.0 : 1.0, from, to - from});
       panel.hull[group][0] = smaller(panel.hull[group][0], from);
       panel.hull[group][1] = to;
-      chunks += to - from;
+      panel.chunks += to - from;
     }
     panel.last_run = static_cast<Index>(panel_runs_.size());
     panels_.push_back(panel);
+    packed_chunks_ += panel.chunks;
   }
 
-  packed_.assign(chunks, Chunk{});
-  Chunk* next = packed_.data();
-  for (Run& run : panel_runs_) run.values = std::exchange(next, next + run.length)->cells[0];
-  for (int i = 0; i < size_; ++i) {
-    const Run* home = &panel_runs_[panels_[i / Chunk::kRows].first_run];
-    for (const Run& run : table[i]) {
-      while (place(run) >= static_cast<Index>(home->end()) * kWidth) ++home;
-      Chunk* first = packed_.data() + (home->values - packed_[0].cells[0]) / Chunk::kDoubles;
-      simd_.pack(run, roots_.data(), first, i % Chunk::kRows,
-                 place(run) - static_cast<Index>(home->column) * kWidth);
+  packed_.rewind();
+  for (int top = 0; top < size_; top += Chunk::kRows) {
+    const Panel& panel = panels_[top / Chunk::kRows];
+    double* const cells = packed_.take(panel.chunks * Chunk::kDoubles);
+    std::fill_n(cells, panel.chunks * Chunk::kDoubles, 0);
+    double* next = cells;
+    for (Index k = panel.first_run; k < panel.last_run; ++k) {
+      panel_runs_[k].values = std::exchange(next, next + panel_runs_[k].length * Chunk::kDoubles);
+    }
+    for (int i = top; i < smaller(size_, top + Chunk::kRows); ++i) {
+      const Run* home = &panel_runs_[panel.first_run];
+      for (const Run& run : table[i]) {
+        while (place(run) >= static_cast<Index>(home->end()) * kWidth) ++home;
+        simd_.pack(run, roots_.data(), reinterpret_cast<Chunk*>(cells + (home->values - cells)), i - top,
+                   place(run) - static_cast<Index>(home->column) * kWidth);
+      }
     }
   }
 }
@@ -93,9 +100,8 @@ void PanelCurvature::form(const Rows& rows, const Mixture& mixture) {
   };
   // A slab of panels stays in the second-level cache while the earlier ones stream past it.
   constexpr Index kSlabChunks = (256 << 10) / sizeof(Chunk);
-  const auto slab =
-      static_cast<int>(std::clamp<Index>(kSlabChunks * count / static_cast<Index>(packed_.size()), 2, 16));
-  const int parts = parts_for(static_cast<Index>(gram_.size() * packed_.size()) / count * 8, threads_);
+  const auto slab = static_cast<int>(std::clamp<Index>(kSlabChunks * count / packed_chunks_, 2, 16));
+  const int parts = parts_for(std::ssize(gram_) * packed_chunks_ / count * 8, threads_);
   in_parts(parts, parts, [&](int part, Index, Index) {
     for (int top = part * slab; top < count; top += parts * slab) {
       const int bottom = smaller(count, top + slab);

@@ -23,6 +23,7 @@ class PanelCurvature final : public Curvature {
   /// Four rows of the channel over sqrt(mass), as runs of chunks.
   struct Panel {
     Index first_run, last_run;
+    Index chunks;
     std::int32_t hull[2][2];  ///< The chunks that it spans among the outputs, and among the groups.
   };
 
@@ -36,7 +37,9 @@ class PanelCurvature final : public Curvature {
   std::vector<Panel> panels_;
   std::vector<Run> panel_runs_;
   std::vector<std::pair<std::int32_t, std::int32_t>> spans_;
-  std::vector<Chunk> packed_, gram_, factor_;
+  Arena packed_;
+  Index packed_chunks_ = 0;
+  std::vector<Chunk> gram_, factor_;
   std::vector<FactorPanel> factor_panels_;
   std::vector<Index> origins_;  ///< Where each panel's chunk 0 would lie in gram_ and factor_.
   BandMatrix band_;

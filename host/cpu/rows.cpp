@@ -1,28 +1,8 @@
 #include "host/cpu/rows.hpp"
 
-#include <sys/mman.h>
-
 #include <algorithm>
 
 namespace pirp::cpu {
-
-double* Arena::take(Index count) {
-  constexpr Index kPage = 4 << 10, kHugePage = 2 << 20, kLargestBlock = 32 << 20;
-  if (count > left_) {
-    const Index wanted =
-        larger<Index>(count * sizeof(double), std::clamp(bytes_ / 4, 16 * kPage, kLargestBlock));
-    const Index unit = bytes_ + wanted >= kHugePage / 2 ? kHugePage : 64;
-    const Index size = (wanted + unit - 1) / unit * unit;
-    next_ = static_cast<double*>(std::aligned_alloc(unit, size));
-    if (next_ == nullptr) throw std::bad_alloc();
-    blocks_.emplace_back(next_, &std::free);
-    if (unit == kHugePage) madvise(next_, size, MADV_HUGEPAGE);
-    left_ = size / static_cast<Index>(sizeof(double));
-    bytes_ += size;
-  }
-  left_ -= count;
-  return std::exchange(next_, next_ + count);
-}
 
 void Rows::reset(Index outputs, Index groups) {
   shape = {.outputs = outputs, .columns = outputs + (groups > 1 ? groups : 0)};

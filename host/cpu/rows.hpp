@@ -1,26 +1,14 @@
 // Rows in host memory, and the two ways to make them.
 #pragma once
 
-#include <cstdlib>
 #include <memory>
 #include <vector>
 
 #include "common/backend.hpp"
+#include "host/cpu/arena.hpp"
 #include "host/cpu/kernels.hpp"
 
 namespace pirp::cpu {
-
-/// Hands out doubles that never move, from blocks that double in size up to huge pages.
-class Arena {
- public:
-  double* take(Index count);
-  [[nodiscard]] Index bytes() const { return bytes_; }
-
- private:
-  std::vector<std::unique_ptr<double, decltype(&std::free)>> blocks_;
-  double* next_ = nullptr;
-  Index left_ = 0, bytes_ = 0;
-};
 
 struct Rows {
   Shape shape;

@@ -5,7 +5,6 @@
 
 #include "solvers/budgets.hpp"
 #include "solvers/continuum/joint_step.hpp"
-#include "solvers/tune.hpp"
 
 namespace pirp::continuum {
 namespace {
@@ -53,8 +52,7 @@ std::optional<Atoms> AtomMover::weigh(std::vector<Site> sites, std::span<const d
   // Steps are judged by the information, so it must be known far better than the gap.
   const double allowed = ledger_.rule.allowed_gap(capacity_);
   fit_weights(*space_.family(places(space_, atoms.sites)), excess,
-              loose_ ? FitTarget{allowed / 2} : FitTarget{allowed * tune("WT", 1e-4), allowed / 50}, ledger_,
-              fit);
+              loose_ ? FitTarget{allowed / 2} : FitTarget{allowed * 1e-4, allowed / 50}, ledger_, fit);
   if (!fit.solved) return std::nullopt;
   capacity_ = fit.lower;
   std::erase_if(atoms.sites, [&](const Site& site) { return fit.weights[&site - atoms.sites.data()] == 0; });
@@ -91,40 +89,62 @@ bool AtomMover::merge(Atoms& atoms, double reach, double affordable) {
   return true;
 }
 
-void AtomMover::polish(Atoms& atoms, int steps, double enough) {
-  for (int step = 0; step < steps && !ledger_.control.stopped(); ++step) {
-    const Stencils stencils(space_, atoms.sites);
-    const std::vector<double> scores = priced_scores(atoms.fit, stencils.points, *stencils.rows);
-    std::vector<Quadratic> around;
-    double gain = 0;
+/// Atoms with what a Newton step from them needs.
+struct AtomMover::Position {
+  Position(AtomMover& mover, Atoms from) : atoms(std::move(from)), stencils(mover.space_, atoms.sites) {
+    const std::vector<double> scores = mover.priced_scores(atoms.fit, stencils.points, *stencils.rows);
     for (std::size_t i = 0; i < atoms.sites.size(); ++i) {
       around.push_back(stencils.fit(i, scores));
-      gain = larger(gain, around.back().gain);
+      if (!mover.is_light(atoms.fit.weights[i])) gain = larger(gain, around.back().slope_gain);
+      // Differences misplace a summit by about spacing^2, which costs curvature * spacing^4.
+      double curvature = 0;
+      for (double entry : around.back().curvature) curvature = larger(curvature, entry);
+      const double affordable = mover.ledger_.rule.allowed_gap(atoms.fit.lower) / 100;
+      atoms.sites[i].spacing = std::clamp(std::pow(affordable / curvature, 0.25), 5e-4, 0.02);
     }
-    if (tune("TRACE", 0) > 1)
-      fprintf(stderr, "   polish atoms %zu I %.14f gain %.2e damping %.1e newton %ld\n", atoms.sites.size(),
-              atoms.fit.lower, gain, damping_, ledger_.newton_steps);
-    if (gain <= enough) return;
-
-    const JointStep joint(space_, stencils, around, atoms.fit, excesses_);
-    const double before = atoms.fit.lower;
-    bool accepted = false;
-    for (int attempt = 0; attempt < 6 && !accepted; ++attempt) {
-      std::vector<Site> sites = atoms.sites;
-      std::vector<double> weights = atoms.fit.weights;
-      std::optional<Atoms> trial;
-      if (joint.take(damping_, sites, weights))
-        trial = weigh(std::move(sites), weights, atoms.fit.multipliers);
-      accepted = trial && trial->fit.lower >= before - ledger_.rule.rounding / 4;
-      if (accepted) atoms = std::move(*trial);
-      damping_ = std::clamp(accepted ? damping_ / tune("DD", 8) : damping_ * tune("DU", 10), 1e-14, 1e3);
-    }
-    if (!accepted) {
-      damping_ = 1e-3;
-      return;
-    }
-    if (joint.has_twins()) merge(atoms, JointStep::kTwins, (atoms.fit.lower - before) / 2);
   }
+
+  Atoms atoms;
+  Stencils stencils;
+  std::vector<Quadratic> around;
+  double gain = 0;  ///< The most that an atom stands below its summit.
+  std::optional<JointStep> joint;
+};
+
+std::unique_ptr<AtomMover::Position> AtomMover::step_from(Position& from, double damping) {
+  if (!from.joint) from.joint.emplace(from.stencils, from.around, from.atoms.fit, excesses_);
+  std::vector<Site> sites = from.atoms.sites;
+  std::vector<double> weights = from.atoms.fit.weights;
+  if (!from.joint->take(damping, sites, weights)) return nullptr;
+  std::optional<Atoms> moved = weigh(std::move(sites), weights, from.atoms.fit.multipliers);
+  if (moved && from.joint->has_twins())
+    merge(*moved, JointStep::kTwins, std::abs(moved->fit.lower - from.atoms.fit.lower) / 2);
+  return moved ? std::make_unique<Position>(*this, std::move(*moved)) : nullptr;
+}
+
+void AtomMover::polish(Atoms& atoms, int steps, double enough) {
+  auto here = std::make_unique<Position>(*this, std::move(atoms));
+  constexpr int kPatience = 10;
+  double best_gain = here->gain;
+  for (int step = 0, idle = 0;
+       step < steps && idle < kPatience && here->gain > enough && !ledger_.control.stopped(); ++step) {
+    const double floor = here->atoms.fit.lower - ledger_.rule.rounding / 4;
+    std::unique_ptr<Position> trial = step_from(*here, damping_);
+    // Many atoms can slide together at almost no loss, along a curved valley. A lightly damped step leaves
+    // the valley's floor, and heavily damped ones return to it.
+    for (int returns = 0; returns < 2 && trial && trial->gain > larger(enough, here->gain * 0.5); ++returns) {
+      std::unique_ptr<Position> back = step_from(*trial, larger(damping_, 3 * trial->gain));
+      if (!back || back->atoms.fit.lower < trial->atoms.fit.lower - ledger_.rule.rounding / 4) break;
+      trial = std::move(back);
+    }
+    const bool accepted = trial && trial->atoms.fit.lower >= floor;
+    if (accepted) here = std::move(trial);
+    idle = here->gain < best_gain / 2 ? 0 : idle + 1;
+    if (idle == 0) best_gain = here->gain;
+    damping_ = std::clamp(accepted ? damping_ / 8 : damping_ * 10, 1e-14, 1e3);
+  }
+  damping_ = smaller(damping_, 1e-3);
+  atoms = std::move(here->atoms);
 }
 
 }  // namespace pirp::continuum

@@ -39,11 +39,17 @@ class AtomMover {
   /// little
   /// weight, which covers tails whose atoms weigh too little for the information to place them.
   void loosen() { loose_ = true; }
+  [[nodiscard]] bool is_loose() const { return loose_; }
+  [[nodiscard]] bool is_light(double weight) const { return weight < ledger_.rule.allowed_gap(capacity_); }
 
   /// R less the price of the costs.
   [[nodiscard]] std::vector<double> priced_scores(const Fit& fit, const Table& points, Channel& rows) const;
 
  private:
+  struct Position;
+
+  std::unique_ptr<Position> step_from(Position& from, double damping);
+
   const Space& space_;
   std::vector<Excess> excesses_;
   Ledger& ledger_;

@@ -9,7 +9,8 @@ namespace {
 struct Climber {
   Summit best;
   Site trial;
-  double stride = 0;  ///< The length of the step to `trial`, in the coordinates of `best`.
+  double stride = 0;    ///< The length of the step to `trial`, in the coordinates of `best`.
+  double promised = 0;  ///< The gain that the step should bring, or 0 if that is too small to check.
   bool done = false;
 };
 
@@ -63,7 +64,7 @@ class Expedition {
     bool any = false;
     for (std::size_t k = 0; k < probes.size(); ++k) {
       if (!(values[k] > owners[k]->best.value + precision_ * 1e-3)) continue;
-      const Site site{probes[k], owners[k]->best.site.scales};
+      const Site site{probes[k], owners[k]->best.site.scales, 1, Site::kWidestSpacing};
       *owners[k] = {{site, values[k]}, site};
       any = true;
     }
@@ -71,14 +72,17 @@ class Expedition {
   }
 
  private:
+  /// A trust region, whose radius is the site's zoom.
   void take_step(Climber& climber, const Stencils& stencils, std::size_t i,
                  std::span<const double> values) const {
-    Quadratic here = stencils.fit(i, values);
+    const Quadratic here = stencils.fit(i, values);
     Summit& best = climber.best;
-    if (here.value < best.value - precision_ / 16) {
-      // Zooming in shortens the reach to half of the step that failed.
-      best.site.zoom *= std::clamp(climber.stride, 1.0 / 64, 0.25);
+    const double gained = here.value - best.value, promised = std::exchange(climber.promised, 0);
+    if (promised > 0 && gained < promised / 8) {
+      const double zoom = best.site.zoom * std::clamp(climber.stride, 1.0 / 64, 0.25);
+      if (gained > 0) best = {climber.trial, here.value, best.ceiling};
       climber.trial = best.site;
+      climber.trial.zoom = best.site.zoom = zoom;
       return;
     }
     // A concave function is no higher within the stencil than its centre plus its spread, kinks or not.
@@ -88,13 +92,13 @@ class Expedition {
     climber.done = unknown <= needed || here.value + 4 * unknown < level_;
     if (climber.done) return;
 
-    const double length = climber.stride =
+    climber.stride =
         std::sqrt(std::inner_product(here.step.begin(), here.step.end(), here.step.begin(), 0.0));
     climber.trial.at = stencils.moved(i, here.step);
-    if (length < space_.spacing) {
+    climber.promised = here.gain > needed / 8 ? here.gain : 0;
+    if (climber.stride < stencils.spacing(i) || climber.promised == 0) {
       climber.trial.zoom *= std::clamp(0.5 * std::sqrt(needed / here.spread), 1.0 / 32, 0.25);
-
-    } else if (length >= Quadratic::kReach * 0.99) {
+    } else if (gained > promised / 2 && climber.stride >= 0.99 * Quadratic::kReach) {
       climber.trial.zoom = smaller(1.0, 2 * climber.trial.zoom);
     }
   }
@@ -110,7 +114,11 @@ class Expedition {
 std::vector<Summit> climb(const Space& space, std::vector<Site> starts, const Objective& objective,
                           double level, double precision) {
   std::vector<Climber> climbers;
-  for (Site& start : starts) climbers.push_back({{start}, std::move(start)});
+  climbers.reserve(starts.size());
+  for (Site& start : starts) {
+    start.spacing = Site::kWidestSpacing;
+    climbers.push_back({{start}, std::move(start)});
+  }
   Expedition expedition(space, objective, level, precision);
   for (int leg = 0; leg <= space.dimensions(); ++leg) {
     if (leg > 0 && !expedition.step_off_borders(climbers)) break;
@@ -118,7 +126,7 @@ std::vector<Summit> climb(const Space& space, std::vector<Site> starts, const Ob
   }
   std::vector<Summit> summits;
   for (Climber& climber : climbers) {
-    climber.best.site.zoom = 1;
+    climber.best.site = {climber.best.site.at, climber.best.site.scales};
     summits.push_back(std::move(climber.best));
   }
   return summits;

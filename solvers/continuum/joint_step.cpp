@@ -32,8 +32,8 @@ bool solve_in_place(BandMatrix& matrix, std::span<std::vector<double>> sides) {
 
 }  // namespace
 
-JointStep::JointStep(const Space& space, const Stencils& stencils, std::span<const Quadratic> around,
-                     const Fit& fit, std::span<const Excess> excesses)
+JointStep::JointStep(const Stencils& stencils, std::span<const Quadratic> around, const Fit& fit,
+                     std::span<const Excess> excesses)
     : stencils_(stencils), first_{0}, conditions_(1) {
   std::vector<Index> rows;
   for (std::size_t i = 0; i < around.size(); ++i) {
@@ -46,7 +46,7 @@ JointStep::JointStep(const Space& space, const Stencils& stencils, std::span<con
     conditions_[0].coefficients.push_back(1);
     conditions_[0].coefficients.resize(first_.back());
   }
-  form_system(stencils.rows->select(rows)->curvature(fit.mixture)->entries(), space.spacing);
+  form_system(stencils.rows->select(rows)->curvature(fit.mixture)->entries());
 
   for (std::size_t i = 0; i < around.size(); ++i) {
     const int freedom = stencils.freedom(i), at = first_[i];
@@ -80,13 +80,14 @@ JointStep::JointStep(const Space& space, const Stencils& stencils, std::span<con
 }
 
 /// Turns K over each atom's rows (centre, ahead, behind, ...) into K over (row, derivative, ...).
-void JointStep::form_system(const BandMatrix& k, double spacing) {
+void JointStep::form_system(const BandMatrix& k) {
   struct Difference {
     int ahead, behind;
     double ahead_weight, behind_weight;
   };
   std::vector<Difference> unknowns;
   for (int i = 0, row = 0; i + 1 < static_cast<int>(first_.size()); ++i) {
+    const double spacing = stencils_.spacing(i);
     unknowns.push_back({row, row, 1, 0});
     for (++row; static_cast<int>(unknowns.size()) < first_[i + 1]; row += 2)
       unknowns.push_back({row, row + 1, 0.5 / spacing, -0.5 / spacing});

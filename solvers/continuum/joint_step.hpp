@@ -14,7 +14,7 @@ class JointStep {
   /// Atoms closer than this, in standard errors, are candidates to be one.
   static constexpr double kTwins = 0.05;
 
-  JointStep(const Space& space, const Stencils& stencils, std::span<const Quadratic> around, const Fit& fit,
+  JointStep(const Stencils& stencils, std::span<const Quadratic> around, const Fit& fit,
             std::span<const Excess> excesses);
 
   /// Levenberg's damping is relative to the curvature of one atom on its own. False if the system is
@@ -29,7 +29,7 @@ class JointStep {
     double give = 0;
   };
 
-  void form_system(const BandMatrix& k, double spacing);
+  void form_system(const BandMatrix& k);
 
   const Stencils& stencils_;
   std::vector<int> first_;  ///< Each atom's first unknown: its weight, and then its coordinates.

@@ -6,7 +6,6 @@
 #include "solvers/continuum/climb.hpp"
 #include "solvers/continuum/mesh.hpp"
 #include "solvers/points.hpp"
-#include "solvers/tune.hpp"
 
 namespace pirp {
 namespace continuum {
@@ -23,8 +22,7 @@ class Search {
   Search(const Domain& domain, const Family& family, std::span<const PointConstraint> constraints,
          const Goal& goal, const Control& control)
       : goal_(goal),
-        // Differences err by spacing^2, and the information by the square of that.
-        space_{domain, family, std::clamp(0.3 * std::pow(goal.tolerance, 0.25), 5e-4, 1e-2)},
+        space_{domain, family},
         constraints_(constraints),
         mesh_(make_mesh(domain, family, control)),
         ledger_({}, control) {
@@ -126,7 +124,7 @@ class Search {
   Atoms from_mesh(AtomMover& mover, const Budgets& budgets) {
     const Control silent = ledger_.control.silent();
     const bool textbook = goal_.method == Method::kBlahutArimoto;
-    const Goal rough{larger(goal_.tolerance, textbook ? 1e-3 : tune("MT", 1e-6)), goal_.method};
+    const Goal rough{larger(goal_.tolerance, textbook ? 1e-3 : 1e-9), goal_.method};
     const Solution start = solve_points(points_, *rows_, constraints_, rough, silent);
     ledger_.sweeps += start.sweeps;
     ledger_.newton_steps += start.newton_steps;
@@ -135,8 +133,8 @@ class Search {
       atoms.fit.multipliers.push_back(start.multipliers[budgets.stated_index(c)] * budgets.scale(c));
     space_.family(start.points)->mix(start.weights, atoms.fit.mixture);
     // An atom between points of the mesh shows as weight on several of them.
-    if (!silent.stopped() && !mover.merge(atoms, tune("M0", 0.7) * std::sqrt(space_.dimensions()),
-                                          0.01 * smaller(1.0, start.lower))) {
+    if (!silent.stopped() &&
+        !mover.merge(atoms, 0.85 * std::sqrt(space_.dimensions()), 0.01 * smaller(1.0, start.lower))) {
       atoms = mover.weigh(atoms.sites, atoms.fit.weights, atoms.fit.multipliers).value_or(atoms);
     }
     return atoms;
@@ -184,7 +182,7 @@ class Search {
     gap = found.upper - lower;
     ledger_.offer(std::move(found));
     std::erase_if(summits, [&](const Summit& summit) {
-      return summit.value <= lower + larger(allowed / 2, gap * tune("BF", 1e-2));
+      return summit.value <= lower + larger(allowed / 2, gap * 1e-2);
     });
     return summits;
   }
@@ -216,38 +214,38 @@ class Search {
   }
 
   void improve(AtomMover& mover, Atoms& atoms) {
-    constexpr int kPatience = 20, kPatienceWithMoves = 4, kStepsPerRound = 10;
-    double gap = 0, best_gap = kInfinity;
+    constexpr int kPatience = 20, kPatienceWhileTight = 4, kStepsPerRound = 30;
+    double gap = 0, best_gap = kInfinity, strictness = 2;
     bool moving = true;
-    for (int idle = 0; idle < kPatience; ++idle) {
+    for (int idle = 0, rounds = 0; idle < kPatience; ++idle) {
       const double allowed = ledger_.rule.allowed_gap(atoms.fit.lower), before = ledger_.best().lower;
-      if (moving) mover.polish(atoms, tune("PS", kStepsPerRound), allowed * tune("PE", 0.1));
+      // A round that fails shows that the atoms must stand nearer their summits than the gap suggests.
+      strictness /= 10;
+      if (moving) mover.polish(atoms, kStepsPerRound, larger(allowed * strictness, ledger_.rule.rounding));
       const std::vector<Summit> summits = certify(mover, atoms, gap);
-      if (tune("TRACE", 0))
-        fprintf(stderr, "round mesh %ld atoms %zu I %.14f gap %.2e summits %zu t %.3f\n", points_.size(),
-                atoms.sites.size(), atoms.fit.lower, gap, summits.size(), ledger_.control.seconds());
       if (ledger_.finished()) break;
       // Moves are judged by the information. Once it cannot tell them apart, adding atoms alone still
       // converges.
-      if (moving &&
-          (idle >= kPatienceWithMoves || (atoms.fit.lower - before < allowed * 1e-2 && gap > best_gap / 2))) {
-        moving = false;
-        mover.loosen();
-      }
+      const bool has_tails =
+          mover.is_light(*std::min_element(atoms.fit.weights.begin(), atoms.fit.weights.end()));
+      const bool flat = atoms.fit.lower - before < allowed * 1e-2 && (has_tails || gap > best_gap / 2);
+      if (idle >= kPatienceWhileTight || (flat && has_tails) || ++rounds > kPatience) mover.loosen();
+      moving = moving && !flat && !mover.is_loose();
       if (gap < 0.9 * best_gap) {
         best_gap = gap;
         idle = 0;
       }
       give_birth(mover, atoms, summits);
     }
-    // Within the tolerance, two close atoms may still stand for one.
+    // Within the tolerance, two close atoms may still stand for one. That matters only where there are few.
     for (double reach : {0.6, 0.2}) {
       const double allowed = ledger_.rule.allowed_gap(atoms.fit.lower);
       Atoms fewer = atoms;
-      if (!ledger_.converged() || ledger_.control.stopped() || !mover.merge(fewer, reach, 1e-3)) continue;
-      if (moving) mover.polish(fewer, tune("PS", kStepsPerRound), allowed * tune("PE", 0.1));
+      if (!ledger_.converged() || ledger_.control.stopped() || fewer.sites.size() > 100 ||
+          !mover.merge(fewer, reach, 1e-3))
+        continue;
+      if (moving) mover.polish(fewer, kStepsPerRound, allowed * 0.2);
       certify(mover, fewer, gap);
-      if (tune("TRACE", 0)) fprintf(stderr, "tidy atoms %zu gap %.2e\n", fewer.sites.size(), gap);
       if (gap <= allowed) return;
     }
   }

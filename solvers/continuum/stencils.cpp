@@ -27,8 +27,8 @@ Stencils::Stencils(const Space& space, std::span<Site> sites) : space_(space) {
 }
 
 void Stencils::lay_out(Site& site) {
-  Chart chart{site.at, face_of(space_.domain, site.at), {}, {}, points.size()};
-  const double h = space_.spacing;
+  Chart chart{site.at, face_of(space_.domain, site.at), {}, {}, points.size(), site.spacing};
+  const double h = site.spacing;
   const auto stays_on_face = [&](Point point) {
     return pull_inside(space_.domain, point, chart.face) && face_of(space_.domain, point) == chart.face;
   };
@@ -75,7 +75,7 @@ bool Stencils::rescale(std::span<Site> sites) {
   bool far_off = false;
   for (std::size_t i = 0; i < sites.size(); ++i) {
     for (int a = 0; a < freedom(i) && sites[i].zoom == 1; ++a) {
-      const double measured = std::clamp(standard_errors(*affinity++) / (2 * space_.spacing), 1e-3, 1e3);
+      const double measured = std::clamp(standard_errors(*affinity++) / (2 * spacing(i)), 1e-3, 1e3);
       const double used = charts_[i].lengths[a], scale = std::clamp(used / measured, 1e-12, 1.0);
       far_off = far_off || scale < used / 4 || (scale > 4 * used && used == sites[i].scales[a]);
       sites[i].scales[a] = scale;
@@ -94,7 +94,7 @@ Point Stencils::moved(std::size_t site, std::span<const double> step) const {
 Quadratic Stencils::fit(std::size_t site, std::span<const double> values) const {
   using Small = Eigen::MatrixXd;
   const int n = freedom(site);
-  const double h = space_.spacing;
+  const double h = spacing(site);
   const double* next = &values[centre(site)];
   Quadratic found{*next++};
   if (n == 0) return found;
@@ -124,6 +124,7 @@ Quadratic Stencils::fit(std::size_t site, std::span<const double> values) const 
     const double length =
         bend * Quadratic::kReach > std::abs(slope) ? slope / bend : std::copysign(Quadratic::kReach, slope);
     found.gain += length * (slope - bend * length / 2);
+    found.slope_gain += std::abs(slope) * smaller(+Quadratic::kReach, std::abs(slope / (2 * bend)));
     for (int a = 0; a < n; ++a) {
       found.step[a] += length * direction[a];
       for (int b = 0; b < n; ++b) found.curvature[a * n + b] += std::abs(bend) * direction[a] * direction[b];

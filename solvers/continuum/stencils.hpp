@@ -10,7 +10,6 @@ namespace pirp::continuum {
 struct Space {
   const Domain& domain;
   const Family& family;
-  double spacing;  ///< Of a stencil, in a site's coordinates.
 
   [[nodiscard]] int dimensions() const { return static_cast<int>(domain.axes.size()); }
 };
@@ -19,6 +18,10 @@ struct Site {
   Point at;
   std::vector<double> scales;  ///< A standard error along each tangent, as last measured.
   double zoom = 1;             ///< Shrinks the coordinates.
+  /// Of its stencil, in its coordinates. A wide one is biased, and a narrow one magnifies rounding.
+  double spacing = 0.01;
+
+  static constexpr double kWidestSpacing = 0.05;
 };
 
 /// A function near a site. Its curvature is minus its Hessian, with every eigenvalue made positive.
@@ -28,6 +31,7 @@ struct Quadratic {
   std::vector<double> gradient, curvature;
   std::vector<double> step;  ///< Newton's, no longer than kReach along each eigenvector.
   double gain = 0;           ///< What that step promises.
+  double slope_gain = 0;     ///< The part of it that is owed to the gradient, and not to a saddle.
 
   static constexpr double kReach = 0.5;
 };
@@ -41,6 +45,7 @@ class Stencils {
   std::unique_ptr<Channel> rows;
 
   [[nodiscard]] int freedom(std::size_t site) const { return static_cast<int>(charts_[site].units.size()); }
+  [[nodiscard]] double spacing(std::size_t site) const { return charts_[site].spacing; }
   /// The site's own row. The rows ahead and behind along each coordinate follow it, in pairs.
   [[nodiscard]] Index centre(std::size_t site) const { return charts_[site].first; }
   /// `values` has one entry per row.
@@ -55,6 +60,7 @@ class Stencils {
     std::vector<Point> units;
     std::vector<double> lengths;  ///< Of the units.
     Index first = 0;
+    double spacing = 0;
   };
 
   void lay_out(Site& site);
