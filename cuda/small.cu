@@ -153,10 +153,12 @@ std::pair<Index, Index> solve_some(Context& context, std::span<const MatrixView>
   }
 
   const Buffer<SmallChannel> device_channels(context, channels);
-  const Buffer<SmallSolution> device_solutions(context, device_channels.size());
+  Buffer<SmallSolution> device_solutions(context, device_channels.size());
   const Buffer<double> cells(context, cell_count);
   Buffer<double> device_weights(context, row_count);
+  // An invalid channel writes no weights, and no channel writes the padding of its solution.
   device_weights.fill_bytes(0);
+  device_solutions.fill_bytes(0);
   context.upload_gathered(cells.data(), cell_count, [&](Index first, std::span<double> into) {
     const auto begun = [&](const SmallChannel& channel) { return channel.first_cell <= first; };
     Index k = std::partition_point(channels.begin(), channels.end(), begun) - channels.begin() - 1;
