@@ -4,6 +4,7 @@
 #include <cuda_runtime_api.h>
 
 #include <bit>
+#include <cmath>
 
 #include "tests/emulator/emulator.hpp"
 
