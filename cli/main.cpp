@@ -113,7 +113,8 @@ Report compute(const Arguments& arguments, const Options& options) {
     return supervised(options, [&](const auto& with) { return solve(model, with); });
   if (arguments.command == "converge")
     return supervised(options, [&](const auto& with) { return converge(model, with); });
-  const LimitOptions at_points{options, points(arguments.at)};
+  LimitOptions at_points{options};
+  at_points.at = points(arguments.at);
   if (arguments.command == "limit")
     return supervised(at_points, [&](const auto& with) { return limit(model, with); });
   return run_evaluate(arguments, model, at_points);
@@ -157,7 +158,8 @@ int run(int count, char** words) {
   if (arguments.command == "devices") return run_devices(arguments.json);
   if (arguments.command == "bench") return run_bench(arguments, options);
 
-  ExportOptions exporting{.prior = exported_prior(arguments)};
+  ExportOptions exporting;
+  exporting.prior = exported_prior(arguments);
   exporting.device = options.device;
   exporting.threads = options.threads;
   check_destinations(arguments);

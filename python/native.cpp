@@ -196,8 +196,10 @@ py::tuple run_bench(const Model* model, double scale, const py::dict& keywords, 
 }
 
 ExportOptions exporting(const py::object& prior) {
-  return {.prior = choice<Exported>("prior", prior.is_none() ? py::str("default") : prior,
-                                    {"default", "optimal", "limit", "pirp"})};
+  ExportOptions options;
+  if (!prior.is_none())
+    options.prior = choice<Exported>("prior", prior, {"default", "optimal", "limit", "pirp"});
+  return options;
 }
 
 /// One weight per row of a matrix, or else per atom.

@@ -62,7 +62,13 @@ char choose_separator(const InputFile& file, const Wanted& wanted) {
     if (records.empty()) file.fail("the file holds no {}", wanted.values);
     const bool one_per_line = std::ssize(records) >= wanted.count;
     const auto tail = std::span(records).last(one_per_line ? wanted.count : 1);
-    if (std::ranges::all_of(tail, [](const Record& record) { return record.width() == 1; })) continue;
+    const auto is_parted = [&](const Record& record) { return record.width() > 1; };
+    // A separator may also trail a lone value, as spreadsheets leave it.
+    const bool trails =
+        separator != Records::kBlanks && std::ranges::none_of(tail, is_parted) &&
+        Records(file.text(), Records::kWholeLine).take(SIZE_MAX).back().cells[0].ends_with(separator);
+    if (trails) return separator;
+    if (2 * std::ranges::count_if(tail, is_parted) < std::ssize(tail)) continue;
     if (separator == ',' && wanted.numeric && commas_are_decimal(file, wanted.count)) break;
     if (separator == ',' && !one_per_line && wanted.numeric && !is_row(records.back()))
       continue;  // "1,5 2,5"
@@ -116,7 +122,11 @@ std::vector<Item> items_down(const InputFile& file, const std::vector<Record>& r
     const Record& record = records[k];
     const auto cell = record.cells.back();
     const bool surplus = std::ssize(records) - static_cast<Index>(k) > wanted.count;
-    if (is_word(cell) && (wanted.numeric || (surplus && !is_word(last.cells.back())))) return true;
+    const auto ends_in_word = [](const Record& other) { return is_word(other.cells.back()); };
+    const auto below = std::span(records).subspan(k + 1);
+    if (is_word(cell) && !below.empty() && !ends_in_word(last) &&
+        (surplus || std::ranges::none_of(below, ends_in_word)))
+      return true;
     if (!surplus) return k == 0 && (lower_case(cell) == "group" || lower_case(cell) == "groups");
     // pandas heads a nameless series with 0.
     const bool unlike_the_rest =
@@ -125,7 +135,7 @@ std::vector<Item> items_down(const InputFile& file, const std::vector<Record>& r
            record.cells[0].empty() || (is_word(cell) && records[k + 1].after_blank);
   };
   size_t first = 0;
-  while (first < records.size() && is_heading(first)) ++first;
+  while (first + 1 < records.size() && is_heading(first)) ++first;
   std::vector<Item> items;
   for (const Record& record : std::span(records).subspan(first)) {
     if (record.width() > 2 || record.width() != last.width()) {
@@ -134,6 +144,8 @@ std::vector<Item> items_down(const InputFile& file, const std::vector<Record>& r
     }
     items.push_back({record.width() == 2 ? record.cells[0] : "", record.cells.back(), record.line});
   }
+  if (wanted.numeric && !parse_cell(last.cells.back()))
+    file.fail("line {}: {}", last.line, why_no_number(last.cells.back()));
   check_count(file, std::ssize(items), wanted);
   return items;
 }
@@ -163,7 +175,14 @@ std::vector<Item> in_matrix_order(const InputFile& file, const std::vector<Item>
 
 std::vector<Item> read_items(const InputFile& file, const Wanted& wanted) {
   const char separator = choose_separator(file, wanted);
-  const auto records = Records(file.text(), separator).take(SIZE_MAX);
+  auto records = Records(file.text(), separator).take(SIZE_MAX);
+  const auto is_label = [&](std::string_view cell) {
+    return std::ranges::count(wanted.labels, unescaped(cell)) > 0;
+  };
+  if (const auto& last = records.back().cells;
+      last.size() == 2 && is_word(last[1]) && is_label(last[1]) && !is_label(last[0])) {
+    for (Record& record : records) std::ranges::reverse(record.cells);  // The keys follow their values.
+  }
   const auto items = (runs_across(records, wanted) ? items_across : items_down)(file, records, wanted);
   DecimalMarks marks(separator);
   for (const Item& item : items) {

@@ -12,7 +12,7 @@ std::vector<Matrix> read_any(const InputFile& file, const ReadOptions& options) 
   if (file.bytes.starts_with("PK\x03\x04")) return read_npz(file, options.transpose);
   if (file.bytes.starts_with("\x1F\x8B"))
     file.fail("is compressed. Pipe it through zcat, and name - as the file");
-  const bool market = lower_case(file.text().substr(0, 14)) == "%%matrixmarket";
+  const bool market = lower_case(file.text().substr(0, 256)).find("%matrixmarket") != std::string::npos;
   std::vector<Matrix> one;
   one.push_back(market ? read_matrix_market(file, options.transpose) : read_table(file, options));
   return one;

@@ -15,7 +15,7 @@ namespace {
 
 constexpr auto kNowhere = std::string_view::npos;
 
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
+constexpr auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
 
 std::optional<double> parse_decimal(std::string_view text, char mark) {
   if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
@@ -41,6 +41,34 @@ std::optional<double> parse_with_mark(std::string_view text, char mark) {
   const auto bottom = parse_decimal(trimmed(text.substr(slash + 1)), mark);
   if (!top || !bottom || *bottom == 0 || !std::isfinite(*top / *bottom)) return std::nullopt;
   return *top / *bottom;
+}
+
+struct Precision {
+  Index digits, decimals;  ///< Significant digits, or -1 for a fraction, which is exact.
+};
+
+Precision precision_of(std::string_view cell) {
+  const char *at = cell.begin(), *end = cell.end();
+  const auto skip = [&](auto wanted) {
+    const char* from = at;
+    while (at != end && wanted(*at)) ++at;
+    return at - from;
+  };
+  const auto is_zero = [](char c) { return c == '0'; };
+  skip([](char c) { return c == '+' || c == '-' || c == '0'; });
+  Index digits = skip(is_digit), decimals = 0;
+  if (at != end && (*at == '.' || *at == ',')) {
+    const char* first_decimal = ++at;
+    const Index zeros = digits == 0 ? skip(is_zero) : 0;
+    skip(is_digit);
+    decimals = at - first_decimal;
+    digits += decimals - zeros;
+  }
+  if (at == end) return {digits, decimals};
+  if (cell.find('/') != kNowhere) return {-1, 0};
+  int exponent = 0;
+  if (skip([](char c) { return c == 'e' || c == 'E' || c == '+'; }) > 0) std::from_chars(at, end, exponent);
+  return {digits, decimals + (cell.ends_with('%') ? 2 : 0) - exponent};
 }
 
 double power_of_ten(Index exponent) {
@@ -73,6 +101,18 @@ std::optional<double> parse_cell(std::string_view cell) {
   return parse_with_mark(cell, cell.find(',') == kNowhere ? '.' : ',');
 }
 
+[[gnu::flatten]] Index parse_plain(std::span<const std::string_view> cells, char mark, double* values) {
+  const fast_float::parse_options options(fast_float::chars_format::general, mark);
+  Index count = 0;
+  for (const auto cell : cells) {
+    double& value = values[count];
+    const auto [end, error] = fast_float::from_chars_advanced(cell.begin(), cell.end(), value, options);
+    if (error != std::errc() || end != cell.end() || !(value >= 0 && value < HUGE_VAL)) break;
+    ++count;
+  }
+  return count;
+}
+
 bool marks_missing(std::string_view cell) {
   if (cell.starts_with('#') && (cell.ends_with('!') || cell == "#NAME?")) return cell.find(' ') == kNowhere;
   constexpr std::array kWords = {"na", "n/a", "#n/a", "<na>", "nan", "-nan", "null", "inf", "-inf"};
@@ -89,26 +129,8 @@ std::string why_no_number(std::string_view cell) {
 }
 
 void PrintedRounding::add(std::string_view cell) {
-  const char *at = cell.begin(), *end = cell.end();
-  const auto skip = [&](auto wanted) {
-    const char* from = at;
-    at = std::find_if_not(at, end, wanted);
-    return at - from;
-  };
-  const auto is_zero = [](char c) { return c == '0'; };
-  skip([](char c) { return c == '+' || c == '-' || c == '0'; });
-  Index digits = skip(is_digit), decimals = 0;
-  if (skip([](char c) { return c == '.' || c == ','; }) > 0) {
-    const Index zeros = digits == 0 ? skip(is_zero) : 0, rest = skip(is_digit);
-    digits += rest;
-    decimals = zeros + rest;
-  }
-  if (at != end) {
-    if (cell.find('/') != kNowhere) return;  // A fraction is exact.
-    int exponent = 0;
-    if (skip([](char c) { return c == 'e' || c == 'E' || c == '+'; }) > 0) std::from_chars(at, end, exponent);
-    decimals += (cell.ends_with('%') ? 2 : 0) - Index{exponent};
-  }
+  const auto [digits, decimals] = precision_of(cell);
+  if (digits < 0) return;
   ++cells_;
   decimals_ = std::max<Index>(decimals_, std::min<Index>(decimals, 400));
   digits_ = std::max<Index>(digits_, std::min<Index>(digits, 400));
@@ -123,6 +145,18 @@ double PrintedRounding::bound() const {
   return printing + (digits_ <= Single::max_digits10 ? Single::epsilon() * (2 + std::sqrt(cells_)) : 0);
 }
 
+double half_last_place(std::span<const std::string_view> cells) {
+  if (cells.size() < 2) return 0;
+  const std::string_view rest(cells[1].begin(), cells.back().end());
+  for (const char c : {'e', 'E', '/', '%'}) {
+    if (rest.find(c) != kNowhere) return 0;
+  }
+  const auto longest = std::ranges::max(cells.subspan(1), {}, [](auto cell) { return cell.size(); });
+  const Precision first = precision_of(cells[0]), other = precision_of(longest);
+  return other.decimals > 0 && first.digits >= 0 ? power_of_ten(-std::max(first.decimals, other.decimals)) / 2
+                                                 : 0;
+}
+
 void DecimalMarks::add(std::string_view cell, Index line) {
   const size_t at = std::ranges::find_if(cell, [](char c) { return c == ',' || c == '.'; }) - cell.begin();
   if (at == cell.size()) return;
@@ -130,6 +164,11 @@ void DecimalMarks::add(std::string_view cell, Index line) {
   if (seen.line == 0) seen = {cell, line};
   seen.always_like_thousands = seen.always_like_thousands && at >= 1 && at <= 3 && cell[0] != '0' &&
                                cell.size() == at + 4 && std::ranges::all_of(cell.substr(at + 1), is_digit);
+}
+
+std::optional<char> DecimalMarks::settled() const {
+  if (comma_.line != 0) return comma_.always_like_thousands ? std::nullopt : std::optional(',');
+  return point_may_group_ && point_.always_like_thousands ? std::nullopt : std::optional('.');
 }
 
 void DecimalMarks::check(const InputFile& file) const {

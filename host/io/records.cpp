@@ -31,11 +31,11 @@ Records::Records(std::string_view text, char separator)
     ends_cell_[c] = true;
 }
 
-void Records::skip_blanks() {
+inline void Records::skip_blanks() {
   while (at_ != end_ && (*at_ == ' ' || (*at_ == '\t' && separator_ != '\t'))) ++at_;
 }
 
-std::string_view Records::next_cell() {
+inline std::string_view Records::next_cell() {
   const auto ends_cell = [&](unsigned char c) { return ends_cell_[c]; };
   const char* start = at_;
   if (at_ != end_ && *at_ == '"') {
@@ -51,7 +51,8 @@ std::string_view Records::next_cell() {
     }
   }
   at_ = std::find_if(start, end_, ends_cell);
-  return trimmed({start, at_});
+  const bool bare = at_ != start && *start > ' ' && at_[-1] > ' ';
+  return bare ? std::string_view(start, at_) : trimmed({start, at_});
 }
 
 bool Records::next(Record& record) {
@@ -62,7 +63,8 @@ bool Records::next(Record& record) {
     skip_blanks();
     const char* start = at_;
     for (bool more = true; more;) {
-      record.cells.push_back(next_cell());
+      const std::string_view cell = next_cell();
+      record.cells.emplace_back(cell.data(), cell.size());
       more = at_ != end_ && *at_ != '\n' && *at_ != '\r';
       if (more) ++at_, skip_blanks();
     }

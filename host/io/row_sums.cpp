@@ -73,6 +73,15 @@ std::string advice(const Matrix& matrix, Index row, double sum) {
 
 }  // namespace
 
+bool rounding_matters(const Matrix& matrix) {
+  for (Index row = 0; row < matrix.rows; ++row) {
+    const auto values = values_of(matrix, row);
+    const double miss = std::abs(std::reduce(values.begin(), values.end()) - 1);
+    if (miss < kLargestMiss && !explained_by_rounding(matrix, row, miss)) return true;
+  }
+  return false;
+}
+
 std::optional<std::string> check_rows(const Matrix& matrix, bool normalize) {
   double worst_miss = 0, worst_sum = 1;
   Index worst_row = 0;

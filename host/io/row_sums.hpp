@@ -11,4 +11,7 @@ namespace pirp {
 /// place, the cause and the flag that mends it. If so, returns what the user should be told, if anything.
 std::optional<std::string> check_rows(const Matrix& matrix, bool normalize);
 
+/// Whether some row misses 1 narrowly, and by more than Matrix::rounding allows so far.
+bool rounding_matters(const Matrix& matrix);
+
 }  // namespace pirp

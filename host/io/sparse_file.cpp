@@ -5,6 +5,7 @@
 #include "host/io/numbers.hpp"
 #include "host/io/readers.hpp"
 #include "host/io/records.hpp"
+#include "host/io/row_sums.hpp"
 #include "host/io/zip.hpp"
 
 namespace pirp::io {
@@ -45,6 +46,7 @@ class MarketReader {
       each([&](Index i, Index j, const Entry& entry) { values[i * columns_ + j] = entry.value; });
       matrix = dense_matrix(file_, rows_, columns_, std::move(values), transpose);
     }
+    if (!rounding_matters(matrix)) return matrix;
     std::vector<PrintedRounding> rounding(matrix.rows);
     each([&](Index i, Index j, const Entry& entry) { rounding[transpose ? j : i].add(entry.printed); });
     for (const auto& row : rounding) matrix.rounding.push_back(row.bound());

@@ -6,6 +6,7 @@
 
 #include "host/io/numbers.hpp"
 #include "host/io/readers.hpp"
+#include "host/io/row_sums.hpp"
 #include "host/io/table_start.hpp"
 
 namespace pirp::io {
@@ -102,10 +103,10 @@ class TableReader {
     const double cells = std::min(static_cast<double>(lines) * width_, text.size() / 2.0 + 1);
     file_.check_memory(cells * sizeof(double));
     grid_.reserve(cells);
-    rounding_.resize(options_.transpose ? width_ : 1);
     for (const auto cell : first_.cells) grid_.push_back(parse_cell(cell).value_or(kNoNumber));
     first_cells_.push_back(first_.cells[0]);
     lines_.push_back(first_.line);
+    half_units_.push_back(half_last_place(first_.cells));
   }
 
   void add_row(const Record& record) {
@@ -115,15 +116,20 @@ class TableReader {
     }
     const Index i = rows();
     lines_.push_back(record.line);
+    half_units_.push_back(half_last_place(record.cells));
     first_cells_.push_back(record.cells[0]);
-    if (!options_.transpose) rounding_.emplace_back();
-    grid_.push_back(parse_cell(record.cells[0]).value_or(kNoNumber));
-    for (Index j = 1; j < width_; ++j) {
-      grid_.push_back(parse_cell(record.cells[j]).value_or(kNoNumber));
+    grid_.resize(grid_.size() + width_);
+    double* row = &grid_[i * width_];
+    row[0] = parse_cell(record.cells[0]).value_or(kNoNumber);
+    const auto mark = marks_.settled();
+    const Index plain = mark ? parse_plain(Cells(record.cells).subspan(1), *mark, row + 1) : 0;
+    for (Index j = 1 + plain; j < width_; ++j) {
+      row[j] = parse_cell(record.cells[j]).value_or(kNoNumber);
       accept(i, j, record.cells[j], j + 1 == width_ && std::isnan(at(0, j)) ? kPlaceAdvice : "");
     }
-    all_have_points_ =
-        all_have_points_ && record.cells.back().find_first_of(".,eE") != std::string_view::npos;
+    all_have_points_ = all_have_points_ && std::ranges::any_of(record.cells.back(), [](char c) {
+                         return c == '.' || c == ',' || c == 'e';
+                       });
   }
 
   void accept(Index i, Index j, std::string_view cell, std::string_view advice = "") {
@@ -131,7 +137,6 @@ class TableReader {
       file_.fail("line {}, column {}: {}{}", lines_[i], start_.margin + j + 1,
                  at(i, j) < 0 ? in_quotes(cell) + " is negative" : why_no_number(cell), advice);
     }
-    rounding_[options_.transpose ? j : i].add(cell);
     marks_.add(cell, lines_[i]);
   }
 
@@ -243,6 +248,22 @@ class TableReader {
     return texts;
   }
 
+  /// Reads the text a second time, which is rarely needed.
+  [[nodiscard]] std::vector<double> printed_rounding(Index height, Index width) const {
+    std::vector<PrintedRounding> inputs(options_.transpose ? width : height);
+    Records records(file_.text(), start_.separator);
+    Record record;
+    for (Index i = 0; i < height && records.next(record);) {
+      if (record.line != lines_[top_ + i]) continue;
+      const Cells cells = Cells(record.cells).last(width_ - left_);
+      for (Index j = 0; j < width; ++j) inputs[options_.transpose ? j : i].add(cells[j]);
+      ++i;
+    }
+    std::vector<double> bounds(inputs.size());
+    std::ranges::transform(inputs, bounds.begin(), &PrintedRounding::bound);
+    return bounds;
+  }
+
   Matrix to_matrix() {
     Index height = rows() - top_, width = width_ - left_;
     const auto& header = start_.header;
@@ -265,9 +286,9 @@ class TableReader {
     matrix.labels = std::move(row_labels);
     matrix.column_labels = std::move(column_labels);
     if (options_.transpose) std::swap(matrix.labels, matrix.column_labels);
-    for (Index i = 0; i < matrix.rows; ++i) {
-      matrix.rounding.push_back(rounding_[i + (options_.transpose ? left_ : top_)].bound());
-    }
+    for (Index i = 0; i < height && !options_.transpose; ++i)
+      matrix.rounding.push_back(width * half_units_[top_ + i]);
+    if (rounding_matters(matrix)) matrix.rounding = printed_rounding(height, width);
     return matrix;
   }
 
@@ -283,8 +304,8 @@ class TableReader {
   Index top_ = 0, left_ = 0;  ///< Where the matrix begins in the grid.
   std::vector<double> grid_;  ///< Every cell from the first record on. Names are kNoNumber.
   std::vector<Index> lines_;
+  std::vector<double> half_units_;  ///< Of each line's last decimal place.
   std::vector<std::string_view> first_cells_;
-  std::vector<PrintedRounding> rounding_;                ///< Per input.
   std::vector<std::pair<Index, Index>> commented_rows_;  ///< Line and width.
   bool all_have_points_ = true;                          ///< The rows below the first.
 };

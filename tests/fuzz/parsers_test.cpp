@@ -194,7 +194,9 @@ TEST(Fuzz, Models) {
     if (!code.empty()) models.push_back(code);
   }
   std::ranges::sort(models);
-  fuzz(models, [](const std::string& text, Mutator&) { ranges(Model::from_text(text)); });
+  fuzz(models, [](const std::string& text, Mutator&) {
+    ranges(Model::from_text(text, "a name too long for a short string"));
+  });
 }
 
 TEST(Fuzz, Expressions) {

@@ -41,10 +41,11 @@ class Files : public testing::Test {
 
 TEST_F(Files, CostsReadAlikeHoweverTheyWereSaved) {
   for (const char* text :
-       {"1\n1.5\n3\n", "1,1.5,3", "1 1.5 3\n", "1;1,5;3", "1\n1,5\n3\n", "1 1,5 3",
-        "Costs, in joules\n\ncost\n1\n3/2\n3\n", "0\n1.0\n1.5\n3.0\n", ",0\n0,1.0\n1,1.5\n2,3.0\n",
-        "\"\",\"x\"\n\"1\",1\n\"2\",1.5\n\"3\",3\n", "\"x\"\n\"1\" 1\n\"2\" 1.5\n\"3\" 3\n",
-        "input;cost\nc;3\na;1\nb;1,5\n", "c,b,a\n3,1.5,1\n", "cost,1,1.5,3\n"}) {
+       {"1\n1.5\n3\n", "1,1.5,3", "1 1.5 3\n", "1;1,5;3", "1\n1,5\n3\n", "1 1,5 3", "1,\n1.5,\n3,\n",
+        "cost,input\n3,c\n1,a\n1.5,b\n", "Costs, in joules\n\ncost\n1\n3/2\n3\n", "0\n1.0\n1.5\n3.0\n",
+        ",0\n0,1.0\n1,1.5\n2,3.0\n", "\"\",\"x\"\n\"1\",1\n\"2\",1.5\n\"3\",3\n",
+        "\"x\"\n\"1\" 1\n\"2\" 1.5\n\"3\" 3\n", "input;cost\nc;3\na;1\nb;1,5\n", "c,b,a\n3,1.5,1\n",
+        "cost,1,1.5,3\n"}) {
     SCOPED_TRACE(text);
     EXPECT_THAT(read_costs(holding(text), channel), ElementsAre(1, 1.5, 3));
   }
@@ -72,7 +73,8 @@ TEST_F(Files, GroupsReadAlikeHoweverTheyWereSaved) {
     SCOPED_TRACE(text);
     EXPECT_THAT(read_groups(holding(text), channel), ElementsAre(0, 0, 1, 1));
   }
-  for (const char* text : {"0\n0\n1\n", "group\n0\n0\n1\n", "u\nu\nv\nv\nv\n", "0,,1,1"}) {
+  for (const char* text : {"0\n0\n1\n", "group\n0\n0\n1\n", "u\nu\nv\nv\nv\n", "0,,1,1",
+                           "w,u\nx,\ny,v\nz,v\n", "side\n0\n0\n1\n"}) {
     EXPECT_THROW(read_groups(holding(text), channel), InputError) << text;
   }
 }
