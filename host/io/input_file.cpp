@@ -73,6 +73,11 @@ void InputFile::fail_with(fmt::string_view cause, fmt::format_args args) const {
   throw InputError(name + ": " + fmt::vformat(cause, args));
 }
 
+void prefer_huge_pages(void* start, size_t bytes) {
+  constexpr size_t kHugePage = 2 << 20;
+  if (std::align(kHugePage, kHugePage, start, bytes) != nullptr) madvise(start, bytes, MADV_HUGEPAGE);
+}
+
 std::string in_quotes(std::string_view text) {
   constexpr size_t kLongest = 40;
   std::string shown(text.substr(0, kLongest));

@@ -41,6 +41,9 @@ struct InputFile {
   [[noreturn]] void fail_with(fmt::string_view cause, fmt::format_args args) const;
 };
 
+/// Makes memory that has not been touched yet quicker to fill, if there is much of it.
+void prefer_huge_pages(void* start, size_t bytes);
+
 /// The user's text in quotes, cut short and without control characters.
 std::string in_quotes(std::string_view text);
 /// Empty if it is not UTF-8.

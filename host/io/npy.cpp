@@ -156,6 +156,7 @@ std::vector<Matrix> read_npy(const InputFile& file, bool transpose) {
   if (values == nullptr || array.stride(across) != 1 || array.stride(down) != columns) {
     file.check_memory(8.0 * array.size);
     const auto copy = std::make_shared_for_overwrite<double[]>(array.size);
+    prefer_huge_pages(copy.get(), array.size * sizeof(double));
     for (Index k = 0, step = array.stride(0); k < count; ++k) {
       copy_strided([&](Index at) { return array[k * step + at]; }, rows, columns, array.stride(down),
                    array.stride(across), &copy[k * rows * columns]);

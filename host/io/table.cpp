@@ -103,6 +103,9 @@ class TableReader {
     const double cells = std::min(static_cast<double>(lines) * width_, text.size() / 2.0 + 1);
     file_.check_memory(cells * sizeof(double));
     grid_.reserve(cells);
+    prefer_huge_pages(grid_.data(), grid_.capacity() * sizeof(double));
+    const size_t most_rows = cells / width_ + 1;
+    lines_.reserve(most_rows), half_units_.reserve(most_rows), first_cells_.reserve(most_rows);
     for (const auto cell : first_.cells) grid_.push_back(parse_cell(cell).value_or(kNoNumber));
     first_cells_.push_back(first_.cells[0]);
     lines_.push_back(first_.line);
