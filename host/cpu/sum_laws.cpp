@@ -12,6 +12,24 @@ namespace {
 
 using Complex = std::complex<double>;
 
+/// Adds up complex numbers, and then turns each by its own angle.
+#ifdef __x86_64__
+[[gnu::target_clones("avx512f", "fma", "default")]]
+#endif
+Complex
+add_and_rotate(double* x, double* y, const double* cosine, const double* sine, std::size_t count) {
+  double real = 0, imaginary = 0;
+#pragma omp simd reduction(+ : real, imaginary)
+  for (std::size_t k = 0; k < count; ++k) {
+    const double a = x[k], b = y[k];
+    real += a;
+    imaginary += b;
+    x[k] = a * cosine[k] - b * sine[k];
+    y[k] = a * sine[k] + b * cosine[k];
+  }
+  return {real, imaginary};
+}
+
 /// One thread's work on one law after another.
 class Convolver {
  public:
@@ -66,20 +84,10 @@ class Convolver {
 
   /// Along a line each term only rotates, which needs no sine or cosine.
   void multiply_line(double count) {
-    double *x = real_.data(), *y = imaginary_.data();
-    const double *c = cosine_.data(), *s = sine_.data();
-    const std::size_t nodes = real_.size();
     for (PolarProduct& product : line_) {
-      double real = 0, imaginary = 0;
-#pragma omp simd reduction(+ : real, imaginary)
-      for (std::size_t k = 0; k < nodes; ++k) {
-        const double a = x[k], b = y[k];
-        real += a;
-        imaginary += b;
-        x[k] = a * c[k] - b * s[k];
-        y[k] = a * s[k] + b * c[k];
-      }
-      product.multiply(real, imaginary, count);
+      const Complex sum =
+          add_and_rotate(real_.data(), imaginary_.data(), cosine_.data(), sine_.data(), real_.size());
+      product.multiply(sum.real(), sum.imag(), count);
     }
   }
 

@@ -99,16 +99,17 @@ Resolution Resolution::turned(int dial, int steps) const {
   return next;
 }
 
-std::vector<Factor> Experiment::factors(const std::vector<Dimension>& dimensions) const {
+std::vector<Factor> Experiment::factors(const Rulers& rulers,
+                                        const std::vector<Dimension>& dimensions) const {
   std::vector<Factor> all;
   Substitution to_positions;
   auto dimension = dimensions.begin() + std::ssize(nuisances_);
   for (std::size_t i = 0; i < joint_.outputs.size(); ++i) {
     const Law& law = joint_.outputs[i].law;
     Factor factor{law.variable, law.valid()};
-    if (rulers_[i]) {
-      factor.log_mass = rulers_[i]->log_mass(dimension->width());
-      factor.band = rulers_[i]->band(std::ranges::max(dimension->nodes.widths));
+    if (rulers[i]) {
+      factor.log_mass = rulers[i]->log_mass(dimension->width());
+      factor.band = rulers[i]->band(std::ranges::max(dimension->nodes.widths));
       ++dimension;
     } else if (!is_constant_in_block(law.parents() | law.variable.mask())) {
       factor.log_mass = law.log_density_anywhere();
@@ -118,7 +119,7 @@ std::vector<Factor> Experiment::factors(const std::vector<Dimension>& dimensions
     for (Expr* part : {&factor.valid, &factor.log_mass, &factor.band.low, &factor.band.high}) {
       *part = substitute(*part, to_positions);
     }
-    if (rulers_[i]) std::ranges::copy(rulers_[i]->to_position(), std::back_inserter(to_positions));
+    if (rulers[i]) std::ranges::copy(rulers[i]->to_position(), std::back_inserter(to_positions));
     all.push_back(factor);
   }
   return all;
@@ -159,10 +160,14 @@ Discretized Experiment::discretize_chain(const Resolution& resolution) const {
   int dial = 0;
   Named<Expr> labels;
   std::vector<Dimension> dimensions = nuisance_dimensions(resolution, dial, labels);
+  Rulers rulers = rulers_;
+  Region anchored = region();
+  if (!resolution.anchors.empty()) anchored.extents[0] = Extent::of(resolution.anchors, true);
   Substitution to_positions;
   for (std::size_t i = 0; i < joint_.outputs.size(); ++i) {
-    const std::optional<Ruler>& ruler = rulers_[i];
+    std::optional<Ruler>& ruler = rulers[i];
     if (!ruler) continue;
+    if (!resolution.anchors.empty()) ruler->pin(anchored);
     const Law& law = joint_.outputs[i].law;
     Dimension dimension{law.variable, joint_.outputs[i].role,
                         ruler->nodes(fineness_of(*ruler, resolution, dial))};
@@ -177,8 +182,9 @@ Discretized Experiment::discretize_chain(const Resolution& resolution) const {
   }
   for (const auto& [name, value] : joint_.conditions)
     labels.emplace_back(name, substitute(value, to_positions));
-  Assembly assembly = assemble(dimensions, factors(dimensions), instance_.dimension);
+  Assembly assembly = assemble(dimensions, factors(rulers, dimensions), instance_.dimension);
   Discretized result{.columns = assembly.program.outputs()};
+  result.work_per_cell = assembly.program.terms * (1 + std::ssize(assembly.program.cell.code) / 4);
   result.groups = label_groups(labels, assembly.groups.size(), [&](Index group, Values& at) {
     place_group(dimensions, assembly.groups[group], at);
   });
@@ -202,18 +208,20 @@ Discretized Experiment::discretize_sums(const Sums& sums, const Ruler& ruler,
   const Law& draw = joint_.outputs[0].law;
   const double fineness = fineness_of(ruler, resolution, dial);
   const Lattice lattice(sums, draw, ruler, region(),
-                        resolution.fineness * std::exp2(resolution.level(dial) / 2.0));
+                        resolution.fineness * std::exp2(resolution.level(dial) / 2.0),
+                        std::min(4 + 7 * resolution.fineness + resolution.level(dial), 34.0));
   const double care = std::sqrt(fineness / resolution.fineness);
   dimensions.push_back({draw.variable, Role::kTarget, ruler.nodes(fineness, [&](double a, double b) {
                           return care * lattice.cells_between(a, b);
                         })});
-  const auto convolved = std::make_shared<const SumRows>(
-      lattice.axes(), lattice.program(dimensions.back().nodes), blocks, terms);
-  Assembly assembly = assemble(dimensions, factors(dimensions), instance_.dimension);
+  const SumProgram program = lattice.program(dimensions.back().nodes);
+  const auto convolved = std::make_shared<const SumRows>(lattice.axes(), program, blocks, terms);
+  Assembly assembly = assemble(dimensions, factors(rulers_, dimensions), instance_.dimension);
 
   const Table values = convolved->group_values();
   std::ranges::copy(joint_.conditions, std::back_inserter(labels));
   Discretized result{.columns = convolved->columns()};
+  result.work_per_row = blocks * terms * std::ssize(program.counts) * program.nodes * program.frequencies();
   result.groups = label_groups(labels, blocks * values.size(), [&](Index group, Values& at) {
     place_group(dimensions, assembly.groups[group / values.size() * terms], at);
     std::ranges::copy(values[group % values.size()].last(sums.components.size()), &at[kFirstScratch]);

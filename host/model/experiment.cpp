@@ -86,6 +86,26 @@ void Experiment::measure_outputs() {
   }
 }
 
+std::vector<Expr> Experiment::jumps() const {
+  if (instance_.dimension > 1 || instance_.domain.is_grid() || !instance_.domain.cuts.empty() || joint_.sums)
+    return {};
+  const std::function<bool(const Law&)> end_moves = [&](const Law& law) {
+    return !law.support.low.is_constant() || !law.support.high.is_constant() ||
+           std::ranges::any_of(law.components, std::cref(end_moves));
+  };
+  std::vector<Expr> places;
+  bool jumps = false;
+  for (const Output& output : joint_.outputs) {
+    if (output.role == Role::kFixed || output.law.discrete) continue;
+    jumps |= end_moves(output.law);
+    std::ranges::copy(output.law.all_breaks(), std::back_inserter(places));
+  }
+  const auto is_loose = [](const Expr& place) {
+    return place.is_constant() ? std::isnan(place.value()) : place.mask() != 1;
+  };
+  return jumps && std::ranges::none_of(places, is_loose) ? places : std::vector<Expr>();
+}
+
 void Experiment::check_laws(std::size_t outputs, Mask roaming, const Values& at) const {
   std::vector<Function> valid, possible;
   for (const Output& output : std::span(joint_.outputs).first(outputs)) {

@@ -17,6 +17,8 @@ std::vector<Setting> batch(const Spec& spec);
 struct Resolution {
   double fineness = 2;      ///< As in Ruler::nodes().
   std::vector<int> levels;  ///< How often each dial has been turned finer. Missing ones are 0.
+  /// Ascending values of the only parameter of interest, at which Experiment::jumps() are resolved exactly.
+  std::vector<double> anchors;
 
   /// A first guess, which is usually enough for a smooth law.
   static Resolution for_tolerance(double tolerance);
@@ -35,6 +37,7 @@ struct Discretized {
   using Rows = std::function<std::unique_ptr<Channel>(Backend&, const Table& points)>;
   Rows rows;  ///< One row per point. A point where a law is invalid is an InputError.
   Index columns = 0;
+  Index work_per_cell = 1, work_per_row = 0;  ///< Of building, in vector operations, roughly.
   /// Each averaged nuisance parameter and statistic, with its value in every group.
   Coordinates groups;
 };
@@ -54,15 +57,22 @@ class Experiment {
   /// Empty where the channel is exact.
   [[nodiscard]] const std::vector<Dial>& dials() const { return dials_; }
 
+  /// The places of the densities' jumps and kinks, if there is a jump that moves with the only parameter of
+  /// interest, that parameter is a whole range, and nothing else moves them.
+  [[nodiscard]] std::vector<Expr> jumps() const;
+
   /// Throws TooHard, with the file's name, if the channel is past a limit.
   [[nodiscard]] Discretized discretize(const Resolution& resolution) const;
   /// Whether the values that statistics are fixed at are impossible there, so that the row is a limit.
   [[nodiscard]] bool is_limiting(std::span<const double> point) const;
 
  private:
+  using Rulers = std::vector<std::optional<Ruler>>;  ///< One per output, unless it is fixed.
+
   void measure_outputs();
   void weigh_evidence();
-  [[nodiscard]] std::vector<Factor> factors(const std::vector<Dimension>& dimensions) const;
+  [[nodiscard]] std::vector<Factor> factors(const Rulers& rulers,
+                                            const std::vector<Dimension>& dimensions) const;
   /// These two take their levels from `dial` on, and advance it.
   std::vector<Dimension> nuisance_dimensions(const Resolution& resolution, int& dial,
                                              Named<Expr>& labels) const;
@@ -79,8 +89,8 @@ class Experiment {
 
   Instance instance_;
   Joint joint_;
-  std::vector<int> nuisances_;                ///< The parameters not of interest that some law uses.
-  std::vector<std::optional<Ruler>> rulers_;  ///< One per output, unless it is fixed.
+  std::vector<int> nuisances_;  ///< The parameters not of interest that some law uses.
+  Rulers rulers_;
   std::vector<Dial> dials_;
   bool tilted_ = false;  ///< A fixed statistic changes the law of something else that is random.
   Function log_evidence_;

@@ -51,7 +51,8 @@ Expr Joint::add(Output output, const Expr& value) {
 }
 
 Joint joint_law(const Instance& instance) {
-  Joint joint = instance.observation ? sample_law(instance) : stated_laws(instance);
+  if (instance.observation) return sample_law(instance);
+  Joint joint = stated_laws(instance);
   Mask needed = 0;
   for (auto output = joint.outputs.end(); output != joint.outputs.begin();) {
     if ((--output)->role == Role::kHidden && !output->law.variable.uses(needed)) {

@@ -95,7 +95,8 @@ double chernoff(const std::vector<Tail>& tails, double variance, double log_odds
 
 }  // namespace
 
-Lattice::Lattice(const Sums& sums, const Law& draw, const Ruler& ruler, const Region& region, double fineness)
+Lattice::Lattice(const Sums& sums, const Law& draw, const Ruler& ruler, const Region& region, double fineness,
+                 double log_odds)
     : sums_(sums), variable_(index_of(draw.variable)), axes_(sums.components.size()) {
   const std::size_t components = axes_.size();
   std::vector<Expr> all;
@@ -137,7 +138,6 @@ Lattice::Lattice(const Sums& sums, const Law& draw, const Ruler& ruler, const Re
   references_.resize(features.size());
   extremes_.assign(features.size(), {kInfinity, -kInfinity});
 
-  const double log_odds = std::min(10 + 7 * fineness, 36.0);
   for (std::size_t j = 0; j < components; ++j) {
     choose_step(j, laws, features, fineness);
     LatticeAxis& axis = axes_[j];

@@ -24,8 +24,9 @@ struct LatticeAxis {
 
 class Lattice {
  public:
-  /// `ruler` measures `draw`. Throws TooHard.
-  Lattice(const Sums& sums, const Law& draw, const Ruler& ruler, const Region& region, double fineness);
+  /// `ruler` measures `draw`. A window leaves out a mass of exp(-log_odds) on each side. Throws TooHard.
+  Lattice(const Sums& sums, const Law& draw, const Ruler& ruler, const Region& region, double fineness,
+          double log_odds);
 
   [[nodiscard]] const std::vector<LatticeAxis>& axes() const { return axes_; }
   /// How many cells the sums move by as a draw goes from one position to another, where that matters.

@@ -88,6 +88,14 @@ Law Law::shifted(const Expr& offset) const {
   return law;
 }
 
+std::vector<Expr> Law::all_breaks() const {
+  std::vector<Expr> all = breaks;
+  for (const Expr& end : {support.low, support.high}) {
+    if (!std::isinf(end.value())) all.push_back(end);
+  }
+  return all;
+}
+
 Mask Law::parents() const {
   return (log_density.mask() | support.low.mask() | support.high.mask() | valid().mask()) & ~variable.mask();
 }

@@ -63,6 +63,8 @@ struct Law {
   [[nodiscard]] Law with(const Substitution& replacements) const;
   /// The law of X + offset.
   [[nodiscard]] Law shifted(const Expr& offset) const;
+  /// The breaks, and the finite ends of the support.
+  [[nodiscard]] std::vector<Expr> all_breaks() const;
   /// Every variable that the law depends on, but its own.
   [[nodiscard]] Mask parents() const;
   /// E X^power, where it has a closed form. It is NaN where the integral diverges.

@@ -17,14 +17,6 @@ void refuse_over_limit(double count) {
   throw TooHard(fmt::format("the law needs over {} nodes; narrow the ranges, or lower n", kMaxNodes));
 }
 
-std::vector<Expr> all_breaks(const Law& law) {
-  std::vector<Expr> all = law.breaks;
-  for (const Expr& end : {law.support.low, law.support.high}) {
-    if (!std::isinf(end.value())) all.push_back(end);
-  }
-  return all;
-}
-
 /// The midpoint rule on each piece that the breaks cut a cell into.
 Expr split_cell_mass(const Law& law, const Expr& left, const Expr& right) {
   std::vector<Expr> cuts = {clamp(left, law.support.low, law.support.high)};
@@ -69,11 +61,15 @@ Ruler::Ruler(const Law& law, const Region& region, double tail, const std::optio
   refuse_over_limit(survey_.high - survey_.low);
 }
 
+void Ruler::pin(const Region& part) {
+  if (kind_ == kCells && list_breaks(part)) kind_ = kPanels;
+}
+
 /// True if that is all of them. Of those that move, it keeps their places at the region's corners.
 bool Ruler::list_breaks(const Region& region) {
   constexpr Index kMostPlaces = 20'001;
   bool complete = true;
-  for (const Expr& place : all_breaks(law_)) {
+  for (const Expr& place : law_.all_breaks()) {
     double count = 1;
     for (int i = 0; i < kFirstScratch; ++i) {
       const Extent& extent = region.extents[i];
@@ -155,7 +151,7 @@ std::vector<double> Ruler::edges(double spacing) const {
   std::vector<double> all = breaks_;
   for (const auto& point : stretched(spacing)) all.push_back(point.first);
   // Where the density may be like a root, panels shrink geometrically towards the fixed breaks.
-  for (const Expr& place : law_.singular&& kind_ != kSmooth ? all_breaks(law_) : std::vector<Expr>()) {
+  for (const Expr& place : law_.singular&& kind_ != kSmooth ? law_.all_breaks() : std::vector<Expr>()) {
     if (!std::isfinite(place.value())) continue;
     const double least =
         std::max(1e4 * kEpsilon * std::abs(place.value()), 1e-30 * survey_.stretches[0].scale);
@@ -191,6 +187,11 @@ Nodes Ruler::nodes(double fineness, const std::function<double(double, double)>&
                                                     {0.5384693101056831, 0.4786286704993665},
                                                     {0.9061798459386640, 0.2369268850561891}};
     const std::vector<double> cuts = edges((kind_ == kCells ? 1 : 2) / fineness);
+    const auto is_sliver = [&](double middle, double half) {
+      const auto knot = std::ranges::upper_bound(knots_, middle);
+      return half * fineness < (knot[0] - knot[-1]) / 25 && !detail &&
+             (!law_.singular || breaks_.size() > 16);
+    };
     for (std::size_t i = 1; i < cuts.size(); ++i) {
       const double pieces =
           detail ? std::floor(detail(cuts[i - 1], cuts[i]) * (kind_ == kCells ? 2 : 0.5)) + 1 : 1;
@@ -200,6 +201,8 @@ Nodes Ruler::nodes(double fineness, const std::function<double(double, double)>&
         const double middle = cuts[i - 1] + (2 * piece + 1) * half;
         if (kind_ == kCells) {
           add(middle, 1, 2 * half);
+        } else if (is_sliver(middle, half)) {
+          for (const double side : {-1, 1}) add(middle + side * half * std::numbers::inv_sqrt3, half, 0);
         } else {
           for (const auto& [x, weight] : kGauss) add(middle + half * x, half * weight, 0);
         }

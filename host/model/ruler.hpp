@@ -28,6 +28,9 @@ class Ruler {
   Ruler(const Law& law, const Region& region, double tail = kNegligibleTail,
         const std::optional<Law>& guide = {});
 
+  /// Trades cells for panels, if the breaks are finitely many in this part of the region.
+  void pin(const Region& part);
+
   [[nodiscard]] Kind kind() const { return kind_; }
   /// About `fineness` nodes to each standard deviation of the narrowest law.
   /// If given, `detail` counts the features of an integrand between two positions, which are resolved too.

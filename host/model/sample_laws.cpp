@@ -38,21 +38,22 @@ std::optional<Law> closed_sum(const Law& draw, const Expr& feature, double count
 }
 
 /// Drops `total` from each part of an expression in which it cancels.
-Expr without_cancelled(const Expr& e, const Expr& total) {
+Expr without_cancelled(const Expr& e, const Expr& total, double count) {
   if (!e.uses(total) || e.operands().empty()) return e;
   const Function value(e);
   bool cancels = true;
-  for (const double trial : {0.71, -1.93, 37.7}) {
+  for (const double trial : {0.71, -1.93, 17.7}) {
     Values at{};
     for (int i = kFirstScratch; i < kDraw; ++i) at[i] = 1.37 + 0.013 * i * i;
     at[index_of(total)] = 0;
     const double without = value(at);
-    at[index_of(total)] = trial * 1e2;
+    at[index_of(total)] = trial * std::sqrt(count);
     cancels &= std::abs(value(at) - without) <= 1e-11 * std::abs(without) && !derivative(e, total).is(0);
   }
   if (cancels) return substitute(e, {{total, 0}});
   Substitution parts;
-  for (const Expr& operand : e.operands()) parts.emplace_back(operand, without_cancelled(operand, total));
+  for (const Expr& operand : e.operands())
+    parts.emplace_back(operand, without_cancelled(operand, total, count));
   return substitute(e, parts);
 }
 
@@ -65,7 +66,8 @@ Sample centred(Sample sample) {
     const Expr total = sample.variable_for({squares.first, squares.last, x});
     const Expr raw = (squares.count() > 1 ? summary_variable(i) : 0) + square(total) / squares.count();
     for (SampleStatistic& statistic : sample.statistics) {
-      statistic.value = without_cancelled(substitute(statistic.value, {{summary_variable(i), raw}}), total);
+      statistic.value = without_cancelled(substitute(statistic.value, {{summary_variable(i), raw}}), total,
+                                          squares.count());
     }
   }
   return sample;
@@ -116,6 +118,24 @@ std::optional<Joint> closed_law(const Sample& sample, const std::vector<Form>& f
     values[k] = *value;
   }
   label_conditions(sample, forms, values, joint);
+  return joint;
+}
+
+/// A sum of squares of normal draws is gamma, given a hidden Poisson count.
+std::optional<Joint> noncentral_law(const Sample& sample, const std::vector<Form>& forms) {
+  const Law& draw = sample.draw;
+  const Summary& squares = sample.summaries[0];
+  if (sample.summaries.size() != 1 || forms.size() != 1 || !squares.feature.same(square(draw.variable)))
+    return {};
+  const Expr rate = 0.5 / square(draw.arguments[1]),
+             mean_count = squares.count() * rate * square(draw.arguments[0]);
+  Joint joint;
+  Law hidden = make_law("poisson", {mean_count}, joint.next_variable());
+  hidden.checks = draw.checks;
+  const Expr count = joint.add({"a count", hidden, Role::kHidden, sample.source});
+  const Law law = make_law("gamma", {squares.count() / 2 + count, rate}, joint.next_variable());
+  const Expr value = joint.add({forms[0].statistic->name, law, forms[0].role, sample.source}, forms[0].fixed);
+  label_conditions(sample, forms, {value}, joint);
   return joint;
 }
 
@@ -245,6 +265,7 @@ std::optional<Joint> exact_law(const Sample& sample, const Instance& instance) {
     if (auto joint = closed_law(sample, *forms, false)) return joint;
   }
   if (sample.draw.family == "normal") {
+    if (auto joint = forms ? noncentral_law(sample, *forms) : std::nullopt) return joint;
     const Sample about_mean = centred(sample);
     if (const auto centred_forms = linear_forms(about_mean)) {
       if (auto joint = closed_law(about_mean, *centred_forms, true)) return joint;
@@ -288,10 +309,7 @@ Joint sample_law(const Instance& instance) {
                     sample.statistics.back().source->place, fmt::join(texts, ", ")));
   }
   // Where S determines T, nothing is left to learn.
-  const auto is_target = [](const auto& part) { return part.role == Role::kTarget; };
-  if (joint->sums ? std::ranges::none_of(joint->sums->components, is_target)
-                  : std::ranges::none_of(joint->outputs, is_target)) {
-    if (joint->sums) joint = Joint{};
+  if (std::ranges::count(joint->outputs, Role::kTarget, &Output::role) == 0) {
     joint->add(
         {"a constant", make_law("bernoulli", {0}, joint->next_variable()), Role::kTarget, sample.source});
   }

@@ -15,7 +15,8 @@ struct SolvedMember {
 /// The options' tolerance, or else the model's, or else the default.
 double tolerance_of(const model::Spec& spec, const Options& options);
 
-/// What Runner takes. It refers to the experiment. Throws model::TooHard.
+/// What Runner takes. Anchors, if there are any, become its grid. It refers to the experiment. Throws
+/// model::TooHard.
 ModelProblem make_problem(const model::Experiment& experiment, const model::Resolution& resolution);
 
 /// `start` may be the solution of a nearby member.
