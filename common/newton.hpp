@@ -29,6 +29,8 @@ class Newton {
   double lower = 0, upper = kInfinity;
   double multipliers[kMost + 1] = {};
   int steps = 0;
+  /// Short steps along the central path: several times slower, for rows on which long steps fail.
+  bool cautious = false;
 
   /// `weights` must be positive and sum to 1. `excess` is constraints x size.
   PIRP_HD Newton(const Team& team, Rows& rows, int size, double* weights, double* workspace,
@@ -58,7 +60,9 @@ class Newton {
         best = distance;
         idle = 0;
       }
-      if (idle > kPatience || !step(rule.allowed_gap(upper) / 8)) return false;
+      if (idle > (cautious ? 6 : 1) * kPatience ||
+          !step(smaller(rule.allowed_gap(upper) / 8, feasible_ ? kInfinity : overspent_)))
+        return false;
     }
     return true;
   }
@@ -107,13 +111,13 @@ class Newton {
     for (int c = 0; c < constraints(); ++c) {
       spent_[c] = team_.sum(n_, [&](int i) { return weights[i] * border(c + 1, i); });
       const double magnitude = team_.sum(n_, [&](int i) { return weights[i] * fabs(border(c + 1, i)); });
-      overspent_ = larger(overspent_, overspending(spent_[c], magnitude));
+      overspent_ = larger(overspent_, overspending(spent_[c], magnitude + (constraints() > 1 ? 0.1 : 0)));
     }
     feasible_ = overspent_ <= 0;
   }
 
   PIRP_HD void start(const StopRule& rule) {
-    for (int c = 0; c < constraints(); ++c) multipliers[c] = larger(multipliers[c], 1e-3);
+    for (int c = 0; c < constraints(); ++c) multipliers[c] = larger(multipliers[c], 0.03);
     evaluate(w_, score_);
     const double margin = larger(larger(fabs(upper - lower), overspent_), rule.allowed_gap(upper));
     level_ = upper + margin;
@@ -241,9 +245,10 @@ class Newton {
     const double before = complementarity(0, 0);
     reach(1, primal, dual);
     const double ratio = larger(complementarity(primal, dual), 0.0) / before;
-    const double centring = smaller(larger(larger(ratio * ratio, least_gap / before), 1e-4), 1.0);
-    correct(schur, centring * before / (n_ + constraints()), smaller(primal, dual));
-    reach(1 - smaller(larger(centring, 1e-4), 0.02), primal, dual);
+    const double least_centring = !cautious ? 1e-4 : drift_ > 0.1 ? 1 : 0.3;
+    const double centring = smaller(larger(larger(ratio * ratio, least_gap / before), least_centring), 1.0);
+    correct(schur, centring * before / (n_ + constraints()), cautious ? 0 : smaller(primal, dual));
+    reach(cautious ? 0.7 : 1 - smaller(centring, 0.02), primal, dual);
     primal = dual = smaller(primal, dual);
     const double total = team_.sum(n_, [&](int i) { return w_[i] + primal * d_w_[i]; });
     if (!(total > 0.5 && total < 2)) return false;
@@ -262,7 +267,8 @@ class Newton {
     ++steps;
     // K depends on the prior only through the mixture, which settles early: keep it while it predicts well.
     const auto error = [&](int i) { return fabs(priced(score_, i) + slack_[i] - level_ - pull_[i]); };
-    stale_ = team_.max(n_, error) > 0.3 * complementarity(0, 0);
+    drift_ = team_.max(n_, error);
+    stale_ = cautious || drift_ > 0.3 * complementarity(0, 0);
     return upper - lower < kInfinity;
   }
 
@@ -272,6 +278,7 @@ class Newton {
   const double* excess_;
   double *w_, *score_, *slack_, *diagonal_, *pull_, *d_slack_, *trial_;
   double *d_w_, *borders_;  // Adjacent, so that one call solves for both.
+  double drift_ = 0;        ///< What the last step's quadratic model got wrong.
   double level_ = 0, overspent_ = 0;
   double spent_[kMost + 1] = {}, room_[kMost + 1] = {}, d_room_[kMost + 1] = {}, room_pull_[kMost + 1] = {};
   double d_dual_[kMost + 1] = {};

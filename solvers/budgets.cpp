@@ -101,6 +101,7 @@ void Budgets::find_anchor() {
     }
     throw InputError("no prior is within these budgets together: " + budgets);
   }
+  if (m > 1) leeway_ = larger(0.0, 1 / total - 2 + 16 * kEpsilon);
   std::vector<std::pair<Index, double>> used;
   for (int r = 0; r < m; ++r) {
     if (basis[r] < rows_ && at(r, width - 1) > 0) used.emplace_back(basis[r], at(r, width - 1) / total);
@@ -114,7 +115,7 @@ void Budgets::find_anchor() {
 
 double Budgets::excess(int c, Index row) const {
   const RowConstraint& constraint = stated_[priced_[c].index];
-  return excess_of(constraint.costs[row], constraint.budget) / priced_[c].scale;
+  return excess_of(constraint.costs[row], constraint.budget) / priced_[c].scale - leeway_;
 }
 
 std::vector<double> Budgets::excesses(std::span<const Index> rows) const {

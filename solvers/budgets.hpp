@@ -58,6 +58,7 @@ class Budgets {
   std::vector<Priced> priced_;
   std::vector<bool> barred_;
   Solution anchor_;
+  double leeway_ = 0;  ///< A rounding error's worth of room, where the budgets together leave none.
 };
 
 }  // namespace pirp

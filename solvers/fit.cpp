@@ -32,8 +32,8 @@ struct BackendRows {
 };
 
 template <int kMost>
-void run_newton(Channel& channel, std::span<const double> excess, FitTarget target, Ledger& ledger,
-                Fit& fit) {
+void run_newton(Channel& channel, std::span<const double> excess, FitTarget target, bool cautious,
+                Ledger& ledger, Fit& fit) {
   const auto n = static_cast<int>(fit.weights.size()), constraints = static_cast<int>(fit.multipliers.size());
   std::vector<double> workspace(newton_doubles(n, constraints));
   BackendRows rows{channel, ledger.control, fit.mixture};
@@ -41,6 +41,7 @@ void run_newton(Channel& channel, std::span<const double> excess, FitTarget targ
   Newton<SerialTeam, BackendRows, kMost> newton(team, rows, n, fit.weights.data(), workspace.data(),
                                                 excess.data(), constraints);
   std::copy(fit.multipliers.begin(), fit.multipliers.end(), newton.multipliers);
+  newton.cautious = cautious;
   // Rounding may keep the target out of reach, and anything within the rule will then do.
   const bool reached = newton.converge({0, larger(target.gap, ledger.rule.rounding / 4)});
   fit.solved = reached || newton.meets(ledger.rule);
@@ -60,7 +61,12 @@ void run_newton(Channel& channel, std::span<const double> excess, FitTarget targ
 void fit_weights(Channel& rows, std::span<const double> excess, FitTarget target, Ledger& ledger, Fit& fit) {
   const double total = std::accumulate(fit.weights.begin(), fit.weights.end(), 0.0);
   for (double& weight : fit.weights) weight /= total;
-  (fit.multipliers.empty() ? run_newton<0> : run_newton<kMostConstraints>)(rows, excess, target, ledger, fit);
+  const auto run = fit.multipliers.empty() ? run_newton<0> : run_newton<kMostConstraints>;
+  Fit start{fit.weights, fit.multipliers};
+  run(rows, excess, target, false, ledger, fit);
+  if (fit.solved || ledger.control.stopped()) return;
+  fit = std::move(start);
+  run(rows, excess, target, true, ledger, fit);
 }
 
 std::vector<int> representatives(Channel& rows, const Mixture& mixture, std::span<const int> order,
