@@ -70,10 +70,10 @@ void solve_channels(State& state, Device device, Index count, Index size) {
     }
   }
 }
-BENCHMARK_CAPTURE(solve_channels, auto / 2, Device::kAuto, 1, 2) -> UseRealTime();
-BENCHMARK_CAPTURE(solve_channels, cpu / 2, Device::kCpu, 1, 2)->UseRealTime();
-BENCHMARK_CAPTURE(solve_channels, auto / 1000, Device::kAuto, 1, 1000) -> UseRealTime();
-BENCHMARK_CAPTURE(solve_channels, cpu / 1000, Device::kCpu, 1, 1000)->UseRealTime();
+BENCHMARK_CAPTURE(solve_channels, auto_2, Device::kAuto, 1, 2)->UseRealTime();
+BENCHMARK_CAPTURE(solve_channels, cpu_2, Device::kCpu, 1, 2)->UseRealTime();
+BENCHMARK_CAPTURE(solve_channels, auto_1000, Device::kAuto, 1, 1000)->UseRealTime();
+BENCHMARK_CAPTURE(solve_channels, cpu_1000, Device::kCpu, 1, 1000)->UseRealTime();
 
 [[maybe_unused]] const bool registered = [] {
   on_each_backend("batch", "100000", [](State& state, Backend& backend) {

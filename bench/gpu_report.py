@@ -180,7 +180,7 @@ class Report:
         rows = [[name, f"{taken:.3g}", ""] for name, taken in seconds.items()]
         ours = seconds.get("batch/cuda/100000") if self.real else 0.1
         rows.append(self.race("batch", 100_000 if self.real else 100, "torch", ours, 20))
-        shares = [ratio(*(seconds.get(f"solve_channels/{d}/{n}") for d in ("cpu", "auto"))) or 0 for n in (2, 1000)]
+        shares = [ratio(*(seconds.get(f"solve_channels/{d}_{n}") for d in ("cpu", "auto"))) or 0 for n in (2, 1000)]
         self.target("Small problems: time of cpu over that of auto", 0.91, min(shares) or None)
         self.add("100,000 channels of 64 x 64, and single small ones", table(["Run", "Seconds", "Result"], rows))
 

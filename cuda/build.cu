@@ -230,6 +230,9 @@ Rows build_rows(Context& context, const ChannelProgram& program, const Table& po
     rows.shape.cells = rows.runs.size() * length;
   }
   complete(context, rows, sums);
+  // Where most pieces are empty, building takes more than what is built, and a memory limit must allow for
+  // it.
+  rows.shape.bytes = std::max(rows.shape.bytes, rows.values->bytes() + 2 * pieces.bytes());
   return rows;
 }
 

@@ -83,11 +83,13 @@ static __global__ void __launch_bounds__(kMostRecipeThreads, 4)
   }
 }
 
-/// Adds the term that `stage` has run to a piece's values, which are for the segment's columns from `first`
-/// on.
+/// Adds the term that `stage` has run to a piece's values.
 __device__ inline void add_term(const Recipe& recipe, const Machine& stage, const Machine& cell,
-                                const Segment& segment, double* values, int first) {
-  const Window reach = recipe.reach(stage, segment);
+                                const Segment& segment, const Run& piece) {
+  const int first = piece.column - segment.first_column;
+  Window reach = recipe.reach(stage, segment);
+  // Another kernel outlined the piece, and the compiler need not have rounded the same way there.
+  reach = {larger(reach.first, first), smaller(reach.end, first + piece.length)};
   // A lone term's scale is kept in its piece.
   const double scale = recipe.terms == 1 ? 1 : stage.output(ChannelProgram::kScale);
   for (int k = 0; k < recipe.carried; ++k) cell[k] = stage.output(ChannelProgram::kFirstCarried + k);
@@ -98,7 +100,7 @@ __device__ inline void add_term(const Recipe& recipe, const Machine& stage, cons
     }
     cell.run();
     const double mass = cell.output(0);
-    values[i - first] += mass >= 0 ? scale * mass : NAN;
+    writable(piece)[i - first] += mass >= 0 ? scale * mass : NAN;
   }
   __syncthreads();
 }
@@ -126,8 +128,7 @@ static __global__ void __launch_bounds__(kMostRecipeThreads, 4)
         recipe.run_stage({recipe.stage, stages + k, at_once}, row, s, first + k);
       });
       for (int k = 0; k < count; ++k) {
-        add_term(recipe, {recipe.stage, stages + k, at_once}, cell, segment, values,
-                 piece.column - segment.first_column);
+        add_term(recipe, {recipe.stage, stages + k, at_once}, cell, segment, piece);
       }
     }
     const double sum = team.sum(piece.length, [&](int i) { return values[i]; });

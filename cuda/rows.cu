@@ -19,6 +19,14 @@ __device__ Index least(const BlockTeam& team, Index mine) {
   return static_cast<Index>(-team.max(-static_cast<double>(mine)));
 }
 
+/// What sweeps will allocate. It counts as held, so that a channel which fits can also be swept: the index of
+/// a factored row's pieces is larger than the row.
+Index sweep_bytes(const Rows& rows) {
+  constexpr Index kPerRow = 2 * sizeof(RowAscent) + sizeof(double), kPerRun = 12, kPerPiece = 18;
+  const Index runs = rows.runs.size(), pieces = runs + rows.shape.cells / kWarp;
+  return kPerRow * rows.shape.rows + (rows.strips() ? 0 : kPerRun * runs + kPerPiece * pieces);
+}
+
 /// Fills in the shape and the windows, with one trip to the host. `sums` may be null.
 void measure(Context& context, Rows& rows, const double* sums) {
   const RowsView view = rows.view();
@@ -55,7 +63,6 @@ void measure(Context& context, Rows& rows, const double* sums) {
 
   Shape& shape = rows.shape;
   shape.cells = 0;
-  shape.bytes += rows.runs.bytes() + rows.starts.bytes() + rows.entropies.bytes();
   for (const ChunkSummary& summary : summaries.download()) {
     if (summary.first_invalid < view.count) throw InvalidRow(summary.first_invalid);
     rows.windows.push_back(summary.window);
@@ -63,6 +70,7 @@ void measure(Context& context, Rows& rows, const double* sums) {
     shape.largest_entropy = larger(shape.largest_entropy, summary.largest_entropy);
     shape.worst_sum = larger(shape.worst_sum, summary.worst_sum);
   }
+  shape.bytes += rows.runs.bytes() + rows.starts.bytes() + rows.entropies.bytes() + sweep_bytes(rows);
 }
 
 }  // namespace

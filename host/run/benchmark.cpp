@@ -29,13 +29,10 @@ Timed summarize(std::vector<Result> members, double seconds) {
   return {run, std::move(members)};
 }
 
-std::optional<double> sweep_speed(Channel& channel, Index bytes) {
+std::optional<double> sweep_speed(Channel& channel) {
   const std::optional<double> seconds = sweep_seconds(channel, kSweepSeconds);
-  return seconds ? std::optional(static_cast<double>(bytes) / *seconds) : std::nullopt;
-}
-
-Index cell_bytes(const Channel& channel) {
-  return channel.shape().cells * static_cast<Index>(sizeof(double));
+  if (!seconds) return std::nullopt;
+  return static_cast<double>(channel.shape().cells) * sizeof(double) / *seconds;
 }
 
 Timed time_matrices(std::span<const Matrix> channels, const Options& options) {
@@ -49,7 +46,7 @@ Timed time_matrices(std::span<const Matrix> channels, const Options& options) {
   const auto channel = job.open(
       *backend, matrix.rows, [&](std::span<const Index> rows) { return backend->upload(matrix, {}, rows); },
       kInfinity);
-  timed.run.sweep_bytes_per_second = sweep_speed(*channel, cell_bytes(*channel));
+  timed.run.sweep_bytes_per_second = sweep_speed(*channel);
   return timed;
 }
 
@@ -63,9 +60,10 @@ Timed time_member(const model::Experiment& experiment, const Options& options) {
   const Table points =
       instance.domain.is_grid() ? instance.domain.grid_points() : instance.spread(kContinuumPoints);
   const auto channel = runner.channel(make_problem(experiment, member.resolution), points);
-  // A factored row has more cells than it stores.
-  timed.run.sweep_bytes_per_second =
-      sweep_speed(*channel, std::min(cell_bytes(*channel), channel->shape().bytes));
+  // Factored rows have more cells than they store, so memory does not set their speed.
+  const Shape& shape = channel->shape();
+  if (shape.bytes / static_cast<Index>(sizeof(double)) >= shape.cells)
+    timed.run.sweep_bytes_per_second = sweep_speed(*channel);
   return timed;
 }
 

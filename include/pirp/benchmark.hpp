@@ -19,7 +19,7 @@ struct Benchmark {
     double seconds = 0;  ///< To the tolerance, with building and transfer but not CUDA's start-up.
     double lower = 0, upper = 0;
     bool converged = false;
-    std::optional<double> sweep_bytes_per_second;  ///< Absent for a batch of small channels.
+    std::optional<double> sweep_bytes_per_second;  ///< Absent for small channels and for factored rows.
   };
   struct Case {
     std::string name;

@@ -123,7 +123,7 @@ TEST_P(EachBackend, BuiltRowsStoreNeitherZerosNorOuterProducts) {
   const Bells banded{.length = 2001}, factored{.segments = 30, .length = 201};
   EXPECT_LT(backend_->build(banded.program(), banded.points(10))->shape().cells, 10 * 45);
   const Shape shape = backend_->build(factored.program(), factored.points(10))->shape();
-  EXPECT_LT(shape.bytes, 2 * shape.cells);
+  EXPECT_LT(shape.bytes, 4 * shape.cells);
 }
 
 TEST_P(EachBackend, APointWhereTheLawIsInvalidIsNamed) {

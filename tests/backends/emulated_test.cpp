@@ -1,4 +1,4 @@
-// What only the emulator can show: a GPU that is full, the trips to the host, and that the emulator finds
+// What only the emulator can show: a GPU that is full, how often it is launched, and that the emulator finds
 // faults.
 #ifdef PIRP_EMULATED_CUDA
 
@@ -36,6 +36,21 @@ TEST_F(Emulated, AFullGpuLeadsToTilesAndLeaksNothing) {
     EXPECT_NEAR(found.upper, bounds(p, spread(found.rows, found.weights, p.rows)).upper, 1e-12);
   }
   EXPECT_EQ(backend_->free_bytes(), 150 << 10);
+}
+
+TEST_F(Emulated, WhatAChannelSaysItHoldsIsEnoughToSweepIt) {
+  // Every cell is a run of its own, so the index of runs is far larger than the cells.
+  const Dense p = dirichlet(200, 30, 1, 1);
+  std::vector<Index> row_starts{0}, column_of;
+  for (Index cell = 0; cell < p.rows * p.columns; ++cell) column_of.push_back(2 * (cell % p.columns));
+  while (std::ssize(row_starts) <= p.rows) row_starts.push_back(row_starts.back() + p.columns);
+  const auto channel =
+      backend_->upload({p.rows, 60, p.values.data(), row_starts.data(), column_of.data()}, {}, {});
+  emulator::set_memory(channel->shape().bytes);
+  std::vector<double> weights(p.rows, 1.0 / 200);
+  Ascent ascent{.sweep_limit = 1};
+  channel->ascend(weights, ascent, always);
+  EXPECT_NEAR(ascent.upper, bounds(p, weights).upper, 1e-12);
 }
 
 TEST_F(Emulated, AWideRowIsReadInOnePassWhateverTheOrderOfBlocks) {

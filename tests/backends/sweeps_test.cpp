@@ -223,5 +223,21 @@ TEST_P(EachBackend, ALargeChannelMatchesTheDefinitions) {
   }
 }
 
+TEST_P(EachBackend, ALargeChannelPastTwoToTheThirtyOneCellsIsIndexedRightly) {
+  const Dense p = dirichlet(7, 4097, 1, seed());
+  std::vector<Index> listed(p.rows * 75'000);
+  if (GetParam().name != "gpu1" || backend_->free_bytes() < Index{20} << 30)
+    GTEST_SKIP() << "it needs 20 GB on a GPU";
+  for (std::size_t i = 0; i < listed.size(); ++i) listed[i] = static_cast<Index>(i) / 75'000;
+  const auto channel = backend_->upload(p.matrix(), {}, listed);
+  std::vector<double> weights(listed.size(), 1 / static_cast<double>(listed.size()));
+  Ascent ascent{.sweep_limit = 1};
+  channel->ascend(weights, ascent, always);
+  const Bounds truth = bounds(p, std::vector(7, 1.0 / 7));
+  EXPECT_GT(channel->shape().cells, INT32_MAX);
+  EXPECT_NEAR(ascent.lower, truth.lower, 1e-11);
+  EXPECT_NEAR(ascent.upper, truth.upper, 1e-11);
+}
+
 }  // namespace
 }  // namespace pirp::testing

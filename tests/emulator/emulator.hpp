@@ -15,7 +15,7 @@ void set_seed(unsigned seed);
 std::size_t set_memory(std::size_t bytes);
 
 struct Counts {
-  long launches = 0, cooperative_launches = 0, waits = 0;
+  long launches = 0, cooperative_launches = 0;
 };
 Counts& counts();
 
