@@ -55,11 +55,20 @@ void Experiment::weigh_evidence() {
       output.source->fail(fmt::format("{} cannot take the value that it is fixed at", output.name));
     }
   }
-  log_evidence_ = Function(log_evidence);
+  for (const Output& output : joint_.outputs) log_evidence += tilted_ ? output.law.log_density_anywhere() : 0;
+  log_evidence_ = log_evidence;
 }
 
 bool Experiment::is_limiting(std::span<const double> point) const {
-  return log_evidence_(point) == -kInfinity;
+  if (log_evidence_.is_constant()) return false;
+  const Function log_chance(log_evidence_);
+  const Probe others(region(), log_evidence_.mask() & ~first_variables(instance_.dimension), 4000);
+  Values at{};
+  std::ranges::copy(point, at.begin());
+  for (Index i = 0; i < others.size(); ++i) {
+    if (others.place(others.fractions(i), at) && log_chance(at) > -kInfinity) return false;
+  }
+  return true;
 }
 
 void Experiment::measure_outputs() {

@@ -93,7 +93,7 @@ class Experiment {
   Rulers rulers_;
   std::vector<Dial> dials_;
   bool tilted_ = false;  ///< A fixed statistic changes the law of something else that is random.
-  Function log_evidence_;
+  Expr log_evidence_;    ///< Of the fixed statistics, and of all the outputs if those are tilted.
 };
 
 }  // namespace pirp::model

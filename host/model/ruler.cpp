@@ -156,7 +156,7 @@ std::vector<double> Ruler::edges(double spacing) const {
     const double least =
         std::max(1e4 * kEpsilon * std::abs(place.value()), 1e-30 * survey_.stretches[0].scale);
     double gap = survey_.stretches[0].scale * spacing * 2;
-    for (int k = 0; k < 12 / spacing && (gap *= 0.5) > least; ++k) {
+    for (int k = 0; k < 24 / spacing && (gap /= std::exp2(1 + std::pow(k * spacing / 12, 2))) > least; ++k) {
       all.insert(all.end(), {place.value() - gap, place.value() + gap});
     }
   }
@@ -187,10 +187,14 @@ Nodes Ruler::nodes(double fineness, const std::function<double(double, double)>&
                                                     {0.5384693101056831, 0.4786286704993665},
                                                     {0.9061798459386640, 0.2369268850561891}};
     const std::vector<double> cuts = edges((kind_ == kCells ? 1 : 2) / fineness);
+    const std::vector<Expr> singular = law_.singular ? law_.all_breaks() : std::vector<Expr>();
     const auto is_sliver = [&](double middle, double half) {
       const auto knot = std::ranges::upper_bound(knots_, middle);
+      const auto is_near = [&](const Expr& place) {
+        return std::abs(place.value() - middle) < 50 * half * fineness;
+      };
       return half * fineness < (knot[0] - knot[-1]) / 25 && !detail &&
-             (!law_.singular || breaks_.size() > 16);
+             std::ranges::none_of(singular, is_near);
     };
     for (std::size_t i = 1; i < cuts.size(); ++i) {
       const double pieces =

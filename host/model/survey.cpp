@@ -115,9 +115,12 @@ class Profiler {
       while (std::next(outermost) != last && !matters(std::next(outermost)->first)) ++outermost;
       double outside = outermost->first,
              inside = std::next(outermost) == last ? centre : std::next(outermost)->first;
-      for (int round = 0; round < 5; ++round) {
+      for (int round = 0; round < 5 || (round < 40 && std::isinf(at(outside))); ++round) {
         const double middle = (inside + outside) / 2;
         (matters(middle) ? inside : outside) = middle;
+      }
+      if (!rough_ && std::isinf(at(outside)) && at(inside) + std::log(width) > log_mass - 20) {
+        throw TooHard("the density is undefined, or overflows, within its support");
       }
       return outside;
     };
@@ -137,7 +140,10 @@ class Profiler {
 class Sketcher {
  public:
   Sketcher(const Law& law, bool on_line, double tail)
-      : variable_(index_of(law.variable)), tail_(tail), on_line_(on_line), rough_(!law.breaks.empty()) {
+      : variable_(index_of(law.variable)),
+        tail_(tail),
+        on_line_(on_line),
+        rough_(law.discrete || !law.breaks.empty()) {
     const Expr& y = law.variable;
     const Link link{law.discrete ? Interval{} : law.support}, shown = on_line ? link : Link{};
     std::vector<Expr> known = {law.valid(), shown.to_line(law.reach.low), shown.to_line(law.reach.high),
@@ -230,6 +236,8 @@ Substitution Link::opening(const Expr& variable) const {
     all.emplace_back(log(y - ends.low), is_open(ends.high) ? y : log_width - log1p_exp(-y));
   if (!is_open(ends.high))
     all.emplace_back(log(ends.high - y), is_open(ends.low) ? -y : log_width - log1p_exp(y));
+  if (is_open(ends.high) && ends.low.value() > 0)
+    all.emplace_back(log(y), log(ends.low) + log1p_exp(y - log(ends.low)));
   if (ends.high.is(1)) all.emplace_back(log1p(-y), Expr(all.back().second));
   return all;
 }

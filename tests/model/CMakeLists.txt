@@ -1,0 +1,1 @@
+pirp_add_tests(model_tests pirp pirp_model pirp_cpu)

@@ -1,0 +1,160 @@
+// Each law against SciPy's figures, and capacities that are known in closed form.
+#include <gmock/gmock.h>
+
+#include <numbers>
+
+#include "host/model/quadrature.hpp"
+#include "tests/model/models.hpp"
+
+namespace pirp::testing {
+namespace {
+
+using model::Expr;
+
+struct Known {
+  const char* law;
+  double point, log_density, below, mean, variance;
+};
+
+// From scipy.stats.
+const Known kKnown[] = {
+    {"bernoulli(0.3)", 1, -1.203972804326, 1, 0.3, 0.21},
+    {"binomial(40, 0.3)", 9, -2.466089819674, 0.1959254237771, 12, 8.4},
+    {"poisson(7.5)", 4, -2.618441748179, 0.1320618562877, 7.5, 7.5},
+    {"neg_binomial(2.5, 0.4)", 3, -2.259952503184, 0.3233070708599, 6.25, 21.875},
+    {"categorical(0.2, 0.5, 0.3)", 2, -0.6931471805599, 0.7, 2.1, 0.49},
+    {"normal(1, 2)", 0.4, -1.657085713765, 0.382088577811, 1, 4},
+    {"lognormal(0.3, 0.6)", 2, -1.315933292196, 0.7438450839955, 1.616074402193, 1.131724903838},
+    {"exponential(3)", 0.5, -0.4013877113319, 0.7768698398516, 0.3333333333333, 0.1111111111111},
+    {"gamma(0.4, 2)", 0.3, -0.3970352628822, 0.7853504728014, 0.2, 0.1},
+    {"gamma(300, 2)", 140, -3.706828942246, 0.1226072826711, 150, 75},
+    {"beta(0.5, 3)", 0.2, 0.2938933324511, 0.7334302966199, 0.1428571428571, 0.02721088435374},
+    {"chi_square(5)", 3, -1.869632388871, 0.3000141641214, 5, 10},
+    {"student_t(7, 1, 2)", -1, -2.181806901629, 0.1753083314101, 1, 5.6},
+    {"cauchy(1, 2)", -3, -3.447314978843, 0.1475836176504, NAN, NAN},
+    {"double_exponential(1, 2)", -1, -2.38629436112, 0.1839397205857, 1, 8},
+    {"uniform(-1, 3)", 0.5, -1.38629436112, 0.375, 1, 1.333333333333},
+    {"mixture(0.3, normal(-2, 0.5), 0.7, exponential(1))", 0.5, -0.8566728429243, 0.5754284522057, 0.1,
+     2.665},
+};
+
+model::Law law_of(const Known& known) {
+  return model::read_laws({{known.law, "here"}}, {}, "", model::kDraw)[0];
+}
+
+TEST(Laws, HaveTheRightDensitiesTailsAndMoments) {
+  for (const Known& known : kKnown) {
+    SCOPED_TRACE(known.law);
+    const model::Law law = law_of(known);
+    const auto there = [&](const Expr& e) { return substitute(e, {{law.variable, known.point}}).value(); };
+    EXPECT_NEAR(there(law.log_density), known.log_density, 1e-11);
+    if (law.tails) {
+      EXPECT_NEAR(there(law.tails->below), known.below, 1e-12);
+      EXPECT_NEAR(there(law.tails->above), 1 - known.below, 1e-12);
+    }
+    const double mean = law.moment(1).value_or(0).value(), second = law.moment(2).value_or(0).value();
+    EXPECT_THAT(mean, ::testing::NanSensitiveDoubleNear(known.mean, 1e-10));
+    EXPECT_THAT(second - mean * mean, ::testing::NanSensitiveDoubleNear(known.variance, 1e-10));
+  }
+}
+
+TEST(Laws, HaveNodesThatHoldAllTheirMass) {
+  for (const Known& known : kKnown) {
+    model::Law law = law_of(known);
+    EXPECT_NEAR(quadrature(law).log_normalizer, 0, 1e-9) << known.law;
+    if (!law.discrete) law.breaks.emplace_back(known.point);
+    const model::Quadrature rule = quadrature(law);
+    double below = 0;
+    for (std::size_t i = 0; i < rule.values.size(); ++i)
+      below += rule.values[i] <= known.point ? rule.weights[i] : 0;
+    EXPECT_NEAR(below, known.below, 1e-8) << known.law;
+  }
+}
+
+TEST(Laws, AreSampledFaithfully) {
+  constexpr int kDraws = 10'000;
+  std::mt19937_64 random(1);
+  for (const Known& known : kKnown) {
+    const model::Sampler draw(law_of(known));
+    double below = 0;
+    for (int i = 0; i < kDraws; ++i) below += draw(random) <= known.point ? 1.0 / kDraws : 0;
+    EXPECT_NEAR(below, known.below, 0.02) << known.law;
+  }
+}
+
+TEST(Capacity, IsThePublishedOneWithinTheErrorThatIsReported) {
+  const double gaussian = 1.218831188403, poisson = 0.915846372285;
+  const std::tuple<std::string, std::string, double> kCases[] = {
+      {"binomial(2, x)", "[0, 1]", std::log(17.0 / 8)},
+      {"normal(x, 1)", "[-5, 5]", gaussian},
+      {"lognormal(3 * x, 3)", "[-5, 5]", gaussian},
+      {"{ log_density = '-(t - x)^2 / 2', support = [-inf, inf] }", "[995, 1005]", gaussian},
+      {"poisson(x)", "[0, 10]", poisson},
+      {"{ log_density = 't * log(x) - lgamma(t + 1)', support = [0, inf], discrete = true }", "[1e-30, 10]",
+       poisson},
+      // Uniform noise, by Oettli's formula, and a uniform law on [0, x], whose capacity is log(1 + log(b / a)
+      // / e).
+      {"uniform(x - 1, x + 1)", "[-1.3, 1.3]", 0.7 * std::log(2) + 0.3 * std::log(3)},
+      {"uniform(0, x)", "[1, 1.2]", std::log1p(std::log(1.2) / std::numbers::e)},
+      {"mixture(x, uniform(0, 1), 1 - x, uniform(0, 2))", "[0, 1]", std::log(1.25)}};
+  for (const auto& [law, range, capacity] : kCases) {
+    const Result result = solved(law_model(law, range));
+    const double error = result.discretization_error.value_or(NAN) + 1e-12;
+    EXPECT_TRUE(result.converged()) << law;
+    EXPECT_LE(error, 1e-6) << law;
+    EXPECT_LE(result.lower - error, capacity) << law;
+    EXPECT_GE(result.upper + error, capacity) << law;
+  }
+}
+
+TEST(Capacity, IsTheSameForTwoWaysOfWritingAChannel) {
+  const auto chain = [](const std::string& first, const std::string& second) {
+    return law_model(second, "[0.5, 3]")
+        .insert(law_model(second, "[0.5, 3]").rfind("t = "), "s = '" + first + "'\n");
+  };
+  const std::pair<std::string, std::string> kPairs[] = {
+      {law_model("exponential(x)", "[0.01, 100]"),
+       law_model("{ log_density = '-(x + 1) * log(t)', support = [1, inf] }", "[0.01, 100]")},
+      {law_model("cauchy(x, 1)", "[-4, 4]"),
+       law_model("{ log_density = '-log(1 + (t - x)^2)', support = [-inf, inf] }", "[-4, 4]")},
+      {law_model("beta(x, 1)", "[0.5, 3]"), law_model("exponential(x)", "[0.5, 3]")},
+      {law_model("double_exponential(x, 1)", "[0, 1]"),
+       law_model("double_exponential(x, 1)", "[0, 1], points = 2")},
+      {chain("normal(x, 0.6)", "normal(s, 0.8)"), law_model("normal(x, 1)", "[0.5, 3]")},
+      {chain("gamma(3, x)", "poisson(s)"), law_model("neg_binomial(3, x)", "[0.5, 3]")},
+      {chain("poisson(2 * x)", "binomial(s, 0.5)"), law_model("poisson(x)", "[0.5, 3]")},
+      {law_model("normal(x + b, 0.8)", "[0, 3] }\nb = { range = [-inf, inf], prior = 'normal(0, 0.6)'"),
+       law_model("normal(x, 1)", "[0, 3]")}};
+  for (const auto& [first, second] : kPairs) {
+    const Result a = solved(first, 1e-5), b = solved(second, 1e-5);
+    EXPECT_TRUE(a.converged() && b.converged()) << first;
+    EXPECT_NEAR(a.lower, b.lower, 2e-5) << first;
+  }
+}
+
+TEST(Capacity, IsNotCalledConvergedWhereTheOutputCannotBeResolved) {
+  const Result result = solved(
+      law_model("{ log_density = 'if_else(t^2 < x, 1, 0)', support = [0, 1] }", "[0.1, 0.9], points = 2"),
+      1e-9);
+  EXPECT_EQ(result.stop, Stop::kDiscretization);
+  EXPECT_GT(result.discretization_error, 1e-9);
+}
+
+TEST(Capacity, RespectsBoundsOnAMeanFromEitherSide) {
+  const std::string body = "x = { range = [0, 1] }\n[statistics]\nt = 'bernoulli(x)'";
+  const Result result =
+      solved(model_text("I(x; t)", body, "subject_to = ['E(x) >= 0.8', '2 >= E(x^2)']"), 1e-9);
+  EXPECT_NEAR(result.lower, -0.8 * std::log(0.8) - 0.2 * std::log(0.2), 1e-8);
+  EXPECT_EQ(result.constraints.at(0).budget, 0.8);
+  EXPECT_NEAR(result.constraints.at(0).mean, 0.8, 1e-8);
+  EXPECT_NEAR(result.constraints.at(0).multiplier.value_or(0), std::log(4), 1e-4);
+}
+
+TEST(Capacity, ComesWithANoteWhereTheGridIsTooCoarse) {
+  EXPECT_THAT(solved(law_model("binomial(1000, x)", "[0, 1], points = 11")).notes,
+              ::testing::ElementsAre(::testing::HasSubstr("too coarse")));
+  EXPECT_THAT(solved(law_model("binomial(10, x)", "[0, 1], points = 101")).notes, ::testing::IsEmpty());
+}
+
+}  // namespace
+}  // namespace pirp::testing
