@@ -173,7 +173,8 @@ int run(int count, char** words) {
   print(arguments.json ? to_json(report) : to_text(report));
   const auto stopped = [](const auto& member) { return member.stop != Stop::kConverged; };
   if (!exported) return kFailure;
-  return std::ranges::any_of(report.results, stopped) || std::ranges::any_of(report.evaluations, stopped)
+  return std::ranges::any_of(report.results, stopped) || std::ranges::any_of(report.evaluations, stopped) ||
+                 std::ranges::any_of(report.limits, stopped)
              ? kStoppedEarly
              : kSuccess;
 }

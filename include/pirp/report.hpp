@@ -79,6 +79,7 @@ struct Limit {
   std::optional<ContinuousPrior> pirp, limit;
   std::optional<double> rate;  ///< From `converge`: W1 to the limit falls as n^-rate.
   std::string verdict;         ///< One sentence on what the priors tend to.
+  Stop stop = Stop::kConverged;
 };
 
 /// What a given prior achieves.

@@ -1,0 +1,252 @@
+// The limit where S carries at most bounded information. It maximises H(w) + E g - I(theta; S) under the
+// constraints, where g is the mean of half the log determinant of J.
+#include <algorithm>
+#include <numeric>
+
+#include "host/cpu/cpu_backend.hpp"
+#include "host/limits/information.hpp"
+#include "host/limits/theory.hpp"
+#include "host/model/experiment.hpp"
+
+namespace pirp::limits {
+namespace {
+
+using namespace model;
+
+/// Large enough that a law of S which depends on n has reached its limit, to about 1 / n.
+constexpr Index kSideSize = 72'000;
+
+/// The channel from the parameters to S alone.
+class SideChannel {
+ public:
+  SideChannel(const Asymptotics& model, Setting setting) : spec_(model.instance().spec) {
+    for (Statistic& statistic : spec_.statistics) {
+      if (statistic.role == Role::kTarget) statistic.role = Role::kHidden;
+      if (statistic.role == Role::kAveraged) statistic.role = Role::kTarget;
+    }
+    if (spec_.observation) {
+      spec_.observation->role = Role::kHidden;
+      spec_.approximate = model.fisher().unsettled_side == 0;
+    }
+    setting.n = kSideSize;
+    experiment_ = std::make_unique<Experiment>(spec_, setting);
+    Resolution resolution = Resolution::for_tolerance(1e-9);
+    for (int dial = 0; dial < std::ssize(experiment_->dials()); ++dial) {
+      if (experiment_->dials()[dial].rough) resolution = resolution.turned(dial, 2);
+    }
+    discretized_ = experiment_->discretize(resolution);
+  }
+
+  [[nodiscard]] std::unique_ptr<Channel> rows(const Table& points) const {
+    return discretized_.rows(*backend_, points);
+  }
+
+ private:
+  Spec spec_;
+  std::unique_ptr<Experiment> experiment_;
+  Discretized discretized_;
+  std::unique_ptr<Backend> backend_ = cpu::make_backend(1);
+};
+
+/// Null where S is absent or ancillary.
+std::shared_ptr<const SideChannel> side_channel(const Asymptotics& model, const Setting& setting,
+                                                const Poll& poll) {
+  const Fisher& fisher = model.fisher();
+  if (((fisher.settled_side | fisher.unsettled_side) & first_variables(model.instance().dimension)) == 0)
+    return {};
+  if ((fisher.settled_side & model.hidden) != 0) {
+    throw NoAnswer("S measures a parameter that is integrated out, and may also tell of the others");
+  }
+  try {
+    auto side = std::make_shared<const SideChannel>(model, setting);
+    Cubature spread{{model.instance().dimension}};
+    for (const Point& point : scattered(model.domain(), 16)) spread.points.push_back(point);
+    spread.weights.assign(spread.points.size(), 1.0 / static_cast<double>(spread.points.size()));
+    const Family rows = [&](const Table& points) { return side->rows(points); };
+    return achievement(rows, spread, poll).information > 1e-9 ? side : nullptr;
+  } catch (const InputError& error) {
+    throw NoAnswer(std::string("the law of S alone is out of reach: ") + error.what());
+  }
+}
+
+/// Turns logarithms into weights that sum to 1, and returns the logarithm of their former sum.
+double normalize(std::vector<double>& logs) {
+  const double top = std::ranges::max(logs);
+  for (double& value : logs) value = std::exp(value - top);
+  const double total = std::accumulate(logs.begin(), logs.end(), 0.0);
+  for (double& value : logs) value /= total;
+  return top + std::log(total);
+}
+
+/// What turns exp g into the limit: it is multiplied by exp(-D(p_S || m_S) - multipliers . overspending).
+struct Tilt {
+  Mixture mixture;
+  std::vector<double> multipliers;
+  double log_total = 0;
+};
+
+/// The same problem on finitely many nodes.
+class FixedPoint {
+ public:
+  FixedPoint(const Asymptotics& model, const SideChannel* side, const Cubature& all) {
+    Table points{all.points.width};
+    for (Index i = 0; i < all.points.size(); ++i) {
+      const double log_mass = std::log(all.weights[i]) + model.log_ratio(to_point(all.points[i]));
+      if (!std::isfinite(log_mass)) continue;
+      base_.push_back(log_mass);
+      points.push_back(all.points[i]);
+    }
+    for (const PointConstraint& constraint : model.instance().constraints) {
+      std::vector<double>& over = overspending_.emplace_back();
+      for (Index i = 0; i < points.size(); ++i)
+        over.push_back(constraint.cost(points[i]) - constraint.budget);
+    }
+    if (side != nullptr) channel_ = side->rows(points);
+  }
+
+  /// Blahut and Arimoto's step, with Nesterov's momentum on the divergences.
+  void solve(Tilt& tilt, const Poll& poll) {
+    const std::size_t size = base_.size();
+    std::vector<double> ahead(size), divergences(size), next(size), weights(size);
+    if (channel_ && !tilt.mixture.log.empty()) channel_->score(tilt.mixture, ahead);
+    const double cells = channel_ ? static_cast<double>(channel_->shape().cells) : 0;
+    for (double step = 0, run = 0; step < 1e4 && step * cells < 4e9; ++step, ++run) {
+      poll();
+      std::ranges::transform(base_, ahead, weights.begin(), std::minus());
+      tilt.log_total = meet_budgets(weights, tilt.multipliers);
+      if (!channel_) return;
+      channel_->mix(weights, tilt.mixture);
+      channel_->score(tilt.mixture, next);
+      const double shift = dot(weights, next) - dot(weights, ahead);
+      double squares = 0, progress = 0;
+      for (std::size_t i = 0; i < size; ++i) {
+        squares += weights[i] * std::pow(next[i] - ahead[i] - shift, 2);
+        progress += weights[i] * (next[i] - ahead[i] - shift) * (next[i] - divergences[i]);
+      }
+      if (squares < 1e-18) {
+        tilt.log_total -= shift;
+        return;
+      }
+      if (progress < 0) run = 0;
+      for (std::size_t i = 0; i < size; ++i)
+        ahead[i] = next[i] + run / (run + 3) * (next[i] - divergences[i]);
+      divergences = next;
+    }
+    throw NoAnswer("S is so informative that the fixed point was not reached");
+  }
+
+ private:
+  /// Tilts log masses until each mean cost is within its budget, by Newton steps on one multiplier at a time.
+  double meet_budgets(std::vector<double>& masses, std::vector<double>& multipliers) const {
+    const std::vector<double> untilted = masses;
+    const auto weigh = [&] {
+      masses = untilted;
+      for (std::size_t c = 0; c < multipliers.size(); ++c) {
+        for (std::size_t i = 0; i < masses.size(); ++i) masses[i] -= multipliers[c] * overspending_[c][i];
+      }
+      return normalize(masses);
+    };
+    double log_total = weigh();
+    for (int round = 0; round < 2000; ++round) {
+      double largest = 0;
+      for (std::size_t c = 0; c < multipliers.size(); ++c) {
+        const double mean = dot(masses, overspending_[c]);
+        double variance = 1e-300;
+        for (std::size_t i = 0; i < masses.size(); ++i)
+          variance += masses[i] * std::pow(overspending_[c][i] - mean, 2);
+        const double spread = std::sqrt(variance);
+        const double step = std::max(std::clamp(mean / spread, -0.5, 0.5) / spread, -multipliers[c]);
+        multipliers[c] += step;
+        largest = std::max(largest, std::abs(step) * spread);
+        log_total = weigh();
+      }
+      if (largest < 1e-11) return log_total;
+      if (log_total < std::ranges::max(untilted) - 200) throw NoAnswer("no density can meet the constraints");
+    }
+    throw NoAnswer("no density can meet the constraints");
+  }
+
+  std::vector<double> base_;
+  std::vector<std::vector<double>> overspending_;
+  std::unique_ptr<Channel> channel_;
+};
+
+LogDensity tilted(const Asymptotics& model, std::shared_ptr<const SideChannel> side, Tilt tilt) {
+  return [&model, side = std::move(side), tilt = std::move(tilt)](const Table& points) {
+    std::vector<double> values(points.size());
+    const Family rows = [&](const Table& some) { return side->rows(some); };
+    if (side) values = scores(rows, points, tilt.mixture, [] {});
+    const std::vector<PointConstraint>& constraints = model.instance().constraints;
+    for (Index i = 0; i < points.size(); ++i) {
+      values[i] = model.log_ratio(to_point(points[i])) - values[i] - tilt.log_total;
+      for (std::size_t c = 0; c < constraints.size(); ++c) {
+        values[i] -= tilt.multipliers[c] * (constraints[c].cost(points[i]) - constraints[c].budget);
+      }
+    }
+    return values;
+  };
+}
+
+/// Solves on the nodes of the last density, and on more each time, until the answer stops moving.
+Continuous tilted_limit(const Asymptotics& model, const std::shared_ptr<const SideChannel>& side,
+                        std::shared_ptr<const Density> density, const Poll& poll) {
+  const int dimension = model.instance().dimension;
+  Tilt tilt{.multipliers = Point(model.instance().constraints.size())};
+  double before = kInfinity;
+  for (double count = dimension == 1 ? 96 : 48.0 / dimension; std::pow(count, dimension) < 1e5;
+       count *= 1.5) {
+    FixedPoint(model, side.get(), density->nodes(Point(dimension, count))).solve(tilt, poll);
+    density = std::make_shared<const Density>(model.domain(), tilted(model, side, tilt));
+    const double constant = tilt.log_total + density->log_total();
+    const double tolerance = dimension == 1 ? 1e-6 : 1e-4;
+    if (std::abs(constant - std::exchange(before, constant)) < tolerance &&
+        std::abs(density->log_total()) < tolerance) {
+      return {.pieces = {{1, density}}, .degrees = dimension, .constant = constant};
+    }
+  }
+  throw NoAnswer("the fixed point needs too many nodes");
+}
+
+/// Set if the limit is the PIRP: the logarithm of their ratio before they are normalised.
+std::optional<double> offset_from_pirp(const Theory& theory) {
+  if (!theory.pirp) return {};
+  const Asymptotics& model = *theory.asymptotics;
+  std::vector<double> offsets;
+  for (const Point& point : scattered(model.domain(), 12)) {
+    const double ours = model.log_ratio(point), theirs = model.log_paper(point);
+    if (ours != -kInfinity || theirs != -kInfinity) offsets.push_back(ours - theirs);
+  }
+  const auto is_same = [&](double offset) { return std::abs(offset - offsets[0]) < 1e-8; };
+  return !offsets.empty() && std::ranges::all_of(offsets, is_same) ? std::optional(offsets[0]) : std::nullopt;
+}
+
+}  // namespace
+
+void find_smooth_limit(const Setting& setting, const Poll& poll, Theory& theory) {
+  const Asymptotics& model = *theory.asymptotics;
+  const std::shared_ptr<const SideChannel> side = side_channel(model, setting, poll);
+  theory.regime = side ? Regime::kSideInformation : Regime::kRegular;
+  const std::optional<double> offset = offset_from_pirp(theory);
+  const std::shared_ptr<const Density> base =
+      offset
+          ? theory.pirp->pieces[0].density
+          : std::make_shared<const Density>(
+                model.domain(), pointwise([&model](const Point& point) { return model.log_ratio(point); }));
+  theory.agree = offset && !side && theory.pirp->feasible;
+  if (theory.agree || (!side && model.instance().constraints.empty())) {
+    theory.limit = {.pieces = {{1, base}},
+                    .degrees = model.instance().dimension,
+                    .constant = base->log_total() + offset.value_or(0)};
+  } else {
+    theory.limit = tilted_limit(model, side, base, poll);
+  }
+  theory.tendency =
+      theory.agree ? "tend to the PIRP"
+      : side       ? "tend to a density that is not the PIRP, because S says something about the parameters"
+      : offset     ? "tend to the PIRP as tilted by the constraints"
+      : theory.pirp
+          ? "tend to the geometric mean of Jeffreys' priors over what is averaged, which is not the PIRP"
+          : "tend to a density";
+}
+
+}  // namespace pirp::limits
