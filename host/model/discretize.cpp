@@ -188,6 +188,10 @@ Discretized Experiment::discretize_chain(const Resolution& resolution) const {
   result.groups = label_groups(labels, assembly.groups.size(), [&](Index group, Values& at) {
     place_group(dimensions, assembly.groups[group], at);
   });
+  for (const Segment& segment : assembly.program.segments) {
+    result.group_ends.resize(segment.group + 1);
+    result.group_ends.back() = segment.first_column + segment.length;
+  }
   result.rows = rows_of(std::move(assembly));
   return result;
 }
@@ -226,6 +230,8 @@ Discretized Experiment::discretize_sums(const Sums& sums, const Ruler& ruler,
     place_group(dimensions, assembly.groups[group / values.size() * terms], at);
     std::ranges::copy(values[group % values.size()].last(sums.components.size()), &at[kFirstScratch]);
   });
+  for (Index group = 1, groups = blocks * values.size(); group <= groups; ++group)
+    result.group_ends.push_back(result.columns / groups * group);
   result.rows = [this, convolved, draws = rows_of(std::move(assembly)), source = sums.components[0].source](
                     Backend& backend, const Table& points) {
     try {

@@ -40,6 +40,7 @@ struct Discretized {
   Index work_per_cell = 1, work_per_row = 0;  ///< Of building, in vector operations, roughly.
   /// Each averaged nuisance parameter and statistic, with its value in every group.
   Coordinates groups;
+  std::vector<Index> group_ends;  ///< The column after each group's last.
 };
 
 class Experiment {
