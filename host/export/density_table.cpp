@@ -229,8 +229,8 @@ class Tabulator {
 DensityTable tabulate(const std::vector<std::string>& names, const Domain& domain, const DensityAt& density) {
   if (names.size() > kMostParameters)
     throw InputError("a table of the density takes at most four parameters");
-  std::vector<DensityTable::Axis> axes;
-  for (const auto& name : names) axes.push_back({name});
+  std::vector<DensityTable::Axis> axes(names.size());
+  for (size_t d = 0; d < names.size(); ++d) axes[d].name = names[d];
   find_ends(domain, axes);
   // In a corner of a cut domain the distances to the ends multiply, and must stay well above rounding.
   const double reach = domain.cuts.empty() ? 16 : 22.0 / names.size();

@@ -118,7 +118,7 @@ class Reader {
   void rest(auto& named) { get(*object_, named); }
   template <class T>
   T* optional(const std::string& key, std::optional<T>& value) {
-    return object_->contains(key) ? &value.emplace() : nullptr;
+    return object_->contains(key) ? &value.emplace(T{}) : nullptr;
   }
 
  private:

@@ -162,7 +162,7 @@ std::vector<Item> in_matrix_order(const InputFile& file, const std::vector<Item>
     return arranged;
   };
   if (by_key.size() < items.size()) return items;
-  const auto by_label =
+  auto by_label =
       wanted.labels.empty() ? std::vector<Item>() : arrange([&](Index k) { return wanted.labels[k]; });
   if (by_label.size() == items.size()) return by_label;
   for (const Index first : {0, 1}) {

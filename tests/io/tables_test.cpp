@@ -37,8 +37,7 @@ std::string verdict(const std::string& text, bool normalize = false, const ReadO
 TEST(Tables, ReadAlikeHoweverTheyWereSaved) {
   for (const char* text : {
            "1,0,0\n0.3,0.7,0\n0,0.25,0.75",
-           "\xEF\xBB\xBF"
-           "1,0,0\r\n0.3,0.7,0\r\n0,0.25,0.75\r\n\r\n",
+           "\uFEFF1,0,0\r\n0.3,0.7,0\r\n0,0.25,0.75\r\n\r\n",
            "1,0,0\r.3,.7,0\r0,+.25,7.5E-1\r",
            "1;0;0\n0,3;0,7;0\n;;\n0;0,25;0,75\n",
            "1\t0\t0\t\n0,3\t0,7\t0\t\n0\t0,25\t0,75\t\n",
