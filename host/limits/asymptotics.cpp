@@ -106,6 +106,23 @@ void refuse_moving_support(const Law& law, const Instance& instance, const Value
   }
 }
 
+Values check_laws(Instance& instance) {
+  Values typical{};
+  for (int i = instance.dimension; i < std::ssize(instance.parameters); ++i) {
+    const FreeParameter& parameter = instance.parameters[i];
+    const Quadrature rule = prior_quadrature(parameter, 16);
+    instance.region.extents[i] = Extent::of(rule.values, !parameter.is_continuous());
+    typical[i] = rule.values[std::ranges::max_element(rule.weights) - rule.weights.begin()];
+  }
+  if (instance.observation && instance.spec.observation) {
+    refuse_invalid(*instance.observation, instance.spec.observation->definition.formula, instance);
+  } else {
+    for (const Output& output : joint_law(instance).outputs)
+      refuse_invalid(output.law, *output.source, instance);
+  }
+  return typical;
+}
+
 Cubature product(const std::vector<Cubature>& rules) {
   Cubature all{{}, {1}};
   for (const Cubature& rule : rules) {
@@ -126,19 +143,9 @@ Cubature product(const std::vector<Cubature>& rules) {
 
 Asymptotics::Asymptotics(const Spec& spec, const Setting& setting, Poll poll)
     : spec_(without_grids(spec)), instance_(spec_, setting), poll_(std::move(poll)) {
-  Values typical{};
-  for (int i = instance_.dimension; i < std::ssize(instance_.parameters); ++i) {
-    const FreeParameter& parameter = instance_.parameters[i];
-    const Quadrature rule = prior_quadrature(parameter, 16);
-    instance_.region.extents[i] = Extent::of(rule.values, !parameter.is_continuous());
-    typical[i] = rule.values[std::ranges::max_element(rule.weights) - rule.weights.begin()];
-    if (parameter.role == Role::kHidden) hidden |= Mask{1} << i;
-  }
-  if (instance_.observation) {
-    refuse_invalid(*instance_.observation, spec_.observation->definition.formula, instance_);
-  } else {
-    for (const Output& output : joint_law(instance_).outputs)
-      refuse_invalid(output.law, *output.source, instance_);
+  Values typical = check_laws(instance_);
+  for (int i = 0; i < std::ssize(instance_.parameters); ++i) {
+    if (instance_.parameters[i].role == Role::kHidden) hidden |= Mask{1} << i;
   }
   refuse_changes_with_n(spec_);
   for (const FreeParameter& parameter : std::span(instance_.parameters).first(instance_.dimension)) {

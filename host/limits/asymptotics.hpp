@@ -9,6 +9,10 @@ namespace pirp::limits {
 /// Every combination of one node from each rule. Their points are joined in order.
 Cubature product(const std::vector<Cubature>& rules);
 
+/// Narrows the instance's region to the likely values of its nuisance parameters, and returns the likeliest.
+/// Throws InputError if a law is invalid there.
+model::Values check_laws(model::Instance& instance);
+
 class Asymptotics {
  public:
   /// A grid counts as its whole range. Throws NoAnswer, or InputError where a law is invalid.

@@ -183,12 +183,8 @@ std::vector<double> Density::at(const Table& points) const {
   std::vector<double> values;
   for (Index i = 0; i < points.size(); ++i) {
     Point point = corner(domain_);
-    bool inside = true;
-    for (const int k : axes_) {
-      point[k] = points[i][k];
-      inside &= point[k] >= domain_.axes[k].low && point[k] <= domain_.axes[k].high;
-    }
-    const double value = inside && domain_.contains(point) ? edge_value(domain_, log_at, point) : -kInfinity;
+    for (const int k : axes_) point[k] = points[i][k];
+    const double value = covers(domain_, point) ? edge_value(domain_, log_at, point) : -kInfinity;
     values.push_back(std::isnan(value) ? 0 : std::exp(value - log_total_));
   }
   return values;

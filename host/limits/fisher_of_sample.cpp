@@ -80,7 +80,8 @@ class SampleFisher : public Fisher {
           slope += parts[j][i] * (both[k][j] - (j < sides_ ? 0 : paper[k][j]));
           sizes += std::abs(parts[j][i] * both[k][j]);
         }
-        paper[k][i] = std::abs(slope) < 1e-10 * sizes ? 0 : slope / parts[i][i];
+        const double rounding = 1e3 * floors[statistics + k] * parts[i][i] + 1e-10 * sizes;
+        paper[k][i] = std::abs(slope) < rounding ? 0 : slope / parts[i][i];
       }
     }
     if (whole_) both = paper = stacked({}, scores, 1);

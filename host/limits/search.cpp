@@ -112,9 +112,9 @@ class Climber {
       }
       // Unlike a summit or a jump, a pole goes on falling at every scale.
       for (const double side : {-1, 1}) {
-        const double fall =
-            moved(peak.point, k, side * 1e-9).height - moved(peak.point, k, side * 1e-5).height;
-        if (fall > 0.2 && fall < kInfinity) height = kInfinity;
+        const auto away = [&](double step) { return moved(peak.point, k, side * step).height; };
+        const double near = away(1e-9), middle = away(1e-7), far = away(1e-5);
+        if (near - middle > 0.1 && middle - far > 0.1 && far > -kInfinity) height = kInfinity;
       }
     }
     if (snapped != peak.point && domain_.contains(snapped)) {
@@ -159,6 +159,13 @@ double distance(const Domain& domain, std::span<const double> a, std::span<const
     if (width(domain.axes[k]) > 0) squares += std::pow((a[k] - b[k]) / width(domain.axes[k]), 2);
   }
   return std::sqrt(squares);
+}
+
+bool covers(const Domain& domain, std::span<const double> point) {
+  for (std::size_t k = 0; k < point.size(); ++k) {
+    if (point[k] < domain.axes[k].low || point[k] > domain.axes[k].high) return false;
+  }
+  return domain.contains(point);
 }
 
 std::vector<Point> scattered(const Domain& domain, int count) {
@@ -361,6 +368,9 @@ std::vector<Point> Twins::of(const Point& point) const {
     const std::optional<Point> twin = descend(lattice_.points[i], target);
     // Where the map merely levels off, it has the same value in between too.
     const auto is_apart = [&](const Point& other) {
+      for (std::size_t k = 0; k < other.size(); ++k) {
+        if (!domain_.axes[k].values.empty() && other[k] != (*twin)[k]) return true;
+      }
       return distance(domain_, other, *twin) > 1e-5 &&
              !(gap(scaled(between(other, *twin, 0.43)), target) < 1e-7);
     };

@@ -13,6 +13,9 @@ using Map = std::function<std::vector<double>(const Point&)>;
 
 double distance(const Domain& domain, std::span<const double> a, std::span<const double> b);
 
+/// Whether a point is within the ends of every axis, and not cut away.
+bool covers(const Domain& domain, std::span<const double> point);
+
 /// Points well inside the domain, in no special place. They are the same on every call.
 std::vector<Point> scattered(const Domain& domain, int count);
 

@@ -83,6 +83,7 @@ struct Tilt {
   Mixture mixture;
   std::vector<double> multipliers;
   double log_total = 0;
+  bool cramped = false;  ///< It stopped short of the budgets, because only a few nodes had mass left.
 };
 
 /// The same problem on finitely many nodes.
@@ -113,9 +114,9 @@ class FixedPoint {
     for (double step = 0, run = 0; step < 1e4 && step * cells < 4e9; ++step, ++run) {
       poll();
       std::ranges::transform(base_, ahead, weights.begin(), std::minus());
-      tilt.log_total = meet_budgets(weights, tilt.multipliers);
-      if (!channel_) return;
-      channel_->mix(weights, tilt.mixture);
+      meet_budgets(weights, tilt);
+      if (channel_) channel_->mix(weights, tilt.mixture);
+      if (!channel_ || tilt.cramped) return;
       channel_->score(tilt.mixture, next);
       const double shift = dot(weights, next) - dot(weights, ahead);
       double squares = 0, progress = 0;
@@ -137,16 +138,17 @@ class FixedPoint {
 
  private:
   /// Tilts log masses until each mean cost is within its budget, by Newton steps on one multiplier at a time.
-  double meet_budgets(std::vector<double>& masses, std::vector<double>& multipliers) const {
+  void meet_budgets(std::vector<double>& masses, Tilt& tilt) const {
+    std::vector<double>& multipliers = tilt.multipliers;
     const std::vector<double> untilted = masses;
     const auto weigh = [&] {
       masses = untilted;
       for (std::size_t c = 0; c < multipliers.size(); ++c) {
         for (std::size_t i = 0; i < masses.size(); ++i) masses[i] -= multipliers[c] * overspending_[c][i];
       }
-      return normalize(masses);
+      tilt.log_total = normalize(masses);
     };
-    double log_total = weigh();
+    weigh();
     for (int round = 0; round < 2000; ++round) {
       double largest = 0;
       for (std::size_t c = 0; c < multipliers.size(); ++c) {
@@ -158,10 +160,10 @@ class FixedPoint {
         const double step = std::max(std::clamp(mean / spread, -0.5, 0.5) / spread, -multipliers[c]);
         multipliers[c] += step;
         largest = std::max(largest, std::abs(step) * spread);
-        log_total = weigh();
+        weigh();
       }
-      if (largest < 1e-11) return log_total;
-      if (log_total < std::ranges::max(untilted) - 200) throw NoAnswer("no density can meet the constraints");
+      tilt.cramped = largest >= 1e-11 && dot(masses, masses) > 0.3;
+      if (largest < 1e-11 || tilt.cramped) return;
     }
     throw NoAnswer("no density can meet the constraints");
   }
@@ -193,10 +195,16 @@ Continuous tilted_limit(const Asymptotics& model, const std::shared_ptr<const Si
   const int dimension = model.instance().dimension;
   Tilt tilt{.multipliers = Point(model.instance().constraints.size())};
   double before = kInfinity;
-  for (double count = dimension == 1 ? 96 : 48.0 / dimension; std::pow(count, dimension) < 1e5;
-       count *= 1.5) {
+  double count = dimension == 1 ? 96 : 48.0 / dimension;
+  for (int round = 0; round < 16 && std::pow(count, dimension) < 1e5; ++round) {
     FixedPoint(model, side.get(), density->nodes(Point(dimension, count))).solve(tilt, poll);
-    density = std::make_shared<const Density>(model.domain(), tilted(model, side, tilt));
+    try {
+      density = std::make_shared<const Density>(model.domain(), tilted(model, side, tilt));
+    } catch (const Divergent&) {
+      break;
+    }
+    if (tilt.cramped) continue;
+    count *= 1.5;
     const double constant = tilt.log_total + density->log_total();
     const double tolerance = dimension == 1 ? 1e-6 : 1e-4;
     if (std::abs(constant - std::exchange(before, constant)) < tolerance &&
@@ -204,7 +212,8 @@ Continuous tilted_limit(const Asymptotics& model, const std::shared_ptr<const Si
       return {.pieces = {{1, density}}, .degrees = dimension, .constant = constant};
     }
   }
-  throw NoAnswer("the fixed point needs too many nodes");
+  throw NoAnswer(tilt.cramped ? "no density can meet the constraints"
+                              : "the fixed point needs too many nodes");
 }
 
 /// Set if the limit is the PIRP: the logarithm of their ratio before they are normalised.

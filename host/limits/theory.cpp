@@ -54,7 +54,7 @@ void find_pirp(Theory& found) {
 void find_limit(const model::Setting& setting, const Poll& poll, Theory& found) {
   const Asymptotics& model = *found.asymptotics;
   const int dimension = model.instance().dimension;
-  if (model.both_rank == 0) throw NoAnswer("the information stays bounded as n grows");
+
   if (model.both_rank < dimension) {
     throw NoAnswer(fmt::format("the statistics identify only {} of the {} dimensions of the parameters",
                                model.both_rank, dimension));
@@ -106,8 +106,11 @@ std::vector<double> Continuous::density(const Table& points, const Domain& domai
 
 Theory theory(const model::Spec& spec, const model::Setting& setting, const Poll& poll) {
   Theory found;
-  attempt(found, "Neither continuous prior is claimed",
-          [&] { found.asymptotics = std::make_shared<const Asymptotics>(spec, setting, poll); });
+  attempt(found, "Neither continuous prior is claimed", [&] {
+    auto model = std::make_shared<const Asymptotics>(spec, setting, poll);
+    if (model->both_rank == 0) throw NoAnswer("the information stays bounded as n grows");
+    found.asymptotics = std::move(model);
+  });
   if (!found.asymptotics) return found;
   attempt(found, "There is no PIRP", [&] { find_pirp(found); });
   attempt(found, "No limit is claimed", [&] { find_limit(setting, poll, found); });

@@ -1,0 +1,1 @@
+pirp_add_tests(limit_tests pirp fmt::fmt)
