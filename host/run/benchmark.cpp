@@ -75,7 +75,8 @@ bool overlap(const Result& a, const Result& b) {
 
 class Comparison {
  public:
-  explicit Comparison(const Options& options) : options_(options) {
+  explicit Comparison(const BenchmarkOptions& options) : options_(static_cast<const Options&>(options)) {
+    if (!(options.scale > 0)) throw InputError("--scale must be positive");
     options_.checkpoint.clear();
     options_.save_channel.clear();
     const Job checked(options_);
@@ -83,7 +84,7 @@ class Comparison {
     found_.cuda = {options.device == Device::kCpu ? DeviceStatus{"cuda", false, "--device cpu leaves it out"}
                                                   : devices().back()};
 
-    const auto count = static_cast<Index>(kLargestCells);
+    const auto count = static_cast<Index>(std::clamp(options.scale, 1e-3, 1.0) * kLargestCells);
     const std::shared_ptr<double[]> numbers = large_array(count);
     std::fill_n(numbers.get(), count, 1);
     for (int trial = 0; trial < 5; ++trial) {
@@ -147,7 +148,6 @@ Model grid_model(const char* information, int n, Index points, const char* stati
 
 Benchmark benchmark(const BenchmarkOptions& options) {
   const double cells = options.scale * kLargestCells;
-  if (!(cells > 0)) throw InputError("--scale must be positive");
   if (const double room = static_cast<double>(cpu::make_backend(1)->free_bytes()) / 2;
       cells * sizeof(double) > room) {
     throw InputError(fmt::format("--scale {} needs more memory than is free; {:.3g} would fit", options.scale,

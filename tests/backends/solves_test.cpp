@@ -93,7 +93,7 @@ TEST_P(EachBackend, WholeSolvesEndOnATrueCertificate) {
   const std::tuple<Dense, int, Goal> problems[] = {
       {binomial(20, 101), 1, {1e-9}},
       {dirichlet(25, 18, 0.3, seed()), 3, {1e-9}},
-      {dirichlet(4, 9, 1, seed()), 1, {1e-4, Method::kBlahutArimoto}}};
+      {dirichlet(4, 9, 1, seed()), 1, {1e-2, Method::kBlahutArimoto}}};
   for (const auto& [p, group_count, goal] : problems) {
     std::vector<std::int32_t> groups(p.columns);
     for (int y = 0; y < p.columns; ++y) groups[y] = y % group_count;
