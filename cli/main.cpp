@@ -171,12 +171,7 @@ int run(int count, char** words) {
     exported &= guarded([&] { return save(report, path, exporting), kSuccess; }) == kSuccess;
   }
   print(arguments.json ? to_json(report) : to_text(report));
-  const auto stopped = [](const auto& member) { return member.stop != Stop::kConverged; };
-  if (!exported) return kFailure;
-  return std::ranges::any_of(report.results, stopped) || std::ranges::any_of(report.evaluations, stopped) ||
-                 std::ranges::any_of(report.limits, stopped)
-             ? kStoppedEarly
-             : kSuccess;
+  return !exported ? kFailure : unconverged(report) > 0 ? kStoppedEarly : kSuccess;
 }
 
 }  // namespace

@@ -211,11 +211,6 @@ py::bytearray weights(const Report& report, Index k) {
   return {reinterpret_cast<const char*>(all.data()), all.size() * sizeof(double)};
 }
 
-Index unconverged(const Report& report) {
-  const auto stopped = [](const auto& one) { return one.stop != Stop::kConverged; };
-  return std::ranges::count_if(report.results, stopped) + std::ranges::count_if(report.evaluations, stopped);
-}
-
 py::str lenient(const std::string& text) {
   return py::reinterpret_steal<py::str>(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace"));
 }

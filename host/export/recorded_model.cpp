@@ -108,7 +108,9 @@ Report evaluate(const Model& model, const Report& priors, const EvaluateOptions&
 }
 
 std::vector<Limit> io::limits_of(const Report& report, const Options& options) {
-  const auto is_complete = [](const Limit& member) { return !member.at.empty(); };
+  const auto is_complete = [](const Limit& member) {
+    return !member.at.empty() || member.stop != Stop::kConverged;
+  };
   if (!report.limits.empty() && std::ranges::all_of(report.limits, is_complete)) return report.limits;
   auto limits = limit(recorded_model(report), {options}).limits;
   std::erase_if(limits, [&](const Limit& member) {

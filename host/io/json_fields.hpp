@@ -73,6 +73,7 @@ void fields(auto& io, Is<Limit> auto& limit) {
   io("given", limit.given);
   io("regime", limit.regime);
   io("reason", limit.reason);
+  io("stop", limit.stop);
   io("verdict", limit.verdict);
   io("rate", limit.rate);
   io("at", limit.at);

@@ -36,6 +36,13 @@ Report member(const Report& report, Index index) {
   return one;
 }
 
+Index unconverged(const Report& report) {
+  const auto stopped = [](const auto& members) {
+    return std::ranges::count_if(members, [](const auto& one) { return one.stop != Stop::kConverged; });
+  };
+  return stopped(report.results) + stopped(report.evaluations) + stopped(report.limits);
+}
+
 void set_parameters(Report& report, const Coordinates& per_row) {
   for (Result& result : report.results) {
     for (const auto& [name, values] : per_row) {

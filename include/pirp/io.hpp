@@ -42,6 +42,9 @@ std::string to_text(const Report& report, Index most_rows = 1000);
 /// The report of one result or evaluation alone, with the continuous priors that belong to it.
 Report member(const Report& report, Index index);
 
+/// How many results, evaluations and limits stopped before their tolerance.
+Index unconverged(const Report& report);
+
 /// Gives the rows of the matrices in a report their parameter values, so that each prior has atoms.
 void set_parameters(Report& report, const Coordinates& per_row);
 

@@ -188,7 +188,8 @@ def _run(
     except BaseException as error:
         error.result = Run(report)  # type: ignore[attr-defined]
         raise
-    if stopped := report.unconverged():
-        message = f"{stopped} of {len(report)} results stopped before the tolerance; `stop` says why"
-        warnings.warn(message, ConvergenceWarning, stacklevel=3)
+    if report.unconverged():
+        warnings.warn(
+            "pirp stopped before the tolerance; each result's `stop` says why", ConvergenceWarning, stacklevel=3
+        )
     return report

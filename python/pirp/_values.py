@@ -74,6 +74,7 @@ class Limit:
     regime: str
     given: dict[str, float] = field(default_factory=dict)
     reason: str | None = None
+    stop: str = "converged"
     verdict: str | None = None
     rate: float | None = None
     at: Coordinates = field(default_factory=dict)
@@ -84,7 +85,7 @@ class Limit:
     def from_json(cls, fields: dict[str, Any]) -> Self:
         prior = ContinuousPrior.from_json
         kinds = {"regime": str, "given": dict, "reason": str, "verdict": str, "rate": float, "at": coordinates}
-        return cls(**_converted(fields, **kinds, pirp=prior, limit=prior))
+        return cls(**_converted(fields, **kinds, stop=str, pirp=prior, limit=prior))
 
 
 def _converted(fields: dict[str, Any], **kinds: Any) -> dict[str, Any]:

@@ -161,6 +161,10 @@ def density(run: Run[Any], axes: Axes) -> None:
         axes.figure.colorbar(shades, label=f"log density of the {label}")
     if name in collapsed and up in collapsed:
         axes.plot(collapsed[name], collapsed[up], ".", color="black", label="limit")
+    for parameter, line in ((name, axes.axvline), (up, axes.axhline)):
+        for k, place in enumerate(collapsed.get(parameter, ()) if len(collapsed) == 1 else ()):
+            line(place, color="black", label=None if k else "limit")
+    if collapsed:
         axes.legend()
     axes.set(xlabel=name, ylabel=up, title="Continuous priors")
 
