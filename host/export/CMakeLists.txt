@@ -8,5 +8,3 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(pirp_export STATIC ${sources})
 target_include_directories(pirp_export PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_link_libraries(pirp_export PUBLIC pirp PRIVATE pirp_io pirp_model)
-# A command whose function is not in the library yet fails with "undefined symbol".
-target_link_options(pirp_export INTERFACE -Wl,--export-dynamic -Wl,--unresolved-symbols=ignore-all)
