@@ -41,6 +41,20 @@ struct Peak {
 struct Scan {
   double upper = -kInfinity;  ///< The highest score.
   std::vector<Peak> peaks;    ///< In row order.
+
+  /// Channel::scan, from scores that are on the host already.
+  static Scan of(std::span<double> scores, std::span<const double> prices, double level) {
+    for (std::size_t i = 0; i < prices.size(); ++i) scores[i] -= prices[i];
+    Scan found;
+    for (Index i = 0, n = std::ssize(scores); i < n; ++i) {
+      const double here = scores[i];
+      found.upper = larger(found.upper, here);
+      if (here > level && (i == 0 || here > scores[i - 1]) && (i + 1 == n || here >= scores[i + 1])) {
+        found.peaks.push_back({i, here});
+      }
+    }
+    return found;
+  }
 };
 
 /// Minus the Hessian of the information, K[i][j] = sum over columns of sign * P[i] * P[j] / mass.
@@ -65,6 +79,8 @@ class Channel {
   virtual void mix(std::span<const double> weights, Mixture& into) = 0;
   /// R of every row. The mixture may come from other rows with the same columns.
   virtual void score(const Mixture& mixture, std::span<double> into) = 0;
+  /// R of every row under each mixture in turn: a matrix product, which reads the rows only once.
+  virtual void score_each(std::span<const Mixture* const> mixtures, std::span<double> into) = 0;
   /// Scores every row, less its price if there are any. A peak is a row above `level`, above the row
   /// before it, and not below the row after it.
   virtual Scan scan(const Mixture& mixture, std::span<const double> prices, double level) = 0;

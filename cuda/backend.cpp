@@ -38,6 +38,14 @@ class DeviceChannel final : public Channel {
     Sweeper(*context_, some).mix(their_weights, into);
   }
   void score(const Mixture& mixture, std::span<double> into) override { sweeper().score(mixture, into); }
+  void score_each(std::span<const Mixture* const> mixtures, std::span<double> into) override {
+    // A product reads the zeros too, so it pays only once the passes would add up to more.
+    if (rows_.dense_stride > 0 && std::ssize(mixtures) * shape().cells > shape().rows * shape().columns) {
+      return score_by_product(*context_, rows_, mixtures, into);
+    }
+    for (std::size_t k = 0; k < mixtures.size(); ++k)
+      score(*mixtures[k], into.subspan(k * shape().rows, shape().rows));
+  }
   Scan scan(const Mixture& mixture, std::span<const double> prices, double level) override {
     return sweeper().scan(mixture, prices, level);
   }

@@ -174,4 +174,19 @@ std::unique_ptr<Curvature> form_curvature(Context& context, const Rows& rows, co
   return std::make_unique<DeviceCurvature>(context, std::move(square), size);
 }
 
+void score_by_product(Context& context, const Rows& rows, std::span<const Mixture* const> mixtures,
+                      std::span<double> into) {
+  const Index size = rows.shape.rows, columns = rows.shape.columns, count = std::ssize(mixtures);
+  Buffer<double> logs(context, count * columns), scores(context, count * size);
+  for (Index k = 0; k < count; ++k) {
+    logs.upload(mixtures[k]->log, k * columns);
+    check(cublasDcopy_64(blas(context), size, rows.entropies.data(), 1, scores.data() + k * size, 1));
+  }
+  const double minus_one = -1, one = 1;
+  check(cublasDgemm_64(blas(context), CUBLAS_OP_T, CUBLAS_OP_N, size, count, columns, &minus_one,
+                       rows.values->data(), rows.dense_stride, logs.data(), columns, &one, scores.data(),
+                       size));
+  scores.download(into.first(count * size));
+}
+
 }  // namespace pirp::cuda

@@ -111,6 +111,7 @@ void complete(Context& context, Rows& rows, const Buffer<double>& row_sums) {
 void complete_dense(Context& context, Rows& rows, Index stride, Groups groups) {
   const int outputs = static_cast<int>(rows.shape.outputs), columns = static_cast<int>(rows.shape.columns);
   const int group_count = columns - outputs;
+  rows.dense_stride = stride;
   std::vector<int> group_starts(group_count + 2), by_group(group_count > 0 ? outputs : 0);
   for (std::size_t y = 0; y < by_group.size(); ++y) ++group_starts[groups[y] + 2];
   std::partial_sum(group_starts.begin(), group_starts.end(), group_starts.begin());

@@ -56,6 +56,7 @@ struct Rows {
   /// The rows are cut into chunks, one to each block of a sweep. These are the columns that each reaches.
   std::vector<Window> windows;
   Index rows_per_chunk = 0;
+  Index dense_stride = 0;  ///< If not 0, `values` is the whole row-major matrix, with this stride.
 
   [[nodiscard]] bool strips() const { return starts.size() == 0; }
   [[nodiscard]] RowsView view() const {

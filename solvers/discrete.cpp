@@ -2,7 +2,9 @@
 #include "solvers/discrete.hpp"
 
 #include <algorithm>
+#include <deque>
 #include <numeric>
+#include <optional>
 
 #include "solvers/fit.hpp"
 #include "solvers/sweeps.hpp"
@@ -54,21 +56,33 @@ Solution thinned(Channel& channel, const Solution& sample, std::span<const doubl
   return kept;
 }
 
+/// One problem, from its start to its answer. Its working set, if it gets one, is run by the caller.
 class Plan {
  public:
-  Plan(Channel& channel, std::span<const RowConstraint> constraints, Ledger& ledger)
-      : channel_(channel), rows_(channel.shape().rows), budgets_(constraints, rows_), ledger_(ledger) {}
+  Plan(Channel& channel, std::span<const RowConstraint> constraints, const Goal& goal, const Control& control)
+      : channel_(channel),
+        rows_(channel.shape().rows),
+        method_(goal.method),
+        budgets_(constraints, rows_),
+        ledger_(StopRule::of(goal.tolerance, channel.shape().largest_entropy), control) {}
 
-  Solution run(Method method, const Solution* start) {
-    if (budgets_.any()) offer(budgets_.anchor());
-    if (method == Method::kBlahutArimoto) {
-      blahut_arimoto(channel_, budgets_, false, smoothed(start ? *start : Solution{}, rows_, 1e-12), ledger_);
-    } else {
-      if (!ledger_.finished()) run_fastest(start);
-      // Whatever stopped the faster methods, sweeps converge.
-      if (!ledger_.finished())
-        blahut_arimoto(channel_, budgets_, true, smoothed(ledger_.best(), rows_, 1e-3), ledger_);
+  std::optional<WorkingSet> search;
+
+  void begin(const Solution* start) {
+    if (start != nullptr && (start->rows.empty() || start->rows.back() >= rows_)) start = nullptr;
+    if (method_ == Method::kBlahutArimoto) {
+      sweep_from(start != nullptr ? *start : Solution{}, 1e-12);
+    } else if (start != nullptr && std::ssize(start->rows) <= kSampleRows) {
+      from_start(*start);
+    } else if (rows_ <= kManyRows || !from_sample_of_rows()) {
+      from_sweeps();
     }
+  }
+
+  Solution finish() {
+    search.reset();
+    // Whatever stopped the faster methods, sweeps converge.
+    if (method_ == Method::kAuto && !ledger_.finished()) sweep_from(ledger_.best(), 1e-3);
     Solution found = ledger_.close();
     budgets_.describe(found, channel_);
     return found;
@@ -84,24 +98,27 @@ class Plan {
     used->score(mixture, scores);
     prior.lower = std::inner_product(scores.begin(), scores.end(), prior.weights.begin(), 0.0);
     prior.multipliers.assign(budgets_.count(), 0);
-    certify(channel_, budgets_, mixture, prior, ledger_);
+    prior.upper = channel_.scan(mixture, budgets_.prices(prior.multipliers), kInfinity).upper;
+    ++ledger_.sweeps;
+    ledger_.offer(prior);
     return prior.upper - prior.lower;
   }
 
-  void run_fastest(const Solution* start) try {
-    if (start != nullptr && static_cast<Index>(start->rows.size()) <= kSampleRows) {
-      Solution from{.rows = start->rows, .weights = start->weights, .lower = start->lower};
-      for (int c = 0; c < budgets_.count() && !start->multipliers.empty(); ++c) {
-        const double multiplier = start->multipliers[budgets_.stated_index(c)] * budgets_.scale(c);
-        from.multipliers.push_back(multiplier < kInfinity ? multiplier : 1);
-      }
-      const double gap = budgets_.any() ? 1e-2 : offer(from);
-      if (!ledger_.finished()) working_set_newton(channel_, budgets_, std::move(from), gap, ledger_);
-    } else if (rows_ <= kManyRows || !from_sample_of_rows()) {
-      from_sweeps();
+  void sweep_from(const Solution& start, double spread) {
+    std::vector<double> weights = smoothed(start, rows_, spread);
+    if (budgets_.any()) offer(budgets_.anchor());
+    if (!ledger_.finished())
+      blahut_arimoto(channel_, budgets_, method_ == Method::kAuto, std::move(weights), ledger_);
+  }
+
+  void from_start(const Solution& start) {
+    Solution from{.rows = start.rows, .weights = start.weights, .lower = start.lower};
+    for (int c = 0; c < budgets_.count() && !start.multipliers.empty(); ++c) {
+      const double multiplier = start.multipliers[budgets_.stated_index(c)] * budgets_.scale(c);
+      from.multipliers.push_back(multiplier < kInfinity ? multiplier : 1);
     }
-  } catch (const std::bad_alloc&) {
-    // The working set outgrew the memory. Sweeps need none.
+    const double gap = budgets_.any() ? 1e-2 : offer(from);
+    if (!ledger_.finished()) search.emplace(channel_, budgets_, from, gap, ledger_);
   }
 
   /// On a fine grid, a sample's optimum is nearly the answer. False if the sample shows no such redundancy.
@@ -121,7 +138,7 @@ class Plan {
     ledger_.newton_steps += coarse.newton_steps;
     if (static_cast<Index>(coarse.rows.size()) > kSampleRows / 4) return false;
     for (Index& row : coarse.rows) row = sample[row];
-    working_set_newton(channel_, budgets_, std::move(coarse), 1e-2, ledger_);
+    search.emplace(channel_, budgets_, coarse, 1e-2, ledger_);
     return true;
   }
 
@@ -149,23 +166,42 @@ class Plan {
       gap = ledger_.gap();
     }
     start.lower = ascent.lower;
-    working_set_newton(channel_, budgets_, std::move(start), gap, ledger_);
+    search.emplace(channel_, budgets_, start, gap, ledger_);
   }
 
   Channel& channel_;
   Index rows_;
+  Method method_;
   Budgets budgets_;
-  Ledger& ledger_;
+  Ledger ledger_;
 };
 
 }  // namespace
 
-Solution solve_rows(Channel& channel, std::span<const RowConstraint> constraints, const Goal& goal,
+std::vector<Solution> solve_together(Channel& channel, std::span<const std::vector<RowConstraint>> problems,
+                                     const Goal& goal, const Control& control, const Solution* start) {
+  std::deque<Plan> plans;
+  for (const std::vector<RowConstraint>& constraints : problems)
+    plans.emplace_back(channel, constraints, goal, control);
+  try {
+    std::vector<WorkingSet*> searches;
+    for (Plan& plan : plans) {
+      plan.begin(start);
+      if (plan.search) searches.push_back(&*plan.search);
+    }
+    WorkingSet::run(channel, searches);
+  } catch (const std::bad_alloc&) {
+    // A working set outgrew the memory. Sweeps need none.
+    if (goal.method == Method::kBlahutArimoto) throw;
+  }
+  std::vector<Solution> found(plans.size());
+  std::transform(plans.begin(), plans.end(), found.begin(), [](Plan& plan) { return plan.finish(); });
+  return found;
+}
+
+Solution solve_rows(Channel& channel, const std::vector<RowConstraint>& constraints, const Goal& goal,
                     const Control& control, const Solution* start) {
-  if (start != nullptr && (start->rows.empty() || start->rows.back() >= channel.shape().rows))
-    start = nullptr;
-  Ledger ledger(StopRule::of(goal.tolerance, channel.shape().largest_entropy), control);
-  return Plan(channel, constraints, ledger).run(goal.method, start);
+  return std::move(solve_together(channel, {&constraints, 1}, goal, control, start)[0]);
 }
 
 }  // namespace pirp

@@ -36,6 +36,15 @@ class TiledChannel final : public Channel {
     });
   }
 
+  void score_each(std::span<const Mixture* const> mixtures, std::span<double> into) override {
+    for_tiles([&](Channel& tile, Index first, std::size_t count) {
+      std::vector<double> scores(mixtures.size() * count);
+      tile.score_each(mixtures, scores);
+      for (std::size_t k = 0; k < mixtures.size(); ++k)
+        std::copy_n(&scores[k * count], count, &into[k * shape_.rows + first]);
+    });
+  }
+
   /// A tile's first or last row may pass for a peak, which does no harm.
   Scan scan(const Mixture& mixture, std::span<const double> prices, double level) override {
     Scan all;

@@ -1,18 +1,15 @@
 #include "solvers/working_set.hpp"
 
 #include <algorithm>
-#include <unordered_set>
 
-#include "solvers/fit.hpp"
 #include "solvers/sweeps.hpp"
 
 namespace pirp {
 namespace {
 
-struct Member {
-  Index row;
-  double weight;
-};
+constexpr int kPatience = 30, kMostFailures = 4;
+/// A round fits its rows to this share of the last gap: it only has to show which rows are missing.
+constexpr double kShareOfGap = 1e-2;
 
 /// The violators worth adding. Neighbours make K singular and teach nothing, so only unlike ones enter.
 std::vector<Index> choose_entering(Channel& channel, const Mixture& mixture, const std::vector<Peak>& peaks,
@@ -38,103 +35,110 @@ std::vector<Index> choose_entering(Channel& channel, const Mixture& mixture, con
   return unlike;
 }
 
-class WorkingSet {
- public:
-  WorkingSet(const Budgets& budgets, const Solution& start) : budgets_(budgets) {
-    for (std::size_t k = 0; k < start.rows.size(); ++k) {
-      if (!budgets.barred(start.rows[k])) members_.push_back({start.rows[k], start.weights[k]});
-    }
-    fit.multipliers = start.multipliers;
-    fit.multipliers.resize(budgets.count());
-  }
-
-  std::vector<Index> rows;
-  Fit fit;
-
-  /// Adds rows, and moves `share` of the weight to all members evenly, since Newton starts from the interior.
-  void admit(std::span<const Index> entering, double share) {
-    for (Index row : entering) members_.push_back({row, 0});
-    for (Index row : budgets_.anchor().rows) members_.push_back({row, 0});
-    std::stable_sort(members_.begin(), members_.end(),
-                     [](const Member& a, const Member& b) { return a.row < b.row; });
-    members_.erase(std::unique(members_.begin(), members_.end(),
-                               [](const Member& a, const Member& b) { return a.row == b.row; }),
-                   members_.end());
-    rows.clear();
-    fit.weights.clear();
-    for (const Member& member : members_) {
-      rows.push_back(member.row);
-      fit.weights.push_back(member.weight + share / static_cast<double>(members_.size()));
-    }
-  }
-
-  /// Lets go of the rows that the fit hardly uses. A row is let go only once, which rules out cycling.
-  void prune(double gap) {
-    members_.clear();
-    const auto size = static_cast<double>(rows.size());
-    for (std::size_t k = 0; k < rows.size(); ++k) {
-      const bool idle = fit.weights[k] * size < 1e-2 && fit.deficits[k] > 0.1 * gap;
-      if (!idle || !let_go_.insert(rows[k]).second) members_.push_back({rows[k], fit.weights[k]});
-    }
-  }
-
-  [[nodiscard]] Solution prior() const {
-    Solution found = support_of(fit.weights);
-    for (Index& row : found.rows) row = rows[row];
-    found.multipliers = fit.multipliers;
-    found.lower = fit.lower;
-    return found;
-  }
-
- private:
-  const Budgets& budgets_;
-  std::vector<Member> members_;
-  std::unordered_set<Index> let_go_;
-};
-
 }  // namespace
 
-std::vector<Peak> certify(Channel& channel, const Budgets& budgets, const Mixture& mixture, Solution& prior,
-                          Ledger& ledger) {
-  Scan scan = channel.scan(mixture, budgets.prices(prior.multipliers),
-                           prior.lower + ledger.rule.allowed_gap(prior.lower) / 2);
-  ++ledger.sweeps;
-  prior.upper = scan.upper;
-  ledger.offer(prior);
-  return std::move(scan.peaks);
+WorkingSet::WorkingSet(Channel& channel, const Budgets& budgets, const Solution& start, double gap,
+                       Ledger& ledger)
+    : channel_(channel),
+      budgets_(budgets),
+      ledger_(ledger),
+      fit_{.multipliers = start.multipliers, .lower = start.lower},
+      gap_(gap) {
+  for (std::size_t k = 0; k < start.rows.size(); ++k) {
+    if (!budgets.barred(start.rows[k])) members_.push_back({start.rows[k], start.weights[k]});
+  }
+  fit_.multipliers.resize(budgets.count());
+  admit({}, 0.02);
 }
 
-void working_set_newton(Channel& channel, const Budgets& budgets, Solution start, double gap,
-                        Ledger& ledger) {
-  constexpr int kPatience = 30, kMostFailures = 4;
-  WorkingSet set(budgets, start);
-  set.admit({}, 0.02);
-  double best_gap = kInfinity, allowed = ledger.rule.allowed_gap(start.lower);
-  for (int idle = 0, failures = 0;
-       idle < kPatience && static_cast<Index>(set.rows.size()) <= kLargestWorkingSet; ++idle) {
-    // Early rounds only have to show which rows are missing.
-    const bool last = gap * 1e-2 <= allowed / 2;
-    fit_weights(*channel.select(set.rows), budgets.excesses(set.rows),
-                last ? FitTarget{allowed * 1e-3, allowed / 2} : FitTarget{gap * 1e-2}, ledger, set.fit);
-    if (ledger.control.stopped() || (!set.fit.solved && ++failures > kMostFailures)) return;
-    if (!set.fit.within_budgets) {
-      set.prune(kInfinity);
-      set.admit({}, 1);
-      continue;
+void WorkingSet::run(Channel& channel, std::vector<WorkingSet*> searches) {
+  const Index rows = channel.shape().rows;
+  std::vector<double> scores;
+  while (true) {
+    std::erase_if(searches, [](WorkingSet* search) { return !search->fit_members(); });
+    if (searches.empty()) return;
+    std::vector<const Mixture*> mixtures(searches.size());
+    std::transform(searches.begin(), searches.end(), mixtures.begin(),
+                   [](WorkingSet* search) { return &search->fit_.mixture; });
+    const bool shared = searches.size() > 1;
+    if (shared) {
+      scores.resize(searches.size() * rows);
+      channel.score_each(mixtures, scores);
     }
-    Solution prior = set.prior();
-    const std::vector<Peak> peaks = certify(channel, budgets, set.fit.mixture, prior, ledger);
-    gap = prior.upper - prior.lower;
-    if (last && ledger.converged() && ledger.rule.met(prior.lower, prior.upper)) return;
-    allowed = ledger.rule.allowed_gap(prior.lower);
-    if (gap < 0.9 * best_gap) {
-      best_gap = gap;
-      idle = 0;
+    for (std::size_t k = 0; k < searches.size(); ++k) {
+      WorkingSet& search = *searches[k];
+      const std::vector<double> prices = search.budgets_.prices(search.fit_.multipliers);
+      const double level = search.violation_level();
+      search.take(shared ? Scan::of(std::span(scores).subspan(k * rows, rows), prices, level)
+                         : channel.scan(*mixtures[k], prices, level));
     }
-    const std::vector<Index> entering = choose_entering(channel, set.fit.mixture, peaks, set.rows.size());
-    set.prune(gap);
-    set.admit(entering, set.fit.solved ? smaller(0.02, std::sqrt(larger(gap, 1e-16))) : 0.5);
-    gap = smaller(gap, 10 * best_gap);
+  }
+}
+
+/// False if the search is over.
+bool WorkingSet::fit_members() {
+  while (!done_ && idle_++ < kPatience && std::ssize(rows_) <= kLargestWorkingSet) {
+    const double allowed = ledger_.rule.allowed_gap(fit_.lower);
+    closing_ = gap_ * kShareOfGap <= allowed / 2;
+    // Only a fit far tighter than the tolerance tells used rows from their unused neighbours.
+    const FitTarget target =
+        closing_ ? FitTarget{allowed * 1e-3, allowed / 2} : FitTarget{gap_ * kShareOfGap};
+    fit_weights(*channel_.select(rows_), budgets_.excesses(rows_), target, ledger_, fit_);
+    if (ledger_.control.stopped() || (!fit_.solved && ++failures_ > kMostFailures)) break;
+    if (fit_.within_budgets) return true;
+    prune(kInfinity);
+    admit({}, 1);
+  }
+  return false;
+}
+
+double WorkingSet::violation_level() const { return fit_.lower + ledger_.rule.allowed_gap(fit_.lower) / 2; }
+
+void WorkingSet::take(const Scan& scan) {
+  Solution prior = support_of(fit_.weights);
+  for (Index& row : prior.rows) row = rows_[row];
+  prior.multipliers = fit_.multipliers;
+  prior.lower = fit_.lower;
+  prior.upper = scan.upper;
+  ++ledger_.sweeps;
+  done_ = ledger_.offer(std::move(prior)) && closing_;
+  if (done_) return;
+
+  const double gap = scan.upper - fit_.lower;
+  if (gap < 0.9 * best_gap_) {
+    best_gap_ = gap;
+    idle_ = 0;
+  }
+  gap_ = smaller(gap, 10 * best_gap_);
+  const std::vector<Index> entering = choose_entering(channel_, fit_.mixture, scan.peaks, rows_.size());
+  prune(gap);
+  admit(entering, fit_.solved ? smaller(0.02, std::sqrt(larger(gap, 1e-16))) : 0.5);
+}
+
+/// Adds rows, and moves `share` of the weight to all members evenly, since Newton starts from the interior.
+void WorkingSet::admit(std::span<const Index> entering, double share) {
+  for (Index row : entering) members_.push_back({row, 0});
+  for (Index row : budgets_.anchor().rows) members_.push_back({row, 0});
+  std::stable_sort(members_.begin(), members_.end(),
+                   [](const Member& a, const Member& b) { return a.row < b.row; });
+  members_.erase(std::unique(members_.begin(), members_.end(),
+                             [](const Member& a, const Member& b) { return a.row == b.row; }),
+                 members_.end());
+  rows_.clear();
+  fit_.weights.clear();
+  for (const Member& member : members_) {
+    rows_.push_back(member.row);
+    fit_.weights.push_back(member.weight + share / static_cast<double>(members_.size()));
+  }
+}
+
+/// Lets go of the rows that the fit hardly uses. A row is let go only once, which rules out cycling.
+void WorkingSet::prune(double gap) {
+  members_.clear();
+  const auto size = static_cast<double>(rows_.size());
+  for (std::size_t k = 0; k < rows_.size(); ++k) {
+    const bool idle = fit_.weights[k] * size < 1e-2 && fit_.deficits[k] > 0.1 * gap;
+    if (!idle || !let_go_.insert(rows_[k]).second) members_.push_back({rows_[k], fit_.weights[k]});
   }
 }
 

@@ -1,17 +1,44 @@
 // Newton's method on the few rows that matter, with a sweep between rounds to find the rows it lacks.
 #pragma once
 
+#include <unordered_set>
+
 #include "solvers/budgets.hpp"
-#include "solvers/control.hpp"
+#include "solvers/fit.hpp"
 
 namespace pirp {
 
-/// Scores every row under `prior`, whose mixture is given, and offers it. Returns the rows that beat it.
-std::vector<Peak> certify(Channel& channel, const Budgets& budgets, const Mixture& mixture, Solution& prior,
-                          Ledger& ledger);
+class WorkingSet {
+ public:
+  /// Starts from the rows, weights and multipliers of `start`, whose gap is about `gap`.
+  WorkingSet(Channel& channel, const Budgets& budgets, const Solution& start, double gap, Ledger& ledger);
 
-/// Starts from the rows, weights and multipliers of `start`, whose gap is about `gap`.
-/// Returns when the ledger has finished, or when it gets no further.
-void working_set_newton(Channel& channel, const Budgets& budgets, Solution start, double gap, Ledger& ledger);
+  /// Runs searches on one channel, each until its ledger has finished or it gets no further. They go in step,
+  /// so that they share each sweep.
+  static void run(Channel& channel, std::vector<WorkingSet*> searches);
+
+ private:
+  struct Member {
+    Index row;
+    double weight;
+  };
+
+  bool fit_members();
+  [[nodiscard]] double violation_level() const;
+  void take(const Scan& scan);
+  void admit(std::span<const Index> entering, double share);
+  void prune(double gap);
+
+  Channel& channel_;
+  const Budgets& budgets_;
+  Ledger& ledger_;
+  std::vector<Member> members_;
+  std::vector<Index> rows_;
+  std::unordered_set<Index> let_go_;
+  Fit fit_;
+  double gap_, best_gap_ = kInfinity;
+  int idle_ = 0, failures_ = 0;
+  bool closing_ = false, done_ = false;
+};
 
 }  // namespace pirp

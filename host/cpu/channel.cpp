@@ -10,6 +10,8 @@ namespace {
 
 /// A sum over rows restarts this often, which keeps its rounding near that of a pairwise sum.
 constexpr Index kRowsPerSum = 1024;
+/// Rows that are used twice are taken this much at a time.
+constexpr Index kCellsInCache = 2048, kMostRowsInCache = 64;
 
 class StoredChannel final : public Channel {
  public:
@@ -34,20 +36,21 @@ class StoredChannel final : public Channel {
     });
   }
 
-  Scan scan(const Mixture& mixture, std::span<const double> prices, double level) override {
-    const Index n = shape().rows;
-    scores_.resize(n);
-    score(mixture, scores_);
-    for (std::size_t i = 0; i < prices.size(); ++i) scores_[i] -= prices[i];
-    Scan found;
-    for (Index i = 0; i < n; ++i) {
-      const double here = scores_[i];
-      found.upper = larger(found.upper, here);
-      if (here > level && (i == 0 || here > scores_[i - 1]) && (i + 1 == n || here >= scores_[i + 1])) {
-        found.peaks.push_back({i, here});
+  void score_each(std::span<const Mixture* const> mixtures, std::span<double> into) override {
+    over_rows([&](int, Index first, Index last) {
+      for (Index from = first; from < last; from += rows_in_cache()) {
+        for (std::size_t k = 0; k < mixtures.size(); ++k) {
+          simd_.score(rows_.table(), from, smaller(last, from + rows_in_cache()), mixtures[k]->log.data(),
+                      &into[k * shape().rows + from]);
+        }
       }
-    }
-    return found;
+    });
+  }
+
+  Scan scan(const Mixture& mixture, std::span<const double> prices, double level) override {
+    scores_.resize(shape().rows);
+    score(mixture, scores_);
+    return Scan::of(scores_, prices, level);
   }
 
   void ascend(std::span<double> weights, Ascent& ascent, const std::function<bool()>& go_on) override {
@@ -105,6 +108,10 @@ class StoredChannel final : public Channel {
   }
 
  private:
+  [[nodiscard]] Index rows_in_cache() const {
+    return std::clamp<Index>(kCellsInCache * shape().rows / shape().cells / 4 * 4, 4, kMostRowsInCache);
+  }
+
   /// Shares out the rows by their cells, since a banded channel's middle rows are the widest.
   template <class Work>
   void over_rows(Work&& work) {
@@ -144,12 +151,11 @@ class StoredChannel final : public Channel {
 
   /// Scores a few rows, updates them, and mixes them while they are still in cache.
   void sweep(std::vector<RowAscent>& states, Ascent& ascent, Mixture& mixture) {
-    constexpr Index kMostRows = 64, kCellsInCache = 2048;
-    const Index batch = std::clamp<Index>(kCellsInCache * shape().rows / shape().cells / 4 * 4, 4, kMostRows);
+    const Index batch = rows_in_cache();
     std::vector<SweepTotals> totals(parts_);
     accumulate(mixture.mass, [&](int part, Index first, Index last, double* mass) {
       SweepTotals mine;
-      double values[kMostRows];
+      double values[kMostRowsInCache];
       for (Index from = first; from < last; from += batch) {
         const Index to = smaller(last, from + batch);
         simd_.score(rows_.table(), from, to, mixture.log.data(), values);

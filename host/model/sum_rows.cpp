@@ -22,6 +22,9 @@ class OwningChannel final : public Channel {
   [[nodiscard]] const Shape& shape() const override { return inner_->shape(); }
   void mix(std::span<const double> weights, Mixture& into) override { inner_->mix(weights, into); }
   void score(const Mixture& mixture, std::span<double> into) override { inner_->score(mixture, into); }
+  void score_each(std::span<const Mixture* const> mixtures, std::span<double> into) override {
+    inner_->score_each(mixtures, into);
+  }
   Scan scan(const Mixture& mixture, std::span<const double> prices, double level) override {
     return inner_->scan(mixture, prices, level);
   }

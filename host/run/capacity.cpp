@@ -18,6 +18,7 @@ constexpr double kDefaultTolerance = 1e-6;
 /// Rows that sum to 1 this closely need no second look.
 constexpr double kExactSum = 1e-9;
 constexpr Index kMostColumns = 1 << 30, kMostResults = 10'000'000;
+constexpr Index kCellsWorthSharing = 1 << 20, kSharedBudgets = 8;
 
 Index stored_cells(const MatrixView& matrix) {
   return matrix.sparse() ? matrix.row_starts[matrix.rows] : matrix.rows * matrix.columns;
@@ -68,6 +69,13 @@ std::vector<std::int32_t> numbered(const std::vector<Index>& labels) {
     groups.push_back(static_cast<std::int32_t>(std::lower_bound(distinct.begin(), distinct.end(), label) -
                                                distinct.begin()));
   return groups;
+}
+
+std::vector<double> budgets_of(const std::vector<RowConstraint>& constraints) {
+  std::vector<double> budgets(constraints.size());
+  std::transform(constraints.begin(), constraints.end(), budgets.begin(),
+                 [](const RowConstraint& one) { return one.budget; });
+  return budgets;
 }
 
 class Batch {
@@ -190,25 +198,39 @@ class Batch {
         *backend_, matrix.rows, load, 32.0 * static_cast<double>(stored_cells(matrix) + matrix.rows));
     job_.save(*channel);
 
-    Solution previous;
-    for (Index combination = 0; combination < combinations_; ++combination) {
-      std::vector<RowConstraint> constraints(options_.costs.size());
-      std::vector<double> budgets(constraints.size());
-      for (Index c = std::ssize(constraints) - 1, rest = combination; c >= 0; --c) {
-        const Cost& cost = options_.costs[c];
-        budgets[c] = cost.budgets[rest % std::ssize(cost.budgets)];
-        rest /= std::ssize(cost.budgets);
-        constraints[c] = {cost.per_row, budgets[c],
-                          constraints.size() == 1 ? "--cost" : fmt::format("--cost {}", c + 1)};
+    // Each budget starts from the last. Where sweeps dominate, several go together and share them.
+    const bool share = channel->shape().cells > kCellsWorthSharing && options_.checkpoint.empty() &&
+                       goal_.method == Method::kAuto;
+    std::vector<Solution> found;
+    for (Index first = 0; first < combinations_; first += std::ssize(found)) {
+      std::vector<std::vector<RowConstraint>> problems(
+          share && first > 0 ? smaller(kSharedBudgets, combinations_ - first) : 1);
+      for (Index i = 0; i < std::ssize(problems); ++i) problems[i] = constraints_of(first + i);
+      const Solution* previous = found.empty() ? nullptr : &found.back();
+      if (share) {
+        found = solve_together(*channel, problems, goal_, job_.control, previous);
+      } else {
+        found = {job_.resumed([&] { return identity(matrix, budgets_of(problems[0])); }, previous,
+                              [&](const Control& control, const Solution* start) {
+                                return solve_rows(*channel, problems[0], goal_, control, start);
+                              })};
       }
-      previous =
-          job_.resumed([&] { return identity(matrix, budgets); }, combination > 0 ? &previous : nullptr,
-                       [&](const Control& control, const Solution* start) {
-                         return solve_rows(*channel, constraints, goal_, control, start);
-                       });
-      const double now = job_.control.seconds();
-      record(k, combination, previous, budgets, now - std::exchange(started, now), note);
+      const double now = job_.control.seconds(),
+                   seconds = (now - std::exchange(started, now)) / static_cast<double>(found.size());
+      for (Index i = 0; i < std::ssize(found); ++i)
+        record(k, first + i, found[i], budgets_of(problems[i]), seconds, note);
     }
+  }
+
+  [[nodiscard]] std::vector<RowConstraint> constraints_of(Index combination) const {
+    std::vector<RowConstraint> constraints(options_.costs.size());
+    for (Index c = std::ssize(constraints) - 1; c >= 0; --c) {
+      const Cost& cost = options_.costs[c];
+      constraints[c] = {cost.per_row, cost.budgets[combination % std::ssize(cost.budgets)],
+                        constraints.size() == 1 ? "--cost" : fmt::format("--cost {}", c + 1)};
+      combination /= std::ssize(cost.budgets);
+    }
+    return constraints;
   }
 
   std::span<const Matrix> channels_;

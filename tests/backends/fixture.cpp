@@ -68,6 +68,15 @@ void EachBackend::expect_channel(Channel& channel, const Dense& truth,
   channel.score(mixture, found);
   EXPECT_TRUE(all_near(found, expected, 1e-12)) << "scores";
 
+  const std::vector<double> even(truth.rows, 1.0 / static_cast<double>(truth.rows));
+  Mixture other;
+  channel.mix(even, other);
+  std::vector<long double> both = scores(truth, even, groups);
+  both.insert(both.end(), expected.begin(), expected.end());
+  std::vector<double> product(both.size());
+  channel.score_each(std::vector<const Mixture*>{&other, &mixture}, product);
+  EXPECT_TRUE(all_near(product, both, 1e-12)) << "scores under two mixtures";
+
   // The second sweep scores the prior that one step of Blahut-Arimoto gives.
   Dense stepped{1, truth.rows};
   for (Index i = 0; i < truth.rows; ++i)

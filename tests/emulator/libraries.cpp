@@ -61,6 +61,19 @@ cublasStatus_t cublasDcopy_64(cublasHandle_t, int64_t n, const double* x, int64_
   return CUBLAS_STATUS_SUCCESS;
 }
 
+cublasStatus_t cublasDgemm_64(cublasHandle_t, cublasOperation_t a_operation, cublasOperation_t b_operation,
+                              int64_t m, int64_t n, int64_t k, const double* alpha, const double* a_entries,
+                              int64_t a_stride, const double* b_entries, int64_t b_stride, const double* beta,
+                              double* c_entries, int64_t c_stride) {
+  if (a_operation != CUBLAS_OP_T || b_operation != CUBLAS_OP_N) return CUBLAS_STATUS_NOT_SUPPORTED;
+  const DeviceMatrix a(a_entries, k, m, a_stride), b(b_entries, k, n, b_stride);
+  const DeviceMatrix c(c_entries, m, n, c_stride);
+  for (long j = 0; j < n; ++j) {
+    for (long i = 0; i < m; ++i) c(i, j) = *alpha * a.dot(k, i, &b(0, j)) + *beta * c(i, j);
+  }
+  return CUBLAS_STATUS_SUCCESS;
+}
+
 cublasStatus_t cublasDsyrk(cublasHandle_t, cublasFillMode_t triangle, cublasOperation_t operation, int n,
                            int k, const double* alpha, const double* a_entries, int a_stride,
                            const double* beta, double* c_entries, int c_stride) {

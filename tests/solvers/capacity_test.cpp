@@ -170,6 +170,19 @@ TEST(Budgets, TraceTheCapacityCostCurve) {
   }
 }
 
+TEST(Budgets, ThatShareTheirSweepsGetWhatEachWouldAlone) {
+  Dense p{60'000, 20};
+  const Dense pattern = dirichlet(601, 20, 1, 9), costs = dirichlet(1, p.rows, 1, 10);
+  for (std::size_t k = 0; k < p.values.size(); ++k) p.values[k] = pattern.values[k % pattern.values.size()];
+  CapacityOptions options{to(1e-9), {}, {{costs.values, {1e-7, 2e-8, 1e-6, 1}}}};
+  const std::vector<Result> curve = capacity(p.matrix(), options).results;
+  for (const Result& point : {curve[1], curve[3]}) {
+    options.costs[0].budgets = {point.constraints[0].budget};
+    EXPECT_TRUE(point.converged());
+    EXPECT_NEAR(point.lower, solved(p, options).lower, 1e-9);
+  }
+}
+
 TEST(Budgets, AtTheLowestCostHaveTheCurvesSlope) {
   const CapacityOptions options{to(1e-11), {}, {{{0, 2}, {0}}}};
   const Result result = solved({2, 2, {0.9, 0.1, 0.1, 0.9}}, options);
