@@ -25,8 +25,9 @@ target_link_libraries(pirp_cuda PRIVATE pirp_common OpenMP::OpenMP_CXX CUDA::cud
 target_link_options(pirp_cuda PRIVATE LINKER:--no-undefined LINKER:--exclude-libs,ALL)
 set_target_properties(pirp_cuda PROPERTIES
   CUDA_STANDARD 20 CUDA_EXTENSIONS OFF CUDA_ARCHITECTURES OFF INSTALL_RPATH_USE_LINK_PATH ON
-  CXX_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden
-  CUDA_COMPILER_LAUNCHER "${CMAKE_CURRENT_SOURCE_DIR}/keep-report;${CMAKE_CUDA_COMPILER_LAUNCHER}")
+  CXX_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden)
+set_property(TARGET pirp_cuda PROPERTY CUDA_COMPILER_LAUNCHER
+  ${CMAKE_CURRENT_SOURCE_DIR}/keep-report ${CMAKE_CUDA_COMPILER_LAUNCHER})
 
 # Nothing here needs an instruction newer than sm_80, so one PTX serves both cards and all later ones.
 # A warning is an error because calling host code from a kernel is only a warning, and drops the call.
