@@ -145,6 +145,7 @@ double Experiment::fineness_of(const Ruler& ruler, const Resolution& resolution,
 Discretized::Rows Experiment::rows_of(Assembly assembly) const {
   return [this, shared = std::make_shared<const Assembly>(std::move(assembly))](Backend& backend,
                                                                                 const Table& points) {
+    check_coverage(points);
     const Table moved = tilted_ ? nudged(points, instance_) : Table{};
     const Table& inner = tilted_ ? moved : points;
     try {
@@ -202,7 +203,8 @@ Discretized Experiment::discretize_sums(const Sums& sums, const Ruler& ruler,
   Named<Expr> labels;
   std::vector<Dimension> dimensions = nuisance_dimensions(resolution, dial, labels);
   // The draws are independent only given the nuisance parameters, so each value gets a law of its own.
-  std::ranges::stable_partition(dimensions, [](const Dimension& d) { return d.role == Role::kAveraged; });
+  std::stable_partition(dimensions.begin(), dimensions.end(),
+                        [](const Dimension& d) { return d.role == Role::kAveraged; });
   Index blocks = 1, terms = 1;
   for (Dimension& d : dimensions) {
     (std::exchange(d.role, Role::kAveraged) == Role::kAveraged ? blocks : terms) *=

@@ -91,6 +91,10 @@ void Experiment::measure_outputs() {
     } catch (const TooHard& error) {
       output.source->fail(error.what());
     }
+    if (const Expr past = ruler->overflows();
+        !past.is_constant() && !past.uses(~first_variables(instance_.dimension))) {
+      overflows_.emplace_back(Function(past), output.source);
+    }
     if (!law.discrete) dials_.push_back({output.name, ruler->kind() == Ruler::kCells});
   }
 }
@@ -145,6 +149,16 @@ void Experiment::check_laws(std::size_t outputs, Mask roaming, const Values& at)
     }
   };
   Probe(region(), roaming, std::popcount(roaming) > 1 ? 1000 : 129).for_each(check, at);
+}
+
+void Experiment::check_coverage(const Table& points) const {
+  for (const auto& [overflows, source] : overflows_) {
+    for (Index i = 0; i < points.size(); ++i) {
+      if (overflows(points[i]) != 1) continue;
+      source->fail(fmt::format("the law makes too sudden an excursion at {}; split the range, or narrow it",
+                               instance_.describe(points[i], first_variables(instance_.dimension))));
+    }
+  }
 }
 
 void Experiment::explain(std::span<const double> point) const {

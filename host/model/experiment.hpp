@@ -84,6 +84,8 @@ class Experiment {
                                             const Resolution& resolution) const;
   /// Throws if one of the first `outputs` laws is invalid somewhere, as `roaming` varies from `at`.
   void check_laws(std::size_t outputs, Mask roaming, const Values& at) const;
+  /// Throws if the survey of an output missed where its law lies at one of these points.
+  void check_coverage(const Table& points) const;
   [[noreturn]] void explain(std::span<const double> point) const;
   /// Of variables that only the rows and blocks set, which cannot tilt a block's law.
   [[nodiscard]] bool is_constant_in_block(Mask variables) const;
@@ -93,6 +95,7 @@ class Experiment {
   std::vector<int> nuisances_;  ///< The parameters not of interest that some law uses.
   Rulers rulers_;
   std::vector<Dial> dials_;
+  std::vector<std::pair<Function, const Formula*>> overflows_;  ///< Of the laws that only the row sets.
   bool tilted_ = false;  ///< A fixed statistic changes the law of something else that is random.
   Expr log_evidence_;    ///< Of the fixed statistics, and of all the outputs if those are tilted.
 };

@@ -17,6 +17,7 @@ struct Expr::Node {
   double value;
   Op op;
   std::vector<Expr> operands;
+  double size = 1;
 };
 
 namespace {
@@ -185,6 +186,7 @@ Expr::Expr(Op op, const Expr& a, const Expr& b, const Expr& c) {
   for (const Expr& operand : node.operands) {
     node.hash = mix(node.hash, operand.hash());
     node.mask |= operand.mask();
+    node.size += operand.size();
   }
   node_ = std::make_shared<Node>(std::move(node));
 }
@@ -195,6 +197,11 @@ Expr Expr::variable(int index) {
   return expr;
 }
 
+Expr::Expr(const Expr&) noexcept = default;
+Expr& Expr::operator=(const Expr&) noexcept = default;
+Expr::~Expr() = default;
+
+double Expr::size() const { return node_->size; }
 Mask Expr::mask() const { return node_->mask; }
 double Expr::value() const { return node_->value; }
 Op Expr::op() const { return node_->op; }

@@ -20,6 +20,10 @@ class Expr {
   Expr(double constant = 0);
   Expr(Op op, const Expr& a, const Expr& b = 0, const Expr& c = 0);
   static Expr variable(int index);
+  // Out of line, since formulas make so many temporaries that inlining these doubles the compile time.
+  Expr(const Expr&) noexcept;
+  Expr& operator=(const Expr&) noexcept;
+  ~Expr();
 
   [[nodiscard]] Mask mask() const;
   [[nodiscard]] bool uses(Mask variables) const { return (mask() & variables) != 0; }
@@ -33,6 +37,8 @@ class Expr {
   /// Empty for constants and variables.
   [[nodiscard]] std::span<const Expr> operands() const;
   [[nodiscard]] const Expr& operator[](int i) const { return operands()[i]; }
+  /// The number of nodes, counting shared ones as often as they are used.
+  [[nodiscard]] double size() const;
   [[nodiscard]] std::uint64_t hash() const;
   [[nodiscard]] bool same(const Expr& other) const { return hash() == other.hash(); }
 

@@ -68,12 +68,18 @@ Interval gamma_reach(const Expr& shape, const Expr& rate) {
 
 Interval around(const Expr& centre, const Expr& radius) { return {centre - radius, centre + radius}; }
 
+/// For a large n, Stirling's series keeps n! / (n - k)! accurate where k is small.
+Expr log_choose(const Expr& n, const Expr& y) {
+  if (!(n.value() > 1e4)) return lgamma(n + 1) - lgamma(y + 1) - lgamma(n - y + 1);
+  const Expr k = min(y, n - y), rest = n - k;
+  return k * (log(n) - 1) + (rest + 0.5) * log1p(k / rest) + (1 / n - 1 / rest) / 12 - lgamma(k + 1);
+}
+
 void binomial_of(Law& law, const Expr& n, const Expr& p) {
   const Expr& y = law.variable;
   law.discrete = true;
   law.support = {0, n};
-  law.log_density =
-      times(y, log(p)) + times(n - y, log1p(-p)) + lgamma(n + 1) - lgamma(y + 1) - lgamma(n - y + 1);
+  law.log_density = times(y, log(p)) + times(n - y, log1p(-p)) + log_choose(n, y);
   const Interval likely = around(n * p, bernstein(n * p * (1 - p)));
   law.reach = {max(likely.low, 0), min(likely.high, n)};
 }

@@ -261,7 +261,10 @@ Expr Scope::expression(const Syntax& tree, const Formula& source) const {
       !first.operands().empty() && !first.uses(~forgiving)) {
     first = select(-kEdgeRounding <= first, max(first, 0), first);
   }
-  return found->second.make(arguments);
+  Expr result = found->second.make(arguments);
+  if (result.size() > kMaxFormulaSize)
+    source.fail(fmt::format("written out, it has over {} terms and operations", kMaxFormulaSize));
+  return result;
 }
 
 double Scope::number(const Formula& formula) const {

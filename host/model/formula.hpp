@@ -11,7 +11,7 @@
 
 namespace pirp::model {
 
-inline constexpr int kMaxFormulaLength = 4000, kMaxFormulaDepth = 100;
+inline constexpr int kMaxFormulaLength = 4000, kMaxFormulaDepth = 100, kMaxFormulaSize = 10'000;
 
 /// An operator is a call that bears its symbol as its name. `x[a:b]` is the call "[" of (x, a, b).
 struct Syntax {

@@ -145,7 +145,8 @@ void add_parameters(const Setting& setting, Instance& instance) {
   const Scope constants = instance.scope;
   std::vector<const Parameter*> order;
   for (const Parameter& parameter : instance.spec.parameters) order.push_back(&parameter);
-  std::ranges::stable_partition(order, [](const Parameter* p) { return p->role == Role::kTarget; });
+  std::stable_partition(order.begin(), order.end(),
+                        [](const Parameter* p) { return p->role == Role::kTarget; });
   double grid_size = 1;
   for (const Parameter* parameter : order) {
     const auto listed = std::max({parameter->points, std::ssize(parameter->values), Index{1}});

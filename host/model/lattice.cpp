@@ -247,12 +247,22 @@ void Lattice::choose_step(std::size_t j, const std::vector<Masses>& laws, const 
   }
   double least = kInfinity;
   for (const Masses& masses : laws) {
-    const double variance = covariance_of(sums_, masses, features, j, j);
+    // Draws that hardly any sample holds may dominate the variance, but do not widen the density's peak.
+    Features usual = features;
+    for (std::size_t i = 0; i < usual.size(); ++i) {
+      const double mean = mean_of(masses, usual[i]), count = sums_.parts[i / axes_.size()].count;
+      const auto end = [&](double side) {
+        return mean + side * Tail(count, masses, features[i], side, 4).deviations[0].first;
+      };
+      const double low = end(-1), high = std::max(low, end(1));
+      for (double& value : usual[i]) value = std::clamp(value, low, high);
+    }
+    const double variance = covariance_of(sums_, masses, usual, j, j);
     least = std::min(least, variance);
     for (std::size_t i = 0; i < axes_.size(); ++i) {
-      const double shared = covariance_of(sums_, masses, features, i, j);
+      const double shared = covariance_of(sums_, masses, usual, i, j);
       if (i != j)
-        least = std::min(least, variance - shared * shared / covariance_of(sums_, masses, features, i, i));
+        least = std::min(least, variance - shared * shared / covariance_of(sums_, masses, usual, i, i));
     }
   }
   axis.step = std::sqrt(std::max(least, 0.0)) / fineness;

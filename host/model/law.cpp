@@ -149,6 +149,28 @@ Law make_density(const Expr& log_density, const Interval& support, bool discrete
   return law;
 }
 
+std::vector<Expr> find_landmarks(const Expr& expr, const Expr& variable) {
+  constexpr std::size_t kMostLandmarks = 32;
+  constexpr double kLargestPart = 100;
+  std::vector<Expr> found;
+  std::unordered_set<std::uint64_t> seen;
+  const std::function<void(const Expr&)> visit = [&](const Expr& e) {
+    if (!e.uses(variable) || found.size() >= kMostLandmarks || !seen.insert(e.hash()).second) return;
+    if ((e.is(Op::kAdd) || e.is(Op::kSubtract)) && e.size() < kLargestPart) {
+      for (const bool logged : {false, true}) {
+        const Expr line = logged ? substitute(e, {{variable, exp(variable)}}) : e,
+                   slope = derivative(line, variable);
+        if (slope.uses(variable) || slope.is(0)) continue;
+        const Expr zero = -substitute(line, {{variable, 0}}) / slope;
+        return found.push_back(logged ? exp(zero) : zero);
+      }
+    }
+    std::ranges::for_each(e.operands(), std::cref(visit));
+  };
+  visit(expr);
+  return found;
+}
+
 std::vector<Expr> find_breaks(const Expr& expr, const Expr& variable) {
   std::vector<Expr> breaks;
   std::unordered_set<std::uint64_t> seen;

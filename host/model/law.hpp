@@ -85,6 +85,9 @@ std::vector<Law> make_multinomial(const Expr& trials, std::vector<Expr> chances,
 std::vector<Law> read_laws(const Definition& definition, Scope scope, const std::string& name,
                            int first_variable);
 
+/// The zeros of the parts of `expr` that are linear in `variable` or its logarithm. Peaks tend to lie there.
+std::vector<Expr> find_landmarks(const Expr& expr, const Expr& variable);
+
 /// Where `expr` has a jump or a kink as a function of `variable`. NaN stands for one that cannot be placed.
 std::vector<Expr> find_breaks(const Expr& expr, const Expr& variable);
 

@@ -51,6 +51,13 @@ Ruler::Ruler(const Law& law, const Region& region, double tail, const std::optio
   if (!std::isfinite(survey_.high - survey_.low) || (kind_ != kCounts && survey_.stretches.empty())) {
     throw TooHard("the law spreads beyond the range of a double");
   }
+  if (!guide && !law.family.empty() && link_.ends.high.is(kInfinity)) {
+    const Law bulk = law.with({{Expr::variable(kTail), kNegligibleTail / 2}});
+    const auto is_past = [](const Expr& excess) { return (0 < excess) * (excess < kInfinity); };
+    const double slack = kEdgeRounding * (survey_.high - survey_.low + 1);
+    overflows_ = max(is_past(survey_.low - slack - link_.to_line(bulk.reach.low)),
+                     is_past(link_.to_line(bulk.reach.high) - survey_.high - slack));
+  }
   if (kind_ != kCounts) {
     march();
     return;
@@ -59,6 +66,9 @@ Ruler::Ruler(const Law& law, const Region& region, double tail, const std::optio
   survey_.high = std::floor(std::fmin(survey_.high + kEdgeRounding, law.support.high.value()));
   if (survey_.low > survey_.high) throw TooHard("the support holds no whole number");
   refuse_over_limit(survey_.high - survey_.low);
+  // The logarithm of a mass is a difference of terms as large as the count, whose rounding would show.
+  if (std::max(survey_.high, -survey_.low) > 1e10)
+    throw TooHard("counts beyond 1e10 lose too much to rounding");
 }
 
 void Ruler::pin(const Region& part) {

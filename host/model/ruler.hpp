@@ -43,6 +43,8 @@ class Ruler {
   [[nodiscard]] Expr log_mass(const Expr& width) const;
   /// The positions that matter, if `widest` is the greatest width.
   [[nodiscard]] Interval band(double widest) const;
+  /// 1 where the law's formulas put more than a trace of its mass beyond the nodes.
+  [[nodiscard]] Expr overflows() const { return overflows_; }
   /// The output's values at some positions.
   [[nodiscard]] std::vector<double> values(std::span<const double> positions) const;
   [[nodiscard]] Extent extent() const;
@@ -58,6 +60,7 @@ class Ruler {
   Kind kind_ = kCounts;
   Link link_;
   Survey survey_;
+  Expr overflows_;
   std::vector<double> knots_;   ///< One local scale apart.
   std::vector<double> breaks_;  ///< Those that are known in advance.
 };

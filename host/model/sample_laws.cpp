@@ -160,7 +160,8 @@ Joint fourier_law(const Sample& sample, const std::vector<Form>& forms) {
   for (std::size_t i = 0; i < sample.summaries.size(); ++i) {
     const Summary& summary = sample.summaries[i];
     Sums::Part& part =
-        parts.try_emplace(summary.first, summary.count(), std::vector<Expr>(forms.size())).first->second;
+        parts.try_emplace(summary.first, Sums::Part{summary.count(), std::vector<Expr>(forms.size())})
+            .first->second;
     for (std::size_t k = 0; k < forms.size(); ++k) {
       part.features[k] += forms[k].coefficients[i] * substitute(summary.feature, {{draw.variable, x}});
     }

@@ -13,7 +13,7 @@ namespace pirp::model {
 inline constexpr Index kMaxFileBytes = 1 << 20;
 inline constexpr Index kMaxGridPoints = 100'000'000;
 inline constexpr Index kMaxBatch = 100'000;
-inline constexpr Index kMaxSampleSize = 1'000'000'000'000;
+inline constexpr Index kMaxSampleSize = 1'000'000'000;
 
 /// What `maximize` does with a parameter or a statistic.
 enum class Role {

@@ -21,7 +21,12 @@ class Profiler {
       : log_density_(std::move(log_density)), tail_(tail), rough_(rough) {}
 
   /// The hints, if finite, enclose the mass.
-  Sketch run(double low_hint, double high_hint) {
+  Sketch run(double low_hint, double high_hint, const std::vector<double>& landmarks) {
+    for (const double u : landmarks) {
+      for (const double beside : {-1e-6, 0.0, 1e-6}) {
+        if (std::isfinite(u)) at(u + beside * (1 + std::abs(u)));
+      }
+    }
     for (int k = -kSeeds; k <= kSeeds; ++k) at(std::sinh(k * kGrowth));
     scan(low_hint, high_hint);
     extend(-1);
@@ -50,8 +55,13 @@ class Profiler {
   }
 
   void extend(int side) {
+    const double farthest_seen = side > 0 ? seen_.rbegin()->first : -seen_.begin()->first;
     for (int k = kSeeds;; ++k) {
       const double u = side * std::sinh(k * kGrowth);
+      if (std::abs(u) < farthest_seen) {
+        at(u);
+        continue;
+      }
       if (at(u) + std::log(std::abs(u)) < top_ - tail_ - 20) return;
       if (std::abs(u) < kFarthest) continue;
       if (std::isinf(top_) || at(u) + std::log(std::abs(u)) < top_ - kNegligibleTail / 2) return;
@@ -161,6 +171,9 @@ class Sketcher {
     log_density_ = Function(law.discrete ? substitute(law.log_density, {{y, nearest_count}}) -
                                                square(y - clamp(y, nearest_count - 1, nearest_count + 1))
                                          : substitute(law.log_density, link.opening(y)) + link.log_slope(y));
+    std::vector<Expr> landmarks = may_search_ ? find_landmarks(law.log_density, y) : std::vector<Expr>();
+    for (Expr& place : landmarks) place = link.to_line(place);
+    landmarks_ = Function(landmarks);
     back_ = Function({link.from_line(y), exp(link.log_slope(y))});
     widest_ = is_open(link.ends.low) && is_open(link.ends.high) ? kInfinity : 1;
   }
@@ -178,7 +191,9 @@ class Sketcher {
       sketch.bumps.push_back({known[i], known[i + 1], known[i + 2]});
     if (always_search_ || !std::isfinite(sketch.high - sketch.low)) {
       const auto log_density = [&](double u) { return at[variable_] = u, log_density_(at); };
-      Sketch found = Profiler(log_density, tail_, rough_).run(known[3], known[4]);
+      std::vector<double> landmarks(landmarks_.outputs());
+      landmarks_(at, landmarks);
+      Sketch found = Profiler(log_density, tail_, rough_).run(known[3], known[4], landmarks);
       const auto restore = [&](double& u) {
         double y_and_slope[2] = {at[variable_] = u, 1};
         if (!on_line_) back_(at, y_and_slope);
@@ -207,7 +222,7 @@ class Sketcher {
   int variable_;
   double tail_, widest_;
   bool on_line_, rough_, always_search_, may_search_;
-  Function formulas_, log_density_, back_;
+  Function formulas_, log_density_, landmarks_, back_;
 };
 
 }  // namespace
@@ -261,16 +276,26 @@ Survey survey(const Law& law, const Region& region, bool on_line, double tail) {
   all.high = probe.climb(highest, [&](const Values& at) { return sketch_at(at).high; });
 
   // As the parents move from one point of the probe to the next, a bump passes every place between.
+  // The edge of a cut may lie a whole step past the last point, and no climb can follow it.
+  const double overshoot = (law.parents() & region.cut_variables) != 0 ? 1 : 0;
+  double low_step = 0, high_step = 0;
   for (Index i = 0; i < probe.size(); ++i) {
     const auto& bumps = sketches[i].bumps;
     all.stretches.insert(all.stretches.end(), bumps.begin(), bumps.end());
     for (const Index next : probe.neighbours(i)) {
+      low_step = std::fmax(low_step, std::abs(sketches[next].low - sketches[i].low));
+      high_step = std::fmax(high_step, std::abs(sketches[next].high - sketches[i].high));
       for (std::size_t k = 0; sketches[next].bumps.size() == bumps.size() && k < bumps.size(); ++k) {
         const auto &here = bumps[k], &there = sketches[next].bumps[k];
-        all.stretches.push_back({std::min(here.from, there.from), std::max(here.to, there.to),
-                                 std::max(here.scale, there.scale)});
+        const double margin = overshoot * std::abs(there.from - here.from);
+        all.stretches.push_back({std::min(here.from, there.from) - margin,
+                                 std::max(here.to, there.to) + margin, std::max(here.scale, there.scale)});
       }
     }
+  }
+  if (overshoot > 0) {
+    all.low = std::fmax(all.low - low_step, on_line ? -kInfinity : law.support.low.value());
+    all.high = std::fmin(all.high + high_step, on_line ? kInfinity : law.support.high.value());
   }
   std::erase_if(all.stretches,
                 [](const Stretch& s) { return !(s.scale > 0) || !std::isfinite(s.to - s.from); });

@@ -132,6 +132,12 @@ TEST(ModelFile, FindsALawThatIsInvalidOnlyBetweenTheProbes) {
               HasSubstr("at x = 0.3001"));
 }
 
+TEST(ModelFile, NeverCutsOffALawThatTheProbesMissed) {
+  EXPECT_THAT(
+      refusal(law_model("normal(if_else(abs(x - 0.3001) < 1e-5, 50, x), 1)", "[0, 1], points = 10001")),
+      HasSubstr("excursion at x = 0.3001"));
+}
+
 TEST(ModelFile, ListsMultiplyIntoABatchWithNFastest) {
   Model model = Model::from_text(model_text("I(p; t | s = *)",
                                             "p = { range = [0, 'A'] }\n[constants]\nA = 1\n[statistics]\n"

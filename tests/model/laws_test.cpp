@@ -117,6 +117,11 @@ TEST(Capacity, IsTheSameForTwoWaysOfWritingAChannel) {
        law_model("{ log_density = '-(x + 1) * log(t)', support = [1, inf] }", "[0.01, 100]")},
       {law_model("cauchy(x, 1)", "[-4, 4]"),
        law_model("{ log_density = '-log(1 + (t - x)^2)', support = [-inf, inf] }", "[-4, 4]")},
+      {law_model("mixture(x, normal(0, 1), 1 - x, normal(500, 0.01))", "[0, 0.5]"),
+       law_model("{ log_density = 'log(x * exp(-t^2 / 2) + 100 * (1 - x) * exp(-5000 * (t - 500)^2))', "
+                 "support = [-inf, inf] }",
+                 "[0, 0.5]")},
+      {law_model("binomial(1e9, x / 1e9)", "[0, 10]"), law_model("poisson(x)", "[0, 10]")},
       {law_model("beta(x, 1)", "[0.5, 3]"), law_model("exponential(x)", "[0.5, 3]")},
       {law_model("double_exponential(x, 1)", "[0, 1]"),
        law_model("double_exponential(x, 1)", "[0, 1], points = 2")},

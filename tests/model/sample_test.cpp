@@ -161,6 +161,11 @@ TEST(Sample, ASufficientConditionLeavesNothingToLearn) {
               1e-12);
 }
 
+TEST(Sample, ASumWithTailsTooHeavyForALatticeIsRefused) {
+  EXPECT_THAT([] { solved(sample_model("I(a; t)", "cauchy(a, 1)", "t = 'mean(abs(x))'", 5)); },
+              ::testing::ThrowsMessage<InputError>(::testing::HasSubstr("out of reach")));
+}
+
 TEST(Sample, TheNormalApproximationIsOfferedAndNeverChosenSilently) {
   const auto text = [](const std::string& top) {
     return sample_model("I(a; t)", "normal(a, 1)", "t = 'mean(x) / sd(x)'", 50, top);
