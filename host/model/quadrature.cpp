@@ -223,8 +223,8 @@ std::vector<Expr> expectations(const Law& law, const std::vector<Expr>& function
       terms.push_back(times(shares[terms.size()], substitute(at_position, {{law.variable, position}})));
     }
     // An integral to which the outermost nodes still contribute diverges, or as good as.
-    std::vector<Expr> sizes;
-    for (const Expr& term : terms) sizes.push_back(abs(term));
+    std::vector<Expr> sizes = terms;
+    for (Expr& size : sizes) size = abs(size);
     const bool smooth = rule->ruler.kind() == Ruler::kSmooth;
     const Expr fringe = (smooth || law.support.low.is(-kInfinity) ? sizes.front() : 0) +
                         (smooth || law.support.high.is(kInfinity) ? sizes.back() : 0);

@@ -183,8 +183,8 @@ std::optional<Joint> counts_law(const Sample& sample, const Instance& instance) 
                values = std::floor(law.support.high.value()) - low + 1;
   if (!law.discrete || !(values >= 2 && values <= kMaxOutputs) || !sample.statistics.empty()) return {};
   const Expr log_mass = normalize(law, instance.region).log_density;
-  std::vector<Expr> chances;
-  for (int k = 0; k < values; ++k) chances.push_back(exp(substitute(log_mass, {{law.variable, low + k}})));
+  std::vector<Expr> chances(static_cast<int>(values));
+  for (int k = 0; k < values; ++k) chances[k] = exp(substitute(log_mass, {{law.variable, low + k}}));
   Joint joint;
   for (Law count : make_multinomial(static_cast<double>(instance.n.value_or(1)), chances, kFirstOutput)) {
     if (joint.outputs.empty())

@@ -105,7 +105,7 @@ Resolution refine(Runner& runner, const Experiment& experiment, double allowed, 
     // No dial is worth turning far past one that is stuck.
     double goal = allowed / static_cast<double>(errors.size());
     for (std::size_t i = 0; i < errors.size(); ++i) goal = std::max(goal, turnable[i] ? 0 : errors[i] / 2);
-    const Resolution before = resolution;
+    Resolution before = resolution;
     for (std::size_t i = 0; i < errors.size(); ++i) {
       if (turnable[i] && errors[i] > goal) resolution = resolution.turned(static_cast<int>(i));
     }

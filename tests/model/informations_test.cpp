@@ -69,7 +69,7 @@ TEST_P(Informations, HaveTheBoundsThatADirectSumGives) {
     weights[std::lround(result.prior.atoms[0].second[k] / 0.05) - 1] = result.prior.weights[k];
   }
   const std::vector<long double> r = scores(p, weights, groups);
-  EXPECT_NEAR(std::inner_product(weights.begin(), weights.end(), r.begin(), 0.0), result.lower, 1e-11);
+  EXPECT_NEAR(std::inner_product(weights.begin(), weights.end(), r.begin(), 0.0L), result.lower, 1e-11);
   EXPECT_NEAR(std::ranges::max(r), result.lower, 1e-10);
   EXPECT_GT(result.lower, 0.01);
 }
