@@ -15,6 +15,7 @@ try:
     import matplotlib as mpl
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+    from matplotlib.ticker import LogLocator
 except ImportError as error:
     raise ImportError("pictures need matplotlib: pip install matplotlib") from error
 
@@ -113,15 +114,14 @@ def capacity(run: Run[Result], axes: Axes) -> None:
 
 def gradient(run: Run[Result], axes: Axes) -> None:
     """R, the information of each parameter value, which an optimal prior lifts to the capacity at its atoms."""
-    result = max((one for one in run if len(one.weights) <= 12), key=lambda one: len(one.weights), default=run[0])
+    result = max((one for one in run if len(one.weights) <= 5), key=lambda one: len(one.weights), default=run[0])
     ((name, places),) = result.prior.atoms.items()
     points = np.union1d(np.linspace(*result._report.ranges()[0], 400), places)
     scores = evaluate(result, prior=result, at={name: points})[0].gradient
     if scores is not None:
         axes.plot(points, scores, color=_BLUE, label=f"R({name})")
         axes.plot(places, scores[np.searchsorted(points, places)], "o", color=_BLUE, markersize=4, label="atoms")
-    if not result.constraints:
-        axes.axhline(result.upper, color=_GREY, linewidth=0.8, label="capacity")
+    axes.axhline(result.upper, color=_GREY, linewidth=0.8, label="capacity")
     axes.margins(y=0.25)
     axes.set(xlabel=name, ylabel="nats", title=f"R{_at(result)}")
     axes.legend(loc="upper center", ncols=3)
@@ -156,8 +156,10 @@ def density(run: Run[Any], axes: Axes) -> None:
         return
     up, y = others[0]
     for label, values in list(densities.items())[-1 if collapsed else 0 :][:1]:
-        kept = np.isfinite(values) & (values > 0)
-        shades = axes.scatter(x[kept], y[kept], 9e4 / max(len(x), 400), np.log(values[kept]), marker="s", cmap="Blues")
+        (across, i), (upward, j) = (np.unique(places, return_inverse=True) for places in (x, y))
+        cells = np.zeros((len(upward), len(across)))
+        cells[j, i] = values
+        shades = axes.pcolormesh(across, upward, np.ma.log(cells), shading="nearest", cmap="Blues")
         axes.figure.colorbar(shades, label=f"log density of the {label}")
     if name in collapsed and up in collapsed:
         axes.plot(collapsed[name], collapsed[up], ".", color="black", label="limit")
@@ -199,7 +201,7 @@ def _applicable(run: Run[Any]) -> list[str]:
         "plane": not is_line,
         "cumulative": is_curve and first.n is not None,
         "capacity": len(run) > 1,
-        "gradient": is_curve,
+        "gradient": is_curve and not first.constraints,
     }
     return [kind for kind, applies in wanted.items() if applies]
 
@@ -221,6 +223,8 @@ def _abscissa(run: Run[Result], axes: Axes) -> tuple[str, Array]:
     places = np.array([one.get(name, k + 1) for k, one in enumerate(settings)], dtype=float)
     if places.min() > 0 and places.max() > 12 * places.min() and name not in ("channel", "budget"):
         axes.set_xscale("log")
+        if places.max() < 1000 * places.min():
+            axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
         axes.xaxis.set_major_formatter("{x:g}")
         axes.xaxis.set_minor_formatter("")
     axes.set_xlabel(name)

@@ -48,7 +48,6 @@ def test_the_gallery_exports_the_true_limit(run_section):
     assert "the true limit" in Path("prior.stan").read_text()
 
 
-@pytest.mark.filterwarnings("default")
 @pytest.mark.parametrize(("sampler", "package"), [("Stan", "cmdstanpy"), ("PyMC", "pymc")])
 def test_the_gallery_samples_the_known_posterior(run_section, sampler, package):
     if find_spec(package) is None:

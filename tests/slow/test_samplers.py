@@ -11,8 +11,6 @@ from cmdstanpy import CmdStanModel
 
 import pirp
 
-pytestmark = pytest.mark.filterwarnings("default")
-
 BINOMIAL = Path(__file__).parents[2] / "examples/binomial.toml"
 TRINOMIAL = {
     "maximize": "I(a, b; t)",
