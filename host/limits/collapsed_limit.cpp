@@ -167,10 +167,13 @@ void collapse_along_axes(Theory& theory, Continuous& limit) {
     if (limit.degrees == 0) limit.pieces.clear();
   }
   const std::string place = place_of(model, limit);
-  theory.tendency = summit.height == kInfinity ? "gather on " + place + ", where S loses its information"
-                    : limit.degrees == 0       ? "collapse onto " + place + ", where T adds most to S"
-                                         : fmt::format("collapse onto {}, and spread over {} alone", place,
-                                                       names_of(model, ~model.side_axes));
+  theory.tendency =
+      summit.height == kInfinity ? "gather on " + place + ", where S loses its information"
+      : limit.degrees == 0
+          ? fmt::format("collapse onto {}, where T adds most to S, and the capacity tends to {:.6f}", place,
+                        summit.height)
+          : fmt::format("collapse onto {}, and spread over {} alone", place,
+                        names_of(model, ~model.side_axes));
   theory.limit = limit;
 }
 

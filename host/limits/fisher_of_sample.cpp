@@ -23,7 +23,12 @@ Sample large_sample(const Instance& instance, Index size) {
   Instance large = instance;
   large.n = size;
   large.scope.names["n"] = static_cast<double>(size);
-  return read_sample(large);
+  read_sample(instance);
+  try {
+    return read_sample(large);
+  } catch (const InputError&) {
+    throw NoAnswer("the statistics are not defined for every large n");
+  }
 }
 
 class SampleFisher : public Fisher {
@@ -56,6 +61,8 @@ class SampleFisher : public Fisher {
       if (law.tails) below_median_ = Function(substitute(law.tails->below, {{law.variable, median}}));
     }
     if (whole_) prepare_moments(instance, typical, level);
+    Values values = typical;
+    standard_errors_ = lengths(influences_and_scores(linearize(values)));
   }
 
   [[nodiscard]] LocalInformation at(Values values) const override {
@@ -97,11 +104,10 @@ class SampleFisher : public Fisher {
       return found;
     }
     const Linear linear = linearize(values);
-    const Table statistics = influences_and_scores(linear);
-    const std::vector<double> spreads = lengths(statistics);
     for (Index i = 0; i < (side_only ? sides_ : std::ssize(statistics_)); ++i) {
       // A centre far within one standard error of 0 is rounding.
-      found.push_back(std::abs(linear.slopes[i].back()) < 1e-5 * spreads[i] ? 0 : linear.slopes[i].back());
+      found.push_back(
+          std::abs(linear.slopes[i].back()) < 1e-5 * standard_errors_[i] ? 0 : linear.slopes[i].back());
     }
     return found;
   }
@@ -243,6 +249,7 @@ class SampleFisher : public Fisher {
   std::vector<Index> borders_;
   std::vector<Function> statistics_;  ///< Those that settle, S first: each one's slopes, and its value.
   std::vector<std::string> names_;
+  std::vector<double> standard_errors_;  ///< At typical parameters.
   Index sides_ = 0;
   Mask needed_ = 0;  ///< The summaries that they use.
   std::optional<LawRule> rule_, plain_, moments_;

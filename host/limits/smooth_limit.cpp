@@ -16,6 +16,8 @@ using namespace model;
 /// Large enough that a law of S which depends on n has reached its limit, to about 1 / n.
 constexpr Index kSideSize = 72'000;
 
+bool measures_hidden(const Asymptotics& model) { return (model.fisher().settled_side & model.hidden) != 0; }
+
 /// The channel from the parameters to S alone.
 class SideChannel {
  public:
@@ -27,6 +29,10 @@ class SideChannel {
     if (spec_.observation) {
       spec_.observation->role = Role::kHidden;
       spec_.approximate = model.fisher().unsettled_side == 0;
+    }
+    // Where S measures what is integrated out, its law is in reach only given that.
+    for (Parameter& parameter : spec_.parameters) {
+      if (parameter.role == Role::kHidden && measures_hidden(model)) parameter.role = Role::kAveraged;
     }
     setting.n = kSideSize;
     experiment_ = std::make_unique<Experiment>(spec_, setting);
@@ -54,16 +60,15 @@ std::shared_ptr<const SideChannel> side_channel(const Asymptotics& model, const 
   const Fisher& fisher = model.fisher();
   if (((fisher.settled_side | fisher.unsettled_side) & first_variables(model.instance().dimension)) == 0)
     return {};
-  if ((fisher.settled_side & model.hidden) != 0) {
-    throw NoAnswer("S measures a parameter that is integrated out, and may also tell of the others");
-  }
   try {
     auto side = std::make_shared<const SideChannel>(model, setting);
     Cubature spread{{model.instance().dimension}};
     for (const Point& point : scattered(model.domain(), 16)) spread.points.push_back(point);
     spread.weights.assign(spread.points.size(), 1.0 / static_cast<double>(spread.points.size()));
     const Family rows = [&](const Table& points) { return side->rows(points); };
-    return achievement(rows, spread, poll).information > 1e-9 ? side : nullptr;
+    if (achievement(rows, spread, poll).information < 1e-9) return {};
+    if (measures_hidden(model)) throw NoAnswer("S confounds the parameters with one that is integrated out");
+    return side;
   } catch (const InputError& error) {
     throw NoAnswer(std::string("the law of S alone is out of reach: ") + error.what());
   }

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <numbers>
 
-#include "host/limits/information.hpp"
 #include "host/run/limit.hpp"
 #include "pirp/model.hpp"
 
@@ -16,8 +15,8 @@ using limits::Point;
 
 /// The regret is wanted to this accuracy, and given if it is within kRoughRegret.
 constexpr double kRegretTolerance = 1e-5, kRoughRegret = 1e-3;
-/// The work that one regret may take, in cells. A row costs about as much as kRowCells of them.
-constexpr double kRegretCells = 6e8, kRowCells = 300;
+/// The work that one regret may take: a second or two.
+constexpr double kRegretWork = 2e9;
 
 /// The point of the set nearest to an atom. Between two close points of a curve, that runs straight.
 Point nearest_in_set(const Continuous& prior, const Domain& domain, std::span<const double> atom) {
@@ -82,18 +81,13 @@ class Yardstick {
   [[nodiscard]] bool has_regret() const { return !prior_.pieces.empty() && prior_.feasible; }
 
   /// I_n of the prior, unless its quadrature would take too long. Each n starts from the rule before.
-  std::optional<double> information(const Family& rows, Index n, const limits::Poll& poll) {
+  std::optional<double> information(const MeteredChannel& channel, Index n, const limits::Poll& poll) {
     const std::vector<int> axes = limits::free_axes(prior_.pieces[0].density->domain());
     const double growth = last_n_ == 0 ? 1 : std::sqrt(static_cast<double>(n) / static_cast<double>(last_n_));
     Point start = counts_;
     for (double& count : start) count = std::max(3.0, count * std::min(growth, 4.0) / (last_n_ == 0 ? 1 : 2));
-    const limits::Resolved found =
-        limits::resolve(start, axes, kRegretTolerance, kRegretCells, [&](const Point& counts) {
-          const Cubature rule = prior_.rule(counts);
-          const limits::Achievement achieved = limits::achievement(rows, rule, poll);
-          return limits::Reading{{achieved.information},
-                                 achieved.cells + kRowCells * static_cast<double>(rule.weights.size())};
-        });
+    const auto read = [&](const Point& counts) { return channel.read(prior_.rule(counts), {}, poll); };
+    const limits::Resolved found = limits::resolve(start, axes, kRegretTolerance, kRegretWork, read);
     if (found.error > kRoughRegret) return {};
     counts_ = found.counts;
     last_n_ = n;
@@ -132,16 +126,14 @@ class Series {
     if (to_pirp_) result.to_pirp = to_pirp_->distances(atoms, instance);
     if (to_limit_) result.to_limit = to_limit_->distances(atoms, instance);
     if (result.to_limit && instance.n) note_distance(*instance.n, *result.to_limit, instance);
-    std::optional<ModelProblem> problem;
-    const Family rows = [&](const Table& points) {
-      if (!problem) problem = make_problem(experiment, member.resolution);
-      return runner.channel(*problem, points);
-    };
+    std::optional<MeteredChannel> channel;
     const auto add_regret = [&](std::optional<Yardstick>& yardstick, std::optional<Distance>& distance) {
       if (!yardstick || !distance || !yardstick->has_regret()) return;
       std::string cause = "its quadrature would take too long";
       try {
-        if (const auto information = yardstick->information(rows, instance.n.value_or(1), poll_of(runner))) {
+        if (!channel) channel.emplace(runner, experiment, member.resolution);
+        if (const auto information =
+                yardstick->information(*channel, instance.n.value_or(1), poll_of(runner))) {
           distance->regret = result.lower - *information;
           return;
         }

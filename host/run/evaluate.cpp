@@ -20,8 +20,8 @@ using model::Experiment;
 using model::Role;
 using Which = EvaluateOptions::Which;
 
-/// The work that one information may take, in cells. A row costs about as much as kRowCells of them.
-constexpr double kMostCells = 6e9, kRowCells = 300;
+/// The work that one information may take: some ten seconds.
+constexpr double kMostWork = 2e10;
 constexpr int kMostTurns = 8;
 
 /// The information of a prior, and R at some points.
@@ -140,12 +140,6 @@ class Evaluator {
     }
   }
 
-  [[nodiscard]] Family rows_of(const Experiment& experiment, const model::Resolution& resolution) const {
-    return [this, problem = make_problem(experiment, resolution)](const Table& points) {
-      return runner_.channel(problem, points);
-    };
-  }
-
   [[nodiscard]] Measurement measure(const model::Spec& spec, const Experiment* experiment, const Table& at,
                                     const std::optional<SolvedMember>& solved = {}) const {
     if (experiment == nullptr) return simulate(model::Instance(spec, setting_), at);
@@ -155,20 +149,16 @@ class Evaluator {
     double spent = 0, last = 0;
     // The solver's own prior is always reported, however late it is.
     const limits::Poll poll = solved ? limits::Poll([] {}) : poll_;
-    const auto read = [&](const Family& rows, const Point& counts) {
-      const Cubature rule = prior_.rule(counts);
-      const limits::Achievement achieved = limits::achievement(rows, rule, poll);
-      limits::Reading reading{limits::scores(rows, at, achieved.mixture, poll),
-                              achieved.cells + kRowCells * static_cast<double>(rule.weights.size())};
-      reading.values.push_back(achieved.information);
+    const auto read = [&](const MeteredChannel& channel, const Point& counts) {
+      limits::Reading reading = channel.read(prior_.rule(counts), at, poll);
       spent += last = reading.work;
       return reading;
     };
     for (int turn = 0;; ++turn) {
-      const Family rows = rows_of(*experiment, found.resolution);
+      const MeteredChannel channel(runner_, *experiment, found.resolution);
       const limits::Resolved resolved =
-          limits::resolve(found.counts, prior_.axes, tolerance_ / 2, kMostCells - spent,
-                          [&](const Point& counts) { return read(rows, counts); });
+          limits::resolve(found.counts, prior_.axes, tolerance_ / 2, kMostWork - spent,
+                          [&](const Point& counts) { return read(channel, counts); });
       if (std::isinf(resolved.error)) throw NoAnswer("its quadrature would take too long");
       found.error = resolved.error;
       found.information = {resolved.values.back()};
@@ -177,7 +167,8 @@ class Evaluator {
       model::Resolution finer = found.resolution;
       const int dials = solved ? 0 : static_cast<int>(experiment->dials().size());
       for (int dial = 0; dial < dials; ++dial) {
-        const Point other = read(rows_of(*experiment, found.resolution.turned(dial)), resolved.counts).values;
+        const Point other =
+            read({runner_, *experiment, found.resolution.turned(dial)}, resolved.counts).values;
         double change = 0;
         for (std::size_t i = 0; i < other.size(); ++i)
           change = std::max(change, 2 * std::abs(other[i] - resolved.values[i]));
@@ -187,7 +178,7 @@ class Evaluator {
       found.counts = resolved.counts;
       if (solved) found.error = solved->result.discretization_error.value_or(0);
       if (finer.levels == found.resolution.levels || turn == kMostTurns ||
-          spent + 8 * dials * last > kMostCells)
+          spent + 8 * dials * last > kMostWork)
         return found;
       found.resolution = finer;
       for (double& count : found.counts) count /= 1.6;
@@ -235,9 +226,9 @@ class Evaluator {
 
   void add_by_value(const Measurement& measured) {
     if (!experiment_) return;
-    const model::Discretized channel = experiment_->discretize(measured.resolution);
-    if (channel.groups.empty()) return;
-    found_.by_value = limits::by_value(*experiment_, channel, rows_of(*experiment_, measured.resolution),
+    const MeteredChannel channel(runner_, *experiment_, measured.resolution);
+    if (channel.discretized.groups.empty()) return;
+    found_.by_value = limits::by_value(*experiment_, channel.discretized, channel.rows,
                                        prior_.rule(measured.counts), poll_);
     if (limits::has_continuous_condition(*experiment_)) {
       found_.notes.emplace_back(
@@ -303,6 +294,7 @@ class Evaluator {
     if (!best_) poll_();
     const Result& best =
         (best_ ? *best_ : best_.emplace(solve_member(runner_, *experiment_, tolerance_))).result;
+    if (options_.which != Which::kOptimal && !best.converged()) poll_();
     found_.capacity = best.lower;
     found_.regret = options_.which == Which::kOptimal ? 0 : best.lower - measured.information.mean;
     if (best.converged()) return;

@@ -48,6 +48,25 @@ limits::Poll poll_of(Runner& runner) {
   };
 }
 
+MeteredChannel::MeteredChannel(Runner& runner, const model::Experiment& experiment,
+                               const model::Resolution& resolution)
+    : discretized(experiment.discretize(resolution)),
+      rows([&runner, problem = ModelProblem{discretized.rows}](const Table& points) {
+        return runner.channel(problem, points);
+      }) {}
+
+limits::Reading MeteredChannel::read(const limits::Cubature& prior, const Table& at,
+                                     const limits::Poll& poll) const {
+  constexpr double kWorkPerNode = 2000;
+  const limits::Achievement achieved = limits::achievement(rows, prior, poll);
+  limits::Reading reading{
+      limits::scores(rows, at, achieved.mixture, poll),
+      static_cast<double>(achieved.cells) * (2.0 + discretized.work_per_cell) +
+          static_cast<double>(prior.weights.size()) * (kWorkPerNode + discretized.work_per_row)};
+  reading.values.push_back(achieved.information);
+  return reading;
+}
+
 Table points_in(const Coordinates& coordinates, const model::Instance& instance, const std::string& flag) {
   if (coordinates.empty()) return {instance.dimension};
   std::vector<std::string> names;

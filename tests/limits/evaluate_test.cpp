@@ -18,8 +18,8 @@ TEST(Evaluate, GivesTheInformationAtEachValueOfS) {
       model_of("I(p; t | s)", kUnit, "t = 'binomial(n, p)', s = 'binomial(5, p)'", "n = 16\ntol = 1e-9"), {},
       Which::kOptimal);
   const Evaluation::ByValue by = present(found.by_value);
-  EXPECT_THAT(by.information, near({0.70184, 0.55006, 0.61233, 0.61233, 0.55006, 0.70184}, 1e-4));
-  EXPECT_NEAR(by.probability_above_mean, 0.43984, 1e-4);
+  EXPECT_THAT(by.information, near({0.70173, 0.55026, 0.61228, 0.61228, 0.55026, 0.70173}, 1e-4));
+  EXPECT_NEAR(by.probability_above_mean, 0.43990, 1e-4);
   EXPECT_NEAR(std::inner_product(by.probability.begin(), by.probability.end(), by.information.begin(), 0.0),
               present(found.information), 1e-12);
 }

@@ -67,6 +67,10 @@ TEST(Limit, SolvesTheFixedPointOfSideInformation) {
 TEST(Limit, IgnoresAnAncillaryStatistic) {
   const Model model = model_of("I(p; t | s)", kUnit, "t = 'mean(x)', s = 'var(x)'", draws_of("normal(p, 1)"));
   EXPECT_EQ(limit_at(model).regime, Regime::kRegular);
+  const Model hidden =
+      model_of("I(p; t | s)", std::string(kUnit) + ", b = { range = [1, 2], prior = 'uniform(1, 2)' }",
+               "t = 'mean(x)', s = 'var(x)'", draws_of("normal(p, b)"));
+  EXPECT_EQ(limit_at(hidden).regime, Regime::kRegular);
 }
 
 TEST(Limit, TakesTheGeometricMeanWhereThePaperTakesTheArithmetic) {
