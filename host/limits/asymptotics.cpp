@@ -163,9 +163,9 @@ Asymptotics::Asymptotics(const Spec& spec, const Setting& setting, Poll poll)
 }
 
 std::string Asymptotics::describe(const Point& point) const {
-  std::vector<std::string> parts;
+  std::vector<std::string> parts(instance_.dimension);
   for (int k = 0; k < instance_.dimension; ++k) {
-    parts.push_back(fmt::format("{} = {:.4g}", instance_.parameters[k].name, point[k]));
+    parts[k] = fmt::format("{} = {:.4g}", instance_.parameters[k].name, point[k]);
   }
   return fmt::format("{}", fmt::join(parts, ", "));
 }

@@ -77,8 +77,8 @@ AnyPrior AnyPrior::stated(const Instance& instance) {
     return total;
   };
   const auto uncut = [&instance](std::span<const double> counts) {
-    std::vector<Cubature> rules;
-    for (int k = 0; k < instance.dimension; ++k) rules.push_back(rule_of(instance.parameters[k], counts[k]));
+    std::vector<Cubature> rules(instance.dimension);
+    for (int k = 0; k < instance.dimension; ++k) rules[k] = rule_of(instance.parameters[k], counts[k]);
     return product(rules);
   };
   double log_total = 0;

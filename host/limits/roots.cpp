@@ -36,7 +36,7 @@ Table orthogonalize(Table& vectors, Index count, std::span<const double> floors)
 Table unexplained(Table vectors, Index kept) {
   const Index others = vectors.size() - kept;
   if (others == 0) return vectors;
-  std::ranges::rotate(vectors.values, vectors.values.begin() + kept * vectors.width);
+  std::rotate(vectors.values.begin(), vectors.values.begin() + kept * vectors.width, vectors.values.end());
   std::vector<double> floors = lengths(vectors);
   for (double& floor : floors) floor *= 1e-10;
   orthogonalize(vectors, others, floors);

@@ -69,8 +69,8 @@ limits::Reading MeteredChannel::read(const limits::Cubature& prior, const Table&
 
 Table points_in(const Coordinates& coordinates, const model::Instance& instance, const std::string& flag) {
   if (coordinates.empty()) return {instance.dimension};
-  std::vector<std::string> names;
-  for (int k = 0; k < instance.dimension; ++k) names.push_back(instance.parameters[k].name);
+  std::vector<std::string> names(instance.dimension);
+  for (int k = 0; k < instance.dimension; ++k) names[k] = instance.parameters[k].name;
   const std::size_t count = coordinates[0].second.size();
   Table points = limits::zeros(static_cast<Index>(count), instance.dimension);
   for (const auto& [name, values] : coordinates) {
