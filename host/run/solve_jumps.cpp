@@ -92,6 +92,7 @@ void solve_jumps(Runner& runner, const model::Experiment& experiment, double tol
   const Jumps jumps(experiment.jumps(), instance.domain.axes[0]);
   Points& anchors = member.resolution.anchors = jumps.first_anchors();
   Solution& solution = member.solution;
+  SolvedMember earlier;
   for (double goal = 1e-3;;) {
     // No solve need be much closer than the anchors allow.
     solve_levels(runner, experiment, std::max(goal, tolerance / 2), nullptr, member);
@@ -121,7 +122,8 @@ void solve_jumps(Runner& runner, const model::Experiment& experiment, double tol
     const double allowed = std::max(tolerance * std::min(1.0, solution.upper), 1e-12),
                  gap = solution.upper - solution.lower;
     const bool at_tolerance = goal <= tolerance / 2;
-    if ((gap <= allowed && at_tolerance) || solution.stop != Stop::kConverged) return;
+    if ((gap <= allowed && at_tolerance) || solution.stop != Stop::kConverged)
+      return keep_better(earlier, member);
     if ((solution.stop = runner.stop_reason()) != Stop::kConverged) return;
 
     Points violators;
@@ -141,6 +143,7 @@ void solve_jumps(Runner& runner, const model::Experiment& experiment, double tol
           solution.weights.size())};
       return;
     }
+    earlier = member;
     anchors = next;
     goal = std::min(goal / 2, gap / 64);
   }

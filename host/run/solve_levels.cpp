@@ -56,6 +56,8 @@ class Gauge {
     return all;
   }
 
+  Index work(const Resolution& resolution) { return read(resolution).work; }
+
  private:
   const Reading& read(const Resolution& resolution) {
     std::vector<int> key = resolution.levels;
@@ -93,30 +95,35 @@ class Gauge {
 
 double total(const std::vector<double>& errors) { return std::accumulate(errors.begin(), errors.end(), 0.0); }
 
-/// Sets the member's discretisation error. Returns a resolution at which that should meet the tolerance, or
-/// the finest within reach.
-Resolution refine(Runner& runner, const Experiment& experiment, double allowed, SolvedMember& member) {
+struct Plan {
+  Resolution resolution;
+  bool last = false;  ///< The tolerance is out of reach, so no more refinement should follow.
+};
+
+/// Sets the member's discretisation error, and finds a resolution at which that should meet the tolerance.
+Plan refine(Runner& runner, const Experiment& experiment, double allowed, SolvedMember& member) {
   Gauge gauge(runner, experiment, member.solution);
   Resolution resolution = member.resolution;
+  Plan fallback{resolution, true};
   std::vector<bool> turnable;
   std::vector<double> errors = gauge.errors(resolution, turnable);
   member.result.discretization_error = total(errors);
-  while (total(errors) > allowed && runner.stop_reason() == Stop::kConverged) {
-    // No dial is worth turning far past one that is stuck.
-    double goal = allowed / static_cast<double>(errors.size());
-    for (std::size_t i = 0; i < errors.size(); ++i) goal = std::max(goal, turnable[i] ? 0 : errors[i] / 2);
-    Resolution before = resolution;
-    for (std::size_t i = 0; i < errors.size(); ++i) {
-      if (turnable[i] && errors[i] > goal) resolution = resolution.turned(static_cast<int>(i));
+  while (total(errors) > allowed) {
+    const double share = allowed / static_cast<double>(errors.size());
+    const std::vector<int> before = resolution.levels;
+    for (int i = 0; i < std::ssize(errors); ++i) {
+      if (turnable[i] && errors[i] > share) resolution = resolution.turned(i);
+      if (!turnable[i] && errors[i] > allowed) return fallback;
     }
-    if (resolution.levels == before.levels) break;
+    if (runner.stop_reason() != Stop::kConverged || resolution.levels == before) return fallback;
     try {
       errors = gauge.errors(resolution, turnable);
     } catch (const model::TooHard&) {
-      return before;
+      return fallback;
     }
+    if (gauge.work(resolution) <= kMostWork / 16) fallback.resolution = resolution;
   }
-  return resolution;
+  return {resolution};
 }
 
 }  // namespace
@@ -130,26 +137,42 @@ double price_at(const model::Instance& instance, const Solution& solution, std::
   return price;
 }
 
+void keep_better(const SolvedMember& earlier, SolvedMember& member) {
+  const auto doubt = [](const SolvedMember& m) {
+    return m.solution.upper - m.solution.lower + m.result.discretization_error.value_or(0);
+  };
+  const Solution latest = member.solution;
+  if (latest.stop == Stop::kConverged || doubt(member) <= doubt(earlier)) return;
+  member = earlier;
+  member.solution.stop = latest.stop;
+  member.solution.sweeps = latest.sweeps;
+  member.solution.newton_steps = latest.newton_steps;
+}
+
 void solve_levels(Runner& runner, const Experiment& experiment, double tolerance, const Solution* start,
                   SolvedMember& member) {
   Solution& solution = member.solution;
-  for (;; start = &solution) {
+  SolvedMember coarser;
+  for (Plan plan;; start = &solution) {
     Solution found = runner.solve(make_problem(experiment, member.resolution), tolerance, start);
     found.sweeps += solution.sweeps;
     found.newton_steps += solution.newton_steps;
     solution = std::move(found);
     member.result.discretization_error = 0;
     if (experiment.dials().empty()) return;
+    if (runner.stop_reason() != Stop::kConverged) keep_better(coarser, member);
+    if (member.result.discretization_error > 0) return;
     const double allowed = std::max(tolerance * std::min(1.0, solution.upper), 1e-12);
-    const Resolution finer = refine(runner, experiment, allowed, member);
+    plan = refine(runner, experiment, plan.last ? kInfinity : allowed, member);
     const Stop reason = runner.stop_reason();
-    if (finer.levels == member.resolution.levels || reason != Stop::kConverged) {
+    if (plan.resolution.levels == member.resolution.levels || reason != Stop::kConverged) {
       // A solve on too coarse a channel may stall on its roughness, which is then the better explanation.
       if (member.result.discretization_error > allowed)
         solution.stop = reason == Stop::kConverged ? Stop::kDiscretization : reason;
       return;
     }
-    member.resolution = finer;
+    coarser = member;
+    member.resolution = plan.resolution;
   }
 }
 

@@ -14,6 +14,9 @@ void solve_levels(Runner& runner, const model::Experiment& experiment, double to
 void solve_jumps(Runner& runner, const model::Experiment& experiment, double tolerance, const Solution* start,
                  SolvedMember& member);
 
+/// Goes back to an earlier round if the latest was cut short with more in doubt.
+void keep_better(const SolvedMember& earlier, SolvedMember& member);
+
 /// What the constraints take off R at a point, in the upper bound.
 double price_at(const model::Instance& instance, const Solution& solution, std::span<const double> point);
 
