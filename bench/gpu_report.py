@@ -156,6 +156,7 @@ class Report:
         outcome = self.on_binomial(["bench"], 10_000, cells // 10_000 + 1, 15)
         if not outcome.json():
             self.sound = False
+            self.target("binomial: the time of a peer, and of the CPU, over the GPU's", 10, None)
             return self.add(title, f"It did not run: {outcome.why()}")
         case = outcome.json()["cases"][0]
         self.sound &= case.get("bounds_overlap", True)

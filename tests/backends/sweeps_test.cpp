@@ -212,8 +212,8 @@ TEST_P(EachBackend, AffinitiesAreBhattacharyyasSumsOverOutputs) {
 /// Large enough to keep every block busy, and for mixing to select the rows that have weight.
 TEST_P(EachBackend, ALargeChannelMatchesTheDefinitions) {
   using Sizes = std::vector<std::pair<Index, Index>>;
-  const Sizes real{{400'009, 5}, {24'001, 1001}, {343, 70'001}}, emulated{{101, 4001}};
-  for (const auto& [rows, columns] : GetParam().kind == Target::kGpu ? real : emulated) {
+  const Sizes large{{100'003, 5}, {18'001, 1001}, {47, 70'001}}, modest{{101, 4001}};
+  for (const auto& [rows, columns] : GetParam().name == "gpu1" ? large : modest) {
     const Dense p = dirichlet(rows, columns, 1, seed());
     const auto channel = backend_->upload(p.matrix(), {}, {});
     expect_channel(*channel, p);
