@@ -21,7 +21,7 @@ def logp(value, k=0):
     table = _table(k)
     value = pt.as_tensor(value, dtype="float64")
     point = [value] if len(table["axes"]) == 1 else [value[..., d] for d in range(len(table["axes"]))]
-    inside, stencils = True, []
+    inside, stencils = np.array(True), []
     for x, axis in zip(point, table["axes"], strict=True):
         low, high = _ends(axis, point)
         inside = inside & (x >= low) & (x <= high)
