@@ -22,7 +22,7 @@ using Which = EvaluateOptions::Which;
 
 /// The work that one information may take: some ten seconds.
 constexpr double kMostWork = 2e10;
-constexpr int kMostTurns = 8;
+constexpr int kMostTurns = 12;
 
 /// The information of a prior, and R at some points.
 struct Measurement {
@@ -31,7 +31,16 @@ struct Measurement {
   bool simulated = false;
   double error = 0;  ///< Of quadrature, over the prior and the outputs.
   Point counts;
-  model::Resolution resolution;
+  model::Resolution resolution, finer;  ///< The one that was used, and the one that its errors ask for.
+
+  /// From what a MeteredChannel reads.
+  static Measurement of(const std::vector<double>& values, double error,
+                        const model::Resolution& resolution) {
+    Measurement found{
+        .information = {values.back()}, .error = error, .resolution = resolution, .finer = resolution};
+    for (std::size_t i = 0; i + 1 < values.size(); ++i) found.scores.push_back({values[i]});
+    return found;
+  }
 };
 
 /// Every averaged statistic joins T, or the whole sample takes the place of them all.
@@ -85,7 +94,8 @@ class Evaluator {
       experiment_ = options_.which == Which::kOptimal ? std::make_unique<Experiment>(instance_.spec, setting_)
                                                       : experiment_for(instance_.spec);
       choose_prior();
-      const Measurement measured = measure(instance_.spec, experiment_.get(), at_, best_);
+      const Measurement measured =
+          best_ ? measure_optimum(*best_) : measure(instance_.spec, experiment_.get(), at_);
       record(measured);
       optionally("information by value", [&] { add_by_value(measured); });
       optionally("index of sufficiency", [&] { add_sufficiency(measured); });
@@ -140,49 +150,65 @@ class Evaluator {
     }
   }
 
-  [[nodiscard]] Measurement measure(const model::Spec& spec, const Experiment* experiment, const Table& at,
-                                    const std::optional<SolvedMember>& solved = {}) const {
+  [[nodiscard]] Measurement measure(const model::Spec& spec, const Experiment* experiment,
+                                    const Table& at) const {
     if (experiment == nullptr) return simulate(model::Instance(spec, setting_), at);
-    Measurement found{
-        .counts = Point(instance_.dimension, 6),
-        .resolution = solved ? solved->resolution : model::Resolution::for_tolerance(tolerance_)};
-    double spent = 0, last = 0;
-    // The solver's own prior is always reported, however late it is.
-    const limits::Poll poll = solved ? limits::Poll([] {}) : poll_;
+    const bool rough = std::ranges::any_of(experiment->dials(), &model::Dial::rough);
+    // A rough output gains little from each turn, so it gets less work, and the prior need not outdo it.
+    double budget = rough ? kMostWork / 10 : kMostWork;
+    Measurement found{.error = rough ? 0.01 : 0,
+                      .counts = Point(instance_.dimension, 10),
+                      .finer = model::Resolution::for_tolerance(tolerance_)};
+    for (int turn = 0; turn <= kMostTurns; ++turn) {
+      const double before = budget;
+      try {
+        found =
+            refined(*experiment, at, found, std::max(tolerance_ / 2, rough ? found.error / 16 : 0), budget);
+      } catch (const limits::Stopped&) {
+        if (turn == 0) throw;
+        break;
+      } catch (const std::runtime_error&) {
+        if (turn == 0) throw;
+        break;
+      }
+      if (found.finer.levels == found.resolution.levels || 2 * (before - budget) > budget) break;
+    }
+    return found;
+  }
+
+  /// At the resolution that the last measurement asks for. Takes its work out of the budget.
+  Measurement refined(const Experiment& experiment, const Table& at, const Measurement& last,
+                      double tolerance, double& budget) const {
     const auto read = [&](const MeteredChannel& channel, const Point& counts) {
-      limits::Reading reading = channel.read(prior_.rule(counts), at, poll);
-      spent += last = reading.work;
+      limits::Reading reading = channel.read(prior_.rule(counts), at, poll_);
+      budget -= reading.work;
       return reading;
     };
-    for (int turn = 0;; ++turn) {
-      const MeteredChannel channel(runner_, *experiment, found.resolution);
-      const limits::Resolved resolved =
-          limits::resolve(found.counts, prior_.axes, tolerance_ / 2, kMostWork - spent,
-                          [&](const Point& counts) { return read(channel, counts); });
-      if (std::isinf(resolved.error)) throw NoAnswer("its quadrature would take too long");
-      found.error = resolved.error;
-      found.information = {resolved.values.back()};
-      found.scores.clear();
-      for (Index i = 0; i < at.size(); ++i) found.scores.push_back({resolved.values[i]});
-      model::Resolution finer = found.resolution;
-      const int dials = solved ? 0 : static_cast<int>(experiment->dials().size());
-      for (int dial = 0; dial < dials; ++dial) {
-        const Point other =
-            read({runner_, *experiment, found.resolution.turned(dial)}, resolved.counts).values;
-        double change = 0;
-        for (std::size_t i = 0; i < other.size(); ++i)
-          change = std::max(change, 2 * std::abs(other[i] - resolved.values[i]));
-        if (change > tolerance_ / 2 / dials) finer = finer.turned(dial);
-        found.error += change;
-      }
-      found.counts = resolved.counts;
-      if (solved) found.error = solved->result.discretization_error.value_or(0);
-      if (finer.levels == found.resolution.levels || turn == kMostTurns ||
-          spent + 8 * dials * last > kMostWork)
-        return found;
-      found.resolution = finer;
-      for (double& count : found.counts) count /= 1.6;
+    Point start = last.counts;
+    for (double& count : start) count /= 1.6;
+    const MeteredChannel channel(runner_, experiment, last.finer);
+    const limits::Resolved resolved = limits::resolve(
+        start, prior_.axes, tolerance, budget, [&](const Point& counts) { return read(channel, counts); });
+    if (std::isinf(resolved.error)) throw NoAnswer("its quadrature would take too long");
+    Measurement found = Measurement::of(resolved.values, resolved.error, last.finer);
+    found.counts = resolved.counts;
+    const auto dials = static_cast<int>(experiment.dials().size());
+    for (int dial = 0; dial < dials; ++dial) {
+      const Point other = read({runner_, experiment, found.resolution.turned(dial)}, found.counts).values;
+      double change = 0;
+      for (std::size_t i = 0; i < other.size(); ++i)
+        change = std::max(change, 2 * std::abs(other[i] - resolved.values[i]));
+      if (change > tolerance_ / 2 / dials) found.finer = found.finer.turned(dial);
+      found.error += change;
     }
+    return found;
+  }
+
+  /// The solver's own prior is on the solver's own channel, and is reported however late it is.
+  [[nodiscard]] Measurement measure_optimum(const SolvedMember& solved) const {
+    const MeteredChannel channel(runner_, *experiment_, solved.resolution);
+    return Measurement::of(channel.read(prior_.rule({}), at_, [] {}).values,
+                           solved.result.discretization_error.value_or(0), solved.resolution);
   }
 
   [[nodiscard]] Measurement simulate(const model::Instance& instance, const Table& at) const {
