@@ -164,9 +164,8 @@ def main() -> None:
                 rival = f"none in {arguments.limit:g} s | over {arguments.limit / ours:.0f}×"
             print(f"| {name} | {len(p)}×{p.shape[1]} | {gap:.0e} | {ours * 1e3:.1f} ms | {rival} |", flush=True)
     if ratios:
-        print(
-            f"\nWhere a peer finished: geometric mean {statistics.geometric_mean(ratios):.0f}×, least {min(ratios):.0f}×"
-        )
+        mean = statistics.geometric_mean(ratios)
+        print(f"\nWhere a peer finished: geometric mean {mean:.0f}×, least {min(ratios):.0f}×")
 
 
 if __name__ == "__main__":

@@ -152,18 +152,31 @@ class Plan {
     if (ascent.upper <= ledger_.rule.rounding && !budgets_.any()) offer({.rows = {0}, .weights = {1}});
     if (ledger_.finished()) return;
 
-    // An optimal prior on a line has about 3 exp(capacity) atoms.
-    const double wanted = 32 + 8 * std::exp(ascent.lower);
-    const Solution sample = resample(weights, smaller<double>(wanted, 2 * kLargestWorkingSet));
-    const bool affordable =
-        static_cast<Index>(sample.rows.size()) <= kLargestWorkingSet && !ascent.converged();
-    Solution start = affordable ? thinned(channel_, sample, weights) : sample;
+    // An optimal prior on a line has about 3 exp(I) atoms. That I counts what S says too: at most
+    // log(groups).
+    const double fewest = 32 + 8 * std::exp(ascent.lower);
+    const double most =
+        fewest * static_cast<double>(larger<Index>(1, channel_.shape().columns - channel_.shape().outputs));
+    Solution start;
+    bool unlike = true;
+    for (double wanted = fewest;
+         unlike && wanted < smaller<double>(4 * most, kLargestWorkingSet) && !ascent.converged();
+         wanted *= 4) {
+      const Solution sample = resample(weights, wanted);
+      start = thinned(channel_, sample, weights);
+      unlike = 4 * start.rows.size() > 3 * sample.rows.size();
+      if (wanted > 2.0 * static_cast<double>(rows_)) break;
+    }
     double gap = ascent.upper - ascent.lower;
-    if (!budgets_.any() && rows_ > kSmallRows && 4 * start.rows.size() > 3 * sample.rows.size()) {
+    if (unlike && !budgets_.any() && rows_ > kSmallRows) {
       spectral_steps(channel_, weights, ledger_);
       if (ledger_.finished()) return;
       start = support_of(weights);
+      if (std::ssize(start.rows) > kLargestStart)
+        start = thinned(channel_, resample(weights, 2 * kLargestStart), weights);
       gap = ledger_.gap();
+    } else if (start.rows.empty()) {
+      start = support_of(weights);
     }
     start.lower = ascent.lower;
     search.emplace(channel_, budgets_, start, gap, ledger_);

@@ -106,11 +106,11 @@ void spectral_steps(Channel& channel, std::vector<double>& weights, Ledger& ledg
     const double gain_per_step = std::log(gaps[half - (half > 0)] / gaps.back()) /
                                  (kStepsPerSweep * static_cast<double>(gaps.size() - half));
     const double steps_left = std::log(gaps.back() / ledger.rule.allowed_gap(upper)) / gain_per_step;
-    const double affordable = newton_cost_in_steps(channel.shape(), static_cast<double>(support));
+    const double affordable =
+        newton_cost_in_steps(channel.shape(), static_cast<double>(smaller(support, kLargestStart)));
     if (gaps.size() > 100 && !(gain_per_step > 0)) return;
-    if (support <= kLargestWorkingSet && gaps.size() > 3 && !(steps_left < affordable) &&
-        4.0 * pace.steps > affordable)
-      return;
+    const bool fits = smaller(support, channel.shape().outputs) <= kLargestWorkingSet;
+    if (fits && gaps.size() > 3 && !(steps_left < affordable) && 4.0 * pace.steps > affordable) return;
 
     std::vector<Index> survivors;
     std::vector<double> some_weights, some_scores;

@@ -21,5 +21,7 @@ void spectral_steps(Channel& channel, std::vector<double>& weights, Ledger& ledg
 
 /// Newton's method takes no more rows than this: K and its factor would pass 2 GB.
 inline constexpr Index kLargestWorkingSet = 16'000;
+/// Of a larger support, it starts from a sample.
+inline constexpr Index kLargestStart = 1'500;
 
 }  // namespace pirp

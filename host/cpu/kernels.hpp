@@ -34,7 +34,7 @@ struct Summary {
 };
 
 /// The bytecode runs on this many cells at a time.
-inline constexpr int kBlock = 128;
+inline constexpr int kBlock = 256;
 
 /// A register of a block of cells: an array of kBlock values, or one value for them all.
 struct Operand {
@@ -46,8 +46,8 @@ struct Kernels {
   const char* target;
 
   Summary (*summarize)(const double* values, Index n);
-  /// The sum of v log v, with v = scale * value.
-  double (*entropy)(const double* values, Index n, double scale);
+  /// The sum of v log v, with v = scale * value. Writes each v to `scaled`, unless that is null.
+  double (*entropy)(const double* values, Index n, double scale, double* scaled);
   /// The first index from `from` on, in steps of 16, where a group of 16 has (or lacks) a value above
   /// `level`.
   Index (*find_group)(const double* values, Index from, Index n, double level, bool above);

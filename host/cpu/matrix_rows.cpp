@@ -66,10 +66,10 @@ void add_matrix_rows(const Kernels& simd, const MatrixView& matrix, Groups group
 
     const std::span<const Run> runs(into.runs.begin() + into.starts.back(), into.runs.end());
     double entropy = 0;
-    if (matrix.sparse()) entropy = simd.entropy(values, count, 1 / sum);
+    if (matrix.sparse()) entropy = simd.entropy(values, count, 1 / sum, nullptr);
     Index first_group = static_cast<Index>(sums.size()), last_group = 0;
     for (const Run& run : runs) {
-      if (!matrix.sparse()) entropy += simd.entropy(run.values, run.length, run.scale);
+      if (!matrix.sparse()) entropy += simd.entropy(run.values, run.length, run.scale, nullptr);
       for (Index from = 0, to = 0; !sums.empty() && from < run.length; from = to) {
         const Index group = groups[run.column + from];
         while (to < run.length && groups[run.column + to] == group) ++to;

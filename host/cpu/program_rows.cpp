@@ -26,6 +26,12 @@ class Machine {
     return block;
   }
   void run(int n) { simd_.interpret(program_.code, registers_.data(), scratch_.get(), n); }
+  /// The first output as an array, even if every cell has the same value.
+  const double* spread_output(int n) {
+    if (!output(0).uniform) return output(0).values;
+    spread_.assign(n, *output(0).values);
+    return spread_.data();
+  }
   [[nodiscard]] Operand output(int k) const { return registers_[program_.outputs[k]]; }
   [[nodiscard]] const double& output(int k, int i) const {
     return output(k).values[output(k).uniform ? 0 : i];
@@ -36,6 +42,7 @@ class Machine {
   const Program& program_;
   std::vector<Operand> registers_;
   std::unique_ptr<double[]> scratch_;
+  std::vector<double> spread_;
 };
 
 /// Takes the stage's results in order (row, segment, term), and turns them into runs and rows.
@@ -58,38 +65,35 @@ class RowMaker {
     const double low = stage.output(ChannelProgram::kLow, i), high = stage.output(ChannelProgram::kHigh, i);
     if (std::isnan(low) || std::isnan(high)) throw InvalidRow(row);
     const double* positions = program_.positions.data() + segment.first_feature;
+    const double* end = positions + segment.length;
     const auto from =
-        static_cast<int>(std::lower_bound(positions, positions + segment.length, low) - positions);
+        static_cast<int>(low <= *positions ? 0 : std::lower_bound(positions, end, low) - positions);
     const auto to =
-        static_cast<int>(std::upper_bound(positions, positions + segment.length, high) - positions);
+        static_cast<int>((high >= end[-1] ? end : std::upper_bound(positions, end, high)) - positions);
     if (from >= to) return;
-    if (static_cast<int>(masses_.size()) < segment.length) masses_.resize(segment.length);
     for (int k = 0; k < carried_; ++k)
       cell_.bind(k, {&stage.output(ChannelProgram::kFirstCarried + k, i), true});
+    if (program_.terms == 1 && to - from <= kBlock) {
+      const double sum = run_cells(row, segment, from, to - from);
+      return store(segment, scale, {block_, 0, from, to - from}, sum);
+    }
+    if (static_cast<int>(masses_.size()) < segment.length) masses_.resize(segment.length);
     // A single term keeps its scale apart, so that a factored row can share the masses.
-    add_masses(row, segment, from, to, program_.terms == 1 ? 1 : scale);
     scale_ = program_.terms == 1 ? scale : 1;
+    for (int at = from; at < to; at += kBlock) {
+      const int n = smaller(kBlock, to - at);
+      const double share = program_.terms == 1 ? 1 : scale;
+      sum_ += share * run_cells(row, segment, at, n);
+      simd_.add_scaled(block_, n, share, &masses_[at]);
+    }
     from_ = smaller(from_, from);
     to_ = larger(to_, to);
   }
 
-  /// Stores what the segment's terms added up to, less its negligible ends.
+  /// Stores what the segment's terms added up to.
   void end_segment(const Segment& segment) {
     if (from_ >= to_) return;
-    const double sum = simd_.summarize(&masses_[from_], to_ - from_).sum;
-    const double level = sum * kNegligibleMass / (4 * (to_ - from_));
-    int from = from_, to = to_;
-    while (from < to && masses_[from] <= level) ++from;
-    while (from < to && masses_[to - 1] <= level) --to;
-    if (from < to) {
-      double* values = into_.take(to - from);
-      // Stored with sum 1, so that no later scale overflows and the entropy is taken once.
-      for (int k = from; k < to; ++k) masses_[k] *= 1 / sum;
-      std::copy(&masses_[from], masses_.data() + to, values);
-      add_piece(
-          segment, scale_,
-          {.run = {values, 0, from, to - from}, .sum = sum, .entropy = simd_.entropy(values, to - from, 1)});
-    }
+    store(segment, scale_, {&masses_[from_], 0, from_, to_ - from_}, std::exchange(sum_, 0));
     std::fill(masses_.begin() + from_, masses_.begin() + to_, 0);
     from_ = INT32_MAX;
     to_ = 0;
@@ -135,23 +139,30 @@ class RowMaker {
     pieces_.push_back(piece);
   }
 
-  void add_masses(Index row, const Segment& segment, int from, int to, double scale) {
-    for (int at = from; at < to; at += kBlock) {
-      const int n = smaller(kBlock, to - at);
-      int input = carried_;
-      for (const std::vector<double>& feature : program_.column_features) {
-        cell_.bind(input++, {feature.data() + segment.first_feature + at, false});
-      }
-      cell_.run(n);
-      const Operand mass = cell_.output(0);
-      const auto [sum, least] = simd_.summarize(mass.values, mass.uniform ? 1 : n);
-      if (!(least >= 0 && sum < kInfinity)) throw InvalidRow(row);
-      if (mass.uniform) {
-        for (int k = 0; k < n; ++k) masses_[at + k] += scale * sum;
-      } else if (sum > 1e-290) {
-        simd_.add_scaled(mass.values, n, scale, &masses_[at]);
-      }
+  /// Leaves the masses of n <= kBlock cells in block_, and returns their sum.
+  double run_cells(Index row, const Segment& segment, int at, int n) {
+    int input = carried_;
+    for (const std::vector<double>& feature : program_.column_features) {
+      cell_.bind(input++, {feature.data() + segment.first_feature + at, false});
     }
+    cell_.run(n);
+    block_ = cell_.spread_output(n);
+    const auto [sum, least] = simd_.summarize(block_, n);
+    if (!(least >= 0 && sum < kInfinity)) throw InvalidRow(row);
+    return sum;
+  }
+
+  /// Keeps the masses, less their negligible ends, with a sum of 1: no later scale then overflows, and the
+  /// entropy is taken once.
+  void store(const Segment& segment, double scale, Run masses, double sum) {
+    if (sum < 1e-290) return;
+    const double level = sum * kNegligibleMass / (4 * masses.length);
+    for (; *masses.values <= level; ++masses.values, ++masses.column) --masses.length;
+    while (masses.values[masses.length - 1] <= level) --masses.length;
+    double* kept = into_.take(masses.length);
+    const double entropy = simd_.entropy(masses.values, masses.length, 1 / sum, kept);
+    masses.values = kept;
+    add_piece(segment, scale, {masses, sum, entropy});
   }
 
   const Kernels& simd_;
@@ -159,10 +170,11 @@ class RowMaker {
   Rows& into_;
   Machine cell_;
   int carried_;
+  const double* block_ = nullptr;
   std::vector<double> masses_, block_sums_, group_sums_;
   std::vector<Piece> pieces_;
   int from_ = INT32_MAX, to_ = 0;
-  double scale_ = 1;
+  double scale_ = 1, sum_ = 0;
 };
 
 /// Walks through rows, segments and terms, the last fastest.
@@ -199,7 +211,7 @@ void add_program_rows(const Kernels& simd, const ChannelProgram& program, const 
                       Index last, Rows& into) {
   Machine stage(simd, program.stage);
   RowMaker maker(simd, program, into);
-  const bool long_rows = static_cast<Index>(program.segments.size()) * program.terms >= kBlock / 8;
+  const bool long_rows = static_cast<Index>(program.segments.size()) * program.terms >= 16;
   std::vector<Cursor> places;
   for (Cursor next{first}; next.row < last;) {
     places.clear();

@@ -10,10 +10,11 @@ Summary summarize(const double* values, Index n) {
   return {sum, hn::GetLane(hn::MinOfLanes(kTag, least))};
 }
 
-double entropy(const double* values, Index n, double scale) {
+double entropy(const double* values, Index n, double scale, double* scaled) {
   Vector total = splat(0), lost = splat(0);
   for_vectors(n, [&](auto place) {
     const Vector v = place.load(values) * splat(scale);
+    if (scaled != nullptr) place.store(v, scaled);
     // Kahan's summation: the bounds are promised to 64 ulps of h, over any number of columns.
     const Vector term = hn::MulSub(v, hn::Log(kTag, hn::Max(v, splat(1e-300))), lost);
     const Vector next = total + term;

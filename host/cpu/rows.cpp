@@ -35,7 +35,7 @@ void Rows::end_grouped_row(const Kernels& simd, double output_entropy, std::span
   double* values = take(count);
   std::copy(sums.begin(), sums.end(), values);
   runs.push_back({values, 1, static_cast<std::int32_t>(shape.outputs + first_group), count});
-  end_row(output_entropy - simd.entropy(values, count, 1));
+  end_row(output_entropy - simd.entropy(values, count, 1, nullptr));
 }
 
 void Rows::append(Rows&& more) {
