@@ -122,6 +122,7 @@ void Ruler::march() {
       const double step = step_at(u);
       if (step < 1e3 * kEpsilon * std::abs(u)) throw TooHard("the law is too narrow for its distance from 0");
       knots_.push_back(u += side * step);
+      if (!(std::abs(u) < 1e305)) throw TooHard("the law spreads beyond the range of a double");
       if (side * (u - end) > 0) ++spare;
       refuse_over_limit(4 * static_cast<double>(knots_.size()));
     }

@@ -191,6 +191,11 @@ Spec read_spec(const std::string& text, const std::string& file) {
   if (std::ssize(text) > kMaxFileBytes) {
     throw InputError(fmt::format("{}: a model file may have {} bytes", file, kMaxFileBytes));
   }
+  // The TOML library recurses once for each part of a dotted key, without a limit.
+  for (int dots = 0; const char c : text) {
+    dots = c == '\n' || c == ',' ? 0 : dots + static_cast<int>(c == '.');
+    if (dots > kMaxFormulaLength / 2) throw InputError(file + ": a key is nested too deeply");
+  }
   Spec spec{file, text};
   try {
     Reader(spec).read(toml::parse(text));

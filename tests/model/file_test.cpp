@@ -98,6 +98,7 @@ TEST(ModelFile, RefusesABadLawWithItsCause) {
       {"mixture(x, poisson(1), 1 - x, normal(0, 1))", "[0, 1]", "all discrete or all continuous"},
       {"mean(x)", "[0, 1]", "[observations]"},
       {"poisson(x)", "[0, 1e13]", "nodes"},
+      {"uniform(x, x + 1e308)", "[0, 1]", "range of a double"},
       {"{ log_density = 'x', support = [0, inf] }", "[0, 1]", "cannot be normalised"},
       {"{ log_density = 'x * log(t)', support = [-1, 1] }", "[1, 2]", "undefined"}};
   for (const auto& [law, range, cause] : kCases)
@@ -125,6 +126,9 @@ TEST(ModelFile, RefusesABadQuestionWithItsCause) {
   for (const auto& [maximize, top, cause] : kCases)
     EXPECT_THAT(refusal(model_text(maximize, body, top)), HasSubstr(cause));
   EXPECT_THAT(refusal(model_text("I(p; t)", body + "\ntol = 0.1")), HasSubstr("top of the file"));
+  std::string key(200'001, 'a');
+  for (std::size_t i = 1; i < key.size(); i += 2) key[i] = '.';
+  EXPECT_THAT(refusal(key + " = 1"), HasSubstr("nested too deeply"));
 }
 
 TEST(ModelFile, FindsALawThatIsInvalidOnlyBetweenTheProbes) {
