@@ -166,12 +166,13 @@ int run(int count, char** words) {
   const Report report = compute(arguments, options);
 
   // A failed export loses neither the others nor the printed result.
-  bool exported = true;
+  int status = unconverged(report) > 0 ? kStoppedEarly : kSuccess;
   for (const auto& path : arguments.out) {
-    exported &= guarded([&] { return save(report, path, exporting), kSuccess; }) == kSuccess;
+    if (const int failure = guarded([&] { return save(report, path, exporting), kSuccess; }))
+      status = failure;
   }
   print(arguments.json ? to_json(report) : to_text(report));
-  return !exported ? kFailure : unconverged(report) > 0 ? kStoppedEarly : kSuccess;
+  return status;
 }
 
 }  // namespace

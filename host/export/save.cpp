@@ -75,6 +75,7 @@ void add_continuous(SamplerPriors& priors, const Report& report, Exported prior,
       priors.why_no_density =
           fmt::format("{}{} lies on a set of dimension {} (regime {}).", name, at_settings(limit.given),
                       found->dimension.value_or(0), name_of(limit.regime));
+      if (limit.pirp) priors.why_no_density += " --prior pirp gives the paper's prior.";
       if (!found->weights.empty() && found->density.empty())
         priors.discrete.push_back({name + at_settings(limit.given), found->atoms, found->weights});
     }
