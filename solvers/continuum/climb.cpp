@@ -1,7 +1,6 @@
 #include "solvers/continuum/climb.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 namespace pirp::continuum {
 namespace {
@@ -92,8 +91,7 @@ class Expedition {
     climber.done = unknown <= needed || here.value + 4 * unknown < level_;
     if (climber.done) return;
 
-    climber.stride =
-        std::sqrt(std::inner_product(here.step.begin(), here.step.end(), here.step.begin(), 0.0));
+    climber.stride = std::sqrt(dot(here.step, here.step));
     climber.trial.at = stencils.moved(i, here.step);
     climber.promised = here.gain > needed / 8 ? here.gain : 0;
     if (climber.stride < stencils.spacing(i) || climber.promised == 0) {

@@ -1,7 +1,6 @@
 #include "solvers/continuum/geometry.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 namespace pirp::continuum {
 namespace {
@@ -9,7 +8,6 @@ namespace {
 bool has(std::uint64_t bits, std::size_t k) { return (bits >> k & 1) != 0; }
 double range_of(const Axis& axis) { return axis.high - axis.low; }
 bool is_listed(const Axis& axis) { return !axis.values.empty() || axis.low == axis.high; }
-double dot(const Point& a, const Point& b) { return std::inner_product(a.begin(), a.end(), b.begin(), 0.0); }
 
 /// Orthonormal directions, each with how far a step must go along it.
 struct Basis {

@@ -1,6 +1,7 @@
 // Moving about a domain without leaving it. Lengths are in shares of each axis's range.
 #pragma once
 
+#include <numeric>
 #include <vector>
 
 #include "solvers/problem.hpp"
@@ -8,6 +9,10 @@
 namespace pirp::continuum {
 
 using Point = std::vector<double>;
+
+inline double dot(const std::vector<double>& a, const std::vector<double>& b) {
+  return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
+}
 
 /// The borders that a point lies on, as bits. An axis of listed values is always one.
 struct Face {

@@ -2,16 +2,11 @@
 
 #include <Eigen/Cholesky>
 #include <algorithm>
-#include <numeric>
 
 #include "common/team.hpp"
 
 namespace pirp::continuum {
 namespace {
-
-double dot(const std::vector<double>& a, const std::vector<double>& b) {
-  return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
-}
 
 /// Overwrites each side with its solution. A wide band is faster as a dense matrix.
 bool solve_in_place(BandMatrix& matrix, std::span<std::vector<double>> sides) {
