@@ -29,6 +29,7 @@ class Gauge {
         solution_(solution),
         points_(solution.points),
         weights_(solution.weights) {
+    if (runner.stop_reason() != Stop::kConverged) keep_few_atoms();
     const Table others = experiment.instance().spread(9);
     points_.values.insert(points_.values.end(), others.values.begin(), others.values.end());
     weights_.resize(points_.size());
@@ -59,6 +60,14 @@ class Gauge {
   Index work(const Resolution& resolution) { return read(resolution).work; }
 
  private:
+  /// Once stopped, there is time only for a rough estimate.
+  void keep_few_atoms() {
+    const Index stride = 1 + solution_.points.size() / 8;
+    points_.values.clear();
+    for (Index i = 0; i < solution_.points.size(); i += stride) points_.push_back(solution_.points[i]);
+    weights_.assign(points_.size(), 1.0 / static_cast<double>(points_.size()));
+  }
+
   const Reading& read(const Resolution& resolution) {
     std::vector<int> key = resolution.levels;
     key.resize(experiment_.dials().size());
@@ -80,7 +89,9 @@ class Gauge {
       const double headroom = solution_.upper + price_at(experiment_.instance(), solution_, points_[i]) -
                               std::max(a.scores[i], b.scores[i]);
       const double change = std::abs(a.scores[i] - b.scores[i]);
-      most = std::max(most, weights_[i] > 0 ? change : change - std::max(headroom, 0.0));
+      // A change at a very light atom is undone by a tiny change in its weight, which costs no information.
+      most = std::max(most, weights_[i] > 0 ? change * std::min(1.0, 1e6 * weights_[i])
+                                            : change - std::max(headroom, 0.0));
     }
     return most;
   }

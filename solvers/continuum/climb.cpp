@@ -15,27 +15,38 @@ struct Climber {
 
 class Expedition {
  public:
-  Expedition(const Space& space, const Objective& objective, double level, double precision)
-      : space_(space), objective_(objective), level_(level), precision_(precision) {}
+  Expedition(const Space& space, const Objective& objective, double level, double precision,
+             const Control& control)
+      : space_(space), objective_(objective), control_(control), level_(level), precision_(precision) {}
 
-  /// One stencil for each climber still on its way. False if there is none.
+  /// One stencil for each climber still on its way. False if there is none, or no time.
   bool advance(std::vector<Climber>& climbers) {
-    std::vector<Climber*> active;
-    std::vector<Site> sites;
-    for (Climber& climber : climbers) {
-      if (climber.done) continue;
-      active.push_back(&climber);
-      sites.push_back(climber.trial);
+    bool any = false;
+    for (auto next = climbers.begin(); !gives_up();) {
+      std::vector<Climber*> active;
+      std::vector<Site> sites;
+      for (; next != climbers.end() && std::ssize(active) < sites_at_once_; ++next) {
+        if (next->done) continue;
+        active.push_back(&*next);
+        sites.push_back(next->trial);
+      }
+      if (active.empty()) return any;
+      any = true;
+      const Stencils stencils(space_, sites);
+      sites_at_once_ = 1 + kCellsAtOnce * std::ssize(sites) / stencils.rows->shape().cells;
+      const std::vector<double> values = objective_(stencils.points, *stencils.rows);
+      highest_ = larger(highest_, *std::max_element(values.begin(), values.end()));
+      for (std::size_t i = 0; i < active.size(); ++i) {
+        active[i]->trial = sites[i];
+        take_step(*active[i], stencils, i, values);
+      }
     }
-    if (active.empty()) return false;
-    const Stencils stencils(space_, sites);
-    const std::vector<double> values = objective_(stencils.points, *stencils.rows);
-    highest_ = larger(highest_, *std::max_element(values.begin(), values.end()));
-    for (std::size_t i = 0; i < active.size(); ++i) {
-      active[i]->trial = sites[i];
-      take_step(*active[i], stencils, i, values);
-    }
-    return true;
+    return false;
+  }
+
+  bool gives_up() {
+    if (control_.stopped()) give_up_at_ = smaller(give_up_at_, control_.seconds() + 1);
+    return control_.seconds() > give_up_at_;
   }
 
   /// A summit along a border may be no summit inwards. Sends such climbers on, and is false if there is none.
@@ -103,27 +114,31 @@ class Expedition {
 
   const Space& space_;
   const Objective& objective_;
+  const Control& control_;
   double level_, precision_;
-  double highest_ = -kInfinity;
+  double highest_ = -kInfinity, give_up_at_ = kInfinity;
+  Index sites_at_once_ = 16;
 };
 
 }  // namespace
 
 std::vector<Summit> climb(const Space& space, std::vector<Site> starts, const Objective& objective,
-                          double level, double precision) {
+                          double level, double precision, const Control& control) {
   std::vector<Climber> climbers;
   climbers.reserve(starts.size());
   for (Site& start : starts) {
     start.spacing = Site::kWidestSpacing;
     climbers.push_back({{start}, std::move(start)});
   }
-  Expedition expedition(space, objective, level, precision);
-  for (int leg = 0; leg <= space.dimensions(); ++leg) {
+  Expedition expedition(space, objective, level, precision, control);
+
+  for (int leg = 0; leg <= space.dimensions() && !expedition.gives_up(); ++leg) {
     if (leg > 0 && !expedition.step_off_borders(climbers)) break;
     for (int steps = 0; steps < 100 && expedition.advance(climbers);) ++steps;
   }
   std::vector<Summit> summits;
   for (Climber& climber : climbers) {
+    if (expedition.gives_up()) climber.best.ceiling = kInfinity;
     climber.best.site = {climber.best.site.at, climber.best.site.scales};
     summits.push_back(std::move(climber.best));
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "solvers/continuum/stencils.hpp"
+#include "solvers/control.hpp"
 
 namespace pirp::continuum {
 
@@ -18,8 +19,9 @@ struct Summit {
 inline constexpr double kNoLevel = NAN;
 
 /// Climbs until each height is known to within `precision`, or to within a small share of its distance from
-/// `level`: a summit far from the level decides nothing.
+/// `level`: a summit far from the level decides nothing. A second after it is asked to stop, it gives up,
+/// and leaves the ceilings that it has not settled infinite.
 std::vector<Summit> climb(const Space& space, std::vector<Site> starts, const Objective& objective,
-                          double level, double precision);
+                          double level, double precision, const Control& control);
 
 }  // namespace pirp::continuum

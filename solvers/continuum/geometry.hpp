@@ -10,6 +10,9 @@ namespace pirp::continuum {
 
 using Point = std::vector<double>;
 
+/// Rows that are needed only once are built about this many cells at a time.
+inline constexpr Index kCellsAtOnce = 1 << 24;
+
 inline double dot(const std::vector<double>& a, const std::vector<double>& b) {
   return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
 }

@@ -16,6 +16,8 @@ namespace {
 /// Cells live on an integer lattice, so that neighbours share their corners exactly.
 constexpr Index kLattice = Index{1} << 44;
 
+constexpr Index kFewRows = 80;
+
 struct Corner {
   std::array<Index, kMostRanges> at{};
   Index listed = 0;  ///< Which combination of the listed axes' values.
@@ -58,8 +60,7 @@ class Refiner {
     bool complete = true;
     while (!cells.empty()) {
       std::erase_if(cells, [&](const Cell& cell) { return !meets_domain(cell); });
-      measure_edges(cells);
-      complete = !control.stopped();
+      complete = measure_edges(cells, control);
       std::vector<Cell> halves;
       for (const Cell& cell : cells) split_or_keep(cell, complete, halves);
       if (static_cast<Index>(points_.size() + halves.size()) > kLargestMesh) {
@@ -139,17 +140,15 @@ class Refiner {
     }
   }
 
-  void measure_edges(const std::vector<Cell>& cells) {
+  /// Takes a few rows at a time, to stay small and to stop soon when asked. False if it was.
+  bool measure_edges(const std::vector<Cell>& cells, const Control& control) {
     std::vector<Edge> fresh, local;
     Table ends{origins_.width};
-    std::vector<Index> row_of(points_.size(), -1);
+    std::unordered_map<Index, Index> row_of;
     const auto row = [&](Index point) {
-      row_of.resize(points_.size(), -1);
-      if (row_of[point] < 0) {
-        row_of[point] = ends.size();
-        ends.push_back(points_[point]);
-      }
-      return row_of[point];
+      const auto [found, added] = row_of.try_emplace(point, ends.size());
+      if (added) ends.push_back(points_[point]);
+      return found->second;
     };
     for (const Cell& cell : cells) {
       for_edges(cell, [&](int, Edge edge) {
@@ -158,10 +157,18 @@ class Refiner {
         const Index from = row(edge.first);
         local.emplace_back(from, row(edge.second));
       });
+      if (fresh.empty() || (ends.size() < rows_at_once_ && &cell != &cells.back())) continue;
+      const std::unique_ptr<Channel> rows = family_(ends);
+      const std::vector<double> affinities = rows->affinities(local);
+      for (std::size_t k = 0; k < fresh.size(); ++k) lengths_[fresh[k]] = standard_errors(affinities[k]);
+      rows_at_once_ = larger(kFewRows, kCellsAtOnce * ends.size() / rows->shape().cells);
+      if (control.stopped()) return false;
+      fresh.clear();
+      local.clear();
+      ends.values.clear();
+      row_of.clear();
     }
-    if (fresh.empty()) return;
-    const std::vector<double> affinities = family_(ends)->affinities(local);
-    for (std::size_t k = 0; k < fresh.size(); ++k) lengths_[fresh[k]] = standard_errors(affinities[k]);
+    return true;
   }
 
   void split_or_keep(const Cell& cell, bool may_split, std::vector<Cell>& halves) {
@@ -205,6 +212,7 @@ class Refiner {
   const Family& family_;
   std::vector<std::size_t> ranges_;
   Table origins_;
+  Index rows_at_once_ = kFewRows;
   std::vector<Point> points_;
   std::vector<Edge> edges_;
   std::unordered_map<Corner, Index, BytesHash> corners_;

@@ -26,6 +26,7 @@ class Search {
         constraints_(constraints),
         mesh_(make_mesh(domain, family, control)),
         ledger_({}, control) {
+    if (!mesh_.complete && constraints.empty()) keep_few_points();
     for (const PointConstraint& constraint : constraints) add_cheapest_point(constraint);
     points_ = table_of(mesh_.points, space_.dimensions());
     rows_ = family(points_);
@@ -56,6 +57,14 @@ class Search {
   }
 
  private:
+  /// Once stopped, there is time only for a rough prior.
+  void keep_few_points() {
+    const std::size_t stride = 1 + mesh_.points.size() / 64;
+    std::erase_if(mesh_.points,
+                  [&](const Point& point) { return (&point - mesh_.points.data()) % stride != 0; });
+    mesh_.edges.clear();
+  }
+
   /// A budget that no point of the mesh undercuts may still be met between them.
   void add_cheapest_point(const PointConstraint& constraint) {
     const auto cheaper = [&](const Point& a, const Point& b) {
@@ -69,7 +78,7 @@ class Search {
       for (Index i = 0; i < points.size(); ++i) values.push_back(-constraint.cost(points[i]));
       return values;
     };
-    const Summit found = climb(space_, {{cheapest}}, saving, kNoLevel, 1e-24)[0];
+    const Summit found = climb(space_, {{cheapest}}, saving, kNoLevel, 1e-24, {})[0];
     if (-found.value < lowest) mesh_.points.push_back(found.site.at);
   }
 
@@ -168,7 +177,9 @@ class Search {
     const double lower = atoms.fit.lower, allowed = ledger_.rule.allowed_gap(lower);
     std::vector<Site> starts = mesh_peaks(scores, lower);
     starts.insert(starts.end(), atoms.sites.begin(), atoms.sites.end());
-    std::vector<Summit> summits = climb(space_, std::move(starts), score, lower, allowed / 8);
+    if (!mesh_.complete) starts.clear();
+    std::vector<Summit> summits =
+        climb(space_, std::move(starts), score, lower, allowed / 8, ledger_.control);
 
     Solution found{.points = {space_.dimensions()},
                    .weights = atoms.fit.weights,
@@ -177,8 +188,10 @@ class Search {
     for (const Site& site : atoms.sites) found.points.push_back(site.at);
     found.upper = *std::max_element(scores.begin(), scores.end());
     for (const Summit& summit : summits) found.upper = larger(found.upper, summit.ceiling);
-    // A mesh left too coarse proves nothing, and then only the number of outputs bounds the capacity.
-    if (!mesh_.complete) found.upper = std::log(static_cast<double>(rows_->shape().outputs));
+    // A mesh or a climb that was cut short proves nothing, and then only the number of outputs bounds the
+    // capacity.
+    if (!mesh_.complete || found.upper == kInfinity)
+      found.upper = std::log(static_cast<double>(rows_->shape().outputs));
     gap = found.upper - lower;
     ledger_.offer(std::move(found));
     std::erase_if(summits, [&](const Summit& summit) {
