@@ -28,10 +28,12 @@ from pirp import _native
 PROGRAMS = Path(__file__).resolve().parents[1] / "build/bin"
 MODEL = """maximize = "I(p; t | s)"
 n = [{n}]
+[constants]
+A = {powers}
 [parameters]
-p = {{ range = [0.05, 0.9], prior = "beta(2, 3)"{points} }}
+p = {{ range = [0.05, 0.9], prior = "beta(2, 3)" }}
 [statistics]
-t = "binomial(n, p^2)"
+t = "binomial(n, p^A)"
 s = "binomial(3, p)"
 """
 
@@ -78,11 +80,11 @@ def workloads() -> Iterator[tuple[str, str, str]]:
         yield "capacity", f"Matrix Market, {rows} rows of 8", "m.mtx"
     for command in ("solve", "converge", "evaluate"):
         for n in (7, 300, 3000):
-            Path("m.toml").write_text(MODEL.format(n=n, points=""))
+            Path("m.toml").write_text(MODEL.format(n=n, powers=2))
             yield command, f"n = {n}", "m.toml"
-    for points in (11, 1001, 10_001):
-        Path("m.toml").write_text(MODEL.format(n=300, points=f", points = {points}"))
-        yield "limit", f"{points} points", "m.toml"
+    for count in (1, 10, 100):
+        Path("m.toml").write_text(MODEL.format(n=300, powers=np.linspace(2, 3, count).tolist()))
+        yield "limit", f"{count} values of a constant", "m.toml"
 
 
 def in_cpp(command: str, file: str) -> list[float]:
