@@ -84,7 +84,7 @@ def workloads() -> Iterator[tuple[str, str, str]]:
             yield command, f"n = {n}", "m.toml"
     for count in (1, 10, 100):
         Path("m.toml").write_text(MODEL.format(n=300, powers=np.linspace(2, 3, count).tolist()))
-        yield "limit", f"{count} values of a constant", "m.toml"
+        yield "limit", f"a batch of {count}", "m.toml"
 
 
 def in_cpp(command: str, file: str) -> list[float]:

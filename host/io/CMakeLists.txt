@@ -5,4 +5,4 @@ find_library(MINIZIP_LIBRARY minizip REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(pirp_io STATIC ${sources})
 target_link_libraries(pirp_io PUBLIC pirp_common fmt::fmt
-                      PRIVATE FastFloat::fast_float nlohmann_json::nlohmann_json ${MINIZIP_LIBRARY})
+                      PRIVATE OpenMP::OpenMP_CXX FastFloat::fast_float nlohmann_json::nlohmann_json ${MINIZIP_LIBRARY})

@@ -25,8 +25,8 @@ void cut_trailing_comment(std::vector<std::string_view>& cells) {
 
 }  // namespace
 
-Records::Records(std::string_view text, char separator)
-    : at_(text.begin()), end_(text.end()), separator_(separator) {
+Records::Records(std::string_view text, char separator, Index first_line)
+    : at_(text.begin()), end_(text.end()), separator_(separator), line_(first_line) {
   for (const unsigned char c : {'\n', '\r', separator, separator == kBlanks ? '\t' : separator})
     ends_cell_[c] = true;
 }
@@ -86,6 +86,12 @@ std::vector<Record> Records::take(size_t count) {
     if (!record.comment) records.push_back(record);
   }
   return records;
+}
+
+Index count_line_feeds(std::string_view text) {
+  Index count = 0;
+  for (size_t at = 0; (at = text.find('\n', at)) != std::string_view::npos; ++at) ++count;
+  return count;
 }
 
 std::string unescaped(std::string_view cell) {

@@ -27,12 +27,16 @@ class Records {
   static constexpr char kBlanks = ' ';      ///< As a separator: any run of spaces and tabs.
   static constexpr char kWholeLine = '\n';  ///< As a separator: none.
 
-  Records(std::string_view text, char separator);
+  Records(std::string_view text, char separator, Index first_line = 1);
 
   /// Reads the next record that holds anything. False at the end.
   bool next(Record& record);
   /// The next `count` records that are no comments, or as many as there are.
   std::vector<Record> take(size_t count);
+
+  /// What has not been read, and the line on which it starts.
+  [[nodiscard]] std::string_view rest() const { return {at_, end_}; }
+  [[nodiscard]] Index line() const { return line_; }
 
  private:
   void skip_blanks();
@@ -41,9 +45,10 @@ class Records {
   const char *at_, *end_;
   char separator_;
   std::array<bool, 256> ends_cell_{};
-  Index line_ = 1;
+  Index line_;
 };
 
+Index count_line_feeds(std::string_view text);
 /// A cell's text, with doubled quotes made single.
 std::string unescaped(std::string_view cell);
 /// Whether the cells are the integers first, first + 1, ..., as pandas and R number rows and columns.

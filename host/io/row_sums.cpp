@@ -74,12 +74,14 @@ std::string advice(const Matrix& matrix, Index row, double sum) {
 }  // namespace
 
 bool rounding_matters(const Matrix& matrix) {
+  bool matters = false;
+#pragma omp parallel for reduction(|| : matters) if (matrix.rows * matrix.columns > 1 << 20)
   for (Index row = 0; row < matrix.rows; ++row) {
     const auto values = values_of(matrix, row);
     const double miss = std::abs(std::reduce(values.begin(), values.end()) - 1);
-    if (miss < kLargestMiss && !explained_by_rounding(matrix, row, miss)) return true;
+    matters = matters || (miss < kLargestMiss && !explained_by_rounding(matrix, row, miss));
   }
-  return false;
+  return matters;
 }
 
 std::optional<std::string> check_rows(const Matrix& matrix, bool normalize) {

@@ -3,6 +3,7 @@
 #include <array>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "host/io/numbers.hpp"
 #include "host/io/readers.hpp"
@@ -31,6 +32,10 @@ bool increasing(Cells cells) {
   return std::ranges::adjacent_find(cells, [](auto a, auto b) {
            return !(parse_cell(a).value_or(kNoNumber) < parse_cell(b).value_or(kNoNumber));
          }) == cells.end();
+}
+
+bool has_point(const Record& record) {
+  return std::ranges::any_of(record.cells.back(), [](char c) { return c == '.' || c == ',' || c == 'e'; });
 }
 
 bool distinct(Cells cells) {
@@ -64,6 +69,7 @@ class TableReader {
 
   void read_records() {
     Records records(file_.text(), start_.separator);
+    bool shared_out = false;
     for (Record record; records.next(record);) {
       remove_margin(record, start_.margin);
       if (record.comment) {
@@ -75,6 +81,8 @@ class TableReader {
         if (record.after_blank && is_word(record.cells[0]) && only_notes_follow(record, records)) break;
         if (rows() == 0) begin(record.width());
         add_row(record);
+        if (const auto mark = marks_.settled(); mark && !std::exchange(shared_out, true))
+          add_plain_blocks(records, *mark);
       }
     }
     if (rows() == 0) begin(first_.width());
@@ -98,18 +106,16 @@ class TableReader {
     width_ = first_.width();
     file_.check_shape(1, width_);
     const auto text = file_.text();
-    Index lines = 2;
-    for (size_t at = 0; (at = text.find('\n', at)) != std::string_view::npos; ++at) ++lines;
+    const Index lines = count_line_feeds(text) + 2;
     const double cells = std::min(static_cast<double>(lines) * width_, text.size() / 2.0 + 1);
     file_.check_memory(cells * sizeof(double));
     grid_.reserve(cells);
     prefer_huge_pages(grid_.data(), grid_.capacity() * sizeof(double));
     const size_t most_rows = cells / width_ + 1;
     lines_.reserve(most_rows), half_units_.reserve(most_rows), first_cells_.reserve(most_rows);
-    for (const auto cell : first_.cells) grid_.push_back(parse_cell(cell).value_or(kNoNumber));
-    first_cells_.push_back(first_.cells[0]);
-    lines_.push_back(first_.line);
-    half_units_.push_back(half_last_place(first_.cells));
+    resize(1);
+    note_row(0, first_);
+    for (Index j = 1; j < width_; ++j) grid_[j] = parse_cell(first_.cells[j]).value_or(kNoNumber);
   }
 
   void add_row(const Record& record) {
@@ -118,21 +124,67 @@ class TableReader {
                  record.width() == 1 ? "" : "s", first_.line, width_);
     }
     const Index i = rows();
-    lines_.push_back(record.line);
-    half_units_.push_back(half_last_place(record.cells));
-    first_cells_.push_back(record.cells[0]);
-    grid_.resize(grid_.size() + width_);
+    resize(i + 1);
+    note_row(i, record);
     double* row = &grid_[i * width_];
-    row[0] = parse_cell(record.cells[0]).value_or(kNoNumber);
     const auto mark = marks_.settled();
     const Index plain = mark ? parse_plain(Cells(record.cells).subspan(1), *mark, row + 1) : 0;
     for (Index j = 1 + plain; j < width_; ++j) {
       row[j] = parse_cell(record.cells[j]).value_or(kNoNumber);
       accept(i, j, record.cells[j], j + 1 == width_ && std::isnan(at(0, j)) ? kPlaceAdvice : "");
     }
-    all_have_points_ = all_have_points_ && std::ranges::any_of(record.cells.back(), [](char c) {
-                         return c == '.' || c == ',' || c == 'e';
-                       });
+    all_have_points_ = all_have_points_ && has_point(record);
+  }
+
+  void resize(Index rows) {
+    grid_.resize(rows * width_), lines_.resize(rows), first_cells_.resize(rows), half_units_.resize(rows);
+  }
+
+  /// The bulk of a large file, on all cores. Leaves `records` at the first block that holds anything but one
+  /// row of plain numbers on each line.
+  void add_plain_blocks(Records& records, char mark) {
+    constexpr size_t kBlockBytes = 1 << 19;
+    struct Block {
+      const char* start;
+      Index row;
+      bool plain = false, all_have_points = true;
+    };
+    const std::string_view text = records.rest();
+    std::vector<Block> blocks = {{text.begin(), rows()}};
+    for (size_t at = 0, end = 0; (end = text.find('\n', at + kBlockBytes)) < text.size(); at = end + 1) {
+      blocks.push_back(
+          {text.begin() + end + 1, blocks.back().row + count_line_feeds(text.substr(at, end + 1 - at))});
+    }
+    if (blocks.size() == 1 || blocks.back().row > static_cast<Index>(grid_.capacity()) / width_) return;
+    const Index line_offset = records.line() - rows();
+    resize(blocks.back().row);
+#pragma omp parallel for schedule(dynamic)
+    for (size_t k = 1; k < blocks.size(); ++k) {
+      Block& block = blocks[k - 1];
+      Records part({block.start, blocks[k].start}, start_.separator, block.row + line_offset);
+      Index i = block.row;
+      for (Record record; i < blocks[k].row && part.next(record); ++i) {
+        remove_margin(record, start_.margin);
+        double* row = &grid_[i * width_];
+        if (record.comment || record.line != i + line_offset || record.width() != width_ ||
+            parse_plain(Cells(record.cells).subspan(1), mark, row + 1) != width_ - 1)
+          break;
+        note_row(i, record);
+        if (block.all_have_points && !has_point(record)) block.all_have_points = false;
+      }
+      block.plain = i == blocks[k].row && part.rest().empty();
+    }
+    auto block = blocks.begin();
+    for (; block->plain; ++block) all_have_points_ = all_have_points_ && block->all_have_points;
+    resize(block->row);
+    records = Records({block->start, text.end()}, start_.separator, block->row + line_offset);
+  }
+
+  void note_row(Index i, const Record& record) {
+    grid_[i * width_] = parse_cell(record.cells[0]).value_or(kNoNumber);
+    lines_[i] = record.line;
+    first_cells_[i] = record.cells[0];
+    half_units_[i] = half_last_place(record.cells);
   }
 
   void accept(Index i, Index j, std::string_view cell, std::string_view advice = "") {

@@ -146,6 +146,31 @@ TEST(Tables, TransposingTurnsLabelsAndRoundingToo) {
   EXPECT_THAT(check_rows(matrix, false).value_or(""), HasSubstr("rescaled"));
 }
 
+TEST(Tables, ALargeFileReadsAlikeWhereverAnOddLineFalls) {
+  constexpr Index kRows = 16'000;
+  for (const char* odd : {"", "\n", "# remark\n", "\"two\nlines\",1/4,3/4\n", "x,0.5,oops\n"}) {
+    std::string text;
+    for (Index i = 0; i < kRows; ++i) {
+      text.append(i == 9000 ? odd : "")
+          .append(100, 'r')
+          .append(std::to_string(i))
+          .append(i % 2 == 0 ? ",0.25,0.75\n" : ",1,0\n");
+    }
+    if (odd[0] == 'x') {
+      EXPECT_THAT(verdict(text), HasSubstr("line 9001, column 3"));
+      continue;
+    }
+    const Matrix matrix = read(text);
+    const Index extra = odd[0] == '"' ? 1 : 0;
+    ASSERT_EQ(matrix.rows, kRows + extra) << odd;
+    for (Index i = 0; i < kRows; i += 37) {
+      const Index row = i < 9000 ? i : i + extra;
+      ASSERT_EQ(matrix.labels[row].substr(100), std::to_string(i));
+      ASSERT_EQ(matrix.values[2 * row + 1], i % 2 == 0 ? 0.75 : 0);
+    }
+  }
+}
+
 TEST(Tables, UnderflowReadsAsZeroAndDenormalsSurvive) {
   EXPECT_THAT(cells(read("1,1e-400,4.9e-324\n")), ElementsAre(1, 0, 4.9e-324));
 }
