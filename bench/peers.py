@@ -45,9 +45,10 @@ def through_cvxpy(solver: str, settings: tuple[str, ...], p: Array, tol: float) 
     w, m = cvxpy.Variable(len(p), nonneg=True), cvxpy.Variable(transposed.shape[0])
     objective = cvxpy.Maximize(h @ w + cvxpy.sum(cvxpy.entr(m)))
     problem = cvxpy.Problem(objective, [m == transposed @ w, cvxpy.sum(w) == 1])
-    data, chain, inverse = problem.get_problem_data(solver)
+    options = dict.fromkeys(settings, tol)
+    data, chain, inverse = problem.get_problem_data(solver, solver_opts=options)
     start = time.process_time()
-    solution = chain.solve_via_data(problem, data, solver_opts=dict.fromkeys(settings, tol))
+    solution = chain.solve_via_data(problem, data, solver_opts=options)
     seconds = time.process_time() - start
     problem.unpack_results(solution, chain, inverse)
     return np.asarray(w.value, float), seconds
@@ -86,9 +87,9 @@ def blahut_arimoto(p: Array, tol: float) -> tuple[Array, float]:
 
 CONIC_TOLERANCES = (1e-6, 1e-7, 1e-8, 1e-9, 1e-10, 1e-11, 1e-12)
 PEERS: dict[str, tuple[Solver, tuple[float, ...]]] = {
-    "NumPy Blahut-Arimoto": (blahut_arimoto, GAPS),
-    "QICS": (through_qics, CONIC_TOLERANCES),
     "ECOS": (partial(through_cvxpy, "ECOS", ("abstol", "reltol", "feastol")), CONIC_TOLERANCES),
+    "QICS": (through_qics, CONIC_TOLERANCES),
+    "NumPy Blahut-Arimoto": (blahut_arimoto, GAPS),
     "SCS": (partial(through_cvxpy, "SCS", ("eps_abs", "eps_rel")), CONIC_TOLERANCES),
     "Clarabel": (partial(through_cvxpy, "CLARABEL", ("tol_gap_abs", "tol_gap_rel", "tol_feas")), CONIC_TOLERANCES),
     "qif": (lambda p, tol: timed(lambda: qif.measure.shannon.add_capacity(p, tol, 0)[1]), GAPS),

@@ -31,7 +31,7 @@ class FalseCertificate(Exception):
     pass
 
 
-def require(holds: bool, what: str) -> None:
+def require(holds: object, what: str) -> None:
     if not holds:
         raise FalseCertificate(what)
 
@@ -94,10 +94,10 @@ MATRICES: dict[str, Callable[[Generator], Array]] = {
 
 def check_matrix(p: Array, random: Generator, extras: bool = True) -> bool:
     tol = 10.0 ** -random.integers(4, 12)
-    groups = random.integers(size(random, 8), size=p.shape[1]) if extras and random.random() < 0.25 else None
+    groups: Any = random.integers(size(random, 8), size=p.shape[1]) if extras and random.random() < 0.25 else None
     costs = random.random((int(random.integers(1, 4)) if extras and random.random() < 0.25 else 0, len(p)))[: len(p)]
     budgets = costs @ random.dirichlet(np.full(len(p), 10 ** random.uniform(-3, 0))) * (1 + 1e-15)
-    limits = {"cost": list(costs), "budget": [[budget] for budget in budgets]} if len(costs) else {}
+    limits: Any = {"cost": list(costs), "budget": [[budget] for budget in budgets]} if len(costs) else {}
     given = sparse.csr_array(p) if extras and random.random() < 0.15 else p
     found = pirp.capacity(given, groups=groups, tol=tol, time_limit=SECONDS, **limits)
     result = found if isinstance(found, pirp.Result) else found[0]
@@ -222,7 +222,7 @@ def check_identity(rows: int) -> bool:
 def extremes() -> Iterator[tuple[str, Callable[[], bool]]]:
     random = np.random.default_rng(0)
     for shape in (1, 10**6), (10**6, 2), (2, 10**6):
-        yield "1×10⁶, 10⁶×2, 2×10⁶", lambda shape=shape: check_matrix(rows_of(random.random(shape)), random, False)
+        yield "1×10⁶, 10⁶×2, 2×10⁶", partial(check_matrix, rows_of(random.random(shape)), random, False)
     yield "identity 10⁴", partial(check_identity, 10**4)
     yield "n = 1 and 10⁶", partial(check_model, binomial_model(1), random)
     yield "n = 1 and 10⁶", partial(check_model, binomial_model(10**6), random, 1e-6, 200)

@@ -20,9 +20,10 @@ namespace pirp {
 struct Shape {
   Index rows = 0;
   Index outputs = 0;
-  Index columns = 0;           ///< The outputs, and then the groups if there are several.
-  Index cells = 0;             ///< What a sweep visits.
-  Index bytes = 0;             ///< What the back end holds.
+  Index columns = 0;       ///< The outputs, and then the groups if there are several.
+  Index cells = 0;         ///< What a sweep visits.
+  Index bytes = 0;         ///< What the back end holds.
+  Index band = INT32_MAX;  ///< Rows further apart share no column, as far as the back end makes use of that.
   double largest_entropy = 0;  ///< max |h|.
   double worst_sum = 0;        ///< Of an uploaded matrix: max |row sum - 1| before rescaling.
 };

@@ -172,7 +172,7 @@ class Plan {
       spectral_steps(channel_, weights, ledger_);
       if (ledger_.finished()) return;
       start = support_of(weights);
-      if (std::ssize(start.rows) > kLargestStart)
+      if (smaller<Index>(std::ssize(start.rows), 2 * channel_.shape().band) > kLargestStart)
         start = thinned(channel_, resample(weights, 2 * kLargestStart), weights);
       gap = ledger_.gap();
     } else if (start.rows.empty()) {

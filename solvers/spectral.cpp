@@ -81,7 +81,8 @@ void step_on(Channel& rows, std::vector<double>& w, std::vector<double> scores, 
 /// at 5 times the speed of a pass that memory limits.
 double newton_cost_in_steps(const Shape& shape, double support) {
   const double width = static_cast<double>(shape.cells) / static_cast<double>(shape.rows);
-  return (20 * support * support / 6 + 5 * support * width / 2) / (5 * (2 * width + 100));
+  const double band = smaller(support, 2.0 * static_cast<double>(shape.band));
+  return (20 * band * band / 6 + 5 * band * width / 2) / (5 * (2 * width + 100)) + 50;
 }
 
 }  // namespace
@@ -109,7 +110,7 @@ void spectral_steps(Channel& channel, std::vector<double>& weights, Ledger& ledg
     const double affordable =
         newton_cost_in_steps(channel.shape(), static_cast<double>(smaller(support, kLargestStart)));
     if (gaps.size() > 100 && !(gain_per_step > 0)) return;
-    const bool fits = smaller(support, channel.shape().outputs) <= kLargestWorkingSet;
+    const bool fits = newton_fits(channel.shape(), smaller(support, channel.shape().outputs));
     if (fits && gaps.size() > 3 && !(steps_left < affordable) && 4.0 * pace.steps > affordable) return;
 
     std::vector<Index> survivors;

@@ -162,6 +162,7 @@ Shape estimate_shape(Index rows, const RowLoader& load) {
   Shape shape = load(sample)->shape();
   const double factor = static_cast<double>(rows) / static_cast<double>(count);
   shape.rows = rows;
+  shape.band = Shape{}.band;
   shape.cells = static_cast<Index>(static_cast<double>(shape.cells) * factor);
   shape.bytes = static_cast<Index>(static_cast<double>(shape.bytes) * factor);
   return shape;

@@ -77,7 +77,7 @@ void WorkingSet::run(Channel& channel, std::vector<WorkingSet*> searches) {
 
 /// False if the search is over.
 bool WorkingSet::fit_members() {
-  while (!done_ && idle_++ < kPatience && std::ssize(rows_) <= kLargestWorkingSet) {
+  while (!done_ && idle_++ < kPatience && newton_fits(channel_.shape(), std::ssize(rows_))) {
     const double allowed = ledger_.rule.allowed_gap(fit_.lower);
     closing_ = gap_ * kShareOfGap <= allowed / 2;
     // Only a fit far tighter than the tolerance tells used rows from their unused neighbours.

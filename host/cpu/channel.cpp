@@ -196,6 +196,7 @@ std::unique_ptr<Channel> make_channel(const Kernels& simd, int threads, Index co
     parts[part] = std::move(mine);
   });
   for (std::size_t part = 1; part < parts.size(); ++part) parts[0].append(std::move(parts[part]));
+  parts[0].measure_band();
   return std::make_unique<StoredChannel>(simd, threads, std::move(parts[0]));
 }
 

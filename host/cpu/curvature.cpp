@@ -71,8 +71,18 @@ void PanelCurvature::lay_out_envelope() {
   factor_panels_.resize(count);
   origins_.resize(count);
   Index chunks = 0;
+  reached_.resize(count);
   for (int i = 0; i < count; ++i) {
-    int j = 0;
+    // No panel meets this one before some panel has reached as far as it starts.
+    const auto& hull = panels_[i].hull;
+    reached_[i] = {hull[0][1], hull[1][1]};
+    if (i > 0)
+      reached_[i] = {larger(hull[0][1], reached_[i - 1].first), larger(hull[1][1], reached_[i - 1].second)};
+    const auto falls_short = [&](const auto& ends) {
+      return ends.first <= hull[0][0] && ends.second <= hull[1][0];
+    };
+    auto j = static_cast<int>(std::partition_point(reached_.begin(), reached_.begin() + i, falls_short) -
+                              reached_.begin());
     while (!meet(panels_[i], panels_[j], 0) && !meet(panels_[i], panels_[j], 1)) ++j;
     factor_panels_[i].first = j / 2;
     origins_[i] = chunks - j / 2;

@@ -36,7 +36,7 @@ class PanelCurvature final : public Curvature {
   std::vector<double> roots_, inverse_, side_;
   std::vector<Panel> panels_;
   std::vector<Run> panel_runs_;
-  std::vector<std::pair<std::int32_t, std::int32_t>> spans_;
+  std::vector<std::pair<std::int32_t, std::int32_t>> spans_, reached_;
   Arena packed_;
   Index packed_chunks_ = 0;
   std::vector<Chunk> gram_, factor_;

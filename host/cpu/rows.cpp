@@ -52,6 +52,17 @@ void Rows::append(Rows&& more) {
   more = {};
 }
 
+void Rows::measure_band() {
+  if (shape.rows < 1000 || shape.columns > shape.outputs) return;
+  std::vector<std::int32_t> reached(shape.rows);  // By any row up to this one.
+  shape.band = 1;
+  for (Index row = 0; row < shape.rows; ++row) {
+    const RowRuns mine = table()[row];
+    reached[row] = larger(mine.last[-1].end(), row > 0 ? reached[row - 1] : 0);
+    while (shape.band < row && reached[row - shape.band - 1] > mine.first->column) ++shape.band;
+  }
+}
+
 void finish_mixture(const Kernels& simd, const Shape& shape, Mixture& mixture) {
   double* mass = mixture.mass.data();
   const Index outputs = shape.outputs, columns = shape.columns;

@@ -27,6 +27,8 @@ struct Rows {
   void end_grouped_row(const Kernels& simd, double output_entropy, std::span<const double> sums,
                        Index first_group);
   void append(Rows&& more);
+  /// Sets shape.band, where there are enough rows for it to matter.
+  void measure_band();
 };
 
 /// Appends rows `first` to `last` of the list (or of the matrix, if the list is empty), without copying if

@@ -145,7 +145,8 @@ class Reader {
   }
 
   [[nodiscard]] Statistic statistic(const Entry& entry) const {
-    return {{entry.first, place(*entry.second)}, definition(*entry.second)};
+    Definition law = definition(*entry.second);
+    return {{entry.first, place(*entry.second)}, std::move(law)};
   }
 
   [[nodiscard]] Parameter parameter(const Entry& entry) const {
@@ -155,7 +156,8 @@ class Reader {
     if (table == nullptr || table->contains("range") == table->contains("values")) {
       fail(*node, fmt::format("write {0} = {{ range = [low, high] }} or {0} = {{ values = [...] }}", name));
     }
-    Parameter result{{name, place(*node)}, formulas(table->get("range")), 0, formulas(table->get("values"))};
+    auto ends = formulas(table->get("range")), values = formulas(table->get("values"));
+    Parameter result{{name, place(*node)}, std::move(ends), 0, std::move(values)};
     if (table->contains("values")) {
       if (result.values.empty()) fail(*node, name + " has no values");
       if (table->contains("points") || table->contains("prior")) {
