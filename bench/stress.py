@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 import workloads
-from certify import scores
+from certify import scores, scores_under
 from numpy.random import Generator
 from scipy import sparse, special, stats
 from workloads import Array
@@ -129,8 +129,18 @@ class Model:
     slack: float = MODEL_SLACK
 
 
+def count_rows(law: Any, columns: int, *arguments: Any) -> Array:
+    """One row for each value of the last argument. Wide rows are evaluated only near their means."""
+    *fixed, varying = arguments
+    mean, reach = law.mean(*arguments), 12 * law.std(*arguments) + 60
+    rows = np.zeros((len(varying), columns))
+    counts = np.arange(max(0, int((mean - reach).min())), min(columns, int((mean + reach).max())))
+    rows[:, counts] = law.pmf(counts, *fixed, varying[:, None])
+    return rows
+
+
 def binomial_rows(n: int, p: Array) -> Array:
-    return np.asarray(stats.binom.pmf(np.arange(n + 1), n, p[:, None]))
+    return count_rows(stats.binom, n + 1, n, p)
 
 
 def binomial_model(n: int, low: float = 0, high: float = 1) -> Model:
@@ -138,8 +148,8 @@ def binomial_model(n: int, low: float = 0, high: float = 1) -> Model:
 
 
 def poisson_model(peak: float, dark: float) -> Model:
-    counts = np.arange(int(peak + dark + 10 * np.sqrt(peak + dark) + 40))
-    return Model(0, peak, {"t": f"poisson(x + {dark})"}, lambda x: stats.poisson.pmf(counts, x[:, None] + dark))
+    columns = int(peak + dark + 10 * np.sqrt(peak + dark) + 40)
+    return Model(0, peak, {"t": f"poisson(x + {dark})"}, lambda x: count_rows(stats.poisson, columns, x + dark))
 
 
 def gaussian_model(peak: float, power: float | None = None) -> Model:
@@ -180,6 +190,20 @@ MODELS: dict[str, Callable[[Generator], Model]] = {
 }
 
 
+def model_scores(model: Model, x: Array, weights: Array) -> Array:
+    """R at each x. The widest channels would not fit, so each slice of rows keeps only the columns that it reaches."""
+    pieces, mixture = [], np.zeros(model.rows(x[:1]).size)
+    for part in np.array_split(np.argsort(x), 1 + len(x) * len(mixture) // 10_000_000):
+        rows = model.rows(x[part])
+        reached = rows.any(0) | (model.groups is not None)
+        pieces.append((part, reached, rows_of(rows[:, reached])))
+        mixture[reached] += weights[part] @ pieces[-1][2]
+    r = np.zeros(len(x))
+    for part, reached, rows in pieces:
+        r[part] = scores_under(rows, mixture[reached], len(mixture), model.groups)
+    return r
+
+
 def check_model(model: Model, random: Generator, tol: float | None = None, probes: int = 600) -> bool:
     tol = tol or 10.0 ** -random.integers(4, 10)
     extra = dict(model.extra)
@@ -194,15 +218,8 @@ def check_model(model: Model, random: Generator, tol: float | None = None, probe
     spread = model.low + (model.high - model.low) * np.sin(random.uniform(0, np.pi / 2, probes)) ** 2
     x = np.concatenate([atoms, spread, [model.low, model.high]])
 
-    # In slices, since the widest of these channels would not fit.
-    slices = np.array_split(np.arange(len(x)), 1 + len(x) * model.rows(x[:1]).size // 20_000_000)
     padded = np.concatenate([weights, np.zeros(len(x) - len(atoms))])
-    mixture = sum(padded[part] @ rows_of(model.rows(x[part])) for part in slices)
-    all_on_last = [np.append(np.zeros(len(part)), 1) for part in slices]
-    r = np.concatenate([
-        scores(np.vstack([model.rows(x[part]), mixture]), last, model.groups)[:-1]
-        for part, last in zip(slices, all_on_last, strict=True)
-    ])  # fmt: skip
+    r = model_scores(model, x, padded)
     slack = model.slack + (tol if result.discretization_error else 0)
     require(abs(padded @ r - result.lower) < slack, f"the lower bound is off by {padded @ r - result.lower}")
     for constraint in result.constraints:
@@ -243,7 +260,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--count", type=int, default=10_000)
     parser.add_argument("--first", type=int, default=0)
-    parser.add_argument("--no-extremes", action="store_true", help="skip the few cases that take minutes to recertify")
+    parser.add_argument("--no-extremes", action="store_true", help="skip the few very large cases")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore", pirp.ConvergenceWarning)
     cases = [(seed, *seeded(seed)) for seed in range(arguments.first, arguments.first + arguments.count)]

@@ -7,7 +7,9 @@ HWY_INLINE bool apply_vectors(Op op, Operand x, Operand y, Operand z, double* in
       const auto load = [&](Operand from) {
         return from.uniform ? splat(*from.values) : place.load(from.values);
       };
-      place.store(function(load(x), load(y), load(z)), into);
+      // A register has room for whole vectors, and the next load need not wait for those as for a masked
+      // store.
+      Whole{place.at}.store(function(load(x), load(y), load(z)), into);
     });
     return true;
   };
@@ -47,7 +49,8 @@ void interpret(std::span<const Instruction> code, Operand* registers, double* sc
     double* into = scratch + static_cast<Index>(step.result) * kBlock;
     const bool uniform = a.uniform && b.uniform && c.uniform;
     // The result may overwrite an operand, so single values are read first.
-    const double values[3] = {*a.values, *b.values, *c.values};
+    const double values[3] = {a.uniform ? *a.values : 0, b.uniform ? *b.values : 0,
+                              c.uniform ? *c.values : 0};
     const auto held = [&](Operand from, int k) { return from.uniform ? Operand{values + k, true} : from; };
     const Operand x = held(a, 0), y = held(b, 1), z = held(c, 2);
     if (uniform || !apply_vectors(step.op, x, y, z, into, n)) {

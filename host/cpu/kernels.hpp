@@ -25,6 +25,7 @@ struct RowTable {
   const Run* runs;
   const Index* starts;
   const double* entropies;
+  Index count;
 
   [[nodiscard]] RowRuns operator[](Index row) const { return {runs + starts[row], runs + starts[row + 1]}; }
 };

@@ -124,7 +124,12 @@ void mix(RowTable rows, Index first, Index last, const double* weights, double* 
       const Vector wa = splat(w[0] * run[0].scale), wb = splat(w[1] * run[1].scale);
       const Vector wc = splat(w[2] * run[2].scale), wd = splat(w[3] * run[3].scale);
       double* into = mass + run->column;
+      // In a sweep these rows are in cache, and memory would stand idle. Two of the next four keep it busy.
+      const Run* ahead = four_alike(rows, i + 4, rows.count) && run[4].length >= run->length ? run + 4 : run;
+      const double *soon = ahead[0].values, *later = ahead[1].values;
       for_vectors(run->length, [&](auto place) {
+        __builtin_prefetch(soon + place.at, 0, 2);
+        __builtin_prefetch(later + place.at, 0, 2);
         const Vector left = hn::MulAdd(wa, place.load(a), hn::MulAdd(wb, place.load(b), place.load(into)));
         place.store(left + hn::MulAdd(wc, place.load(c), wd * place.load(d)), into);
       });

@@ -17,7 +17,7 @@ struct Rows {
   std::vector<double> entropies;
   std::vector<std::shared_ptr<Arena>> arenas;  ///< They own the values, except those of the user's matrix.
 
-  [[nodiscard]] RowTable table() const { return {runs.data(), starts.data(), entropies.data()}; }
+  [[nodiscard]] RowTable table() const { return {runs.data(), starts.data(), entropies.data(), shape.rows}; }
   /// Empties the rows, keeping their capacity.
   void reset(Index outputs, Index groups);
   double* take(Index count);

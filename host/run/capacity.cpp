@@ -65,6 +65,7 @@ std::vector<std::int32_t> numbered(const std::vector<Index>& labels) {
   std::sort(distinct.begin(), distinct.end());
   distinct.erase(std::unique(distinct.begin(), distinct.end()), distinct.end());
   std::vector<std::int32_t> groups;
+  groups.reserve(labels.size());
   for (Index label : labels)
     groups.push_back(static_cast<std::int32_t>(std::lower_bound(distinct.begin(), distinct.end(), label) -
                                                distinct.begin()));

@@ -125,7 +125,8 @@ class Series {
     Result& result = member.result;
     if (to_pirp_) result.to_pirp = to_pirp_->distances(atoms, instance);
     if (to_limit_) result.to_limit = to_limit_->distances(atoms, instance);
-    if (result.to_limit && instance.n) note_distance(*instance.n, *result.to_limit, instance);
+    if (result.to_limit && instance.n && result.converged())
+      note_distance(*instance.n, *result.to_limit, instance);
     std::optional<MeteredChannel> channel;
     const auto add_regret = [&](std::optional<Yardstick>& yardstick, std::optional<Distance>& distance) {
       if (!yardstick || !distance || !yardstick->has_regret()) return;

@@ -38,6 +38,7 @@ class Search {
     const Budgets budgets(costs.constraints, points_.size());
     if (budgets.bars_rows()) return at_lowest_cost(costs, budgets);
     std::vector<Excess> excesses;
+    excesses.reserve(budgets.count());
     for (int c = 0; c < budgets.count(); ++c)
       excesses.push_back({&constraints_[budgets.stated_index(c)], budgets.scale(c)});
     AtomMover mover(space_, excesses, ledger_);
@@ -206,6 +207,7 @@ class Search {
     std::vector<Point> places;
     std::vector<double> heights;
     std::vector<const Summit*> sorted;
+    sorted.reserve(summits.size());
     for (const Summit& summit : summits) sorted.push_back(&summit);
     std::sort(sorted.begin(), sorted.end(),
               [](const Summit* a, const Summit* b) { return a->site.at < b->site.at; });

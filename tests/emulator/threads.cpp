@@ -17,8 +17,9 @@
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/common_interface_defs.h>
 #else
-static void __sanitizer_start_switch_fiber(void**, const void*, std::size_t) {}    // NOLINT
-static void __sanitizer_finish_switch_fiber(void*, const void**, std::size_t*) {}  // NOLINT
+#define __sanitizer_start_switch_fiber(...) ignore(__VA_ARGS__)
+#define __sanitizer_finish_switch_fiber(...) ignore(__VA_ARGS__)
+static void ignore(const auto&... /*arguments*/) {}
 #endif
 
 namespace emulator {

@@ -47,8 +47,7 @@ TEST(Tables, ReadAlikeHoweverTheyWereSaved) {
            "100%,0%,0%\n30%,70 %,0%\n0%,25.0%,75\u00A0%\n",
            "\"1\",\"0\",\"0\"\n\"0,3\",\"0,7\",\"0\"\n\"0\",\"0,25\",\"0,75\"\n",
            "# a, b, c\n1,0,0 # first\n% 0.5,0.5,0\n0.3,0.7,0\n// remark\n0,0.25,0.75\n",
-           "Sensor 2, second run\nDate,2024\n\nlow,mid,high\n1,0,0\n0.3,0.7,0\n0,0.25,0.75\n\nSource: the "
-           "lab\n",
+           "Sensor 2, second run\nDate,2024\n\nlow,mid,high\n1,0,0\n0.3,0.7,0\n0,0.25,0.75\n\nSource: us\n",
            "Run 3 of 4 in 2024\n1 0 0\n0.3 0.7 0\n0 0.25 0.75\n",
            "sep=;\n;;;\n;x;y;z\n;1;0;0\n;0.3;0.7;0\n;0;0.25;0.75\n",
            "\"a\nb\",\"c,\"\"d\"\"\",e\n1,0,0\n0.3,0.7,0\n0,0.25,0.75\n",
