@@ -341,6 +341,7 @@ class TableReader {
     matrix.labels = std::move(row_labels);
     matrix.column_labels = std::move(column_labels);
     if (options_.transpose) std::swap(matrix.labels, matrix.column_labels);
+    matrix.rounding.reserve(height);
     for (Index i = 0; i < height && !options_.transpose; ++i)
       matrix.rounding.push_back(width * half_units_[top_ + i]);
     if (rounding_matters(matrix)) matrix.rounding = printed_rounding(height, width);
