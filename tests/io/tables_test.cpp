@@ -62,8 +62,8 @@ TEST(Tables, ReadAlikeHoweverTheyWereSaved) {
            "x\\y,0,1,2\n5,1,0,0\n10,0.3,0.7,0\n20,0,0.25,0.75\n",
            "control,1,0,0\n1,0.3,0.7,0\n10,0,0.25,0.75\n",
            ",a,b,c,Total\nx,1,0,0,1\ny,0.3,0.7,0,1\nz,0,0.25,0.75,1\nTotal,1.3,0.95,0.75,3\n",
-           "%%MatrixMarket matrix coordinate real general\n% c\n3 3 6\n3 3 .5\n1 1 1\n2 2 .7\n2 1 .3\n3 2 "
-           ".25\n3 3 .25\n",
+           ("%%MatrixMarket matrix coordinate real general\n% c\n3 3 6\n3 3 .5\n1 1 1\n2 2 .7\n2 1 .3\n3 2 "
+            ".25\n3 3 .25\n"),
            "%%MatrixMarket matrix array real general\n3 3\n1\n.3\n0\n0\n.7\n.25\n0\n0\n.75\n",
        }) {
     SCOPED_TRACE(text);
