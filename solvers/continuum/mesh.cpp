@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <numbers>
 #include <numeric>
 #include <string_view>
 #include <unordered_map>
@@ -81,7 +82,7 @@ class Refiner {
   }
 
   [[nodiscard]] std::vector<Cell> first_cells() const {
-    const Index side = kLattice >> std::array{0, 6, 4, 3, 2, 2, 1}[dimensions()];
+    const Index side = kLattice >> std::array{0, 8, 4, 3, 2, 2, 1}[dimensions()];
     std::vector<Cell> cells;
     for (Index listed = 0; listed < origins_.size(); ++listed) cells.push_back({{.listed = listed}});
     for (int a = 0; a < dimensions(); ++a) {
@@ -96,7 +97,9 @@ class Refiner {
 
   [[nodiscard]] double coordinate(int a, Index at) const {
     const Axis& axis = domain_.axes[ranges_[a]];
-    return std::lerp(axis.low, axis.high, static_cast<double>(at) / kLattice);
+    // An even lattice could fall in step with a periodic law, and see the same row at every point.
+    const double even = static_cast<double>(at) / kLattice;
+    return std::lerp(axis.low, axis.high, even - std::numbers::inv_pi * even * (1 - even) * (1 - 2 * even));
   }
 
   /// The point at a corner, pulled into the domain, or -1.

@@ -149,6 +149,13 @@ TEST(Continuum, CopesWithParametersThatCannotBeToldApart) {
               1e-8);
 }
 
+TEST(Continuum, IsNotFooledByALawWhosePeriodDividesTheRange) {
+  Written family(2, [](Point p, Index k) {
+    return binomial_cell(std::pow(std::sin(std::numbers::pi * p[0]), 2), k, 1);
+  });
+  EXPECT_NEAR(family.solve(range(0, 256), 1e-8).lower, std::numbers::ln2, 1e-8);
+}
+
 TEST(Continuum, TakesListedValuesBesideARange) {
   Written family(6, [](Point p, Index k) {
     return (k / 3 == static_cast<Index>(p[0]) ? 1 : 0) * binomial_cell(p[1], k % 3, 2);
