@@ -4,7 +4,8 @@
 #include <benchmark/benchmark.h>
 #include <fmt/format.h>
 
-#include "host/run/devices.hpp"
+#include "host/cpu/cpu_backend.hpp"
+#include "host/run/cuda_module.hpp"
 #include "host/run/solve.hpp"
 #include "pirp/error.hpp"
 #include "pirp/model.hpp"
@@ -19,8 +20,8 @@ inline void on_each_backend(const std::string& job, const std::string& workload,
     const std::string name = fmt::format("{}/{}/{}", job, device == Device::kCpu ? "cpu" : "cuda", workload);
     auto* added = ::benchmark::RegisterBenchmark(name.c_str(), [=](::benchmark::State& state) {
       try {
-        run(state, *choose_backend(device, 0, {}));
-      } catch (const InputError& error) {
+        run(state, *(device == Device::kCpu ? cpu::make_backend(0) : cuda_module().make_backend(0)));
+      } catch (const BackendError& error) {
         state.SkipWithError(error.what());
       }
     });

@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Tests, sanitizes, tunes and times pirp's CUDA back end, and writes a report. scripts/gpu-report bundles it.
 
-Without a GPU it rehearses: the same steps run on the CPU at small sizes, and the report says so.
+On a machine with no GPU it rehearses: the same steps run on the CPU at small sizes, and the report says so.
+A GPU that is there and cannot be used is a failure.
 """
 
 import argparse
@@ -46,13 +47,19 @@ def solved_row(who: str, result: dict[str, Any]) -> list[str]:
 
 
 class Report:
-    def __init__(self, host: Host) -> None:
+    def __init__(self, host: Host, require_gpu: bool) -> None:
         self.host = host
         found = host.program("pirp", ["devices", "--json"], 30)
         if found.status != 0:
             sys.exit(f"pirp cannot run here: {found.why()}")
         self.cpu, self.cuda = found.json()["devices"]
         self.real = bool(self.cuda["available"])
+        if self.cuda["name"] != "cuda":
+            sys.exit("PIRP_CUDA_MODULE names the emulator, whose times mean nothing")
+        if self.cuda["present"] and not self.real:
+            sys.exit(f"The GPU cannot be used: {self.cuda['detail']}")
+        if require_gpu and not self.real:
+            sys.exit(f"--require-gpu: {self.cuda['detail']}")
         self.device = "cuda" if self.real else "cpu"
         self.sections: list[str] = []
         self.targets: list[tuple[str, str, str, str]] = []
@@ -70,9 +77,11 @@ class Report:
         self.targets.append((what, f"{wanted:g}", f"{'at least ' if floor else ''}{found:.2f}", verdict))
 
     def verdict(self, outcome: Outcome) -> str:
-        self.sound &= outcome.status == 0
-        passed = re.search(r"\[  PASSED  \] (\d+)", outcome.output)
-        return f"{passed[1]} tests passed" if outcome.status == 0 and passed else f"FAILED: {outcome.why()}"
+        passed = re.search(r"\[  PASSED  \] ([1-9]\d*)", outcome.output)
+        if outcome.status == 0 and passed and "cannot run here" not in outcome.output:
+            return f"{passed[1]} tests passed"
+        self.sound = False
+        return f"FAILED: {outcome.why() if outcome.status != 0 else 'tests were skipped'}"
 
     def tests(self) -> None:
         def sanitize(tool: str) -> Outcome:
@@ -215,12 +224,13 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", type=Path, default=Path(), help="the folder for the report and its log")
     parser.add_argument("--seconds", type=float, default=465, help="steps that would end later are cut short")
+    parser.add_argument("--require-gpu", action="store_true", help="fail unless real kernels run on a real card")
     arguments = parser.parse_args()
     arguments.out.mkdir(parents=True, exist_ok=True)
     if not os.access(arguments.out, os.W_OK):
         parser.error(f"{arguments.out} cannot be written")
 
-    report = Report(Host(arguments.seconds))
+    report = Report(Host(arguments.seconds), arguments.require_gpu)
     name = re.sub(r"\W+", "-", report.cuda["detail"].split(",")[0]).strip("-").lower() if report.real else "rehearsal"
     path = arguments.out / f"gpu-{name}.md"
     steps = (report.tests, report.tune, report.sweeps, report.large_grid, report.batches, report.beyond_memory)

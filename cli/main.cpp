@@ -122,10 +122,12 @@ Report compute(const Arguments& arguments, const Options& options) {
 
 int run_devices(bool json) {
   std::string text;
-  for (const auto& [name, available, detail] : devices()) {
-    text += fmt::format("{:<5} {:<12} {}\n", name, available ? "available" : "unavailable", detail);
+  const std::vector<DeviceStatus> found = devices();
+  for (const auto& [name, available, detail, present] : found) {
+    const char* state = available ? "available" : present ? "failing" : "unavailable";
+    text += fmt::format("{:<{}} {:<12} {}\n", name, found.back().name.size() + 1, state, detail);
   }
-  print(json ? to_json(devices()) : text);
+  print(json ? to_json(found) : text);
   return kSuccess;
 }
 

@@ -5,6 +5,7 @@
 #include <exception>
 #include <functional>
 #include <memory>
+#include <new>
 #include <span>
 #include <string>
 #include <utility>
@@ -26,7 +27,13 @@ struct Shape {
   Index band = INT32_MAX;  ///< Rows further apart share no column, as far as the back end makes use of that.
   double largest_entropy = 0;  ///< max |h|.
   double worst_sum = 0;        ///< Of an uploaded matrix: max |row sum - 1| before rescaling.
+  bool in_one_piece = true;    ///< Only then can K be formed.
 };
+
+/// Shape::band is measured only where it can matter: groups tie all rows together.
+inline bool has_band_measured(const Shape& shape) {
+  return shape.rows >= 1000 && shape.columns == shape.outputs;
+}
 
 /// A prior's mixture of the rows, one entry per column.
 struct Mixture {
@@ -39,6 +46,12 @@ struct Peak {
   double score;
 };
 
+/// A peak is a row above `level`, above the row before it, and not below the row after it.
+PIRP_HD inline bool is_peak(const double* scores, Index rows, Index row, double level) {
+  const double here = scores[row];
+  return here > level && (row == 0 || here > scores[row - 1]) && (row + 1 == rows || here >= scores[row + 1]);
+}
+
 struct Scan {
   double upper = -kInfinity;  ///< The highest score.
   std::vector<Peak> peaks;    ///< In row order.
@@ -48,11 +61,8 @@ struct Scan {
     for (std::size_t i = 0; i < prices.size(); ++i) scores[i] -= prices[i];
     Scan found;
     for (Index i = 0, n = std::ssize(scores); i < n; ++i) {
-      const double here = scores[i];
-      found.upper = larger(found.upper, here);
-      if (here > level && (i == 0 || here > scores[i - 1]) && (i + 1 == n || here >= scores[i + 1])) {
-        found.peaks.push_back({i, here});
-      }
+      found.upper = larger(found.upper, scores[i]);
+      if (is_peak(scores.data(), n, i, level)) found.peaks.push_back({i, scores[i]});
     }
     return found;
   }
@@ -82,8 +92,7 @@ class Channel {
   virtual void score(const Mixture& mixture, std::span<double> into) = 0;
   /// R of every row under each mixture in turn: a matrix product, which reads the rows only once.
   virtual void score_each(std::span<const Mixture* const> mixtures, std::span<double> into) = 0;
-  /// Scores every row, less its price if there are any. A peak is a row above `level`, above the row
-  /// before it, and not below the row after it.
+  /// Scores every row, less its price if there are any, and finds the peaks above `level`.
   virtual Scan scan(const Mixture& mixture, std::span<const double> prices, double level) = 0;
   /// Sweeps from `weights`, with a fresh `ascent`, until it has finished or `go_on` says no, which is asked
   /// after the first sweep and then at least every few milliseconds or every sweep.
@@ -92,6 +101,13 @@ class Channel {
 
   /// Some rows, in the order given. The result may share this channel's storage, and keeps it alive.
   virtual std::unique_ptr<Channel> select(std::span<const Index> rows) = 0;
+  /// The same rows, which the host makes for itself if a card holds this channel (solvers/offloaded.hpp).
+  virtual std::unique_ptr<Channel> select_on_host(std::span<const Index> rows) { return select(rows); }
+  /// The same rows, wherever K is best formed from them.
+  virtual std::unique_ptr<Channel> select_for_newton(std::span<const Index> rows) { return select(rows); }
+  /// A card computes its numbers, so they count only once the host has checked them (solvers/audit.hpp).
+  [[nodiscard]] virtual bool needs_audit() const { return false; }
+
   virtual std::unique_ptr<Curvature> curvature(const Mixture& mixture) = 0;
   /// Bhattacharyya's sum over outputs of sqrt(P[i] P[j]), for each pair of rows.
   virtual std::vector<double> affinities(std::span<const std::pair<Index, Index>> pairs) = 0;
@@ -106,6 +122,10 @@ struct InvalidRow : std::exception {
   [[nodiscard]] const char* what() const noexcept override { return "a row is not a probability law"; }
 };
 
+struct CardFull : std::bad_alloc {
+  [[nodiscard]] const char* what() const noexcept override { return "its memory is full"; }
+};
+
 /// Each column's group, numbered from 0 without gaps. Empty: one group.
 using Groups = std::span<const std::int32_t>;
 
@@ -116,11 +136,13 @@ inline constexpr Index kSmallRows = 96, kSmallColumns = 256;
 struct SmallSolution {
   double lower = 0, upper = 0;
   double worst_sum = 0;  ///< As in Shape, and infinite if a row is invalid.
+  double largest_entropy = 0;
   std::int32_t sweeps = 0, newton_steps = 0;
   bool converged = false;
 };
 
-/// Any call that allocates throws std::bad_alloc when the back end's memory runs out.
+/// Any call that allocates throws std::bad_alloc when the back end's memory runs out, which on a card is
+/// CardFull. Any call to a card may throw BackendError.
 class Backend {
  public:
   virtual ~Backend() = default;
@@ -138,9 +160,11 @@ class Backend {
   virtual void convolve(const SumProgram& program, std::span<const double> masses,
                         std::span<double> into) = 0;
   /// Runs solve_whole() on each of many small, dense, ungrouped channels, whose shapes may differ.
-  /// `weights` takes their priors, one after another.
+  /// `weights` takes their priors, one after another. About ten times a second it tells `go_on` how many are
+  /// done, and on a no it leaves the solutions of those that it has not begun as they are.
   virtual void solve_small(std::span<const MatrixView> channels, double tolerance,
-                           std::span<SmallSolution> solutions, std::span<double> weights) = 0;
+                           std::span<SmallSolution> solutions, std::span<double> weights,
+                           const std::function<bool(Index done)>& go_on) = 0;
 };
 
 }  // namespace pirp

@@ -22,6 +22,7 @@ enable_language(CUDA)
 set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)  # CMake learnt this in 3.25.2.
 add_library(pirp_cuda MODULE ${sources})
 target_link_libraries(pirp_cuda PRIVATE pirp_common OpenMP::OpenMP_CXX CUDA::cudart_static CUDA::cublas CUDA::cufft CUDA::cusolver)
+target_compile_definitions(pirp_cuda PRIVATE PIRP_CUDA_BACKEND_NAME="cuda")
 target_link_options(pirp_cuda PRIVATE LINKER:--no-undefined LINKER:--exclude-libs,ALL)
 set_target_properties(pirp_cuda PROPERTIES
   CUDA_STANDARD 20 CUDA_EXTENSIONS OFF CUDA_ARCHITECTURES OFF INSTALL_RPATH_USE_LINK_PATH ON

@@ -86,7 +86,7 @@ class CudaBackend final : public Backend {
  public:
   explicit CudaBackend(int threads) : context_(std::make_shared<Context>(threads)) {}
 
-  [[nodiscard]] std::string name() const override { return "cuda"; }
+  [[nodiscard]] std::string name() const override { return PIRP_CUDA_BACKEND_NAME; }
   [[nodiscard]] std::string description() const override {
     const cudaDeviceProp& device = context_->device();
     return std::string(device.name) + ", " + std::to_string(device.multiProcessorCount) +
@@ -105,13 +105,17 @@ class CudaBackend final : public Backend {
     cuda::convolve(*context_, program, masses, into);
   }
   void solve_small(std::span<const MatrixView> channels, double tolerance, std::span<SmallSolution> solutions,
-                   std::span<double> weights) override {
-    solve_small_channels(*context_, channels, tolerance, solutions, weights);
+                   std::span<double> weights, const std::function<bool(Index)>& go_on) override {
+    if (!second_context_) second_context_ = std::make_shared<Context>(context_->host_threads());
+    solve_small_channels({context_.get(), second_context_.get()}, channels, tolerance, solutions, weights,
+                         go_on);
   }
 
  private:
-  std::shared_ptr<Context> context_;
+  std::shared_ptr<Context> context_, second_context_;
 };
+
+Card describe() { return usable_hardware().rates; }
 
 std::unique_ptr<Backend> make_backend(int threads) { return std::make_unique<CudaBackend>(threads); }
 
@@ -135,7 +139,8 @@ double copy_speed() {
 }  // namespace
 }  // namespace pirp::cuda
 
-const pirp::cuda::Module* pirp_cuda_module() {
-  static constexpr pirp::cuda::Module kModule{pirp::cuda::make_backend, pirp::cuda::copy_speed};
+const pirp::cuda::Module* pirp_cuda_module_2() {
+  static constexpr pirp::cuda::Module kModule{pirp::cuda::describe, pirp::cuda::make_backend,
+                                              pirp::cuda::copy_speed};
   return &kModule;
 }

@@ -60,7 +60,9 @@ void outline(Context& context, const Recipe& recipe, const Draft& draft) {
   const int threads = power_of_two(count / context.full_grid(kMostRecipeThreads), kWarp, kMostRecipeThreads);
   Grid grid = grid_for(context, divide_up(count, threads), threads);
   const RegisterFile registers(context, Index{threads} * recipe.stage.own_registers, grid);
-  launch(context, grid, outline_pieces, recipe, draft, registers.view());
+  in_launches(context, count, recipe.terms * recipe.stage.flop(), threads, [&](Jobs pieces) {
+    launch(context, grid, outline_pieces, recipe, draft, registers.view(), pieces);
+  });
 }
 
 /// Finds each row's owner, the piece for its groups, and the strip that would hold all its pieces.
@@ -85,18 +87,13 @@ void outline_rows(Context& context, const Recipe& recipe, const Draft& draft, co
   });
 }
 
-/// Offsets for the sizes that size_of(i) gives, and their total.
-struct Offsets {
-  Buffer<Index> at;
-  Index total;
-};
-
+/// Offsets for the sizes that size_of(i) gives, and then their total.
 template <class Size>
-Offsets offsets_of(Context& context, Index count, const Size& size_of) {
-  Offsets offsets{{context, count + 1}, 0};
-  Index* sizes = offsets.at.data();
+Buffer<Index> offsets_of(Context& context, Index count, const Size& size_of) {
+  Buffer<Index> offsets(context, count + 1);
+  Index* sizes = offsets.data();
   for_each(context, count, [=] __device__(Index i) { sizes[i] = size_of(i); });
-  offsets.total = to_offsets(context, offsets.at);
+  to_offsets(context, offsets);
   return offsets;
 }
 
@@ -112,17 +109,19 @@ void lay_out(Context& context, const Recipe& recipe, const Draft& draft, Rows& r
     const Index row = piece / draft.slots;
     return factored && piece % draft.slots < segments ? row * draft.slots + draft.owners[row] : piece;
   };
-  const Offsets as_strips =
+  const Buffer<Index> as_strips =
       offsets_of(context, draft.rows, [=] __device__(Index row) { return round_up(strips[row].length, 4); });
-  const Offsets as_runs = offsets_of(context, count, [=] __device__(Index piece) {
+  const Buffer<Index> as_runs = offsets_of(context, count, [=] __device__(Index piece) {
     return holder(piece) == piece ? draft.pieces[piece].length : 0;
   });
-  const bool in_strips = !factored && as_strips.total <= 2 * as_runs.total + 4 * draft.rows;
-  rows.values = std::make_shared<Buffer<double>>(context, in_strips ? as_strips.total : as_runs.total);
+  Index strip_cells = 0, run_cells = 0;
+  context.download({as_strips.part({&strip_cells, 1}, draft.rows), as_runs.part({&run_cells, 1}, count)});
+  const bool in_strips = !factored && strip_cells <= 2 * run_cells + 4 * draft.rows;
+  rows.values = std::make_shared<Buffer<double>>(context, in_strips ? strip_cells : run_cells);
   rows.values->fill_bytes(0);
 
   double* values = rows.values->data();
-  const Index* offsets = in_strips ? as_strips.at.data() : as_runs.at.data();
+  const Index* offsets = in_strips ? as_strips.data() : as_runs.data();
   for_each(context, count, [=] __device__(Index k) {
     Run& piece = draft.pieces[k];
     const Index row = k / draft.slots;
@@ -137,11 +136,16 @@ void lay_out(Context& context, const Recipe& recipe, const Draft& draft, Rows& r
 /// `length` is that of a typical piece.
 void fill(Context& context, const Recipe& recipe, const Draft& draft, Index length) {
   const int threads = power_of_two(length / 4, kWarp, kMostRecipeThreads);
-  Grid grid = grid_for(context, draft.rows * (recipe.factored ? 1 : recipe.segment_count), threads);
+  const Index count = draft.rows * (recipe.factored ? 1 : recipe.segment_count);
+  Grid grid = grid_for(context, count, threads);
   const Index per_block =
       std::min(recipe.terms, kWarp) * recipe.stage.own_registers + threads * recipe.cell.own_registers;
   const RegisterFile registers(context, per_block, grid);
-  launch(context, grid, fill_pieces, recipe, draft, registers.view());
+  const double flop_each =
+      recipe.terms * (recipe.stage.flop() + static_cast<double>(length) * recipe.cell.flop());
+  in_launches(context, count, flop_each, 1, [&](Jobs pieces) {
+    launch(context, grid, fill_pieces, recipe, draft, registers.view(), pieces);
+  });
 }
 
 /// Rescales each block to its weight, and sums the groups. A piece's scale is its mass.
@@ -188,12 +192,12 @@ void fold_scales(Context& context, const Draft& draft, Index length) {
 /// all.
 void keep_pieces(Context& context, const Draft& draft, Rows& rows) {
   const Index count = draft.rows * draft.slots;
-  const Offsets kept = offsets_of(context, count, [=] __device__(Index k) {
+  const Buffer<Index> kept = offsets_of(context, count, [=] __device__(Index k) {
     return draft.pieces[k].length > 0 && draft.pieces[k].scale > kNegligibleMass / 4 / draft.slots ? 1 : 0;
   });
-  rows.runs = Buffer<Run>(context, kept.total);
+  rows.runs = Buffer<Run>(context, kept.download_last());
   rows.starts = Buffer<Index>(context, draft.rows + 1);
-  const Index* places = kept.at.data();
+  const Index* places = kept.data();
   Run* runs = rows.runs.data();
   Index* starts = rows.starts.data();
   for_each(context, count + 1, [=] __device__(Index k) {

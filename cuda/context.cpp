@@ -2,9 +2,10 @@
 
 #include <omp.h>
 
+#include <algorithm>
 #include <cstdlib>
+#include <cstring>
 #include <sstream>
-#include <stdexcept>
 #include <string>
 
 namespace pirp::cuda {
@@ -22,48 +23,28 @@ SweepSettings sweep_settings() {
       threads != power_of_two(threads, kWarp, SweepSettings::kMostThreads) || pairs < 1 ||
       pairs > SweepSettings::kMostPairs || stages < 2 || stages > SweepSettings::kMostStages || blocks < 1 ||
       blocks > 16) {
-    throw std::runtime_error(std::string("PIRP_CUDA_SWEEP is '") + text +
-                             "'; it takes threads (32, 64, ... 512), pairs (1 to 8), stages (2 to 8) and "
-                             "blocks (1 to 16), as in 256,8,4,2");
+    throw InputError(std::string("PIRP_CUDA_SWEEP is '") + text +
+                     "'; it takes threads (32, 64, ... 512), pairs (1 to 8), stages (2 to 8) and "
+                     "blocks (1 to 16), as in 256,8,4,2");
   }
   return settings;
 }
 
-cudaDeviceProp usable_device(int& index) {
-  int count = 0;
-  const cudaError_t status = cudaGetDeviceCount(&count);
-  if (status == cudaErrorInsufficientDriver) {
-    throw std::runtime_error("the NVIDIA driver is too old for CUDA " +
-                             std::to_string(CUDART_VERSION / 1000));
-  }
-  if (status != cudaSuccess) throw std::runtime_error(cudaGetErrorString(status));
-  cudaDeviceProp device{};
-  check(cudaGetDevice(&index));
-  check(cudaGetDeviceProperties(&device, index));
-  if (device.major < 8) {
-    throw std::runtime_error(std::string(device.name) + " is too old: compute capability 8.0 is needed");
-  }
-  if (device.memoryPoolsSupported == 0) {
-    throw std::runtime_error(std::string(device.name) + " has no memory pools under this driver");
-  }
-  return device;
+/// Large enough for the bus's full speed, and small enough to lock in a millisecond or so.
+Index staging_piece_bytes(const Card& card) {
+  return power_of_two(card.memory_bytes / 256, 64 << 10, 4 << 20);
 }
 
 }  // namespace
 
-void check(cudaError_t status) {
-  if (status == cudaSuccess) return;
-  cudaGetLastError();  // Otherwise Thrust's next call would report it again.
-  if (status == cudaErrorMemoryAllocation) throw std::bad_alloc();
-  throw std::runtime_error(std::string("CUDA failed: ") + cudaGetErrorString(status));
-}
-
 Context::Context(int host_threads) try
-    : host_threads_(host_threads > 0 ? host_threads : omp_get_max_threads()), sweep_(sweep_settings()) {
+    : host_threads_(host_threads > 0 ? host_threads : omp_get_max_threads()),
+      hardware_(usable_hardware()),
+      sweep_(sweep_settings()) {
   cudaMemPoolProps properties{};
   properties.allocType = cudaMemAllocationTypePinned;
   properties.location.type = cudaMemLocationTypeDevice;
-  device_ = usable_device(properties.location.id);
+  properties.location.id = hardware_.index;
 
   cudaStream_t stream = nullptr;
   check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
@@ -74,8 +55,9 @@ Context::Context(int host_threads) try
   // By default the pool unmaps its memory at every wait, and tiles would map it again and again.
   std::uint64_t keep = UINT64_MAX;
   check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep));
-} catch (const std::bad_alloc&) {
-  throw std::runtime_error("the GPU's memory is full");
+  staging_.emplace(stream, staging_piece_bytes(hardware_.rates));
+} catch (const CardFull& full) {
+  throw BackendError(full.what());
 }
 
 Context::~Context() { cudaStreamSynchronize(stream()); }
@@ -90,15 +72,20 @@ Index Context::free_bytes() const {
 }
 
 int Context::full_grid(int threads) const {
-  return device_.multiProcessorCount *
-         smaller(device_.maxBlocksPerMultiProcessor, device_.maxThreadsPerMultiProcessor / threads);
+  return device().multiProcessorCount *
+         smaller(device().maxBlocksPerMultiProcessor, device().maxThreadsPerMultiProcessor / threads);
+}
+
+double Context::flop_per_launch() const {
+  constexpr double kSeconds = 0.1, kShareOfPeak = 0.5;
+  return kSeconds * kShareOfPeak * hardware_.rates.flop_per_second;
 }
 
 void Context::allow_shared(const void* kernel) const {
   cudaFuncAttributes attributes{};
   check(cudaFuncGetAttributes(&attributes, kernel));
   check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                             static_cast<int>(device_.sharedMemPerBlockOptin - attributes.sharedSizeBytes)));
+                             static_cast<int>(device().sharedMemPerBlockOptin - attributes.sharedSizeBytes)));
 }
 
 void* Context::allocate(Index bytes) {
@@ -116,46 +103,57 @@ void Context::trim() {
   check(cudaMemPoolTrimTo(pool_.get(), 0));
 }
 
-void Context::wait() { check(cudaStreamSynchronize(stream())); }
+void Context::wait() {
+  check(cudaStreamSynchronize(stream()));
+  staging_->reset();
+}
 
 void Context::fill_bytes(void* device, int byte, Index bytes) {
   if (bytes > 0) check(cudaMemsetAsync(device, byte, bytes, stream()));
 }
 
-// CUDA copies pageable memory to a buffer of its own before the call returns.
 void Context::upload(void* device, const void* host, Index bytes) {
-  if (bytes > 0) check(cudaMemcpyAsync(device, host, bytes, cudaMemcpyHostToDevice, stream()));
+  for (Index done = 0; done < bytes; done += staging_->piece_bytes()) {
+    const Index now = smaller(staging_->piece_bytes(), bytes - done);
+    const void* staged = std::memcpy(staging_->outgoing(now), static_cast<const char*>(host) + done, now);
+    check(cudaMemcpyAsync(static_cast<char*>(device) + done, staged, now, cudaMemcpyHostToDevice, stream()));
+  }
 }
 
-void Context::download(void* host, const void* device, Index bytes) {
-  if (bytes > 0) check(cudaMemcpyAsync(host, device, bytes, cudaMemcpyDeviceToHost, stream()));
-  wait();
+void Context::download(std::initializer_list<Download> parts) {
+  std::vector<Download> staged;  // From the staging area, to the caller's memory.
+  Index used = 0;
+  const auto deliver = [&] {
+    wait();
+    for (const Download& part : staged) std::memcpy(part.host, part.device, part.bytes);
+    staged.clear();
+    used = 0;
+  };
+  for (const Download& part : parts) {
+    for (Index done = 0; done < part.bytes; done += staged.back().bytes) {
+      if (used == staging_->piece_bytes()) deliver();
+      const Index now = smaller(part.bytes - done, staging_->piece_bytes() - used);
+      char* room = staging_->incoming() + std::exchange(used, used + now);
+      check(cudaMemcpyAsync(room, static_cast<const char*>(part.device) + done, now, cudaMemcpyDeviceToHost,
+                            stream()));
+      staged.push_back({static_cast<char*>(part.host) + done, room, now});
+    }
+  }
+  if (!staged.empty()) deliver();
 }
 
 void Context::upload_gathered(double* device, Index count,
                               const std::function<void(Index, std::span<double>)>& gather) {
-  constexpr Index kPiece = 1 << 21, kShare = 1 << 15, kBytes = sizeof(double);
-  if (count <= kPiece / 2) {  // Not worth pinning memory for.
-    std::vector<double> values(count);
-    gather(0, values);
-    return upload(device, values.data(), count * kBytes);
+  constexpr Index kPerThread = 1 << 14, kBytes = sizeof(double);
+  const Index per_piece = staging_->piece_bytes() / kBytes;
+  for (Index first = 0; first < count; first += per_piece) {
+    const Index size = smaller(per_piece, count - first);
+    const std::span piece(reinterpret_cast<double*>(staging_->outgoing(size * kBytes)), size);
+#pragma omp parallel for num_threads(host_threads_) if (size > kPerThread)
+    for (Index at = 0; at < size; at += kPerThread)
+      gather(first + at, piece.subspan(at, smaller(kPerThread, size - at)));
+    check(cudaMemcpyAsync(device + first, piece.data(), size * kBytes, cudaMemcpyHostToDevice, stream()));
   }
-  if (!pinned_) {
-    void* memory = nullptr;
-    check(cudaHostAlloc(&memory, 2 * kPiece * kBytes, cudaHostAllocDefault));
-    pinned_.reset(memory);
-  }
-  for (Index first = 0; first < count; first += kPiece) {
-    const std::span piece(static_cast<double*>(pinned_.get()) + first % (2 * kPiece),
-                          smaller(kPiece, count - first));
-    const auto size = static_cast<Index>(piece.size());
-#pragma omp parallel for num_threads(host_threads_)
-    for (Index at = 0; at < size; at += kShare)
-      gather(first + at, piece.subspan(at, smaller(kShare, size - at)));
-    wait();  // For the other half, which is filled next.
-    upload(device + first, piece.data(), size * kBytes);
-  }
-  wait();
 }
 
 }  // namespace pirp::cuda

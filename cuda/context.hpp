@@ -2,22 +2,19 @@
 // All work goes through the one stream, so memory may be released as soon as its last use is queued.
 #pragma once
 
-#include <cuda_runtime_api.h>
-
 #include <functional>
+#include <initializer_list>
 #include <memory>
+#include <optional>
 #include <span>
-#include <type_traits>
 #include <vector>
 
-#include "common/portable.hpp"
+#include "cuda/card.hpp"
+#include "cuda/staging.hpp"
 
 namespace pirp::cuda {
 
 inline constexpr int kWarp = 32;
-
-/// Throws std::bad_alloc if memory ran out, and std::runtime_error on any other failure.
-void check(cudaError_t status);
 
 PIRP_HD constexpr Index divide_up(Index a, Index b) { return (a + b - 1) / b; }
 PIRP_HD constexpr Index round_up(Index a, Index b) { return divide_up(a, b) * b; }
@@ -40,18 +37,29 @@ struct SweepSettings {
 
 struct Libraries;
 
+/// Bytes to bring from the card.
+struct Download {
+  void* host;
+  const void* device;
+  Index bytes;
+};
+
 class Context : public std::enable_shared_from_this<Context> {
  public:
-  /// Throws std::runtime_error, with the reason, if there is no usable GPU.
+  /// Throws BackendError, with the reason, if there is no usable GPU.
   explicit Context(int host_threads);
   ~Context();
 
   [[nodiscard]] cudaStream_t stream() const { return stream_.get(); }
-  [[nodiscard]] const cudaDeviceProp& device() const { return device_; }
+  [[nodiscard]] const cudaDeviceProp& device() const { return hardware_.properties; }
+  [[nodiscard]] int host_threads() const { return host_threads_; }
   [[nodiscard]] const SweepSettings& sweep() const { return sweep_; }
   [[nodiscard]] Index free_bytes() const;
   /// Enough blocks of this size to fill the GPU.
   [[nodiscard]] int full_grid(int threads) const;
+  /// The arithmetic that one launch may hold: about a tenth of a second. A display's watchdog ends much
+  /// longer ones, and nothing can be interrupted meanwhile.
+  [[nodiscard]] double flop_per_launch() const;
   /// Lets `kernel` have all the shared memory that the GPU allows a block, beyond its static share.
   void allow_shared(const void* kernel) const;
 
@@ -64,8 +72,8 @@ class Context : public std::enable_shared_from_this<Context> {
   void fill_bytes(void* device, int byte, Index bytes);
   /// `host` may be reused as soon as this returns.
   void upload(void* device, const void* host, Index bytes);
-  /// Waits for all queued work.
-  void download(void* host, const void* device, Index bytes);
+  /// Waits for all queued work: once, if these fit in the staging area together.
+  void download(std::initializer_list<Download> parts);
   /// Uploads numbers that lie nowhere in one piece: gather(first, into) writes them from `first` on.
   /// Several threads call it at once, while the piece before crosses the bus.
   void upload_gathered(double* device, Index count,
@@ -75,15 +83,12 @@ class Context : public std::enable_shared_from_this<Context> {
   std::shared_ptr<Libraries>& libraries() { return libraries_; }
 
  private:
-  template <class Pointer>
-  using Handle = std::unique_ptr<std::remove_pointer_t<Pointer>, cudaError_t (*)(Pointer)>;
-
   int host_threads_;
-  cudaDeviceProp device_{};
+  Hardware hardware_;
   SweepSettings sweep_;
   Handle<cudaMemPool_t> pool_{nullptr, cudaMemPoolDestroy};
   Handle<cudaStream_t> stream_{nullptr, cudaStreamDestroy};
-  Handle<void*> pinned_{nullptr, cudaFreeHost};
+  std::optional<Staging> staging_;
   std::shared_ptr<Libraries> libraries_;
 };
 
@@ -107,17 +112,19 @@ class Buffer {
   void upload(std::span<const T> values, Index first = 0) {
     context().upload(data() + first, values.data(), static_cast<Index>(values.size_bytes()));
   }
-  void download(std::span<T> into, Index first = 0) const {
-    context().download(into.data(), data() + first, static_cast<Index>(into.size_bytes()));
+  /// For Context::download, which can bring several at once.
+  [[nodiscard]] Download part(std::span<T> into, Index first = 0) const {
+    return {into.data(), data() + first, static_cast<Index>(into.size_bytes())};
   }
+  void download(std::span<T> into, Index first = 0) const { context().download({part(into, first)}); }
   [[nodiscard]] std::vector<T> download() const {
     std::vector<T> values(size_);
     download(values);
     return values;
   }
-  [[nodiscard]] T download(Index at) const {
+  [[nodiscard]] T download_last() const {
     T value;
-    download({&value, 1}, at);
+    download({&value, 1}, size_ - 1);
     return value;
   }
 

@@ -4,9 +4,6 @@
 #include <cusolverDn.h>
 
 #include <algorithm>
-#include <stdexcept>
-
-#include "common/team.hpp"
 
 namespace pirp::cuda {
 
@@ -17,23 +14,14 @@ struct Libraries {
 
 namespace {
 
-/// Up to here the host factors K in less time than a few trips to the GPU take.
-constexpr int kMostHostRows = 128;
+/// A narrower product would be limited by memory.
+constexpr Index kLeastPanelWidth = 128;
 constexpr cublasFillMode_t kTriangle = CUBLAS_FILL_MODE_UPPER;
 
 using cuda::check;
 
-void check(cublasStatus_t status) {
-  if (status == CUBLAS_STATUS_ALLOC_FAILED) throw std::bad_alloc();
-  if (status != CUBLAS_STATUS_SUCCESS)
-    throw std::runtime_error("cuBLAS failed with status " + std::to_string(status));
-}
-
-void check(cusolverStatus_t status) {
-  if (status == CUSOLVER_STATUS_ALLOC_FAILED) throw std::bad_alloc();
-  if (status != CUSOLVER_STATUS_SUCCESS)
-    throw std::runtime_error("cuSOLVER failed with status " + std::to_string(status));
-}
+void check(cublasStatus_t status) { check_library("cuBLAS", status, CUBLAS_STATUS_ALLOC_FAILED); }
+void check(cusolverStatus_t status) { check_library("cuSOLVER", status, CUSOLVER_STATUS_ALLOC_FAILED); }
 
 /// The handle in `slot`, which is made on the context's stream if it is not there yet.
 template <class Slot, class Create, class SetStream>
@@ -74,28 +62,6 @@ BandMatrix download_band(const Buffer<double>& device_square, int size) {
   return matrix;
 }
 
-class HostCurvature final : public Curvature {
- public:
-  explicit HostCurvature(BandMatrix entries) : entries_(std::move(entries)) {}
-
-  bool factor(std::span<const double> shift) override {
-    factor_ = entries_;
-    for (int i = 0; i < factor_.size; ++i) factor_.view().row(i)[i] += shift[i];
-    return pirp::factor(SerialTeam{}, factor_.view());
-  }
-  void solve(std::span<double> sides) override {
-    for (std::size_t at = 0; at < sides.size(); at += factor_.size)
-      substitute(SerialTeam{}, factor_.view(), &sides[at]);
-  }
-  void diagonal(std::span<double> into) override {
-    for (int i = 0; i < entries_.size; ++i) into[i] = entries_.at(i, i);
-  }
-  const BandMatrix& entries() override { return entries_; }
-
- private:
-  BandMatrix entries_, factor_;
-};
-
 class DeviceCurvature final : public Curvature {
  public:
   DeviceCurvature(Context& context, Buffer<double> square, int size)
@@ -119,7 +85,10 @@ class DeviceCurvature final : public Curvature {
     check(cusolverDnDpotrf(solver(context_), kTriangle, size_, factor_.data(), size_, workspace_.data(),
                            static_cast<int>(workspace_.size()), info_.data()));
     // A NaN need not be reported, but it spreads to the last pivot.
-    return info_.download(0) == 0 && factor_.download(factor_.size() - 1) > 0;
+    int info = 0;
+    double last_pivot = 0;
+    context_.download({info_.part({&info, 1}), factor_.part({&last_pivot, 1}, factor_.size() - 1)});
+    return info == 0 && last_pivot > 0;
   }
 
   void solve(std::span<double> sides) override {
@@ -151,15 +120,16 @@ class DeviceCurvature final : public Curvature {
 
 std::unique_ptr<Curvature> form_curvature(Context& context, const Rows& rows, const Mixture& mixture) {
   const Shape& shape = rows.shape;
-  if (shape.rows > (1 << 20)) throw std::bad_alloc();
+  if (shape.rows > (1 << 20)) throw CardFull();
   const int size = static_cast<int>(shape.rows);
-  if (size == 0) return std::make_unique<HostCurvature>(BandMatrix());
   Buffer<double> square(context, shape.rows * size);
   square.fill_bytes(0);
 
   // The rows are written out in full, but only some columns at a time.
   const Index panel_cells = static_cast<Index>(context.device().totalGlobalMem) / 2048;
-  const Index panel_width = std::min(shape.columns, std::max<Index>(panel_cells / size, 256));
+  const auto affordable = static_cast<Index>(context.flop_per_launch() / size / size);
+  const Index panel_width =
+      std::min(shape.columns, std::max<Index>(std::min(panel_cells / size, affordable), kLeastPanelWidth));
   const Buffer<double> masses(context, mixture.mass), panel(context, size * panel_width);
   for (Index first = 0, end = 0; first < shape.columns; first = end) {
     end = std::min(first + panel_width, first < shape.outputs ? shape.outputs : shape.columns);
@@ -170,7 +140,6 @@ std::unique_ptr<Curvature> form_curvature(Context& context, const Rows& rows, co
     check(cublasDsyrk(blas(context), kTriangle, CUBLAS_OP_T, size, width, &sign, panel.data(), width, &one,
                       square.data(), size));
   }
-  if (size <= kMostHostRows) return std::make_unique<HostCurvature>(download_band(square, size));
   return std::make_unique<DeviceCurvature>(context, std::move(square), size);
 }
 

@@ -4,7 +4,8 @@
 
 namespace pirp::cuda {
 
-/// Forms K with cuBLAS. A small one is then factored on the host, and a large one stays on the GPU.
+/// Forms K densely with cuBLAS, for cuSOLVER to factor. Small or banded rows are better left to the host, and
+/// Channel::select_for_newton sees to that.
 std::unique_ptr<Curvature> form_curvature(Context& context, const Rows& rows, const Mixture& mixture);
 
 /// Channel::score_each with cuBLAS, for rows that have a dense_stride.

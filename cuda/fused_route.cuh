@@ -8,6 +8,9 @@
 //   narrow rows   few lanes to a row, and so many rows to a warp
 //   wider rows    up to the whole block to a row
 //   widest rows   several blocks take a slice of the row each, and swap their shares of the product by mail
+//
+// A block posts its share of the next row before it collects the shares of this one. So the mail has a whole
+// row's time to arrive, and a block waits only for one that has fallen a row behind.
 #pragma once
 
 #include <cuda_pipeline_primitives.h>
@@ -37,11 +40,14 @@ struct Tiling {
   }
 };
 
-/// A warp posts its slice's share of a row's product, waits for the others', and returns their sum.
 /// Each box is written once, and its contents say whether it has been, so no fence is needed.
-__device__ inline double swap_shares(volatile std::uint64_t* boxes, int slice, int slices, double share) {
+__device__ inline void post_share(volatile std::uint64_t* box, double share) {
+  *box = __double_as_longlong(share == share ? share : kInfinity);
+}
+
+/// A warp adds up the slices' shares of a row's product.
+__device__ inline double collect_shares(const volatile std::uint64_t* boxes, int slices) {
   constexpr std::uint64_t kEmpty = ~0ULL;
-  if (thread_index() == 0) boxes[slice] = __double_as_longlong(share == share ? share : kInfinity);
   __syncwarp();
   double sum = 0;
 #pragma unroll 1
@@ -53,8 +59,8 @@ __device__ inline double swap_shares(volatile std::uint64_t* boxes, int slice, i
   return sum_over_lanes(sum, kWarp);
 }
 
-/// One thread's part in a fused pass.
-template <int kPairs>
+/// One thread's part in a fused pass. Where rows are `kSliced` among blocks, a tile is one row.
+template <int kPairs, bool kSliced>
 class FusedThread {
  public:
   __device__ FusedThread(const Pass& pass, const Tiling& tiling)
@@ -64,8 +70,8 @@ class FusedThread {
         slice_(static_cast<int>(blockIdx.x) % tiling.slices),
         first_row_(chunk_ * tiling.rows_per_chunk),
         rows_(static_cast<int>(smaller(tiling.rows_per_chunk, pass.rows.count - first_row_))),
-        tile_rows_(block_threads() / tiling.lanes),
-        my_row_(thread_index() / tiling.lanes),
+        tile_rows_(kSliced ? 1 : block_threads() / tiling.lanes),
+        my_row_(kSliced ? 0 : thread_index() / tiling.lanes),
         first_column_(tiling.first_columns[chunk_] +
                       2 * (slice_ * tiling.pairs * tiling.lanes + thread_index() % tiling.lanes)) {}
 
@@ -77,11 +83,23 @@ class FusedThread {
 #pragma unroll 1
     for (int stage = 0; stage < tiling_.stages; ++stage) request(strip(stage * tile_rows_), stage);
     Pass::Known known = fetch(0);
-    SweepTotals totals;
+    if (kSliced) {
+      __pipeline_wait_prior(tiling_.stages - 1);
+      post(0, multiply(0));
+      __syncthreads();
+    }
+    // With one row to a tile only one thread keeps totals, and shared memory spares the others' registers.
+    SweepTotals own;
+    SweepTotals& totals = kSliced ? *reinterpret_cast<SweepTotals*>(weights() + 1) : own;
+    if (kSliced && thread_index() == 0) totals = {};
     for (int tile = 0, stage = 0; tile < rows_; tile += tile_rows_) {
       const Run coming = strip(tile + tiling_.stages * tile_rows_);
-      __pipeline_wait_prior(tiling_.stages - 1);
-      const double dot = multiply(tile, stage);
+      __pipeline_wait_prior(tiling_.stages - (kSliced ? 2 : 1));
+      double dot = multiply(kSliced ? after(stage) : stage);
+      if (kSliced) {
+        post(tile + 1, dot);
+        dot = collect(tile);
+      }
       if (thread_index() < tile_rows_) {
         const int row = tile + thread_index();
         weights()[thread_index()] =
@@ -91,10 +109,10 @@ class FusedThread {
       __syncthreads();
       if (pass_.job != Pass::kScore) accumulate(weights()[my_row_], stage);
       request(coming, stage);
-      stage = stage + 1 == tiling_.stages ? 0 : stage + 1;
+      stage = after(stage);
     }
     __pipeline_wait_prior(0);
-    totals = sum_totals(BlockTeam{parts()}, totals);
+    if (!kSliced) totals = sum_totals(BlockTeam{parts()}, totals);
     if (thread_index() == 0 && slice_ == 0) pass_.totals[chunk_] = totals;
     if (pass_.job != Pass::kScore) write_sums();
   }
@@ -102,7 +120,7 @@ class FusedThread {
  private:
   /// With few pairs there are registers enough to hold the row too. With more, it is read from the ring
   /// twice.
-  static constexpr bool kHoldsRow = kPairs <= 4;
+  static constexpr bool kHoldsRow = kPairs <= 4 && !kSliced;
 
   template <class Visit>
   __device__ void for_each_pair(Visit&& visit) const {
@@ -112,6 +130,7 @@ class FusedThread {
     }
   }
 
+  [[nodiscard]] __device__ int after(int stage) const { return stage + 1 == tiling_.stages ? 0 : stage + 1; }
   [[nodiscard]] __device__ double* parts() const { return static_cast<double*>(dynamic_shared()); }
   [[nodiscard]] __device__ double* weights() const { return parts() + block_threads(); }
   [[nodiscard]] __device__ double2& ring(int stage, int k, int thread = thread_index()) const {
@@ -145,8 +164,8 @@ class FusedThread {
     __pipeline_commit();
   }
 
-  /// Returns, to thread t, the product of the tile's row t with the logs.
-  __device__ double multiply(int tile, int stage) {
+  /// Returns, to thread t, the product of the logs with this block's part of the stage's row t.
+  __device__ double multiply(int stage) {
     double2 share{0, 0};
     for_each_pair([&](int k) {
       const double2 cells = ring(stage, k);
@@ -154,9 +173,18 @@ class FusedThread {
       share.x += cells.x * logs_[k].x;
       share.y += cells.y * logs_[k].y;
     });
-    const double dot = sum_tile(share.x + share.y, tiling_.lanes, parts());
-    if (tiling_.slices == 1 || pass_.job == Pass::kMix || thread_index() >= kWarp) return dot;
-    return swap_shares(tiling_.mail + (first_row_ + tile) * tiling_.slices, slice_, tiling_.slices, dot);
+    return sum_tile(share.x + share.y, tiling_.lanes, parts());
+  }
+
+  [[nodiscard]] __device__ std::uint64_t* boxes(int row) const {
+    return tiling_.mail + (first_row_ + row) * tiling_.slices;
+  }
+  __device__ void post(int row, double share) const {
+    if (thread_index() == 0 && row < rows_ && pass_.job != Pass::kMix) post_share(boxes(row) + slice_, share);
+  }
+  /// Returns, to the first warp, the row's whole product.
+  [[nodiscard]] __device__ double collect(int row) const {
+    return thread_index() < kWarp && pass_.job != Pass::kMix ? collect_shares(boxes(row), tiling_.slices) : 0;
   }
 
   __device__ void accumulate(double weight, int stage) {
@@ -191,9 +219,9 @@ class FusedThread {
   double2 logs_[kPairs], sums_[kPairs], cells_[kPairs];
 };
 
-template <int kPairs>
+template <int kPairs, bool kSliced>
 __global__ void __launch_bounds__(SweepSettings::kMostThreads, 1) fused_pass(Pass pass, Tiling tiling) {
-  if (!pass.over()) FusedThread<kPairs>(pass, tiling).run();
+  if (!pass.over()) FusedThread<kPairs, kSliced>(pass, tiling).run();
 }
 
 class FusedRoute final : public Route {
@@ -255,7 +283,8 @@ class FusedRoute final : public Route {
  private:
   using Kernel = void (*)(Pass, Tiling);
   static Kernel kernel(const Tiling& tiling) {
-    return tiling.pairs <= 4 ? fused_pass<4> : fused_pass<SweepSettings::kMostPairs>;
+    if (tiling.slices > 1) return fused_pass<SweepSettings::kMostPairs, true>;
+    return tiling.pairs <= 4 ? fused_pass<4, false> : fused_pass<SweepSettings::kMostPairs, false>;
   }
 
   /// Shares a row of `width` columns among threads, and gives the ring what shared memory there is.

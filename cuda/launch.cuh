@@ -124,29 +124,55 @@ inline Grid grid_for(const Context& context, Index count, int threads) {
 /// The size of a team for jobs of about this many cells.
 inline int team_threads(Index cells) { return power_of_two(cells / 8, kWarp, kMostTeamThreads); }
 
-template <class Work>
-__global__ void __launch_bounds__(kMostTeamThreads, 4) thread_loop(Index count, Work work) {
-  const Index stride = grid_blocks() * block_threads();
-  for (Index i = block_index() * block_threads() + thread_index(); i < count; i += stride) work(i);
+/// The jobs from `first` up to `last`.
+struct Jobs {
+  Index first, last;
+
+  [[nodiscard]] PIRP_HD Index count() const { return last - first; }
+};
+
+/// About what an exponential, a logarithm or a sine costs.
+inline constexpr double kFunctionFlop = 50;
+
+/// Calls launch(jobs) on stretches of [0, count), each within Context::flop_per_launch(). Fewer jobs than one
+/// block on each multiprocessor takes would be no quicker, so a stretch has at least those.
+template <class Launch>
+void in_launches(const Context& context, Index count, double flop_each, int jobs_per_block, Launch&& launch) {
+  const double affordable = smaller(context.flop_per_launch() / flop_each, static_cast<double>(count));
+  const Index at_once =
+      larger(static_cast<Index>(affordable), Index{jobs_per_block} * context.device().multiProcessorCount);
+  for (Index first = 0; first < count; first += at_once) launch(Jobs{first, smaller(count, first + at_once)});
 }
 
 template <class Work>
-__global__ void __launch_bounds__(kMostTeamThreads, 4) team_loop(Index count, Work work) {
+__global__ void __launch_bounds__(kMostTeamThreads, 4) thread_loop(Jobs jobs, Work work) {
+  const Index stride = grid_blocks() * block_threads();
+  for (Index i = jobs.first + block_index() * block_threads() + thread_index(); i < jobs.last; i += stride)
+    work(i);
+}
+
+template <class Work>
+__global__ void __launch_bounds__(kMostTeamThreads, 4) team_loop(Jobs jobs, Work work) {
   __shared__ double scratch[kMostTeamThreads / kWarp];
-  for (Index i = block_index(); i < count; i += grid_blocks()) work(BlockTeam{scratch}, i);
+  for (Index i = jobs.first + block_index(); i < jobs.last; i += grid_blocks()) work(BlockTeam{scratch}, i);
 }
 
 /// Calls work(i) for each i below `count`, on a thread each.
 template <class Work>
-void for_each(Context& context, Index count, const Work& work) {
+void for_each(Context& context, Index count, const Work& work, double flop_each = 1) {
   const int threads = power_of_two(count, kWarp, kMostTeamThreads);
-  launch(context, grid_for(context, divide_up(count, threads), threads), thread_loop<Work>, count, work);
+  in_launches(context, count, flop_each, threads, [&](Jobs jobs) {
+    launch(context, grid_for(context, divide_up(jobs.count(), threads), threads), thread_loop<Work>, jobs,
+           work);
+  });
 }
 
 /// Calls work(team, i) for each i below `count`, on a block each.
 template <class Work>
-void for_each_team(Context& context, Index count, int threads, const Work& work) {
-  launch(context, grid_for(context, count, threads), team_loop<Work>, count, work);
+void for_each_team(Context& context, Index count, int threads, const Work& work, double flop_each = 1) {
+  in_launches(context, count, flop_each, 1, [&](Jobs jobs) {
+    launch(context, grid_for(context, jobs.count(), threads), team_loop<Work>, jobs, work);
+  });
 }
 
 }  // namespace pirp::cuda

@@ -13,6 +13,9 @@ struct ProgramView {
   const std::uint16_t* outputs;
   int length, inputs, constant_count;
   int own_registers;  ///< Those that each thread needs for itself: all but the constants.
+
+  /// Of one run, if a quarter of the instructions are functions.
+  [[nodiscard]] double flop() const { return kFunctionFlop * (1 + length / 4.0); }
 };
 
 class DeviceProgram {

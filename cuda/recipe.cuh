@@ -60,10 +60,10 @@ __device__ inline double* writable(const Run& run) { return const_cast<double*>(
 
 /// Finds the columns of each segment's piece, with a thread to each.
 static __global__ void __launch_bounds__(kMostRecipeThreads, 4)
-    outline_pieces(const __grid_constant__ Recipe recipe, Draft draft, RegisterView registers) {
+    outline_pieces(const __grid_constant__ Recipe recipe, Draft draft, RegisterView registers, Jobs pieces) {
   const Machine stage{recipe.stage, registers.of_block() + thread_index(), block_threads()};
-  const Index count = draft.rows * recipe.segment_count, stride = grid_blocks() * block_threads();
-  for (Index item = block_index() * block_threads() + thread_index(); item < count; item += stride) {
+  const Index first = pieces.first + block_index() * block_threads() + thread_index();
+  for (Index item = first; item < pieces.last; item += grid_blocks() * block_threads()) {
     const Index row = item / recipe.segment_count;
     const int s = static_cast<int>(item - row * recipe.segment_count);
     const Segment segment = recipe.segments[s];
@@ -108,14 +108,14 @@ __device__ inline void add_term(const Recipe& recipe, const Machine& stage, cons
 /// Computes the cells of each piece that has values of its own, with a block to each. They are left summing
 /// to 1, and the piece's scale takes up the difference, so that no later rescaling can overflow.
 static __global__ void __launch_bounds__(kMostRecipeThreads, 4)
-    fill_pieces(const __grid_constant__ Recipe recipe, Draft draft, RegisterView registers) {
+    fill_pieces(const __grid_constant__ Recipe recipe, Draft draft, RegisterView registers, Jobs pieces) {
   __shared__ double scratch[kMostRecipeThreads / kWarp];
   const BlockTeam team{scratch};
   const int at_once = smaller(recipe.terms, kWarp), per_row = recipe.factored ? 1 : recipe.segment_count;
   double* stages = registers.of_block();
   const Machine cell{recipe.cell, stages + at_once * recipe.stage.own_registers + thread_index(),
                      block_threads()};
-  for (Index item = block_index(); item < draft.rows * per_row; item += grid_blocks()) {
+  for (Index item = pieces.first + block_index(); item < pieces.last; item += grid_blocks()) {
     const Index row = item / per_row;
     const int s = recipe.factored ? draft.owners[row] : static_cast<int>(item - row * per_row);
     Run& piece = draft.of(row)[s];

@@ -1,5 +1,4 @@
 #include <numeric>
-#include <stdexcept>
 
 #include "cuda/algorithms.hpp"
 #include "cuda/launch.cuh"
@@ -10,7 +9,7 @@ namespace {
 
 struct ChunkSummary {
   Window window;
-  Index cells, first_invalid;
+  Index cells, band, first_invalid;
   double largest_entropy, worst_sum;
 };
 
@@ -27,6 +26,26 @@ Index sweep_bytes(const Rows& rows) {
   return kPerRow * rows.shape.rows + (rows.strips() ? 0 : kPerRun * runs + kPerPiece * pieces);
 }
 
+/// For each row, the column after the last that it or any row before it holds. Empty if no band is wanted.
+Buffer<int> columns_reached(Context& context, const Rows& rows) {
+  if (!has_band_measured(rows.shape)) return {};
+  const RowsView view = rows.view();
+  Buffer<int> reached(context, view.count);
+  int* ends = reached.data();
+  for_each(context, view.count, [=] __device__(Index row) {
+    ends[row] = view[row].first == view[row].last ? 0 : view[row].last[-1].end();
+  });
+  to_running_maximum(context, reached);
+  return reached;
+}
+
+/// How far back the first row lies that reaches this one's first column.
+__device__ Index band_at(const RowsView& view, const int* reached, Index row) {
+  if (reached == nullptr || view[row].first == view[row].last) return 0;
+  const int column = view[row].first->column;
+  return row - count_leading(row, [&](Index i) { return reached[i] <= column; });
+}
+
 /// Fills in the shape and the windows, with one trip to the host. `sums` may be null.
 void measure(Context& context, Rows& rows, const double* sums) {
   const RowsView view = rows.view();
@@ -34,14 +53,17 @@ void measure(Context& context, Rows& rows, const double* sums) {
   const Index per_chunk = rows.rows_per_chunk = larger<Index>(1, divide_up(view.count, most_chunks));
   const Buffer<ChunkSummary> summaries(context, divide_up(view.count, per_chunk));
   const double* entropies = rows.entropies.data();
+  const Buffer<int> ends = columns_reached(context, rows);
+  const int* reached = ends.data();
   ChunkSummary* into = summaries.data();
   const int threads = team_threads(rows.runs.size() / larger<Index>(summaries.size(), 1));
   for_each_team(context, summaries.size(), threads, [=] __device__(const BlockTeam& team, Index chunk) {
     const Index first = chunk * per_chunk, last = smaller(first + per_chunk, view.count);
-    Index invalid = view.count;
+    Index invalid = view.count, band = 1;
     double entropy = 0, miss = 0;
     for (Index row = first + thread_index(); row < last; row += block_threads()) {
       if (sums != nullptr) miss = fmax(miss, fabs(sums[row] - 1));
+      band = larger(band, band_at(view, reached, row));
       entropy = fmax(entropy, fabs(entropies[row]));
       if (!(fabs(entropies[row]) < kInfinity)) invalid = smaller(invalid, row);
     }
@@ -55,6 +77,7 @@ void measure(Context& context, Rows& rows, const double* sums) {
     }
     const ChunkSummary summary{{static_cast<int>(least(team, from)), static_cast<int>(team.max(to))},
                                static_cast<Index>(team.sum(cells)),
+                               -least(team, -band),
                                least(team, invalid),
                                team.max(entropy),
                                team.max(miss)};
@@ -63,10 +86,13 @@ void measure(Context& context, Rows& rows, const double* sums) {
 
   Shape& shape = rows.shape;
   shape.cells = 0;
+  if (has_band_measured(shape)) shape.band = 0;
   for (const ChunkSummary& summary : summaries.download()) {
-    if (summary.first_invalid < view.count) throw InvalidRow(summary.first_invalid);
+    if (summary.first_invalid >= 0 && summary.first_invalid < view.count)
+      throw InvalidRow(summary.first_invalid);
     rows.windows.push_back(summary.window);
     shape.cells += summary.cells;
+    shape.band = larger(shape.band, summary.band);
     shape.largest_entropy = larger(shape.largest_entropy, summary.largest_entropy);
     shape.worst_sum = larger(shape.worst_sum, summary.worst_sum);
   }
@@ -83,8 +109,7 @@ Spread Spread::of(Index cells, Index runs, int least_threads) {
 Shape shape_of(Index rows, Index outputs, Index groups) {
   const Index columns = outputs + (groups > 1 ? groups : 0);
   // Kernels count a little past the last column.
-  if (columns > INT32_MAX - (1 << 20))
-    throw std::length_error("the channel has too many columns for the GPU");
+  if (columns > INT32_MAX - (1 << 20)) throw BackendError("the channel has too many columns for it");
   return {.rows = rows, .outputs = outputs, .columns = columns};
 }
 
@@ -97,14 +122,16 @@ void complete(Context& context, Rows& rows, const Buffer<double>& row_sums) {
   const Spread spread = rows.spread();
   const double* sums = row_sums.data();
   double* entropies = rows.entropies.data();
-  for_each_team(context, view.count, spread.threads, [=] __device__(const BlockTeam& team, Index row) {
+  const auto take_entropy = [=] __device__(const BlockTeam& team, Index row) {
     double mine = 0;
     spread.for_each_cell(view[row], thread_index(), [&](int column, double cell) {
       if (cell != 0) mine += column_sign(column, view.outputs) * cell * log(cell);
     });
     const double entropy = team.sum(mine);
     if (thread_index() == 0) entropies[row] = sums[row] > 0 && sums[row] < kInfinity ? entropy : NAN;
-  });
+  };
+  const double cells_each = 1 + static_cast<double>(rows.shape.cells) / static_cast<double>(view.count);
+  for_each_team(context, view.count, spread.threads, take_entropy, kFunctionFlop * cells_each);
   measure(context, rows, sums);
 }
 
@@ -169,7 +196,8 @@ Rows select_rows(Context& context, const Rows& rows, std::span<const Index> chos
     some.starts = Buffer<Index>(context, count + 1);
     Index* lengths = some.starts.data();
     for_each(context, count, [=] __device__(Index i) { lengths[i] = all[ids[i]].last - all[ids[i]].first; });
-    run_count = to_offsets(context, some.starts);
+    to_offsets(context, some.starts);
+    run_count = some.starts.download_last();
   }
   some.runs = Buffer<Run>(context, run_count);
 
@@ -217,7 +245,7 @@ std::vector<double> row_affinities(Context& context, const Rows& rows,
   const auto* listed = list.data();
   double* into = found.data();
   const int threads = larger(rows.spread().lanes, kWarp);
-  for_each_team(context, list.size(), threads, [=] __device__(const BlockTeam& team, Index k) {
+  const auto sum_roots = [=] __device__(const BlockTeam& team, Index k) {
     double mine = 0;
     for_each_overlap(view[listed[k].first], view[listed[k].second], [&](const Run& a, const Run& b) {
       for (int i = thread_index(); i < smaller(a.length, view.outputs - a.column); i += block_threads()) {
@@ -226,7 +254,9 @@ std::vector<double> row_affinities(Context& context, const Rows& rows,
     });
     const double sum = team.sum(mine);
     if (thread_index() == 0) into[k] = sum;
-  });
+  };
+  const double cells_each = static_cast<double>(rows.shape.cells) / static_cast<double>(view.count);
+  for_each_team(context, list.size(), threads, sum_roots, kFunctionFlop * cells_each);
   return found.download();
 }
 

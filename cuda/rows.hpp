@@ -69,7 +69,7 @@ struct Rows {
   }
 };
 
-/// The shape of rows that are yet to be made. Throws std::length_error if there are too many columns.
+/// The shape of rows that are yet to be made. Throws BackendError if there are too many columns.
 Shape shape_of(Index rows, Index outputs, Index groups);
 
 /// Completes rows whose runs are in place. `sums` are theirs before rescaling, and NaN for an invalid row.

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <deque>
 
 #include "common/whole.hpp"
 #include "cuda/launch.cuh"
@@ -45,10 +46,11 @@ class BlockRows {
     team_.each(n_ * columns_, [&](int k) { row(k / columns_)[k % columns_] = given[k]; });
     const double worst_sum = team_.max(n_, [&](int i) { return rescale(i); });
     if (!(worst_sum < kInfinity)) return {0, 0, kInfinity};
-    const StopRule rule = StopRule::of(tolerance, team_.max(n_, [&](int i) { return fabs(entropies_[i]); }));
+    const double entropy = team_.max(n_, [&](int i) { return fabs(entropies_[i]); });
+    const StopRule rule = StopRule::of(tolerance, entropy);
     const WholeOutcome found = solve_whole(team_, *this, n_, rule, weights_, workspace_);
     team_.each(n_, [&](int i) { weights[i] = weights_[i]; });
-    return {found.lower, found.upper, worst_sum, found.sweeps, found.newton_steps, found.converged};
+    return {found.lower, found.upper, worst_sum, entropy, found.sweeps, found.newton_steps, found.converged};
   }
 
   __device__ void score(const double* weights, double* scores) {
@@ -128,66 +130,107 @@ __global__ void __launch_bounds__(kMostThreads, 3)
   if (thread_index() == 0) solutions[block_index()] = found;
 }
 
-/// Solves the first channels, as many as have `most_cells` between them. Returns their count and their rows.
-std::pair<Index, Index> solve_some(Context& context, std::span<const MatrixView> matrices, Index most_cells,
-                                   double tolerance, std::span<SmallSolution> solutions,
-                                   std::span<double> weights) {
-  // Cells go to shared memory where that still leaves room for two blocks on a multiprocessor.
-  const auto roomy = static_cast<int>(
-      (context.device().sharedMemPerMultiprocessor / 2 - context.device().reservedSharedMemPerBlock) /
-      sizeof(double));
-  std::vector<SmallChannel> channels;
-  Index cell_count = 0, row_count = 0;
-  int shared_doubles = 0, threads = kWarp;
-  for (const MatrixView& matrix : matrices) {
-    const Index cells = matrix.rows * matrix.columns;
-    if (!channels.empty() && cell_count + cells > most_cells) break;
-    const SmallChannel channel{cell_count, row_count, static_cast<int>(matrix.rows),
-                               static_cast<int>(matrix.columns)};
-    channels.push_back(channel);
-    cell_count += cells;
-    row_count += matrix.rows;
-    shared_doubles = std::max(
-        shared_doubles, channel.all_doubles() <= roomy ? channel.all_doubles() : channel.least_doubles());
-    if (matrix.rows > kWarp || matrix.columns > 2 * kWarp) threads = kMostThreads;
+/// What a whole solve costs the card: its flop, with an allowance for a block that mostly waits at barriers.
+double solve_flop(const MatrixView& matrix) {
+  constexpr double kSteps = 16, kShareBusy = 0.25;
+  const auto rows = static_cast<double>(matrix.rows), columns = static_cast<double>(matrix.columns);
+  const double step =
+      rows * rows * (columns + rows / 3) + 8 * rows * columns + kFunctionFlop * (rows + columns);
+  return kSteps * step / kShareBusy;
+}
+
+/// The first channels of a list, as many as one launch takes, from their upload to their results.
+class Piece {
+ public:
+  /// Queues all the work, and waits for none of it.
+  Piece(Context& context, std::span<const MatrixView> matrices, Index most_cells, double tolerance)
+      : context_(context) {
+    take(matrices, most_cells);
+    const Buffer<SmallChannel> channels(context, channels_);
+    const Buffer<double> cells(context, cell_count_);
+    solutions_ = Buffer<SmallSolution>(context, count());
+    weights_ = Buffer<double>(context, row_count_);
+    // An invalid channel writes no weights, and no channel writes the padding of its solution.
+    weights_.fill_bytes(0);
+    solutions_.fill_bytes(0);
+    context.upload_gathered(cells.data(), cell_count_,
+                            [&](Index first, std::span<double> into) { gather(matrices, first, into); });
+    context.allow_shared(reinterpret_cast<const void*>(whole_solve));
+    launch(context, {count(), threads_, shared_doubles_ * static_cast<Index>(sizeof(double))}, whole_solve,
+           channels.data(), cells.data(), shared_doubles_, tolerance, solutions_.data(), weights_.data());
   }
 
-  const Buffer<SmallChannel> device_channels(context, channels);
-  Buffer<SmallSolution> device_solutions(context, device_channels.size());
-  const Buffer<double> cells(context, cell_count);
-  Buffer<double> device_weights(context, row_count);
-  // An invalid channel writes no weights, and no channel writes the padding of its solution.
-  device_weights.fill_bytes(0);
-  device_solutions.fill_bytes(0);
-  context.upload_gathered(cells.data(), cell_count, [&](Index first, std::span<double> into) {
+  [[nodiscard]] Index count() const { return std::ssize(channels_); }
+  [[nodiscard]] Index rows() const { return row_count_; }
+
+  void download(std::span<SmallSolution> solutions, std::span<double> weights) const {
+    context_.download({solutions_.part(solutions.first(count())), weights_.part(weights.first(rows()))});
+  }
+
+ private:
+  void take(std::span<const MatrixView> matrices, Index most_cells) {
+    const cudaDeviceProp& device = context_.device();
+    // Cells go to shared memory where that still leaves room for two blocks on a multiprocessor.
+    const auto roomy = static_cast<int>(
+        (device.sharedMemPerMultiprocessor / 2 - device.reservedSharedMemPerBlock) / sizeof(double));
+    double flop = 0;
+    for (const MatrixView& matrix : matrices) {
+      const Index cells = matrix.rows * matrix.columns;
+      flop += solve_flop(matrix);
+      if (!channels_.empty() && (cell_count_ + cells > most_cells || flop > context_.flop_per_launch()))
+        break;
+      const SmallChannel channel{cell_count_, row_count_, static_cast<int>(matrix.rows),
+                                 static_cast<int>(matrix.columns)};
+      channels_.push_back(channel);
+      cell_count_ += cells;
+      row_count_ += matrix.rows;
+      shared_doubles_ = std::max(
+          shared_doubles_, channel.all_doubles() <= roomy ? channel.all_doubles() : channel.least_doubles());
+      if (matrix.rows > kWarp || matrix.columns > 2 * kWarp) threads_ = kMostThreads;
+    }
+  }
+
+  void gather(std::span<const MatrixView> matrices, Index first, std::span<double> into) const {
     const auto begun = [&](const SmallChannel& channel) { return channel.first_cell <= first; };
-    Index k = std::partition_point(channels.begin(), channels.end(), begun) - channels.begin() - 1;
-    for (Index from = first - channels[k].first_cell; !into.empty(); ++k, from = 0) {
-      const Index count =
-          std::min(matrices[k].rows * matrices[k].columns - from, static_cast<Index>(into.size()));
+    Index k = std::partition_point(channels_.begin(), channels_.end(), begun) - channels_.begin() - 1;
+    for (Index from = first - channels_[k].first_cell; !into.empty(); ++k, from = 0) {
+      const Index count = std::min(matrices[k].rows * matrices[k].columns - from, std::ssize(into));
       std::copy_n(matrices[k].values + from, count, into.begin());
       into = into.subspan(count);
     }
-  });
-  context.allow_shared(reinterpret_cast<const void*>(whole_solve));
-  launch(context, {device_channels.size(), threads, shared_doubles * static_cast<Index>(sizeof(double))},
-         whole_solve, device_channels.data(), cells.data(), shared_doubles, tolerance,
-         device_solutions.data(), device_weights.data());
-  device_solutions.download(solutions.first(channels.size()));
-  device_weights.download(weights.first(row_count));
-  return {device_channels.size(), row_count};
-}
+  }
+
+  Context& context_;
+  std::vector<SmallChannel> channels_;
+  Index cell_count_ = 0, row_count_ = 0;
+  int shared_doubles_ = 0, threads_ = kWarp;
+  Buffer<SmallSolution> solutions_;
+  Buffer<double> weights_;
+};
 
 }  // namespace
 
-void solve_small_channels(Context& context, std::span<const MatrixView> channels, double tolerance,
-                          std::span<SmallSolution> solutions, std::span<double> weights) {
-  const Index most_cells = context.free_bytes() / 4 / static_cast<Index>(sizeof(double));
-  while (!channels.empty()) {
-    const auto [count, rows] = solve_some(context, channels, most_cells, tolerance, solutions, weights);
-    channels = channels.subspan(count);
-    solutions = solutions.subspan(count);
-    weights = weights.subspan(rows);
+void solve_small_channels(const std::array<Context*, 2>& contexts, std::span<const MatrixView> channels,
+                          double tolerance, std::span<SmallSolution> solutions, std::span<double> weights,
+                          const std::function<bool(Index)>& go_on) {
+  // A few milliseconds on the bus. With larger pieces a fast card would idle through the first upload.
+  constexpr Index kMostBytes = 64 << 20;
+  const Index most_cells =
+      std::min(kMostBytes, contexts[0]->free_bytes() / 4) / static_cast<Index>(sizeof(double));
+  std::deque<Piece> under_way;
+  Index done = 0, rows_done = 0;
+  for (std::size_t turn = 0; !channels.empty() || !under_way.empty(); ++turn) {
+    if (!channels.empty()) {
+      under_way.emplace_back(*contexts[turn % 2], channels, most_cells, tolerance);
+      channels = channels.subspan(under_way.back().count());
+      if (turn == 0) continue;
+    }
+    const Piece& oldest = under_way.front();
+    oldest.download(solutions.subspan(done), weights.subspan(rows_done));
+    done += oldest.count();
+    rows_done += oldest.rows();
+    under_way.pop_front();
+    if (!channels.empty() && !go_on(done)) channels = {};
   }
 }
 

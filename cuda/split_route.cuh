@@ -104,13 +104,14 @@ struct PieceIndex {
 inline PieceIndex index_pieces(Context& context, const Rows& rows) {
   const RowsView view = rows.view();
   const Index run_count = rows.runs.size(), panel_count = divide_up(view.columns, kWarp);
-  if (run_count > UINT32_MAX) throw std::bad_alloc();
+  if (run_count > UINT32_MAX) throw CardFull();
   Buffer<Index> run_offsets(context, run_count + 1);
   Index* offsets = run_offsets.data();
   for_each(context, run_count, [=] __device__(Index k) {
     offsets[k] = divide_up(view.runs[k].end(), kWarp) - view.runs[k].column / kWarp;
   });
-  const Index size = to_offsets(context, run_offsets);
+  to_offsets(context, run_offsets);
+  const Index size = run_offsets.download_last();
   PieceIndex index{{context, size},
                    {context, size},
                    {context, run_count},

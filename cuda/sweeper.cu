@@ -39,6 +39,21 @@ void finish_sweep(Context& context, const Buffer<SweepTotals>& parts, Climb* cli
   });
 }
 
+/// Writes the peaks in order. Returns each row's place among them, and then their count.
+Buffer<Index> list_peaks(Context& context, const Buffer<double>& row_scores, double level, Peak* into) {
+  const Index rows = row_scores.size();
+  const double* scores = row_scores.data();
+  Buffer<Index> offsets(context, rows + 1);
+  Index* places = offsets.data();
+  for_each(context, rows,
+           [=] __device__(Index row) { places[row] = is_peak(scores, rows, row, level) ? 1 : 0; });
+  to_offsets(context, offsets);
+  for_each(context, rows, [=] __device__(Index row) {
+    if (places[row + 1] > places[row]) into[places[row]] = {row, scores[row]};
+  });
+  return offsets;
+}
+
 }  // namespace
 
 Sweeper::Sweeper(Context& context, const Rows& rows)
@@ -72,8 +87,9 @@ void Sweeper::queue_score(const Mixture& mixture, const double* prices) {
 
 void Sweeper::mix(std::span<const double> weights, Mixture& into) {
   queue_mix(weights);
-  into.mass = masses_.download();
-  into.log = logs_.download();
+  into.mass.resize(masses_.size());
+  into.log.resize(logs_.size());
+  context_.download({masses_.part(into.mass), logs_.part(into.log)});
 }
 
 void Sweeper::score(const Mixture& mixture, std::span<double> into) {
@@ -84,8 +100,22 @@ void Sweeper::score(const Mixture& mixture, std::span<double> into) {
 Scan Sweeper::scan(const Mixture& mixture, std::span<const double> prices, double level) {
   const Buffer<double> device_prices(context_, prices);
   queue_score(mixture, device_prices.data());
-  Scan found{.peaks = find_peaks(context_, per_row_, level)};
-  for (const SweepTotals& totals : totals_.download()) found.upper = larger(found.upper, totals.upper);
+  // No two peaks are neighbours. The first ones come down with their count, which saves a second trip.
+  constexpr Index kUsualPeaks = 4096;
+  const Buffer<Peak> peaks(context_, divide_up(per_row_.size(), 2));
+  Scan found{.peaks = std::vector<Peak>(smaller(kUsualPeaks, peaks.size()))};
+  const Index brought = std::ssize(found.peaks);
+  context_.fill_bytes(peaks.data(), 0, brought * static_cast<Index>(sizeof(Peak)));
+  const Buffer<Index> places = list_peaks(context_, per_row_, level, peaks.data());
+
+  Index count = 0;
+  std::vector<SweepTotals> totals(totals_.size());
+  context_.download(
+      {places.part({&count, 1}, per_row_.size()), totals_.part(totals), peaks.part(found.peaks)});
+  if (count < 0 || count > peaks.size()) throw BackendError("it gave more peaks than there can be");
+  found.peaks.resize(count);
+  if (count > brought) peaks.download(std::span(found.peaks).subspan(brought), brought);
+  for (const SweepTotals& part : totals) found.upper = larger(found.upper, part.upper);
   return found;
 }
 
@@ -111,7 +141,7 @@ void Sweeper::ascend(std::span<double> weights, Ascent& ascent, const std::funct
       finish_sweep(context_, totals_, climb.data());
       route_->collect(pass, masses_.data(), logs_.data());
     }
-    ascent = climb.download(0).ascent;
+    ascent = climb.download_last().ascent;
     if (Clock::now() - began < kBurstTime) burst *= 2;
   } while (!ascent.finished() && go_on());
   write_prior(context_, pass);

@@ -29,8 +29,8 @@ void fused_sweeps(Channel& channel, bool momentum, std::vector<double>& weights,
   for (bool stalled = false; !stalled && !ledger.finished();) {
     Ascent ascent{ledger.rule, momentum};
     const Index before = ledger.sweeps;
-    const double offer_at =
-        ledger.control.on_improvement ? ledger.control.seconds() + kSecondsBetweenOffers : kInfinity;
+    const bool watched = ledger.control.saves_progress || ledger.audit;
+    const double offer_at = watched ? ledger.control.seconds() + kSecondsBetweenOffers : kInfinity;
     channel.ascend(weights, ascent, [&] {
       ledger.sweeps = before + ascent.sweeps;
       ledger.report(ascent.lower, ascent.upper);
@@ -39,6 +39,7 @@ void fused_sweeps(Channel& channel, bool momentum, std::vector<double>& weights,
              (ascent.sweeps < 3 || ledger.control.seconds() < offer_at);
     });
     ledger.sweeps = before + ascent.sweeps;
+    stalled = watch.stalled(ascent.upper - ascent.lower, ledger.sweeps);
     Solution found = support_of(weights);
     found.lower = ascent.lower;
     found.upper = ascent.upper;

@@ -6,6 +6,7 @@
 
 #include "common/newton.hpp"
 #include "pirp/error.hpp"
+#include "solvers/tiled.hpp"
 
 namespace pirp {
 
@@ -139,14 +140,18 @@ std::vector<double> Budgets::prices(std::span<const double> multipliers) const {
 // rows. It is infinite if one of them reaches an output that the prior does not.
 double Budgets::barring_multiplier(int index, const Solution& solution, Channel& channel) const {
   Mixture mixture;
-  channel.select(solution.rows)->mix(solution.weights, mixture);
+  channel.select_on_host(solution.rows)->mix(solution.weights, mixture);
   std::vector<double> scores(rows_), without_floor(rows_);
-  channel.score(mixture, scores);
+  // It is printed, and no bound checks it, so it is not left to a card.
+  const std::unique_ptr<Channel> on_host =
+      channel.needs_audit() ? channel.select_on_host(row_range(0, rows_)) : nullptr;
+  Channel& all = on_host ? *on_host : channel;
+  all.score(mixture, scores);
   for (std::size_t y = 0; y < mixture.mass.size(); ++y) {
     if (mixture.mass[y] == floored(0, static_cast<Index>(y), channel.shape().outputs))
       mixture.log[y] -= std::copysign(1, -mixture.log[y]);
   }
-  channel.score(mixture, without_floor);
+  all.score(mixture, without_floor);
   double slope = 0;
   for (Index row = 0; row < rows_; ++row) {
     const double over = excess_of(stated_[index].costs[row], stated_[index].budget);

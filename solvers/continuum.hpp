@@ -4,9 +4,14 @@
 
 namespace pirp {
 
+struct Families {
+  Family on_host;   ///< For the atoms, their stencils and the climbs: few rows, and many short steps.
+  Family for_scan;  ///< For the many rows of the scan, which may be worth a card.
+};
+
 /// The best prior on a domain with ranges: atoms at their true places, and an upper bound over all of it.
 /// `start` may give points and weights to begin from.
-Solution solve_continuum(const Domain& domain, const Family& family,
+Solution solve_continuum(const Domain& domain, const Families& families,
                          std::span<const PointConstraint> constraints, const Goal& goal,
                          const Control& control, const Solution* start = nullptr);
 

@@ -6,6 +6,7 @@
 #include <numeric>
 #include <optional>
 
+#include "solvers/audit.hpp"
 #include "solvers/fit.hpp"
 #include "solvers/sweeps.hpp"
 #include "solvers/working_set.hpp"
@@ -17,6 +18,8 @@ namespace {
 constexpr Index kWarmSweeps = 4;
 /// With more rows than this, a sample of them is solved first.
 constexpr Index kManyRows = 16'384, kSampleRows = 4'099;
+/// Of the weight, when sweeps go on from a prior: enough for a row that it lacks to come back soon.
+constexpr double kShareForOthers = 1e-3;
 
 /// `prior` on all rows, with `share` of its weight spread evenly so that every row can grow.
 std::vector<double> smoothed(const Solution& prior, Index rows, double share) {
@@ -43,7 +46,7 @@ Solution resample(std::span<const double> weights, double count) {
 
 /// One row for each cluster of like rows, with the cluster's weight.
 Solution thinned(Channel& channel, const Solution& sample, std::span<const double> weights) {
-  const std::unique_ptr<Channel> rows = channel.select(sample.rows);
+  const std::unique_ptr<Channel> rows = channel.select_for_newton(sample.rows);
   Mixture mixture;
   rows->mix(sample.weights, mixture);
   std::vector<double> keys;
@@ -64,7 +67,14 @@ class Plan {
         rows_(channel.shape().rows),
         method_(goal.method),
         budgets_(constraints, rows_),
-        ledger_(StopRule::of(goal.tolerance, channel.shape().largest_entropy), control) {}
+        ledger_(StopRule::of(goal.tolerance, channel.shape().largest_entropy), control) {
+    if (!channel.needs_audit()) return;
+    ledger_.audit = [this](const Solution& prior) {
+      return audit_prior(channel_, prior, budgets_.prices(prior.multipliers));
+    };
+  }
+  Plan(const Plan&) = delete;
+  Plan& operator=(const Plan&) = delete;
 
   std::optional<WorkingSet> search;
 
@@ -74,15 +84,17 @@ class Plan {
       sweep_from(start != nullptr ? *start : Solution{}, 1e-12);
     } else if (start != nullptr && std::ssize(start->rows) <= kSampleRows) {
       from_start(*start);
+    } else if (start != nullptr && !budgets_.any()) {
+      from_sweeps(smoothed(*start, rows_, kShareForOthers));
     } else if (rows_ <= kManyRows || !from_sample_of_rows()) {
-      from_sweeps();
+      from_sweeps(smoothed({}, rows_, 1));
     }
   }
 
   Solution finish() {
     search.reset();
     // Whatever stopped the faster methods, sweeps converge.
-    if (method_ == Method::kAuto && !ledger_.finished()) sweep_from(ledger_.best(), 1e-3);
+    if (method_ == Method::kAuto && !ledger_.finished()) sweep_from(ledger_.best(), kShareForOthers);
     Solution found = ledger_.close();
     budgets_.describe(found, channel_);
     return found;
@@ -91,7 +103,7 @@ class Plan {
  private:
   /// Certifies a prior that is within the budgets, and returns its gap.
   double offer(Solution prior) {
-    const std::unique_ptr<Channel> used = channel_.select(prior.rows);
+    const std::unique_ptr<Channel> used = channel_.select_on_host(prior.rows);
     Mixture mixture;
     std::vector<double> scores(prior.rows.size());
     used->mix(prior.weights, mixture);
@@ -142,8 +154,7 @@ class Plan {
     return true;
   }
 
-  void from_sweeps() {
-    std::vector<double> weights = smoothed({}, rows_, 1);
+  void from_sweeps(std::vector<double> weights) {
     Ascent ascent{ledger_.rule, true, kWarmSweeps};
     channel_.ascend(weights, ascent, [&] { return !ledger_.control.stopped(); });
     ledger_.sweeps += ascent.sweeps;
@@ -203,6 +214,8 @@ std::vector<Solution> solve_together(Channel& channel, std::span<const std::vect
       if (plan.search) searches.push_back(&*plan.search);
     }
     WorkingSet::run(channel, searches);
+  } catch (const CardFull&) {
+    throw;  // The host can do better than the card's sweeps alone.
   } catch (const std::bad_alloc&) {
     // A working set outgrew the memory. Sweeps need none.
     if (goal.method == Method::kBlahutArimoto) throw;

@@ -13,6 +13,10 @@
 
 namespace pirp {
 
+struct Bounds {
+  double lower, upper;
+};
+
 struct Solution {
   std::vector<Index> rows;  ///< Ascending. Empty on a continuum.
   Table points;             ///< The atoms in lexicographic order, where rows have parameter values.

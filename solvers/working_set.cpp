@@ -27,7 +27,7 @@ std::vector<Index> choose_entering(Channel& channel, const Mixture& mixture, con
   }
   if (count <= members) return rows;
   const std::vector<int> stands_for =
-      representatives(*channel.select(rows), mixture, falling_order(scores), 0.95);
+      representatives(*channel.select_for_newton(rows), mixture, falling_order(scores), 0.95);
   std::vector<Index> unlike;
   for (std::size_t k = 0; k < count; ++k) {
     if (stands_for[k] == static_cast<int>(k)) unlike.push_back(rows[k]);
@@ -83,7 +83,7 @@ bool WorkingSet::fit_members() {
     // Only a fit far tighter than the tolerance tells used rows from their unused neighbours.
     const FitTarget target =
         closing_ ? FitTarget{allowed * 1e-3, allowed / 2} : FitTarget{gap_ * kShareOfGap};
-    fit_weights(*channel_.select(rows_), budgets_.excesses(rows_), target, ledger_, fit_);
+    fit_weights(*channel_.select_for_newton(rows_), budgets_.excesses(rows_), target, ledger_, fit_);
     if (ledger_.control.stopped() || (!fit_.solved && ++failures_ > kMostFailures)) break;
     if (fit_.within_budgets) return true;
     prune(kInfinity);

@@ -30,7 +30,7 @@ class SmallRows {
     size_ = static_cast<int>(matrix.rows);
     const StopRule rule = StopRule::of(tolerance, rows_.shape.largest_entropy);
     const WholeOutcome found = solve_whole(SerialTeam{}, *this, size_, rule, weights, workspace_);
-    return {found.lower,  found.upper,        rows_.shape.worst_sum,
+    return {found.lower,  found.upper,        rows_.shape.worst_sum, rows_.shape.largest_entropy,
             found.sweeps, found.newton_steps, found.converged};
   }
 
@@ -102,21 +102,23 @@ class CpuBackend final : public Backend {
   }
 
   void solve_small(std::span<const MatrixView> channels, double tolerance, std::span<SmallSolution> solutions,
-                   std::span<double> weights) override {
-    const auto count = static_cast<Index>(channels.size());
+                   std::span<double> weights, const std::function<bool(Index)>& go_on) override {
+    constexpr Index kBetweenPolls = 1024;  // A tenth of a second, at 64 x 64 on one core.
+    const Index count = std::ssize(channels);
     std::vector<Index> offsets{0};
-    Index cells = 0;
-    for (const MatrixView& channel : channels) {
-      offsets.push_back(offsets.back() + channel.rows);
-      cells += 32 * channel.rows * (channel.columns + 16);
+    for (const MatrixView& channel : channels) offsets.push_back(offsets.back() + channel.rows);
+    for (Index first = 0; first < count && (first == 0 || go_on(first)); first += kBetweenPolls) {
+      const Index last = smaller(count, first + kBetweenPolls);
+      Index cells = 0;
+      for (Index k = first; k < last; ++k) cells += 32 * channels[k].rows * (channels[k].columns + 16);
+      std::atomic<Index> next = first;
+      const int parts = static_cast<int>(smaller<Index>(last - first, parts_for(cells, threads_)));
+      in_parts(parts, parts, [&](int, Index, Index) {
+        SmallRows rows(simd_);
+        for (Index k = next++; k < last; k = next++)
+          solutions[k] = rows.solve_channel(channels[k], tolerance, &weights[offsets[k]]);
+      });
     }
-    std::atomic<Index> next = 0;
-    const int parts = static_cast<int>(smaller<Index>(larger<Index>(count, 1), parts_for(cells, threads_)));
-    in_parts(parts, parts, [&](int, Index, Index) {
-      SmallRows rows(simd_);
-      for (Index k = next++; k < count; k = next++)
-        solutions[k] = rows.solve_channel(channels[k], tolerance, &weights[offsets[k]]);
-    });
   }
 
  private:

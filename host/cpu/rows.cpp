@@ -53,7 +53,7 @@ void Rows::append(Rows&& more) {
 }
 
 void Rows::measure_band() {
-  if (shape.rows < 1000 || shape.columns > shape.outputs) return;
+  if (!has_band_measured(shape)) return;
   std::vector<std::int32_t> reached(shape.rows);  // By any row up to this one.
   shape.band = 1;
   for (Index row = 0; row < shape.rows; ++row) {

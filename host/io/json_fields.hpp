@@ -19,6 +19,7 @@ void fields(auto& io, Is<DeviceStatus> auto& device) {
   io("name", device.name);
   io.derived("available", device.available);
   io("detail", device.detail);
+  io.derived("present", device.present);
 }
 
 void fields(auto& io, Is<ConstraintResult> auto& constraint) {

@@ -299,7 +299,7 @@ std::string evaluations_text(const Report& report, Index most_rows) {
     add("its limit", evaluation.sufficiency_limit);
     details += details_text(evaluation);
   }
-  return "Information of the prior\n" + table.text() +
+  return fmt::format("Information of the prior, on {}\n", report.device) + table.text() +
          abridged(std::ssize(shown), std::ssize(report.evaluations), "results") + details +
          notes_of(report.evaluations);
 }

@@ -41,11 +41,11 @@ Timed time_matrices(std::span<const Matrix> channels, const Options& options) {
   Timed timed = summarize(std::move(report.results), clock.seconds());
   if (channels.size() > 1 || !timed.run.converged) return timed;
   Job job(options);
-  const std::shared_ptr<Backend> backend = job.backend({});
   const Matrix& matrix = channels.front();
-  const auto channel = job.open(
-      *backend, matrix.rows, [&](std::span<const Index> rows) { return backend->upload(matrix, {}, rows); },
-      kInfinity);
+  const auto load = [&](Backend& backend, std::span<const Index> rows) {
+    return backend.upload(matrix, {}, rows);
+  };
+  const auto channel = job.open({matrix.rows, load, kInfinity, true}, job.backends.card_for({}));
   timed.run.sweep_bytes_per_second = sweep_speed(*channel);
   return timed;
 }
@@ -59,7 +59,7 @@ Timed time_member(const model::Experiment& experiment, const Options& options) {
   if (!timed.run.converged) return timed;
   const Table points =
       instance.domain.is_grid() ? instance.domain.grid_points() : instance.spread(kContinuumPoints);
-  const auto channel = runner.channel(make_problem(experiment, member.resolution), points);
+  const auto channel = runner.channel_for_sweeps(make_problem(experiment, member.resolution), points);
   // Factored rows have more cells than they store, so memory does not set their speed.
   const Shape& shape = channel->shape();
   if (shape.bytes / static_cast<Index>(sizeof(double)) >= shape.cells)

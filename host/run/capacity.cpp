@@ -4,12 +4,12 @@
 
 #include <algorithm>
 
+#include "common/runs.hpp"
 #include "host/io/row_sums.hpp"
 #include "host/run/job.hpp"
 #include "host/run/runner.hpp"
-#include "pirp/error.hpp"
+#include "host/run/small_batch.hpp"
 #include "solvers/discrete.hpp"
-#include "solvers/sweeps.hpp"
 
 namespace pirp {
 namespace {
@@ -79,6 +79,11 @@ std::vector<double> budgets_of(const std::vector<RowConstraint>& constraints) {
   return budgets;
 }
 
+struct SumCheck {
+  bool done = false;
+  std::optional<std::string> note;
+};
+
 class Batch {
  public:
   Batch(std::span<const Matrix> channels, const CapacityOptions& options)
@@ -96,20 +101,21 @@ class Batch {
       workload.cells += stored_cells(matrix) * combinations_;
       workload.upload_bytes += stored_cells(matrix) * static_cast<Index>(sizeof(double));
     }
-    backend_ = job_.backend(workload);
+    workload_ = workload;
     report_.results.resize(workload.problems);
   }
 
   Report run() {
-    if (goal_.method == Method::kAuto && groups_.empty() && options_.costs.empty() &&
-        options_.checkpoint.empty() && options_.save_channel.empty()) {
-      solve_small_channels();
-    }
+    const bool plain = goal_.method == Method::kAuto && groups_.empty() && options_.costs.empty() &&
+                       options_.checkpoint.empty() && options_.save_channel.empty();
+    if (plain) solve_small_channels();
     for (std::size_t k = 0; k < channels_.size(); ++k) {
-      if (report_.results[k * combinations_].prior.weights.empty()) solve_channel(k);
+      if (!report_.results[k * combinations_].prior.weights.empty()) continue;
+      // A small channel that is left over is not worth the trips to a card.
+      solve_channel(k, plain && is_small(channels_[k]));
     }
     job_.flush_checkpoint();
-    report_.device = job_.device();
+    report_.device = job_.backends.device();
     return std::move(report_);
   }
 
@@ -122,6 +128,7 @@ class Batch {
     result.inputs = matrix.rows;
     result.seconds = seconds;
     if (note) result.notes.push_back(*note);
+    if (const auto fallback = job_.backends.take_note()) result.notes.push_back(*fallback);
     for (std::size_t i = 0; i < solution.rows.size() && !matrix.labels.empty(); ++i)
       result.prior.labels.push_back(matrix.labels[solution.rows[i]]);
     result.prior.rows = std::move(solution.rows);
@@ -129,42 +136,32 @@ class Batch {
 
   /// What this leaves unsolved goes to the general solver.
   void solve_small_channels() {
-    // Between calls, time limits and progress get their turn.
-    const std::size_t per_call = backend_->name() == "cpu" ? 1 << 10 : 1 << 17;
+    // A card that fails loses at most this many.
+    constexpr std::size_t kAtOnce = 1 << 16;
     for (std::size_t next = 0; next < channels_.size() && !job_.control.stopped();) {
       std::vector<std::size_t> members;
-      std::vector<MatrixView> views;
-      std::size_t rows = 0;
-      for (; next < channels_.size() && members.size() < per_call; ++next) {
-        const Matrix& matrix = channels_[next];
-        if (matrix.sparse() || matrix.rows > kSmallRows || matrix.columns > kSmallColumns) continue;
-        members.push_back(next);
-        views.push_back(matrix);
-        rows += matrix.rows;
+      for (; next < channels_.size() && members.size() < kAtOnce; ++next) {
+        if (is_small(channels_[next])) members.push_back(next);
       }
-      if (members.empty()) return;
-      const double started = job_.control.seconds();
-      std::vector<SmallSolution> found(members.size());
-      std::vector<double> weights(rows);
-      backend_->solve_small(views, goal_.tolerance, found, weights);
-      const double seconds = job_.control.seconds();
-      std::size_t first = 0;
-      for (std::size_t i = 0; i < members.size(); first += views[i++].rows) {
-        const auto note = found[i].worst_sum <= kExactSum
-                              ? std::nullopt
-                              : check_rows(channels_[members[i]], options_.normalize);
-        if (!found[i].converged) continue;
-        Solution solution = support_of(std::span(weights).subspan(first, views[i].rows));
-        settle_bounds(solution.lower = found[i].lower, solution.upper = found[i].upper);
-        solution.stop = Stop::kConverged;
-        solution.sweeps = found[i].sweeps;
-        solution.newton_steps = found[i].newton_steps;
-        record(members[i], 0, std::move(solution), {},
-               (seconds - started) / static_cast<double>(members.size()), note);
-      }
-      if (job_.control.on_progress)
-        job_.control.on_progress({found.back().lower, found.back().upper, found.back().sweeps, seconds});
+      if (!members.empty()) job_.backends.with_fallback([&] { solve_whole(members); });
     }
+  }
+
+  void solve_whole(std::span<const std::size_t> members) {
+    std::vector<MatrixView> views(members.size());
+    std::ranges::transform(members, views.begin(), [&](std::size_t k) -> MatrixView { return channels_[k]; });
+    const double started = job_.control.seconds();
+    double seconds_each = 0;
+    const auto take = [&](Index i, SmallOutcome outcome) {
+      if (i == 0) seconds_each = (job_.control.seconds() - started) / static_cast<double>(members.size());
+      const auto note = outcome.worst_sum <= kExactSum
+                            ? std::nullopt
+                            : check_rows(channels_[members[i]], options_.normalize);
+      if (outcome.solution) record(members[i], 0, std::move(*outcome.solution), {}, seconds_each, note);
+    };
+    Backend& host = *job_.backends.host();
+    const std::shared_ptr<Backend> card = job_.backends.card_for(workload_);
+    solve_small_batch(card ? *card : host, host, views, goal_.tolerance, job_.control, take);
   }
 
   [[nodiscard]] std::uint64_t identity(const Matrix& matrix, const std::vector<double>& budgets) const {
@@ -177,17 +174,13 @@ class Batch {
     return digest.add<std::int32_t>(groups_).add<double>(budgets).value();
   }
 
-  void solve_channel(std::size_t k) {
-    const Matrix& matrix = channels_[k];
-    double started = job_.control.seconds();
-    std::optional<std::string> note;
-    bool checked = false;
-    // Rows are checked as they are loaded, so that a sound matrix is read only once.
-    const RowLoader load = [&](std::span<const Index> rows) {
+  /// Rows are checked as they are loaded, so that a sound matrix is read only once. `sums` takes the verdict.
+  [[nodiscard]] RowSource source_of(const Matrix& matrix, SumCheck& sums) const {
+    const auto load = [&](Backend& backend, std::span<const Index> rows) {
       try {
-        std::unique_ptr<Channel> loaded = backend_->upload(matrix, groups_, rows);
-        if (loaded->shape().worst_sum > kExactSum && !std::exchange(checked, true))
-          note = check_rows(matrix, options_.normalize);
+        std::unique_ptr<Channel> loaded = backend.upload(matrix, groups_, rows);
+        if (!(loaded->shape().worst_sum <= kExactSum) && !sums.done)
+          sums = {true, check_rows(matrix, options_.normalize)};
         return loaded;
       } catch (const InvalidRow& invalid) {
         check_rows(matrix, options_.normalize);
@@ -195,31 +188,40 @@ class Batch {
                                      rows[invalid.row] + 1));
       }
     };
-    const std::unique_ptr<Channel> channel = job_.open(
-        *backend_, matrix.rows, load, 32.0 * static_cast<double>(stored_cells(matrix) + matrix.rows));
-    job_.save(*channel);
+    const double cells_per_row = static_cast<double>(stored_cells(matrix)) / static_cast<double>(matrix.rows);
+    return {matrix.rows, load, (sizeof(double) + sizeof(Run)) * (cells_per_row + 1), true};
+  }
+
+  void solve_channel(std::size_t k, bool on_host) {
+    const Matrix& matrix = channels_[k];
+    double started = job_.control.seconds();
+    SumCheck sums;
+    std::unique_ptr<Channel> channel;
+    const auto opened = [&]() -> Channel& {
+      if (channel && (!channel->needs_audit() || job_.backends.card_in_use())) return *channel;
+      channel.reset();
+      channel = job_.open(source_of(matrix, sums), on_host ? nullptr : job_.backends.card_for(workload_));
+      job_.save(*channel);
+      return *channel;
+    };
 
     // Each budget starts from the last. Where sweeps dominate, several go together and share them.
-    const bool share = channel->shape().cells > kCellsWorthSharing && options_.checkpoint.empty() &&
-                       goal_.method == Method::kAuto;
     std::vector<Solution> found;
     for (Index first = 0; first < combinations_; first += std::ssize(found)) {
-      std::vector<std::vector<RowConstraint>> problems(
-          share && first > 0 ? smaller(kSharedBudgets, combinations_ - first) : 1);
+      const bool share = first > 0 && channel->shape().cells > kCellsWorthSharing &&
+                         options_.checkpoint.empty() && goal_.method == Method::kAuto;
+      std::vector<std::vector<RowConstraint>> problems(share ? smaller(kSharedBudgets, combinations_ - first)
+                                                             : 1);
       for (Index i = 0; i < std::ssize(problems); ++i) problems[i] = constraints_of(first + i);
-      const Solution* previous = found.empty() ? nullptr : &found.back();
-      if (share) {
-        found = solve_together(*channel, problems, goal_, job_.control, previous);
-      } else {
-        found = {job_.resumed([&] { return identity(matrix, budgets_of(problems[0])); }, previous,
-                              [&](const Control& control, const Solution* start) {
-                                return solve_rows(*channel, problems[0], goal_, control, start);
-                              })};
-      }
+      job_.run([&] { return identity(matrix, budgets_of(problems[0])); },
+               found.empty() ? nullptr : &found.back(),
+               [&](const Control& control, const Solution* start) {
+                 found = solve_together(opened(), problems, goal_, control, start);
+               });
       const double now = job_.control.seconds(),
                    seconds = (now - std::exchange(started, now)) / static_cast<double>(found.size());
       for (Index i = 0; i < std::ssize(found); ++i)
-        record(k, first + i, found[i], budgets_of(problems[i]), seconds, note);
+        record(k, first + i, found[i], budgets_of(problems[i]), seconds, sums.note);
     }
   }
 
@@ -240,7 +242,7 @@ class Batch {
   std::vector<std::int32_t> groups_;
   Goal goal_;
   Index combinations_;
-  std::shared_ptr<Backend> backend_;
+  Workload workload_;
   Report report_;
 };
 

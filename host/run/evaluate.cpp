@@ -107,6 +107,7 @@ class Evaluator {
       throw InputError(
           fmt::format("{}: the prior cannot be evaluated: {}", instance_.spec.file, error.what()));
     }
+    if (const auto note = runner_.take_note()) found_.notes.push_back(*note);
     return found_;
   }
 
@@ -245,6 +246,8 @@ class Evaluator {
   void optionally(const char* part, const std::function<void()>& work) {
     try {
       work();
+    } catch (const BackendError&) {
+      throw;
     } catch (const std::runtime_error& error) {
       found_.notes.push_back(fmt::format("The {} is left out: {}.", part, error.what()));
     }

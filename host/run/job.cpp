@@ -4,7 +4,7 @@
 
 #include "host/io/atomic_file.hpp"
 #include "host/io/npy.hpp"
-#include "pirp/error.hpp"
+#include "solvers/offloaded.hpp"
 
 namespace pirp {
 namespace {
@@ -12,7 +12,10 @@ namespace {
 constexpr int kMostThreads = 1024;
 constexpr Index kLeastMemory = 1 << 20;
 
-void check(const Options& options) {
+/// A CPU scores a tile while it is still in cache. A GPU needs a large one to be busy.
+constexpr Index kHostTileBytes = Index{8} << 20, kCardTileBytes = Index{4} << 30;
+
+const Options& checked(const Options& options) {
   if (options.tolerance && !(*options.tolerance > 0 && *options.tolerance < 1)) {
     throw InputError(fmt::format("--tol must lie between 0 and 1, and {} does not", *options.tolerance));
   }
@@ -27,12 +30,39 @@ void check(const Options& options) {
         fmt::format("--memory-limit must be at least 1M, and {} bytes is less", options.memory_limit_bytes));
   }
   if (!options.save_channel.empty()) AtomicFile{options.save_channel};
+  return options;
+}
+
+RowLoader loader_on(std::shared_ptr<Backend> backend, const RowSource& source) {
+  return [load = source.load, backend = std::move(backend)](std::span<const Index> rows) {
+    return load(*backend, rows);
+  };
+}
+
+/// The card's rows. That one is invalid is believed only if the host finds so too.
+RowLoader card_loader(RowLoader on_card, RowLoader on_host) {
+  return [on_card = std::move(on_card), on_host = std::move(on_host)](std::span<const Index> rows) {
+    try {
+      return on_card(rows);
+    } catch (const InvalidRow& invalid) {
+      throw BackendError(
+          invalid.what());  // A source names the user's invalid rows, so the card made this one.
+    } catch (const InputError& error) {
+      constexpr std::size_t kAtOnce = 4096;
+      for (std::size_t first = 0; first < rows.size(); first += kAtOnce) {
+        const std::unique_ptr<Channel> some =
+            on_host(rows.subspan(first, smaller(kAtOnce, rows.size() - first)));
+        Mixture unused;  // Rows in tiles are made only by a pass.
+        some->mix(std::vector<double>(some->shape().rows), unused);
+      }
+      throw BackendError(fmt::format("it refused rows that the CPU accepts ({})", error.what()));
+    }
+  };
 }
 
 }  // namespace
 
-Job::Job(const Options& options) : options(options) {
-  check(options);
+Job::Job(const Options& options) : options(checked(options)), backends(options) {
   control.time_limit_seconds = options.time_limit_seconds;
   control.interrupt = options.interrupt;
   if (options.on_progress) {
@@ -42,40 +72,51 @@ Job::Job(const Options& options) : options(options) {
       this->options.on_progress(progress);
     };
   }
-  if (options.device == Device::kCuda) gpu_ = backend({});
   if (!options.checkpoint.empty()) checkpoint_.emplace(options.checkpoint);
 }
 
-std::shared_ptr<Backend> Job::backend(const Workload& workload) {
-  const bool for_gpu =
-      options.device == Device::kCuda ||
-      (options.device == Device::kAuto && gpu_pays_off(workload, options.threads, device_ == "cuda"));
-  std::shared_ptr<Backend>& chosen = for_gpu ? gpu_ : cpu_;
-  if (!chosen) chosen = choose_backend(for_gpu ? options.device : Device::kCpu, options.threads, workload);
-  if (for_gpu) device_ = chosen->name();
-  return chosen;
-}
-
-std::unique_ptr<Channel> Job::open(Backend& backend, Index rows, const RowLoader& load,
-                                   double most_bytes) const {
-  const auto limit = [&] {
-    return options.memory_limit_bytes > 0 ? smaller(options.memory_limit_bytes, backend.free_bytes())
-                                          : backend.free_bytes();
+RowLoader Job::host_loader(const RowSource& source) {
+  return [this, source](std::span<const Index> rows) {
+    const RowLoader load = loader_on(backends.host(), source);
+    const auto byte_limit = [&] { return backends.byte_limit(*backends.host()); };
+    const double most_bytes = source.most_row_bytes * static_cast<double>(rows.size());
+    return open_channel(std::ssize(rows), loader_of(rows, load), most_bytes, byte_limit, kHostTileBytes);
   };
-  // A CPU scores a tile while it is still in cache. A GPU needs a large one to be busy.
-  return open_channel(rows, load, most_bytes, limit,
-                      backend.name() == "cpu" ? Index{8} << 20 : Index{4} << 30);
 }
 
-Solution Job::resumed(const std::function<std::uint64_t()>& problem, const Solution* start,
-                      const std::function<Solution(const Control&, const Solution*)>& solve) {
-  if (!checkpoint_) return solve(control, start);
-  const std::uint64_t key = problem();
-  const Solution* kept = checkpoint_->find(key);
-  const Solution from = kept != nullptr ? *kept : Solution{};
+std::unique_ptr<Channel> Job::open(const RowSource& source, const std::shared_ptr<Backend>& card) {
+  const double most_bytes = source.most_row_bytes * static_cast<double>(source.rows);
+  const auto byte_limit = [&] { return backends.byte_limit(card ? *card : *backends.host()); };
+  if (!card)
+    return open_channel(source.rows, loader_on(backends.host(), source), most_bytes, byte_limit,
+                        kHostTileBytes);
+
+  const RowLoader on_host = host_loader(source);
+  std::unique_ptr<Channel> on_card =
+      open_channel(source.rows, card_loader(loader_on(card, source), on_host), most_bytes, byte_limit,
+                   kCardTileBytes, source.is_matrix ? on_host : RowLoader());
+  return offloaded(std::move(on_card), on_host,
+                   [this](const Shape& shape, Index rows) { return backends.newton_on_card(shape, rows); });
+}
+
+void Job::run(const std::function<std::uint64_t()>& problem, const Solution* start,
+              const std::function<void(const Control&, const Solution*)>& solve) {
+  const std::uint64_t key = checkpoint_ ? problem() : 0;
+  std::optional<Solution> best;
+  if (const Solution* kept = checkpoint_ ? checkpoint_->find(key) : nullptr) best = *kept;
+
   Control keeping = control;
-  keeping.on_improvement = [&](const Solution& best) { checkpoint_->keep(key, best); };
-  return solve(keeping, kept != nullptr ? &from : start);
+  keeping.saves_progress = checkpoint_.has_value();
+  keeping.on_improvement = [&](const Solution& found) {
+    if (checkpoint_) checkpoint_->keep(key, found);
+    if (!backends.card_in_use()) return;
+    best = found;
+    best->multipliers.clear();  // They are in the solver's own scale, and a start's are not.
+  };
+  backends.with_fallback([&] {
+    const std::optional<Solution> from = best;
+    solve(keeping, from ? &*from : start);
+  });
 }
 
 void Job::flush_checkpoint() {

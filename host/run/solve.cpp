@@ -82,8 +82,10 @@ ModelProblem make_problem(const Experiment& experiment, const Resolution& resolu
       fmt::format("{}\n{} {} {}", instance.spec.text, instance.n.value_or(0),
                   experiment.dials().empty() ? 0 : resolution.fineness, fmt::join(resolution.levels, " "));
   for (const auto& [name, value] : instance.given) identity += fmt::format(" {}={}", name, value);
-  ModelProblem problem{experiment.discretize(resolution).rows, instance.domain, instance.constraints,
-                       identity};
+  constexpr double kBinomialWork = 2;
+  const model::Discretized discretized = experiment.discretize(resolution);
+  ModelProblem problem{discretized.rows, instance.domain, instance.constraints, identity,
+                       std::max(1.0, static_cast<double>(discretized.work_per_cell) / kBinomialWork)};
   if (!resolution.anchors.empty()) {
     problem.domain.axes[0].values = resolution.anchors;
     problem.identity += fmt::format(" at {}", fmt::join(resolution.anchors, " "));
@@ -130,6 +132,7 @@ Report solve_batch(Runner& runner, const model::Spec& spec, double tolerance,
     const std::chrono::duration<double> set_up = std::chrono::steady_clock::now() - began;
     SolvedMember member = solve_member(runner, experiment, tolerance, previous ? &*previous : nullptr);
     member.result.seconds += set_up.count();
+    if (const auto note = runner.take_note()) member.result.notes.push_back(*note);
     if (visit) visit(experiment, member);
     report.results.push_back(std::move(member.result));
     previous = std::move(member.solution);

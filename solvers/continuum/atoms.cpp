@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "solvers/audit.hpp"
 #include "solvers/budgets.hpp"
 #include "solvers/continuum/joint_step.hpp"
 
@@ -22,11 +23,14 @@ double Excess::operator()(std::span<const double> point) const {
 }
 
 std::vector<double> AtomMover::priced_scores(const Fit& fit, const Table& points, Channel& rows) const {
-  std::vector<double> scores(points.size());
+  std::vector<double> scores(points.size()), prices(excesses_.empty() ? 0 : points.size());
   rows.score(fit.mixture, scores);
-  for (std::size_t c = 0; c < excesses_.size(); ++c) {
-    for (Index i = 0; i < points.size(); ++i) scores[i] -= fit.multipliers[c] * excesses_[c](points[i]);
+  for (Index i = 0; i < std::ssize(prices); ++i) {
+    for (std::size_t c = 0; c < excesses_.size(); ++c)
+      prices[i] += fit.multipliers[c] * excesses_[c](points[i]);
+    scores[i] -= prices[i];
   }
+  if (rows.needs_audit()) audit_scores(rows, fit.mixture, prices, scores);
   return scores;
 }
 

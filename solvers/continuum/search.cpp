@@ -19,17 +19,18 @@ std::vector<Site> sites_of(const Table& points) {
 
 class Search {
  public:
-  Search(const Domain& domain, const Family& family, std::span<const PointConstraint> constraints,
+  Search(const Domain& domain, const Families& families, std::span<const PointConstraint> constraints,
          const Goal& goal, const Control& control)
       : goal_(goal),
-        space_{domain, family},
+        families_(families),
+        space_{domain, families.on_host},
         constraints_(constraints),
-        mesh_(make_mesh(domain, family, control)),
+        mesh_(make_mesh(domain, families.for_scan, control)),
         ledger_({}, control) {
     if (!mesh_.complete && constraints.empty()) keep_few_points();
     for (const PointConstraint& constraint : constraints) add_cheapest_point(constraint);
     points_ = table_of(mesh_.points, space_.dimensions());
-    rows_ = family(points_);
+    rows_ = families.for_scan(points_);
     ledger_.rule = StopRule::of(goal.tolerance, rows_->shape().largest_entropy);
   }
 
@@ -102,7 +103,7 @@ class Search {
       const double spread = *std::max_element(all.begin(), all.end()) - constraints_[c].budget;
       if (priced_at[c] < 0 && spread > 0) region.cuts.emplace_back(Excess{&constraints_[c], spread});
     }
-    Solution found = solve_continuum(region, space_.family, priced, goal_, ledger_.control);
+    Solution found = solve_continuum(region, families_, priced, goal_, ledger_.control);
     for (std::size_t c = 0; c < constraints_.size(); ++c) {
       if (priced_at[c] >= 0) on_mesh.multipliers[c] = found.multipliers[priced_at[c]];
     }
@@ -266,6 +267,7 @@ class Search {
   }
 
   Goal goal_;
+  const Families& families_;
   Space space_;
   std::span<const PointConstraint> constraints_;
   Mesh mesh_;
@@ -277,10 +279,10 @@ class Search {
 }  // namespace
 }  // namespace continuum
 
-Solution solve_continuum(const Domain& domain, const Family& family,
+Solution solve_continuum(const Domain& domain, const Families& families,
                          std::span<const PointConstraint> constraints, const Goal& goal,
                          const Control& control, const Solution* start) {
-  Solution found = continuum::Search(domain, family, constraints, goal, control).run(start);
+  Solution found = continuum::Search(domain, families, constraints, goal, control).run(start);
   found.rows.clear();
   return found;
 }

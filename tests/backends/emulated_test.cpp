@@ -1,36 +1,30 @@
-// What only the emulator can show: a GPU that is full, how often it is launched, and that the emulator finds
-// faults.
+// What only the emulator can show: a GPU that is full, and that the emulator finds faults.
 #ifdef PIRP_EMULATED_CUDA
 
 #include <cuda_pipeline_primitives.h>
 
 #include "cuda/launch.cuh"
+#include "host/cpu/cpu_backend.hpp"
 #include "solvers/discrete.hpp"
-#include "solvers/tiled.hpp"
-#include "tests/backends/fixture.hpp"
+#include "solvers/offloaded.hpp"
+#include "tests/backends/emulated.hpp"
 
 namespace pirp::testing {
 namespace {
 
-class Emulated : public ::testing::Test {
- protected:
-  void TearDown() override { emulator::set_memory(memory_); }
-
-  std::string why_not_;
-  std::size_t memory_ = emulator::set_memory(64 << 20);
-  std::unique_ptr<Backend> backend_ = make_backend({"", Target::kEmulated, 4, "32,8,3,1"}, why_not_);
-};
-
 TEST_F(Emulated, AFullGpuLeadsToTilesAndLeaksNothing) {
   const Dense p = dirichlet(40, 700, 0.2, 1);
-  emulator::set_memory(150 << 10);
+  emulator::card().memory_bytes = 150 << 10;
   EXPECT_THROW(backend_->upload(p.matrix(), {}, {}), std::bad_alloc);
   {
     const RowLoader load = [&](std::span<const Index> rows) {
       return backend_->upload(p.matrix(), {}, rows);
     };
-    const auto channel = open_channel(
-        p.rows, load, 1e9, [] { return Index{1} << 30; }, 1 << 30);
+    const auto host = cpu::make_backend(1);
+    const RowLoader on_host = [&](std::span<const Index> rows) { return host->upload(p.matrix(), {}, rows); };
+    const auto no_limit = [] { return Index{1} << 30; };
+    const auto channel = offloaded(open_channel(p.rows, load, 1e9, no_limit, 1 << 30), on_host,
+                                   [](const Shape&, Index) { return false; });
     const Solution found = solve_rows(*channel, {}, {1e-3}, {});
     EXPECT_EQ(found.stop, Stop::kConverged);
     EXPECT_NEAR(found.upper, bounds(p, spread(found.rows, found.weights, p.rows)).upper, 1e-12);
@@ -46,7 +40,7 @@ TEST_F(Emulated, WhatAChannelSaysItHoldsIsEnoughToSweepIt) {
   while (std::ssize(row_starts) <= p.rows) row_starts.push_back(row_starts.back() + p.columns);
   const auto channel =
       backend_->upload({p.rows, 60, p.values.data(), row_starts.data(), column_of.data()}, {}, {});
-  emulator::set_memory(channel->shape().bytes);
+  emulator::card().memory_bytes = channel->shape().bytes;
   std::vector<double> weights(p.rows, 1.0 / 200);
   Ascent ascent{.sweep_limit = 1};
   channel->ascend(weights, ascent, always);
@@ -82,9 +76,9 @@ TEST_F(Emulated, ABatchIsOneLaunchOrAsFewAsMemoryAllows) {
   std::vector<std::vector<double>> priors;
   for (const auto& [memory, launches] : {std::pair{1 << 20, 1}, {40 << 10, 3}}) {
     std::vector<SmallSolution> found(batch.size());
-    emulator::set_memory(memory);
+    emulator::card().memory_bytes = memory;
     emulator::counts() = {};
-    backend_->solve_small(batch, 1e-6, found, priors.emplace_back(18));
+    backend_->solve_small(batch, 1e-6, found, priors.emplace_back(18), always);
     EXPECT_EQ(emulator::counts().launches, launches);
     EXPECT_TRUE(found.back().converged);
   }
@@ -93,8 +87,9 @@ TEST_F(Emulated, ABatchIsOneLaunchOrAsFewAsMemoryAllows) {
 
 TEST_F(Emulated, BadLaunchSettingsAreRefusedByName) {
   for (const char* settings : {"256", "100,8,4,2", "256,9,4,2", "256,8,1,2", "256,8,4,2x"}) {
-    EXPECT_EQ(make_backend({"", Target::kEmulated, 1, settings}, why_not_), nullptr) << settings;
-    EXPECT_NE(why_not_.find("PIRP_CUDA_SWEEP"), std::string::npos);
+    const auto start = [&] { make_backend({"", Target::kEmulated, 1, settings}, why_not_); };
+    EXPECT_THAT(start, ::testing::ThrowsMessage<InputError>(::testing::HasSubstr("PIRP_CUDA_SWEEP")))
+        << settings;
   }
 }
 
@@ -129,6 +124,13 @@ TEST(TheEmulator, ShowsACopyThatIsReadBeforeItIsWaitedFor) {
     });
     EXPECT_EQ(sum == 64, groups_left == 0);
   }
+}
+
+TEST_F(Emulated, AChannelKnowsItsBandAsTheHostDoes) {
+  Dense p{1200, 300};
+  for (Index i = 0; i < p.rows; ++i) std::fill_n(&p(i, i / 10 * 2), 8, 1.0 / 8);
+  // Ten rows share a start, and reach the starts of the next thirty.
+  EXPECT_EQ(backend_->upload(p.matrix(), {}, {})->shape().band, 39);
 }
 
 TEST(TheEmulatorDeathTest, StopsAtDivergentBarriersAndAtWaitsThatMayNeverEnd) {

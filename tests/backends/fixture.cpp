@@ -1,9 +1,7 @@
 #include "tests/backends/fixture.hpp"
 
-#include <cstdlib>
-
 #include "host/cpu/cpu_backend.hpp"
-#include "host/run/devices.hpp"
+#include "host/run/cuda_module.hpp"
 #include "tests/emulator/emulator.hpp"
 
 namespace pirp::testing {
@@ -13,9 +11,9 @@ std::unique_ptr<Backend> make_cuda_backend(const Target& target) {
   if (target.kind == Target::kGpu) return cuda_module().make_backend(2);
 #ifdef PIRP_EMULATED_CUDA
   emulator::set_seed(target.seed);
-  return pirp_cuda_module()->make_backend(2);
+  return pirp_cuda_module_2()->make_backend(2);
 #else
-  throw std::runtime_error("the emulator needs the CUDA toolkit's headers");
+  throw NoCard("the emulator needs the CUDA toolkit's headers");
 #endif
 }
 
@@ -34,15 +32,13 @@ std::vector<long double> plain_mixture(const Dense& p, std::span<const double> w
 
 std::unique_ptr<Backend> make_backend(const Target& target, std::string& why_not) {
   if (target.kind == Target::kCpu) return cpu::make_backend(2);
-  setenv("PIRP_CUDA_SWEEP", target.sweep == nullptr ? "" : target.sweep, 1);
-  std::unique_ptr<Backend> backend;
+  const Variable sweep("PIRP_CUDA_SWEEP", target.sweep == nullptr ? "" : target.sweep);
   try {
-    backend = make_cuda_backend(target);
-  } catch (const std::runtime_error& error) {
-    why_not = error.what();
+    return make_cuda_backend(target);
+  } catch (const NoCard& absent) {
+    why_not = absent.what();
+    return nullptr;
   }
-  unsetenv("PIRP_CUDA_SWEEP");
-  return backend;
 }
 
 void EachBackend::SetUp() {

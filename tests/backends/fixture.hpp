@@ -3,12 +3,25 @@
 
 #include <gtest/gtest.h>
 
+#include <cstdlib>
 #include <string>
 
 #include "common/backend.hpp"
 #include "tests/support/reference.hpp"
 
 namespace pirp::testing {
+
+/// An environment variable, set for as long as this lives.
+class Variable {
+ public:
+  Variable(const char* name, const char* value) : name_(name) { setenv(name, value, 1); }
+  Variable(const Variable&) = delete;
+  Variable& operator=(const Variable&) = delete;
+  ~Variable() { unsetenv(name_); }
+
+ private:
+  const char* name_;
+};
 
 struct Target {
   enum Kind { kCpu, kEmulated, kGpu };
@@ -33,7 +46,7 @@ class EachBackend : public ::testing::TestWithParam<Target> {
   std::unique_ptr<Backend> backend_;
 };
 
-/// Null, with the reason, where the target cannot run.
+/// Null, with the reason, where there is no such card. One that is there and fails is an exception.
 std::unique_ptr<Backend> make_backend(const Target& target, std::string& why_not);
 
 /// Fails once, at the first place where they differ by more than absolute + relative * |expected|.
@@ -50,6 +63,6 @@ template <class Found, class Expected>
   return ::testing::AssertionSuccess();
 }
 
-inline bool always() { return true; }
+inline constexpr auto always = [](auto... /*progress*/) { return true; };
 
 }  // namespace pirp::testing

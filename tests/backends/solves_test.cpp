@@ -72,7 +72,7 @@ TEST_P(EachBackend, SmallChannelsOfMixedShapesAreSolvedWhole) {
     weights.resize(weights.size() + p.rows);
   }
   std::vector<SmallSolution> found(channels.size());
-  backend_->solve_small(views, 1e-9, found, weights);
+  backend_->solve_small(views, 1e-9, found, weights, always);
 
   EXPECT_NEAR(found[0].lower, std::log(2) + 0.9 * std::log(0.9) + 0.1 * std::log(0.1), 1e-9);
   EXPECT_EQ(found[1].worst_sum, kInfinity);

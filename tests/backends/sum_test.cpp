@@ -47,6 +47,20 @@ TEST_P(EachBackend, ConvolvesAsRepeatedAdditionDoes) {
   }
 }
 
+// Here the characteristic function differs at +1/2 and -1/2 a turn, which one entry of the transform holds.
+TEST_P(EachBackend, ConvolvesStepsThatAreNotWhole) {
+  for (SumProgram program : {SumProgram{{1, 1, 8}}, SumProgram{{1, 4, 8}}, SumProgram{{4, 4, 4}}}) {
+    program.nodes = 3;
+    program.counts = {2};
+    for (int i = 0; i < 3 * SumProgram::kMaxComponents; ++i) program.steps.push_back(0.37 * i - 1);
+    const Dense masses = dirichlet(2, program.nodes, 1, seed());
+    std::vector<double> found(2 * program.cells()), expected(found.size());
+    backend_->convolve(program, masses.values, found);
+    cpu::make_backend(1)->convolve(program, masses.values, expected);
+    EXPECT_TRUE(all_near(found, expected, 1e-15));
+  }
+}
+
 TEST_P(EachBackend, BuildsTheSameRowsOfAModel) {
   const auto sampled = [](const std::string& maximize, const std::string& statistics,
                           const std::string& top = "") {

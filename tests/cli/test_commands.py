@@ -70,7 +70,7 @@ def test_bad_usage_exits_2_with_its_cause(pirp, arguments, cause):
 def test_devices_says_why_one_cannot_run(pirp):
     cpu, cuda = pirp.json("devices")["devices"]
     assert cpu["available"]
-    if not cuda["available"]:
+    if not cuda["present"]:
         assert cuda["detail"] in pirp.refusal("capacity", "z.csv", "--device", "cuda")
 
 

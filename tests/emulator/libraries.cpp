@@ -3,7 +3,14 @@
 
 #include <cmath>
 
-#include "tests/emulator/emulator.hpp"
+#include "tests/emulator/parts.hpp"
+
+struct cublasContext {
+  cudaStream_t stream = nullptr;
+};
+struct cusolverDnContext {
+  cudaStream_t stream = nullptr;
+};
 
 namespace {
 
@@ -34,37 +41,56 @@ void require_upper(cublasFillMode_t triangle) {
   if (triangle != CUBLAS_FILL_MODE_UPPER) emulator::fail("only upper triangles are emulated");
 }
 
-char any_handle;
+/// Starts a routine of so many flop. False if it must fail.
+bool begin(const auto* handle, double flop) {
+  if (emulator::call_fails()) return false;
+  emulator::catch_up(handle->stream);
+  emulator::counts().library_flop += flop;
+  return true;
+}
 
 }  // namespace
 
 cublasStatus_t cublasCreate(cublasHandle_t* handle) {
-  *handle = reinterpret_cast<cublasHandle_t>(&any_handle);
+  if (emulator::call_fails()) return CUBLAS_STATUS_NOT_INITIALIZED;
+  *handle = new cublasContext;
   return CUBLAS_STATUS_SUCCESS;
 }
-cublasStatus_t cublasDestroy(cublasHandle_t) { return CUBLAS_STATUS_SUCCESS; }
-cublasStatus_t cublasSetStream(cublasHandle_t, cudaStream_t) { return CUBLAS_STATUS_SUCCESS; }
 
-cublasStatus_t cublasDaxpy_64(cublasHandle_t, int64_t n, const double* factor, const double* x,
+cublasStatus_t cublasDestroy(cublasHandle_t handle) {
+  delete handle;
+  return CUBLAS_STATUS_SUCCESS;
+}
+
+cublasStatus_t cublasSetStream(cublasHandle_t handle, cudaStream_t stream) {
+  handle->stream = stream;
+  return CUBLAS_STATUS_SUCCESS;
+}
+
+cublasStatus_t cublasDaxpy_64(cublasHandle_t handle, int64_t n, const double* factor, const double* x,
                               int64_t x_step, double* y, int64_t y_step) {
+  if (!begin(handle, 2.0 * n)) return CUBLAS_STATUS_EXECUTION_FAILED;
   const DeviceMatrix from(x, 1, n, x_step);
   const DeviceMatrix to(y, 1, n, y_step);
   for (long i = 0; i < n; ++i) to(0, i) += *factor * from(0, i);
   return CUBLAS_STATUS_SUCCESS;
 }
 
-cublasStatus_t cublasDcopy_64(cublasHandle_t, int64_t n, const double* x, int64_t x_step, double* y,
+cublasStatus_t cublasDcopy_64(cublasHandle_t handle, int64_t n, const double* x, int64_t x_step, double* y,
                               int64_t y_step) {
+  if (!begin(handle, 0)) return CUBLAS_STATUS_EXECUTION_FAILED;
   const DeviceMatrix from(x, 1, n, x_step);
   const DeviceMatrix to(y, 1, n, y_step);
   for (long i = 0; i < n; ++i) to(0, i) = from(0, i);
   return CUBLAS_STATUS_SUCCESS;
 }
 
-cublasStatus_t cublasDgemm_64(cublasHandle_t, cublasOperation_t a_operation, cublasOperation_t b_operation,
-                              int64_t m, int64_t n, int64_t k, const double* alpha, const double* a_entries,
-                              int64_t a_stride, const double* b_entries, int64_t b_stride, const double* beta,
+cublasStatus_t cublasDgemm_64(cublasHandle_t handle, cublasOperation_t a_operation,
+                              cublasOperation_t b_operation, int64_t m, int64_t n, int64_t k,
+                              const double* alpha, const double* a_entries, int64_t a_stride,
+                              const double* b_entries, int64_t b_stride, const double* beta,
                               double* c_entries, int64_t c_stride) {
+  if (!begin(handle, 2.0 * m * n * k)) return CUBLAS_STATUS_EXECUTION_FAILED;
   if (a_operation != CUBLAS_OP_T || b_operation != CUBLAS_OP_N) return CUBLAS_STATUS_NOT_SUPPORTED;
   const DeviceMatrix a(a_entries, k, m, a_stride), b(b_entries, k, n, b_stride);
   const DeviceMatrix c(c_entries, m, n, c_stride);
@@ -74,9 +100,10 @@ cublasStatus_t cublasDgemm_64(cublasHandle_t, cublasOperation_t a_operation, cub
   return CUBLAS_STATUS_SUCCESS;
 }
 
-cublasStatus_t cublasDsyrk(cublasHandle_t, cublasFillMode_t triangle, cublasOperation_t operation, int n,
-                           int k, const double* alpha, const double* a_entries, int a_stride,
+cublasStatus_t cublasDsyrk(cublasHandle_t handle, cublasFillMode_t triangle, cublasOperation_t operation,
+                           int n, int k, const double* alpha, const double* a_entries, int a_stride,
                            const double* beta, double* c_entries, int c_stride) {
+  if (!begin(handle, 1.0 * n * n * k)) return CUBLAS_STATUS_EXECUTION_FAILED;
   require_upper(triangle);
   if (operation != CUBLAS_OP_T) return CUBLAS_STATUS_NOT_SUPPORTED;
   const DeviceMatrix a(a_entries, k, n, a_stride);
@@ -88,11 +115,20 @@ cublasStatus_t cublasDsyrk(cublasHandle_t, cublasFillMode_t triangle, cublasOper
 }
 
 cusolverStatus_t cusolverDnCreate(cusolverDnHandle_t* handle) {
-  *handle = reinterpret_cast<cusolverDnHandle_t>(&any_handle);
+  if (emulator::call_fails()) return CUSOLVER_STATUS_NOT_INITIALIZED;
+  *handle = new cusolverDnContext;
   return CUSOLVER_STATUS_SUCCESS;
 }
-cusolverStatus_t cusolverDnDestroy(cusolverDnHandle_t) { return CUSOLVER_STATUS_SUCCESS; }
-cusolverStatus_t cusolverDnSetStream(cusolverDnHandle_t, cudaStream_t) { return CUSOLVER_STATUS_SUCCESS; }
+
+cusolverStatus_t cusolverDnDestroy(cusolverDnHandle_t handle) {
+  delete handle;
+  return CUSOLVER_STATUS_SUCCESS;
+}
+
+cusolverStatus_t cusolverDnSetStream(cusolverDnHandle_t handle, cudaStream_t stream) {
+  handle->stream = stream;
+  return CUSOLVER_STATUS_SUCCESS;
+}
 
 cusolverStatus_t cusolverDnDpotrf_bufferSize(cusolverDnHandle_t, cublasFillMode_t, int n, double*, int,
                                              int* doubles) {
@@ -100,8 +136,10 @@ cusolverStatus_t cusolverDnDpotrf_bufferSize(cusolverDnHandle_t, cublasFillMode_
   return CUSOLVER_STATUS_SUCCESS;
 }
 
-cusolverStatus_t cusolverDnDpotrf(cusolverDnHandle_t, cublasFillMode_t triangle, int n, double* entries,
-                                  int stride, double* workspace, int doubles, int* device_info) {
+cusolverStatus_t cusolverDnDpotrf(cusolverDnHandle_t handle, cublasFillMode_t triangle, int n,
+                                  double* entries, int stride, double* workspace, int doubles,
+                                  int* device_info) {
+  if (!begin(handle, 1.0 * n * n * n / 3)) return CUSOLVER_STATUS_EXECUTION_FAILED;
   require_upper(triangle);
   emulator::require_device(workspace, doubles * sizeof(double));
   const DeviceMatrix u(entries, n, n, stride);
@@ -116,9 +154,10 @@ cusolverStatus_t cusolverDnDpotrf(cusolverDnHandle_t, cublasFillMode_t triangle,
   return CUSOLVER_STATUS_SUCCESS;
 }
 
-cusolverStatus_t cusolverDnDpotrs(cusolverDnHandle_t, cublasFillMode_t triangle, int n, int count,
+cusolverStatus_t cusolverDnDpotrs(cusolverDnHandle_t handle, cublasFillMode_t triangle, int n, int count,
                                   const double* entries, int stride, double* sides, int side_stride,
                                   int* device_info) {
+  if (!begin(handle, 2.0 * n * n * count)) return CUSOLVER_STATUS_EXECUTION_FAILED;
   require_upper(triangle);
   const DeviceMatrix u(entries, n, n, stride);
   const DeviceMatrix x(sides, n, count, side_stride);

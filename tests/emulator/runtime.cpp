@@ -1,23 +1,19 @@
-// The CUDA runtime's functions, against its real header. Work is done as soon as it is queued.
+// The CUDA runtime's description of the card, and its launches, against its real header.
 #include <cuda_runtime.h>
-#include <sanitizer/asan_interface.h>
 
 #include <algorithm>
 #include <cstdint>
-#include <cstdlib>
-#include <cstring>
 #include <map>
 #include <utility>
+
+#include "tests/emulator/parts.hpp"
 
 namespace emulator {
 namespace {
 
 constexpr std::size_t kDefaultShared = 48 << 10, kMostShared = kSharedPerMultiprocessor - kSharedReserved;
 
-std::map<const char*, std::size_t> allocations;
 std::map<const void*, std::size_t> shared_limits;
-std::size_t memory_bytes = 64 << 20, used_bytes = 0;
-int accesses = 0;
 
 /// As if every thread took 128 registers.
 int occupancy(std::size_t threads, std::size_t shared_bytes) {
@@ -28,34 +24,8 @@ int occupancy(std::size_t threads, std::size_t shared_bytes) {
 
 }  // namespace
 
-std::size_t set_memory(std::size_t bytes) { return std::exchange(memory_bytes, bytes); }
-
-Counts& counts() {
-  static Counts counted;
-  return counted;
-}
-
-DeviceAccess::DeviceAccess() {
-  if (accesses++ > 0) return;
-  for (const auto& [memory, bytes] : allocations) ASAN_UNPOISON_MEMORY_REGION(memory, bytes);
-}
-
-DeviceAccess::DeviceAccess(const DeviceAccess&) : DeviceAccess() {}
-
-DeviceAccess::~DeviceAccess() {
-  if (--accesses > 0) return;
-  for (const auto& [memory, bytes] : allocations) ASAN_POISON_MEMORY_REGION(memory, bytes);
-}
-
-void require_device(const void* memory, std::size_t bytes) {
-  const auto* first = static_cast<const char*>(memory);
-  const auto after = allocations.upper_bound(first);
-  if (after == allocations.begin() || first + bytes > std::prev(after)->first + std::prev(after)->second) {
-    fail("this is not device memory");
-  }
-}
-
-cudaError_t launch(const cudaLaunchConfig_t& config, const void* kernel, const std::function<void()>& call) {
+cudaError_t launch(const cudaLaunchConfig_t& config, const void* kernel, std::function<void()> call) {
+  if (call_fails()) return cudaErrorLaunchFailure;
   const unsigned blocks = config.gridDim.x, threads = config.blockDim.x;
   const bool together = config.numAttrs > 0 && config.attrs->id == cudaLaunchAttributeCooperative;
   const std::size_t shared_limit = shared_limits.try_emplace(kernel, kDefaultShared).first->second;
@@ -68,7 +38,13 @@ cudaError_t launch(const cudaLaunchConfig_t& config, const void* kernel, const s
   }
   ++counts().launches;
   counts().cooperative_launches += together ? 1 : 0;
-  run(blocks, threads, config.dynamicSmemBytes, together, call);
+  counts().most_blocks_in_launch = std::max<long>(counts().most_blocks_in_launch, blocks);
+  const auto work = [=, shared_bytes = config.dynamicSmemBytes, call = std::move(call)] {
+    const double before = counts().kernel_flop;
+    run(blocks, threads, shared_bytes, together, call);
+    counts().most_flop_in_launch = std::max(counts().most_flop_in_launch, counts().kernel_flop - before);
+  };
+  enqueue(config.stream, work, true);
   return cudaSuccess;
 }
 
@@ -76,23 +52,25 @@ cudaError_t launch(const cudaLaunchConfig_t& config, const void* kernel, const s
 
 using namespace emulator;
 
-const char* cudaGetErrorString(cudaError_t) { return "the emulator refused a call"; }
+const char* cudaGetErrorString(cudaError_t status) {
+  return status == cudaErrorLaunchFailure ? "an injected failure" : "a call that the emulator refuses";
+}
 cudaError_t cudaGetLastError() { return cudaSuccess; }
 
 cudaError_t cudaGetDeviceCount(int* count) {
   *count = 1;
-  return cudaSuccess;
+  return status_of_call();
 }
 
 cudaError_t cudaGetDevice(int* device) {
   *device = 0;
-  return cudaSuccess;
+  return status_of_call();
 }
 
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* device, int) {
   *device = {.name = "emulator (not a GPU)"};
   device->major = 9;
-  device->totalGlobalMem = memory_bytes;
+  device->totalGlobalMem = card().memory_bytes;
   device->multiProcessorCount = kMultiprocessors;
   device->maxBlocksPerMultiProcessor = kBlocksPerMultiprocessor;
   device->maxThreadsPerMultiProcessor = 512;
@@ -100,12 +78,23 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* device, int) {
   device->sharedMemPerBlockOptin = kMostShared;
   device->reservedSharedMemPerBlock = kSharedReserved;
   device->memoryPoolsSupported = device->cooperativeLaunch = 1;
-  return cudaSuccess;
+  return status_of_call();
+}
+
+cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int) {
+  const std::map<cudaDeviceAttr, int> known{
+      {cudaDevAttrClockRate, card().clock_kilohertz},
+      {cudaDevAttrSingleToDoublePrecisionPerfRatio, card().floats_per_double},
+      {cudaDevAttrMemoryClockRate, 2'600'000},
+      {cudaDevAttrGlobalMemoryBusWidth, 5120}};
+  if (!known.contains(attribute)) return cudaErrorInvalidValue;
+  *value = known.at(attribute);
+  return status_of_call();
 }
 
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void*) {
   *attributes = {};
-  return cudaSuccess;
+  return status_of_call();
 }
 
 cudaError_t cudaFuncSetAttribute(const void* kernel, cudaFuncAttribute attribute, int bytes) {
@@ -113,76 +102,11 @@ cudaError_t cudaFuncSetAttribute(const void* kernel, cudaFuncAttribute attribute
     return cudaErrorInvalidValue;
   }
   shared_limits[kernel] = bytes;
-  return cudaSuccess;
+  return status_of_call();
 }
 
 cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void*, int threads,
                                                           size_t shared_bytes) {
   *blocks = occupancy(threads, shared_bytes);
-  return cudaSuccess;
-}
-
-cudaError_t cudaStreamCreateWithFlags(cudaStream_t*, unsigned) { return cudaSuccess; }
-cudaError_t cudaStreamDestroy(cudaStream_t) { return cudaSuccess; }
-
-cudaError_t cudaStreamSynchronize(cudaStream_t) { return cudaSuccess; }
-
-cudaError_t cudaMemPoolCreate(cudaMemPool_t*, const cudaMemPoolProps*) { return cudaSuccess; }
-cudaError_t cudaMemPoolDestroy(cudaMemPool_t) { return cudaSuccess; }
-cudaError_t cudaMemPoolTrimTo(cudaMemPool_t, size_t) { return cudaSuccess; }
-cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t, cudaMemPoolAttr, void*) { return cudaSuccess; }
-
-cudaError_t cudaMemPoolGetAttribute(cudaMemPool_t, cudaMemPoolAttr, void* value) {
-  *static_cast<std::uint64_t*>(value) = used_bytes;
-  return cudaSuccess;
-}
-
-cudaError_t cudaMemGetInfo(size_t* unused, size_t* total) {
-  *total = memory_bytes;
-  *unused = memory_bytes - std::min(used_bytes, memory_bytes);
-  return cudaSuccess;
-}
-
-// New memory reads as NaN, or as -1.
-cudaError_t cudaMallocFromPoolAsync(void** memory, size_t bytes, cudaMemPool_t, cudaStream_t) {
-  if (used_bytes + bytes > memory_bytes) return cudaErrorMemoryAllocation;
-  const DeviceAccess access;
-  *memory = std::memset(std::malloc(bytes), 0xff, bytes);
-  allocations[static_cast<char*>(*memory)] = bytes;
-  used_bytes += bytes;
-  return cudaSuccess;
-}
-
-cudaError_t cudaFreeAsync(void* memory, cudaStream_t) {
-  const DeviceAccess access;
-  const auto allocation = allocations.extract(static_cast<char*>(memory));
-  if (allocation.empty()) fail("this memory was not allocated");
-  used_bytes -= allocation.mapped();
-  std::free(memory);
-  return cudaSuccess;
-}
-
-cudaError_t cudaHostAlloc(void** memory, size_t bytes, unsigned) {
-  *memory = std::malloc(bytes);
-  return cudaSuccess;
-}
-
-cudaError_t cudaFreeHost(void* memory) {
-  std::free(memory);
-  return cudaSuccess;
-}
-
-cudaError_t cudaMemsetAsync(void* memory, int byte, size_t bytes, cudaStream_t) {
-  require_device(memory, bytes);
-  const DeviceAccess access;
-  std::memset(memory, byte, bytes);
-  return cudaSuccess;
-}
-
-cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t bytes, cudaMemcpyKind kind, cudaStream_t) {
-  if (kind != cudaMemcpyDeviceToHost) require_device(to, bytes);
-  if (kind != cudaMemcpyHostToDevice) require_device(from, bytes);
-  const DeviceAccess access;
-  std::memcpy(to, from, bytes);
-  return cudaSuccess;
+  return status_of_call();
 }

@@ -5,8 +5,6 @@
 
 #include <algorithm>
 #include <boost/context/detail/fcontext.hpp>
-#include <cstdio>
-#include <cstdlib>
 #include <cstring>
 #include <deque>
 #include <numeric>
@@ -62,8 +60,12 @@ Thread* thread = nullptr;
 context::fcontext_t scheduler = nullptr;
 const void* scheduler_stack = nullptr;
 std::size_t scheduler_stack_bytes = 0;
-std::minstd_rand random;
 bool shuffled = false;
+
+std::minstd_rand& random() {
+  static std::minstd_rand numbers;
+  return numbers;
+}
 
 void suspend(State state, int site) {
   thread->state = state;
@@ -105,7 +107,7 @@ void grow_pool(std::size_t count) {
 std::vector<unsigned> order_of(std::size_t count) {
   std::vector<unsigned> order(count);
   std::iota(order.begin(), order.end(), 0U);
-  if (shuffled) std::shuffle(order.begin(), order.end(), random);
+  if (shuffled) std::shuffle(order.begin(), order.end(), random());
   return order;
 }
 
@@ -128,63 +130,63 @@ Block start_block(unsigned index, std::span<Thread> threads, std::size_t shared_
   return {index, threads, std::vector<double2>((shared_bytes + 15) / 16, {NAN, NAN})};
 }
 
-/// Runs a block until it ends, and then returns true, or until it has to wait for another.
-bool advance(Block& running) {
+/// Runs a block until it ends, and then returns true, or until it has to wait for another. `in_step`, it
+/// also pauses after each barrier.
+bool advance(Block& running, bool in_step) {
   block = &running;
   blockIdx.x = running.index;
   for (Thread& one : running.threads) {
     if (one.state == State::kGivingWay) one.state = State::kReady;
   }
-  do {
+  for (bool passed_barrier = true; passed_barrier;) {
     for (const unsigned warp : order_of(running.threads.size() / kWarp)) {
       const std::span<Thread> lanes = running.threads.subspan(warp * kWarp, kWarp);
       do {
-        const unsigned flip = shuffled ? random() % kWarp : 0;
+        const unsigned flip = shuffled ? random()() % kWarp : 0;
         for (unsigned lane = 0; lane < kWarp; ++lane) {
           if (lanes[lane ^ flip].state == State::kReady) resume(warp * kWarp + (lane ^ flip));
         }
       } while (release(lanes, State::kAtWarpBarrier));
     }
-  } while (release(running.threads, State::kAtBlockBarrier));
+    passed_barrier = release(running.threads, State::kAtBlockBarrier);
+    if (passed_barrier && in_step) return false;
+  }
   const auto in = [&](State state) {
     return static_cast<std::size_t>(std::ranges::count(running.threads, state, &Thread::state));
   };
   if (in(State::kDone) == running.threads.size()) return true;
   if (in(State::kGivingWay) == 0) fail("the threads of a block wait at different barriers");
+  ++counts().stalls;
   return false;
 }
 
 }  // namespace
 
 void set_seed(unsigned seed) {
-  random.seed(seed);
+  random().seed(seed);
   shuffled = seed != 0;
-}
-
-void fail(const char* why) {
-  std::fprintf(stderr, "CUDA emulator: %s\n", why);
-  std::abort();
 }
 
 void run(unsigned blocks, unsigned threads, std::size_t shared_bytes, bool together,
          const std::function<void()>& kernel) {
-  constexpr long kMostTurns = 1'000'000;
+  constexpr long kMostTurns = 10'000'000;
   const DeviceAccess access;
   gridDim.x = blocks;
   blockDim.x = threads;
   body = &kernel;
   grow_pool(together ? blocks * threads : threads);
+  const bool in_step = together && !shuffled;
   std::deque<Block> waiting;
   for (const unsigned index : order_of(blocks)) {
     Block started =
         start_block(index, std::span(pool).subspan(together ? index * threads : 0, threads), shared_bytes);
-    if (advance(started)) continue;
+    if (advance(started, in_step)) continue;
     if (!together) fail("a block waits for another, which need not be resident");
     waiting.push_back(std::move(started));
   }
   for (long turn = 0; !waiting.empty(); ++turn, waiting.pop_front()) {
     if (turn == kMostTurns) fail("blocks wait for one another for ever");
-    if (!advance(waiting.front())) waiting.push_back(std::move(waiting.front()));
+    if (!advance(waiting.front(), in_step)) waiting.push_back(std::move(waiting.front()));
   }
 }
 

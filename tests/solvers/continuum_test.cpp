@@ -33,7 +33,7 @@ class Written {
     const Family family = [&](const Table& points) {
       return backend_->upload(kept_.emplace_back(rows(points)).matrix(), {}, {});
     };
-    Solution found = solve_continuum(domain, family, constraints, {tolerance}, {}, start);
+    Solution found = solve_continuum(domain, {family, family}, constraints, {tolerance}, {}, start);
     EXPECT_EQ(found.stop, Stop::kConverged);
     return found;
   }

@@ -8,7 +8,7 @@
 #include <span>
 #include <vector>
 
-#include "pirp/report.hpp"
+#include "solvers/problem.hpp"
 
 namespace pirp::testing {
 
@@ -71,10 +71,6 @@ std::vector<long double> scores(const Dense& p, std::span<const double> weights,
   }
   return found;
 }
-
-struct Bounds {
-  double lower, upper;
-};
 
 template <class Labels = std::vector<Index>>
 Bounds bounds(const Dense& p, std::span<const double> weights, const Labels& groups = {}) {

@@ -19,7 +19,9 @@
 #define __grid_constant__
 #define __launch_bounds__(...)
 
+#pragma GCC visibility push(default)
 inline dim3 threadIdx, blockIdx, blockDim, gridDim;
+#pragma GCC visibility pop
 
 inline void* dynamic_shared() { return emulator::shared_memory(); }
 inline void __syncthreads(int site = __builtin_LINE()) { emulator::wait_for_block(site); }
@@ -36,11 +38,11 @@ inline long long __double_as_longlong(double value) { return std::bit_cast<long 
 inline double __longlong_as_double(long long bits) { return std::bit_cast<double>(bits); }
 
 namespace emulator {
-cudaError_t launch(const cudaLaunchConfig_t& config, const void* kernel, const std::function<void()>& call);
+cudaError_t launch(const cudaLaunchConfig_t& config, const void* kernel, std::function<void()> call);
 }
 
 template <class... Parameters, class... Arguments>
 cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t* config, void (*kernel)(Parameters...),
                                const Arguments&... arguments) {
-  return emulator::launch(*config, reinterpret_cast<const void*>(kernel), [&] { kernel(arguments...); });
+  return emulator::launch(*config, reinterpret_cast<const void*>(kernel), [=] { kernel(arguments...); });
 }

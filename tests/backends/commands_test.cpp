@@ -1,0 +1,49 @@
+// Whole commands through the CUDA back end, against the CPU.
+#include "pirp/capacity.hpp"
+#include "pirp/model.hpp"
+#include "tests/backends/fixture.hpp"
+
+namespace pirp::testing {
+namespace {
+
+class OnCuda : public EachBackend {
+ protected:
+  template <class Command>
+  static void expect_as_on_cpu(const Command& command) {
+    const bool emulated = GetParam().kind == Target::kEmulated;
+    const Variable module("PIRP_CUDA_MODULE", emulated ? "libpirp_emulated_cuda.so" : "");
+    const Report expected = command(Options{.device = Device::kCpu}),
+                 found = command(Options{.device = Device::kCuda});
+    EXPECT_EQ(found.device, emulated ? "cuda-emulated" : "cuda");
+    ASSERT_EQ(found.results.size(), expected.results.size());
+    for (std::size_t k = 0; k < found.results.size(); ++k) {
+      EXPECT_TRUE(found.results[k].converged());
+      EXPECT_LE(found.results[k].lower, expected.results[k].upper + 1e-12);
+      EXPECT_GE(found.results[k].upper, expected.results[k].lower - 1e-12);
+    }
+  }
+};
+
+TEST_P(OnCuda, ModelsConvergeToTheCpusBounds) {
+  for (const auto& [name, n] : {std::pair{"binomial", 20.0}, {"side-information", 8}}) {
+    const Model model =
+        Model::from_file(PIRP_SOURCE_DIR "/examples/" + std::string(name) + ".toml").set("n", {n});
+    expect_as_on_cpu([&](const Options& options) { return converge(model, options); });
+  }
+  const Model priced = Model::from_file(PIRP_SOURCE_DIR "/examples/gaussian-power.toml").set("P", {2});
+  expect_as_on_cpu([&](const Options& options) { return solve(priced, options); });
+}
+
+TEST_P(OnCuda, ABatchOfLargeAndSmallMatricesMeetsTheCpusBounds) {
+  const Dense small = dirichlet(5, 7, 1, seed()), tall = dirichlet(130, 12, 0.5, seed());
+  const std::vector<Matrix> batch{small.matrix(), tall.matrix(), small.matrix()};
+  expect_as_on_cpu([&](const Options& options) { return capacity(batch, {options}); });
+}
+
+INSTANTIATE_TEST_SUITE_P(On, OnCuda,
+                         ::testing::Values(Target{"emulator1", Target::kEmulated, 1},
+                                           Target{"gpu1", Target::kGpu, 1}),
+                         [](const auto& info) { return info.param.name; });
+
+}  // namespace
+}  // namespace pirp::testing
