@@ -5,7 +5,11 @@
 #include <bit>
 #include <functional>
 
+#include "host/cpu/cpu_backend.hpp"
 #include "pirp/pirp.hpp"
+#include "solvers/audit.hpp"
+#include "solvers/discrete.hpp"
+#include "solvers/offloaded.hpp"
 #include "tests/support/reference.hpp"
 
 namespace pirp {
@@ -78,6 +82,30 @@ void cost_curve(benchmark::State& state) {
   time_solve(state, [&] { return capacity(p.matrix(), options); });
 }
 
+/// The host's check of a solution, as a share of the CPU's solve. A CPU plays the card, and its sweep is
+/// taken off.
+void audit(benchmark::State& state, const std::function<Dense()>& make) {
+  const Dense p = make();
+  const auto backend = cpu::make_backend(1);
+  const RowLoader load = [&](std::span<const Index> rows) { return backend->upload(p.matrix(), {}, rows); };
+  const Control solving;
+  const Solution found = solve_rows(*load({}), {}, {}, {});
+  const double solve_seconds = solving.seconds();
+  const auto channel = offloaded(load({}), load, {});
+  Mixture mixture;
+  channel->select_on_host(found.rows)->mix(found.weights, mixture);
+  std::vector<double> scores(p.rows);
+  double share = 0;
+  for ([[maybe_unused]] auto iteration : state) {
+    const Control auditing;
+    audit_prior(*channel, found, {});
+    const Control sweeping;
+    channel->score(mixture, scores);
+    share += (auditing.seconds() - 2 * sweeping.seconds()) / solve_seconds;
+  }
+  state.counters["share_of_solve"] = share / static_cast<double>(state.iterations());
+}
+
 void model(benchmark::State& state, const std::string& text, Index memory_limit = 0) {
   const Model parsed = Model::from_text(text);
   Options options = options_of(state);
@@ -115,6 +143,8 @@ BENCHMARK_CAPTURE(model, trinomial, kTrinomial)->Apply(quick);
 BENCHMARK_CAPTURE(model, side_information, binomial("200", ", points = 2001", " | s"))->Apply(quick);
 BENCHMARK_CAPTURE(model, large_grid, binomial("10000", ", points = 100000"))->Apply(threaded);
 BENCHMARK_CAPTURE(model, continuum, binomial("[10, 100, 1000, 10000, 100000]", ""))->Apply(threaded);
+BENCHMARK_CAPTURE(audit, banded, [] { return testing::binomial(1000, 200'001); });
+BENCHMARK_CAPTURE(audit, dense, [] { return testing::dirichlet(50'000, 2000, 0.1, 0); });
 BENCHMARK(batch)->Apply(threaded);
 BENCHMARK(cost_curve)->Apply(threaded);
 
