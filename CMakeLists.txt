@@ -31,6 +31,7 @@ find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 find_package(fmt REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 
+include(cmake/Parts.cmake)
 add_subdirectory(common)
 add_subdirectory(solvers)
 add_subdirectory(host)

@@ -5,8 +5,8 @@
 #include <fmt/format.h>
 
 #include "host/cpu/cpu_backend.hpp"
-#include "host/run/cuda_module.hpp"
-#include "host/run/solve.hpp"
+#include "host/devices/cuda_module.hpp"
+#include "host/discretize/experiment.hpp"
 #include "pirp/error.hpp"
 #include "pirp/model.hpp"
 
@@ -40,17 +40,17 @@ class GridChannel {
   explicit GridChannel(const std::string& toml)
       : model_(Model::from_text(toml)),
         experiment_(model_.spec(), model::batch(model_.spec()).front()),
-        problem_(make_problem(experiment_, model::Resolution::for_tolerance(1e-6))),
-        points_(problem_.domain.grid_points()) {}
+        discretized_(experiment_.discretize(model::Resolution::for_tolerance(1e-6))),
+        points_(experiment_.instance().domain.grid_points()) {}
 
   [[nodiscard]] std::unique_ptr<Channel> build(Backend& backend) const {
-    return problem_.rows(backend, points_);
+    return discretized_.rows(backend, points_);
   }
 
  private:
   Model model_;
   model::Experiment experiment_;
-  ModelProblem problem_;
+  model::Discretized discretized_;
   Table points_;
 };
 

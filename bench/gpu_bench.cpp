@@ -4,7 +4,7 @@
 #include <cuda_runtime_api.h>
 
 #include "bench/backends.hpp"
-#include "host/run/benchmark_speeds.hpp"
+#include "host/api/benchmark_speeds.hpp"
 #include "pirp/capacity.hpp"
 
 namespace pirp::bench {

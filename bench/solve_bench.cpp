@@ -88,7 +88,7 @@ void audit(benchmark::State& state, const std::function<Dense()>& make) {
   const Dense p = make();
   const auto backend = cpu::make_backend(1);
   const RowLoader load = [&](std::span<const Index> rows) { return backend->upload(p.matrix(), {}, rows); };
-  const Control solving;
+  const Stopwatch solving;
   const Solution found = solve_rows(*load({}), {}, {}, {});
   const double solve_seconds = solving.seconds();
   const auto channel = offloaded(load({}), load, {});
@@ -97,9 +97,9 @@ void audit(benchmark::State& state, const std::function<Dense()>& make) {
   std::vector<double> scores(p.rows);
   double share = 0;
   for ([[maybe_unused]] auto iteration : state) {
-    const Control auditing;
+    const Stopwatch auditing;
     audit_prior(*channel, found, {});
-    const Control sweeping;
+    const Stopwatch sweeping;
     channel->score(mixture, scores);
     share += (auditing.seconds() - 2 * sweeping.seconds()) / solve_seconds;
   }

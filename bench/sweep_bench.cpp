@@ -1,7 +1,7 @@
 // One sweep, beside the same work as two matrix-vector products and beside the memory's plain speed.
 // The CPU takes 0.5 GB of cells. A GPU takes 8 GB, or a third of its memory if that is less.
 #include "bench/backends.hpp"
-#include "host/run/benchmark_speeds.hpp"
+#include "host/api/benchmark_speeds.hpp"
 
 namespace pirp::bench {
 namespace {

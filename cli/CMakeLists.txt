@@ -3,6 +3,6 @@ find_package(CLI11 2.1 REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(pirp_cli ${sources})
 set_target_properties(pirp_cli PROPERTIES OUTPUT_NAME pirp)
-target_link_libraries(pirp_cli PRIVATE pirp_export CLI11::CLI11 fmt::fmt)
+target_link_libraries(pirp_cli PRIVATE pirp CLI11::CLI11 fmt::fmt)
 # Parsing flags takes microseconds, and CLI11 is slow to optimise.
 set_source_files_properties(arguments.cpp PROPERTIES COMPILE_OPTIONS -O1)

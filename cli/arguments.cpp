@@ -71,6 +71,7 @@ class Command {
     single("--time-limit", "SECONDS", to_.time_limit, "Stop early, with valid bounds");
     single("--memory-limit", "SIZE", to_.memory_limit,
            "Such as 2G; larger channels are streamed (what is free)");
+    app_.add_flag("--trace", to_.trace, "Print a line for each step of the solver, on standard error");
     return *this;
   }
 

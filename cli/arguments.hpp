@@ -14,7 +14,7 @@ struct Arguments {
   std::optional<std::string> tolerance, threads, time_limit, memory_limit, draws, seed, scale;
   std::string method = "auto", device = "auto", prior, groups, checkpoint, save_channel;
   std::optional<bool> header, labels;
-  bool json = false, transpose = false, normalize = false;
+  bool json = false, trace = false, transpose = false, normalize = false;
 };
 
 /// Throws InputError on bad usage. Empty once it has answered --help or --version.

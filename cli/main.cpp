@@ -5,6 +5,7 @@
 #include <csignal>
 #include <filesystem>
 
+#include "cli/flags.hpp"
 #include "cli/terminal.hpp"
 #include "cli/values.hpp"
 
@@ -18,7 +19,7 @@ int guarded(const auto& work) {
   try {
     return work();
   } catch (const InputError& error) {
-    fmt::print(stderr, "pirp: {}\n", error.what());
+    fmt::print(stderr, "pirp: {}\n", with_flags(error.what()));
     return kBadInput;
   } catch (const std::bad_alloc&) {
     std::fputs("pirp: out of memory. --memory-limit makes a large channel stream\n", stderr);

@@ -35,7 +35,7 @@ Supervision::Supervision(Options& options) {
   options.interrupt = &interrupted;
   std::signal(SIGINT, on_signal);
   std::signal(SIGTERM, on_signal);
-  if (isatty(STDERR_FILENO) == 0) return;
+  if (options.on_iteration || isatty(STDERR_FILENO) == 0) return;
   options.on_progress = [this](const Progress& progress) {
     progress_shown_ = true;
     const auto line =
@@ -47,6 +47,14 @@ Supervision::Supervision(Options& options) {
 
 Supervision::~Supervision() {
   if (progress_shown_) std::fputs(kClearLine, stderr);
+}
+
+void print_iteration(const Iteration& step) {
+  const std::string line =
+      fmt::format("{:<16} lower {:<16.12f} upper {:<16.12f} gap {:<8.1e}  support {:<7} {:.6f} s\n",
+                  (step.auxiliary ? "start/" : "") + std::string(step.kind), step.lower, step.upper,
+                  step.upper - step.lower, step.support, step.seconds);
+  std::fputs(line.c_str(), stderr);
 }
 
 void print(std::string_view text) {

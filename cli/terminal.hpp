@@ -22,4 +22,7 @@ class Supervision {
 /// Throws if standard output cannot take it.
 void print(std::string_view text);
 
+/// A line of --trace, on standard error.
+void print_iteration(const Iteration& step);
+
 }  // namespace pirp::cli

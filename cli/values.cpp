@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "cli/terminal.hpp"
+
 namespace pirp::cli {
 namespace {
 
@@ -91,6 +93,7 @@ Options solver_options(const Arguments& arguments) {
     if (options.memory_limit_bytes == 0)
       refuse("--memory-limit", *arguments.memory_limit, "a size, such as 512M or 2G");
   }
+  if (arguments.trace) options.on_iteration = print_iteration;
   options.checkpoint = arguments.checkpoint;
   options.save_channel = arguments.save_channel;
   return options;

@@ -38,6 +38,7 @@ struct Ascent {
   StopRule rule;
   bool momentum = false;  ///< Nesterov's, on the log-weights, restarted when the information drops.
   Index sweep_limit = INT64_MAX;
+  bool watched = false;  ///< The caller wants to see every sweep, whatever that costs.
 
   double lower = 0, upper = kInfinity;
   double log_total = 0;

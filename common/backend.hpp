@@ -69,9 +69,9 @@ struct Scan {
 };
 
 /// Minus the Hessian of the information, K[i][j] = sum over columns of sign * P[i] * P[j] / mass.
-class Curvature {
+class Hessian {
  public:
-  virtual ~Curvature() = default;
+  virtual ~Hessian() = default;
   /// Factors K + diag(shift), keeping K. False if that is not positive definite.
   virtual bool factor(std::span<const double> shift) = 0;
   /// Overwrites each of the consecutive vectors in `sides` with its solution.
@@ -108,12 +108,18 @@ class Channel {
   /// A card computes its numbers, so they count only once the host has checked them (solvers/audit.hpp).
   [[nodiscard]] virtual bool needs_audit() const { return false; }
 
-  virtual std::unique_ptr<Curvature> curvature(const Mixture& mixture) = 0;
+  virtual std::unique_ptr<Hessian> hessian(const Mixture& mixture) = 0;
   /// Bhattacharyya's sum over outputs of sqrt(P[i] P[j]), for each pair of rows.
   virtual std::vector<double> affinities(std::span<const std::pair<Index, Index>> pairs) = 0;
   /// Writes out the outputs of `count` rows, zeros included, row-major.
   virtual void read(Index first, Index count, std::span<double> into) = 0;
 };
+
+/// The rows of a channel at any parameter values.
+using Family = std::function<std::unique_ptr<Channel>(const Table& points)>;
+
+/// Two laws with this Bhattacharyya affinity are this many standard errors apart, were they normal.
+inline double standard_errors(double affinity) { return std::sqrt(larger(0.0, -8 * std::log(affinity))); }
 
 /// A row with a negative or non-finite cell, or with no mass. `row` is the first such.
 struct InvalidRow : std::exception {

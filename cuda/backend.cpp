@@ -3,8 +3,8 @@
 #include <chrono>
 #include <optional>
 
-#include "cuda/curvature.hpp"
-#include "cuda/module.hpp"
+#include "common/cuda_module.hpp"
+#include "cuda/hessian.hpp"
 #include "cuda/small.hpp"
 #include "cuda/sum_laws.hpp"
 #include "cuda/sweeper.hpp"
@@ -56,8 +56,8 @@ class DeviceChannel final : public Channel {
   std::unique_ptr<Channel> select(std::span<const Index> rows) override {
     return std::make_unique<DeviceChannel>(context_, select_rows(*context_, rows_, rows));
   }
-  std::unique_ptr<Curvature> curvature(const Mixture& mixture) override {
-    return form_curvature(*context_, rows_, mixture);
+  std::unique_ptr<Hessian> hessian(const Mixture& mixture) override {
+    return form_hessian(*context_, rows_, mixture);
   }
   std::vector<double> affinities(std::span<const std::pair<Index, Index>> pairs) override {
     return row_affinities(*context_, rows_, pairs);

@@ -1,7 +1,7 @@
 // What the card is. Asking does not start it.
 #pragma once
 
-#include "cuda/module.hpp"
+#include "common/cuda_module.hpp"
 #include "cuda/status.hpp"
 
 namespace pirp::cuda {

@@ -142,7 +142,7 @@ void Sweeper::ascend(std::span<double> weights, Ascent& ascent, const std::funct
       route_->collect(pass, masses_.data(), logs_.data());
     }
     ascent = climb.download_last().ascent;
-    if (Clock::now() - began < kBurstTime) burst *= 2;
+    if (Clock::now() - began < kBurstTime && !ascent.watched) burst *= 2;
   } while (!ascent.finished() && go_on());
   write_prior(context_, pass);
   per_row_.download(weights);

@@ -1,3 +1,3 @@
-foreach(part cpu io model limits run export)
+foreach(part numerics expr model discretize asymptotics solve evaluate io cpu devices api)
   add_subdirectory(${part})
 endforeach()

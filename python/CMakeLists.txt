@@ -2,7 +2,7 @@ find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(pybind11 2.10 CONFIG REQUIRED)
 
 Python_add_library(pirp_python MODULE WITH_SOABI native.cpp)
-target_link_libraries(pirp_python PRIVATE pirp_export pybind11::headers)
+target_link_libraries(pirp_python PRIVATE pirp pybind11::headers)
 target_compile_options(pirp_python PRIVATE -O1)
 target_link_options(pirp_python PRIVATE LINKER:--exclude-libs,ALL)
 set(package ${CMAKE_CURRENT_BINARY_DIR}/pirp)

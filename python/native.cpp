@@ -215,12 +215,18 @@ py::str lenient(const std::string& text) {
   return py::reinterpret_steal<py::str>(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace"));
 }
 
+std::string as_keyword(const std::string& name, const std::string& value) {
+  const bool is_switch = name == "transpose" || name == "normalize" || name == "header" || name == "labels";
+  if (is_switch) return name + (value == "false" ? "=False" : "=True");
+  return value.empty() ? name : name + "=\"" + value + '"';
+}
+
 void translate(std::exception_ptr thrown) {
   try {
     std::rethrow_exception(std::move(thrown));
   } catch (const InputError& error) {
     const auto type = py::module_::import("pirp._errors").attr("InputError");
-    PyErr_SetObject(type.ptr(), lenient(error.what()).ptr());
+    PyErr_SetObject(type.ptr(), lenient(spell_options(error.what(), as_keyword)).ptr());
   } catch (const std::system_error& error) {
     PyErr_SetObject(PyExc_OSError, py::make_tuple(error.code().value(), lenient(error.what())).ptr());
   }

@@ -1,3 +1,1 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cpp continuum/*.cpp)
-add_library(pirp_solvers STATIC ${sources})
-target_link_libraries(pirp_solvers PUBLIC pirp_common PRIVATE Eigen3::Eigen fmt::fmt)
+pirp_add_part(pirp_solvers USES pirp_numerics LIBRARIES Eigen3::Eigen)

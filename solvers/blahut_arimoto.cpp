@@ -23,27 +23,27 @@ class StallWatch {
   Index best_at_ = 0;
 };
 
-void fused_sweeps(Channel& channel, bool momentum, std::vector<double>& weights, Ledger& ledger) {
+void fused_sweeps(Channel& channel, bool momentum, std::vector<double>& weights, CertificateGate& gate) {
   constexpr double kSecondsBetweenOffers = 2;
   StallWatch watch;
-  for (bool stalled = false; !stalled && !ledger.finished();) {
-    Ascent ascent{ledger.rule, momentum};
-    const Index before = ledger.sweeps;
-    const bool watched = ledger.control.saves_progress || ledger.audit;
-    const double offer_at = watched ? ledger.control.seconds() + kSecondsBetweenOffers : kInfinity;
+  for (bool stalled = false; !stalled && !gate.finished();) {
+    Ascent ascent{.rule = gate.rule, .momentum = momentum, .watched = gate.context.on_iteration != nullptr};
+    const Index before = gate.sweeps;
+    const bool offers_wanted = gate.context.checkpoint != nullptr || gate.audit;
+    const double offer_at = offers_wanted ? gate.context.seconds() + kSecondsBetweenOffers : kInfinity;
     channel.ascend(weights, ascent, [&] {
-      ledger.sweeps = before + ascent.sweeps;
-      ledger.report(ascent.lower, ascent.upper);
-      stalled = watch.stalled(ascent.upper - ascent.lower, ledger.sweeps);
-      return !stalled && !ledger.control.stopped() &&
-             (ascent.sweeps < 3 || ledger.control.seconds() < offer_at);
+      gate.sweeps = before + ascent.sweeps;
+      gate.report(ascent.lower, ascent.upper);
+      gate.context.trace("sweep", ascent.lower, ascent.upper, std::ssize(weights));
+      stalled = watch.stalled(ascent.upper - ascent.lower, gate.sweeps);
+      return !stalled && !gate.context.stopped() && (ascent.sweeps < 3 || gate.context.seconds() < offer_at);
     });
-    ledger.sweeps = before + ascent.sweeps;
-    stalled = watch.stalled(ascent.upper - ascent.lower, ledger.sweeps);
+    gate.sweeps = before + ascent.sweeps;
+    stalled = watch.stalled(ascent.upper - ascent.lower, gate.sweeps);
     Solution found = support_of(weights);
     found.lower = ascent.lower;
     found.upper = ascent.upper;
-    if (!ledger.offer(std::move(found)) && ledger.best().weights.empty()) return;
+    if (!gate.offer("sweep", std::move(found)) && gate.best().weights.empty()) return;
   }
 }
 
@@ -93,7 +93,8 @@ bool tilt(const Budgets& budgets, std::span<const double> logs, std::vector<doub
 }
 
 /// Blahut's iteration under costs. The multipliers need every row's score, so this takes two passes.
-void priced_sweeps(Channel& channel, const Budgets& budgets, std::vector<double>& weights, Ledger& ledger) {
+void priced_sweeps(Channel& channel, const Budgets& budgets, std::vector<double>& weights,
+                   CertificateGate& gate) {
   const std::size_t n = weights.size();
   std::vector<double> scores(n), logs(n), multipliers(budgets.count());
   Mixture mixture;
@@ -103,7 +104,7 @@ void priced_sweeps(Channel& channel, const Budgets& budgets, std::vector<double>
     const bool within = tilt(budgets, logs, multipliers, weights);
     channel.mix(weights, mixture);
     channel.score(mixture, scores);
-    ++ledger.sweeps;
+    ++gate.sweeps;
     if (!within) continue;
     Solution found = support_of(weights);
     found.lower = std::inner_product(weights.begin(), weights.end(), scores.begin(), 0.0);
@@ -111,8 +112,8 @@ void priced_sweeps(Channel& channel, const Budgets& budgets, std::vector<double>
     found.multipliers = multipliers;
     const std::vector<double> prices = budgets.prices(multipliers);
     for (std::size_t i = 0; i < n; ++i) found.upper = larger(found.upper, scores[i] - prices[i]);
-    ledger.offer(std::move(found));
-  } while (!ledger.finished() && !watch.stalled(ledger.gap(), ledger.sweeps));
+    gate.offer("sweep", std::move(found));
+  } while (!gate.finished() && !watch.stalled(gate.gap(), gate.sweeps));
 }
 
 }  // namespace
@@ -129,11 +130,11 @@ Solution support_of(std::span<const double> weights) {
 }
 
 void blahut_arimoto(Channel& channel, const Budgets& budgets, bool momentum, std::vector<double> weights,
-                    Ledger& ledger) {
+                    CertificateGate& gate) {
   if (budgets.any()) {
-    priced_sweeps(channel, budgets, weights, ledger);
+    priced_sweeps(channel, budgets, weights, gate);
   } else {
-    fused_sweeps(channel, momentum, weights, ledger);
+    fused_sweeps(channel, momentum, weights, gate);
   }
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "solvers/control.hpp"
+#include "solvers/gate.hpp"
 
 namespace pirp {
 
@@ -13,6 +13,6 @@ struct Families {
 /// `start` may give points and weights to begin from.
 Solution solve_continuum(const Domain& domain, const Families& families,
                          std::span<const PointConstraint> constraints, const Goal& goal,
-                         const Control& control, const Solution* start = nullptr);
+                         const RunContext& context, const Solution* start = nullptr);
 
 }  // namespace pirp

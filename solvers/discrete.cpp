@@ -62,14 +62,15 @@ Solution thinned(Channel& channel, const Solution& sample, std::span<const doubl
 /// One problem, from its start to its answer. Its working set, if it gets one, is run by the caller.
 class Plan {
  public:
-  Plan(Channel& channel, std::span<const RowConstraint> constraints, const Goal& goal, const Control& control)
+  Plan(Channel& channel, std::span<const RowConstraint> constraints, const Goal& goal,
+       const RunContext& context)
       : channel_(channel),
         rows_(channel.shape().rows),
         method_(goal.method),
         budgets_(constraints, rows_),
-        ledger_(StopRule::of(goal.tolerance, channel.shape().largest_entropy), control) {
+        gate_(StopRule::of(goal.tolerance, channel.shape().largest_entropy), context) {
     if (!channel.needs_audit()) return;
-    ledger_.audit = [this](const Solution& prior) {
+    gate_.audit = [this](const Solution& prior) {
       return audit_prior(channel_, prior, budgets_.prices(prior.multipliers));
     };
   }
@@ -94,8 +95,8 @@ class Plan {
   Solution finish() {
     search.reset();
     // Whatever stopped the faster methods, sweeps converge.
-    if (method_ == Method::kAuto && !ledger_.finished()) sweep_from(ledger_.best(), kShareForOthers);
-    Solution found = ledger_.close();
+    if (method_ == Method::kAuto && !gate_.finished()) sweep_from(gate_.best(), kShareForOthers);
+    Solution found = gate_.close();
     budgets_.describe(found, channel_);
     return found;
   }
@@ -111,16 +112,16 @@ class Plan {
     prior.lower = std::inner_product(scores.begin(), scores.end(), prior.weights.begin(), 0.0);
     prior.multipliers.assign(budgets_.count(), 0);
     prior.upper = channel_.scan(mixture, budgets_.prices(prior.multipliers), kInfinity).upper;
-    ++ledger_.sweeps;
-    ledger_.offer(prior);
+    ++gate_.sweeps;
+    gate_.offer("start", prior);
     return prior.upper - prior.lower;
   }
 
   void sweep_from(const Solution& start, double spread) {
     std::vector<double> weights = smoothed(start, rows_, spread);
     if (budgets_.any()) offer(budgets_.anchor());
-    if (!ledger_.finished())
-      blahut_arimoto(channel_, budgets_, method_ == Method::kAuto, std::move(weights), ledger_);
+    if (!gate_.finished())
+      blahut_arimoto(channel_, budgets_, method_ == Method::kAuto, std::move(weights), gate_);
   }
 
   void from_start(const Solution& start) {
@@ -130,7 +131,7 @@ class Plan {
       from.multipliers.push_back(multiplier < kInfinity ? multiplier : 1);
     }
     const double gap = budgets_.any() ? 1e-2 : offer(from);
-    if (!ledger_.finished()) search.emplace(channel_, budgets_, from, gap, ledger_);
+    if (!gate_.finished()) search.emplace(channel_, budgets_, from, gap, gate_);
   }
 
   /// On a fine grid, a sample's optimum is nearly the answer. False if the sample shows no such redundancy.
@@ -144,24 +145,25 @@ class Plan {
           larger(sample.back() + 1, static_cast<Index>(place / kSampleRows * static_cast<double>(rows_))));
     }
     sample.push_back(rows_ - 1);
-    const Control silent = ledger_.control.silent();
+    const RunContext auxiliary = gate_.context.for_auxiliary_solve();
     Solution coarse =
-        solve_rows(*channel_.select(sample), {}, {larger(ledger_.rule.tolerance, 1e-3)}, silent);
-    ledger_.newton_steps += coarse.newton_steps;
+        solve_rows(*channel_.select(sample), {}, {larger(gate_.rule.tolerance, 1e-3)}, auxiliary);
+    gate_.newton_steps += coarse.newton_steps;
     if (static_cast<Index>(coarse.rows.size()) > kSampleRows / 4) return false;
     for (Index& row : coarse.rows) row = sample[row];
-    search.emplace(channel_, budgets_, coarse, 1e-2, ledger_);
+    search.emplace(channel_, budgets_, coarse, 1e-2, gate_);
     return true;
   }
 
   void from_sweeps(std::vector<double> weights) {
-    Ascent ascent{ledger_.rule, true, kWarmSweeps};
-    channel_.ascend(weights, ascent, [&] { return !ledger_.control.stopped(); });
-    ledger_.sweeps += ascent.sweeps;
-    if (ledger_.control.stopped()) return;
+    Ascent ascent{gate_.rule, true, kWarmSweeps};
+    channel_.ascend(weights, ascent, [&] { return !gate_.context.stopped(); });
+    gate_.sweeps += ascent.sweeps;
+    gate_.context.trace("warm-up", ascent.lower, ascent.upper, rows_);
+    if (gate_.context.stopped()) return;
     // With nothing to learn, one row is as good as all.
-    if (ascent.upper <= ledger_.rule.rounding && !budgets_.any()) offer({.rows = {0}, .weights = {1}});
-    if (ledger_.finished()) return;
+    if (ascent.upper <= gate_.rule.rounding && !budgets_.any()) offer({.rows = {0}, .weights = {1}});
+    if (gate_.finished()) return;
 
     // An optimal prior on a line has about 3 exp(I) atoms. That I counts what S says too: at most
     // log(groups).
@@ -180,33 +182,33 @@ class Plan {
     }
     double gap = ascent.upper - ascent.lower;
     if (unlike && !budgets_.any() && rows_ > kSmallRows) {
-      spectral_steps(channel_, weights, ledger_);
-      if (ledger_.finished()) return;
+      spectral_steps(channel_, weights, gate_);
+      if (gate_.finished()) return;
       start = support_of(weights);
       if (smaller<Index>(std::ssize(start.rows), 2 * channel_.shape().band) > kLargestStart)
         start = thinned(channel_, resample(weights, 2 * kLargestStart), weights);
-      gap = ledger_.gap();
+      gap = gate_.gap();
     } else if (start.rows.empty()) {
       start = support_of(weights);
     }
     start.lower = ascent.lower;
-    search.emplace(channel_, budgets_, start, gap, ledger_);
+    search.emplace(channel_, budgets_, start, gap, gate_);
   }
 
   Channel& channel_;
   Index rows_;
   Method method_;
   Budgets budgets_;
-  Ledger ledger_;
+  CertificateGate gate_;
 };
 
 }  // namespace
 
 std::vector<Solution> solve_together(Channel& channel, std::span<const std::vector<RowConstraint>> problems,
-                                     const Goal& goal, const Control& control, const Solution* start) {
+                                     const Goal& goal, const RunContext& context, const Solution* start) {
   std::deque<Plan> plans;
   for (const std::vector<RowConstraint>& constraints : problems)
-    plans.emplace_back(channel, constraints, goal, control);
+    plans.emplace_back(channel, constraints, goal, context);
   try {
     std::vector<WorkingSet*> searches;
     for (Plan& plan : plans) {
@@ -226,8 +228,8 @@ std::vector<Solution> solve_together(Channel& channel, std::span<const std::vect
 }
 
 Solution solve_rows(Channel& channel, const std::vector<RowConstraint>& constraints, const Goal& goal,
-                    const Control& control, const Solution* start) {
-  return std::move(solve_together(channel, {&constraints, 1}, goal, control, start)[0]);
+                    const RunContext& context, const Solution* start) {
+  return std::move(solve_together(channel, {&constraints, 1}, goal, context, start)[0]);
 }
 
 }  // namespace pirp

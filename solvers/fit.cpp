@@ -11,41 +11,45 @@ namespace {
 /// Newton's `Rows` for a channel on any back end.
 struct BackendRows {
   Channel& channel;
-  const Control& control;
+  const RunContext& context;
   Mixture& mixture;
   std::size_t size = channel.shape().rows;
-  std::unique_ptr<Curvature> curvature;
+  std::unique_ptr<Hessian> hessian;
+  std::function<void()> before_step;
 
   void score(const double* weights, double* scores) {
     channel.mix({weights, size}, mixture);
     channel.score(mixture, {scores, size});
   }
   void curve(double* diagonal) {
-    curvature.reset();
-    curvature = channel.curvature(mixture);
-    curvature->diagonal({diagonal, size});
+    hessian.reset();
+    hessian = channel.hessian(mixture);
+    hessian->diagonal({diagonal, size});
   }
   [[nodiscard]] bool factor(const double* shift) const {
-    return !control.stopped() && curvature->factor({shift, size});
+    if (before_step) before_step();
+    return !context.stopped() && hessian->factor({shift, size});
   }
-  void solve(double* sides, int count) const { curvature->solve({sides, count * size}); }
+  void solve(double* sides, int count) const { hessian->solve({sides, count * size}); }
 };
 
 template <int kMost>
 void run_newton(Channel& channel, std::span<const double> excess, FitTarget target, bool cautious,
-                Ledger& ledger, Fit& fit) {
+                CertificateGate& gate, Fit& fit) {
   const auto n = static_cast<int>(fit.weights.size()), constraints = static_cast<int>(fit.multipliers.size());
   std::vector<double> workspace(newton_doubles(n, constraints));
-  BackendRows rows{channel, ledger.control, fit.mixture};
+  BackendRows rows{channel, gate.context, fit.mixture};
   const SerialTeam team;
   Newton<SerialTeam, BackendRows, kMost> newton(team, rows, n, fit.weights.data(), workspace.data(),
                                                 excess.data(), constraints);
   std::copy(fit.multipliers.begin(), fit.multipliers.end(), newton.multipliers);
   newton.cautious = cautious;
+  if (gate.context.on_iteration)
+    rows.before_step = [&] { gate.context.trace("newton", newton.lower, newton.upper, n); };
   // Rounding may keep the target out of reach, and anything within the rule will then do.
-  const bool reached = newton.converge({0, larger(target.gap, ledger.rule.rounding / 4)});
-  fit.solved = reached || newton.meets(ledger.rule);
-  const double allowed = std::max({target.sparse_gap, ledger.rule.rounding / 2, newton.upper - newton.lower});
+  const bool reached = newton.converge({0, larger(target.gap, gate.rule.rounding / 4)});
+  fit.solved = reached || newton.meets(gate.rule);
+  const double allowed = std::max({target.sparse_gap, gate.rule.rounding / 2, newton.upper - newton.lower});
   fit.sparse = fit.solved && target.sparse_gap > 0 && newton.sparsify({0, allowed});
   fit.within_budgets = newton.meets({0, kInfinity});
   fit.lower = newton.lower;
@@ -53,26 +57,27 @@ void run_newton(Channel& channel, std::span<const double> excess, FitTarget targ
   std::copy_n(newton.multipliers, constraints, fit.multipliers.begin());
   fit.deficits.resize(n);
   for (int i = 0; i < n; ++i) fit.deficits[i] = newton.deficit(i);
-  ledger.newton_steps += newton.steps;
+  gate.newton_steps += newton.steps;
 }
 
 }  // namespace
 
-void fit_weights(Channel& rows, std::span<const double> excess, FitTarget target, Ledger& ledger, Fit& fit) {
+void fit_weights(Channel& rows, std::span<const double> excess, FitTarget target, CertificateGate& gate,
+                 Fit& fit) {
   const double total = std::accumulate(fit.weights.begin(), fit.weights.end(), 0.0);
   for (double& weight : fit.weights) weight /= total;
   const auto run = fit.multipliers.empty() ? run_newton<0> : run_newton<kMostConstraints>;
   Fit start{fit.weights, fit.multipliers};
-  run(rows, excess, target, false, ledger, fit);
-  if (fit.solved || ledger.control.stopped()) return;
+  run(rows, excess, target, false, gate, fit);
+  if (fit.solved || gate.context.stopped()) return;
   fit = std::move(start);
-  run(rows, excess, target, true, ledger, fit);
+  run(rows, excess, target, true, gate, fit);
 }
 
 std::vector<int> representatives(Channel& rows, const Mixture& mixture, std::span<const int> order,
                                  double cosine) {
-  const std::unique_ptr<Curvature> curvature = rows.curvature(mixture);
-  const BandMatrix& k = curvature->entries();
+  const std::unique_ptr<Hessian> hessian = rows.hessian(mixture);
+  const BandMatrix& k = hessian->entries();
   std::vector<double> norms(k.size);
   for (int i = 0; i < k.size; ++i) norms[i] = std::sqrt(larger(0.0, k.at(i, i)));
   std::vector<int> stands_for(k.size, -1);

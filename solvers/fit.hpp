@@ -1,7 +1,7 @@
 // The best weights on a fixed set of rows that a back end holds.
 #pragma once
 
-#include "solvers/control.hpp"
+#include "solvers/gate.hpp"
 
 namespace pirp {
 
@@ -23,7 +23,8 @@ struct FitTarget {
 };
 
 /// Improves `fit` to the target. `excess` is constraints x rows.
-void fit_weights(Channel& rows, std::span<const double> excess, FitTarget target, Ledger& ledger, Fit& fit);
+void fit_weights(Channel& rows, std::span<const double> excess, FitTarget target, CertificateGate& gate,
+                 Fit& fit);
 
 /// Greedily keeps the rows of `order` that are less alike than `cosine`, under K, to all kept before.
 /// Returns, for each row, the kept row that stands for it.

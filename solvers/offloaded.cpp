@@ -92,7 +92,7 @@ class OffloadedChannel final : public Channel {
     return on_host_(rows);
   }
 
-  std::unique_ptr<Curvature> curvature(const Mixture& mixture) override { return card_->curvature(mixture); }
+  std::unique_ptr<Hessian> hessian(const Mixture& mixture) override { return card_->hessian(mixture); }
 
   std::vector<double> affinities(std::span<const std::pair<Index, Index>> pairs) override {
     std::vector<double> found = card_->affinities(pairs);

@@ -60,7 +60,7 @@ void PiecewiseChannel::ascend(std::span<double> weights, Ascent& ascent, const s
   for (std::size_t i = 0; i < states.size(); ++i) weights[i] = std::exp(states[i].scored);
 }
 
-std::unique_ptr<Curvature> PiecewiseChannel::curvature(const Mixture& /*mixture*/) { throw std::bad_alloc(); }
+std::unique_ptr<Hessian> PiecewiseChannel::hessian(const Mixture& /*mixture*/) { throw std::bad_alloc(); }
 
 void PiecewiseChannel::add_mix(Channel& piece, std::span<const double> weights, Mixture& total) {
   piece.mix(weights, part_);

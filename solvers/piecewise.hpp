@@ -16,7 +16,7 @@ class PiecewiseChannel : public Channel {
   Scan scan(const Mixture& mixture, std::span<const double> prices, double level) final;
   void ascend(std::span<double> weights, Ascent& ascent, const std::function<bool()>& go_on) final;
   /// K needs all its rows at once, so this throws std::bad_alloc.
-  std::unique_ptr<Curvature> curvature(const Mixture& mixture) final;
+  std::unique_ptr<Hessian> hessian(const Mixture& mixture) final;
 
  protected:
   /// A piece, the number of its first row, and how many it has.

@@ -42,10 +42,10 @@ PointCosts::PointCosts(const Table& points, std::span<const PointConstraint> sta
 }
 
 Solution solve_points(const Table& points, Channel& channel, std::span<const PointConstraint> constraints,
-                      const Goal& goal, const Control& control, const Solution* start) {
-  Control located = control;
-  if (control.on_improvement) {
-    located.on_improvement = [&](const Solution& best) { control.on_improvement(with_points(best, points)); };
+                      const Goal& goal, const RunContext& context, const Solution* start) {
+  RunContext located = context;
+  if (context.on_improvement) {
+    located.on_improvement = [&](const Solution& best) { context.on_improvement(with_points(best, points)); };
   }
   const PointCosts costs(points, constraints);
   const Solution* usable = start != nullptr && rows_match(*start, points) ? start : nullptr;

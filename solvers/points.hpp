@@ -2,7 +2,7 @@
 #pragma once
 
 #include "solvers/budgets.hpp"
-#include "solvers/control.hpp"
+#include "solvers/gate.hpp"
 
 namespace pirp {
 
@@ -16,7 +16,7 @@ struct PointCosts {
 
 /// The best prior on the points, whose rows `channel` holds. `start` is used if its atoms are among them.
 Solution solve_points(const Table& points, Channel& channel, std::span<const PointConstraint> constraints,
-                      const Goal& goal, const Control& control, const Solution* start = nullptr);
+                      const Goal& goal, const RunContext& context, const Solution* start = nullptr);
 
 Solution with_mean_costs(Solution solution, std::span<const PointConstraint> constraints);
 

@@ -47,12 +47,12 @@ struct Pace {
 
 /// A few steps on `rows`. Leaves the mixture of the last weights.
 void step_on(Channel& rows, std::vector<double>& w, std::vector<double> scores, Mixture& mixture, Pace& pace,
-             const Ledger& ledger) {
+             const CertificateGate& gate) {
   const std::size_t n = w.size();
   std::vector<double> next(n), next_scores(n);
 
   double information = dot(w, scores);
-  for (int step = 0; step < kStepsPerSweep && !ledger.control.stopped(); ++step) {
+  for (int step = 0; step < kStepsPerSweep && !gate.context.stopped(); ++step) {
     pace.recent[pace.steps++ % pace.recent.size()] = information;
     const double floor = *std::min_element(
         pace.recent.begin(), pace.recent.begin() + smaller<Index>(pace.steps, pace.recent.size()));
@@ -61,7 +61,7 @@ void step_on(Channel& rows, std::vector<double>& w, std::vector<double> scores, 
       rows.mix(next, mixture);
       rows.score(mixture, next_scores);
       information = dot(next, next_scores);
-      if (information >= floor - ledger.rule.rounding || cuts == 20) break;
+      if (information >= floor - gate.rule.rounding || cuts == 20) break;
       for (std::size_t i = 0; i < n; ++i) next[i] = w[i] + (next[i] - w[i]) / 4;
     }
     double moved = 0, curved = 0;
@@ -73,7 +73,7 @@ void step_on(Channel& rows, std::vector<double>& w, std::vector<double> scores, 
     pace.length = length > 0 ? std::clamp(length, 1e-12, 1e6) : pace.length;
     w.swap(next);
     scores.swap(next_scores);
-    if (ledger.rule.met(information, *std::max_element(scores.begin(), scores.end()))) return;
+    if (gate.rule.met(information, *std::max_element(scores.begin(), scores.end()))) return;
   }
 }
 
@@ -87,26 +87,26 @@ double newton_cost_in_steps(const Shape& shape, double support) {
 
 }  // namespace
 
-void spectral_steps(Channel& channel, std::vector<double>& weights, Ledger& ledger) {
+void spectral_steps(Channel& channel, std::vector<double>& weights, CertificateGate& gate) {
   std::vector<double> scores(weights.size()), gaps;
   Mixture mixture;
   channel.mix(weights, mixture);
   for (Pace pace{dot(weights, weights)};;) {
     channel.score(mixture, scores);
-    ++ledger.sweeps;
+    ++gate.sweeps;
     Solution found = support_of(weights);
     const double lower = found.lower = dot(weights, scores);
     const double upper = found.upper = *std::max_element(scores.begin(), scores.end());
     const auto support = static_cast<Index>(found.rows.size());
     // The first prior has every row in it, used or not.
-    if (pace.steps > 0 || ledger.control.stopped()) ledger.offer(std::move(found));
-    if (ledger.finished()) return;
+    if (pace.steps > 0 || gate.context.stopped()) gate.offer("spectral", std::move(found));
+    if (gate.finished()) return;
 
     gaps.push_back(smaller(upper - lower, gaps.empty() ? kInfinity : gaps.back()));
     const std::size_t half = gaps.size() / 2;
     const double gain_per_step = std::log(gaps[half - (half > 0)] / gaps.back()) /
                                  (kStepsPerSweep * static_cast<double>(gaps.size() - half));
-    const double steps_left = std::log(gaps.back() / ledger.rule.allowed_gap(upper)) / gain_per_step;
+    const double steps_left = std::log(gaps.back() / gate.rule.allowed_gap(upper)) / gain_per_step;
     const double affordable =
         newton_cost_in_steps(channel.shape(), static_cast<double>(smaller(support, kLargestStart)));
     if (gaps.size() > 100 && !(gain_per_step > 0)) return;
@@ -123,7 +123,7 @@ void spectral_steps(Channel& channel, std::vector<double>& weights, Ledger& ledg
     }
     const std::unique_ptr<Channel> some =
         survivors.size() < weights.size() ? channel.select(survivors) : nullptr;
-    step_on(some ? *some : channel, some_weights, std::move(some_scores), mixture, pace, ledger);
+    step_on(some ? *some : channel, some_weights, std::move(some_scores), mixture, pace, gate);
     for (std::size_t k = 0; k < survivors.size(); ++k) weights[survivors[k]] = some_weights[k];
   }
 }

@@ -1,23 +1,23 @@
-// The methods that only sweep. Each offers its priors to the ledger.
+// The methods that only sweep. Each offers its priors to the gate.
 #pragma once
 
 #include "solvers/budgets.hpp"
-#include "solvers/control.hpp"
+#include "solvers/gate.hpp"
 
 namespace pirp {
 
 /// The rows with positive weight.
 Solution support_of(std::span<const double> weights);
 
-/// Blahut-Arimoto from `weights`, which are all positive, until the ledger has finished or the gap stops
+/// Blahut-Arimoto from `weights`, which are all positive, until the gate has finished or the gap stops
 /// falling.
 void blahut_arimoto(Channel& channel, const Budgets& budgets, bool momentum, std::vector<double> weights,
-                    Ledger& ledger);
+                    CertificateGate& gate);
 
 /// Projected gradient steps of Barzilai and Borwein's length, on the rows that survive. Where rows are unlike
 /// one another the support is large but well conditioned, and these steps beat factorising.
 /// Stops once Newton's method looks cheaper, and leaves its prior in `weights`.
-void spectral_steps(Channel& channel, std::vector<double>& weights, Ledger& ledger);
+void spectral_steps(Channel& channel, std::vector<double>& weights, CertificateGate& gate);
 
 /// Newton's method takes no more rows than this, unless K is banded: with its factor it would pass 2 GB.
 inline constexpr Index kLargestWorkingSet = 16'000;

@@ -38,10 +38,10 @@ std::vector<Index> choose_entering(Channel& channel, const Mixture& mixture, con
 }  // namespace
 
 WorkingSet::WorkingSet(Channel& channel, const Budgets& budgets, const Solution& start, double gap,
-                       Ledger& ledger)
+                       CertificateGate& gate)
     : channel_(channel),
       budgets_(budgets),
-      ledger_(ledger),
+      gate_(gate),
       fit_{.multipliers = start.multipliers, .lower = start.lower},
       gap_(gap) {
   for (std::size_t k = 0; k < start.rows.size(); ++k) {
@@ -78,13 +78,13 @@ void WorkingSet::run(Channel& channel, std::vector<WorkingSet*> searches) {
 /// False if the search is over.
 bool WorkingSet::fit_members() {
   while (!done_ && idle_++ < kPatience && newton_fits(channel_.shape(), std::ssize(rows_))) {
-    const double allowed = ledger_.rule.allowed_gap(fit_.lower);
+    const double allowed = gate_.rule.allowed_gap(fit_.lower);
     closing_ = gap_ * kShareOfGap <= allowed / 2;
     // Only a fit far tighter than the tolerance tells used rows from their unused neighbours.
     const FitTarget target =
         closing_ ? FitTarget{allowed * 1e-3, allowed / 2} : FitTarget{gap_ * kShareOfGap};
-    fit_weights(*channel_.select_for_newton(rows_), budgets_.excesses(rows_), target, ledger_, fit_);
-    if (ledger_.control.stopped() || (!fit_.solved && ++failures_ > kMostFailures)) break;
+    fit_weights(*channel_.select_for_newton(rows_), budgets_.excesses(rows_), target, gate_, fit_);
+    if (gate_.context.stopped() || (!fit_.solved && ++failures_ > kMostFailures)) break;
     if (fit_.within_budgets) return true;
     prune(kInfinity);
     admit({}, 1);
@@ -92,7 +92,7 @@ bool WorkingSet::fit_members() {
   return false;
 }
 
-double WorkingSet::violation_level() const { return fit_.lower + ledger_.rule.allowed_gap(fit_.lower) / 2; }
+double WorkingSet::violation_level() const { return fit_.lower + gate_.rule.allowed_gap(fit_.lower) / 2; }
 
 void WorkingSet::take(const Scan& scan) {
   Solution prior = support_of(fit_.weights);
@@ -100,8 +100,8 @@ void WorkingSet::take(const Scan& scan) {
   prior.multipliers = fit_.multipliers;
   prior.lower = fit_.lower;
   prior.upper = scan.upper;
-  ++ledger_.sweeps;
-  done_ = ledger_.offer(std::move(prior)) && closing_;
+  ++gate_.sweeps;
+  done_ = gate_.offer("scan", std::move(prior)) && closing_;
   if (done_) return;
 
   const double gap = scan.upper - fit_.lower;

@@ -11,9 +11,10 @@ namespace pirp {
 class WorkingSet {
  public:
   /// Starts from the rows, weights and multipliers of `start`, whose gap is about `gap`.
-  WorkingSet(Channel& channel, const Budgets& budgets, const Solution& start, double gap, Ledger& ledger);
+  WorkingSet(Channel& channel, const Budgets& budgets, const Solution& start, double gap,
+             CertificateGate& gate);
 
-  /// Runs searches on one channel, each until its ledger has finished or it gets no further. They go in step,
+  /// Runs searches on one channel, each until its gate has finished or it gets no further. They go in step,
   /// so that they share each sweep.
   static void run(Channel& channel, std::vector<WorkingSet*> searches);
 
@@ -31,7 +32,7 @@ class WorkingSet {
 
   Channel& channel_;
   const Budgets& budgets_;
-  Ledger& ledger_;
+  CertificateGate& gate_;
   std::vector<Member> members_;
   std::vector<Index> rows_;
   std::unordered_set<Index> let_go_;

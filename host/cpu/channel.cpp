@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "host/cpu/curvature.hpp"
+#include "host/cpu/hessian.hpp"
 #include "host/cpu/parallel.hpp"
 
 namespace pirp::cpu {
@@ -58,7 +58,7 @@ class StoredChannel final : public Channel {
     std::transform(weights.begin(), weights.end(), states.begin(), RowAscent::of);
     Mixture mixture;
     mix(weights, mixture);
-    const Index sweeps_per_poll = 1 + (1 << 20) / (shape().cells + 64 * shape().rows);
+    const Index sweeps_per_poll = ascent.watched ? 1 : 1 + (1 << 20) / (shape().cells + 64 * shape().rows);
     do {
       sweep(states, ascent, mixture);
     } while (!ascent.finished() && ((ascent.sweeps - 1) % sweeps_per_poll != 0 || go_on()));
@@ -76,8 +76,8 @@ class StoredChannel final : public Channel {
     return std::make_unique<StoredChannel>(simd_, threads_, std::move(some));
   }
 
-  std::unique_ptr<Curvature> curvature(const Mixture& mixture) override {
-    auto formed = std::make_unique<PanelCurvature>(simd_, threads_);
+  std::unique_ptr<Hessian> hessian(const Mixture& mixture) override {
+    auto formed = std::make_unique<PanelHessian>(simd_, threads_);
     formed->form(rows_, mixture);
     return formed;
   }

@@ -8,7 +8,7 @@
 
 #include "common/whole.hpp"
 #include "host/cpu/channel.hpp"
-#include "host/cpu/curvature.hpp"
+#include "host/cpu/hessian.hpp"
 #include "host/cpu/parallel.hpp"
 #include "host/cpu/sum_laws.hpp"
 
@@ -18,7 +18,7 @@ namespace {
 /// One thread's small channel, as Newton's `Rows`. Its memory serves one channel after another.
 class SmallRows {
  public:
-  explicit SmallRows(const Kernels& simd) : simd_(simd), curvature_(simd, 1) {}
+  explicit SmallRows(const Kernels& simd) : simd_(simd), hessian_(simd, 1) {}
 
   SmallSolution solve_channel(const MatrixView& matrix, double tolerance, double* weights) {
     rows_.reset(matrix.columns, 1);
@@ -41,17 +41,17 @@ class SmallRows {
     simd_.score(rows_.table(), 0, size_, mixture_.log.data(), scores);
   }
   void curve(double* diagonal) {
-    curvature_.form(rows_, mixture_);
-    curvature_.diagonal({diagonal, size_});
+    hessian_.form(rows_, mixture_);
+    hessian_.diagonal({diagonal, size_});
   }
-  bool factor(const double* shift) { return curvature_.factor({shift, size_}); }
-  void solve(double* sides, int count) { curvature_.solve({sides, count * size_}); }
+  bool factor(const double* shift) { return hessian_.factor({shift, size_}); }
+  void solve(double* sides, int count) { hessian_.solve({sides, count * size_}); }
 
  private:
   const Kernels& simd_;
   Rows rows_;
   Mixture mixture_;
-  PanelCurvature curvature_;
+  PanelHessian hessian_;
   std::size_t size_ = 0;
   double workspace_[newton_doubles(kSmallRows, 0)];
 };

@@ -13,7 +13,7 @@ class Columns {
 
   void next_row() { ++rows_; }
   void set(std::string_view heading, std::string cell, Align align = Align::kRight);
-  /// Aligned for a terminal. Control characters are shown as '?'.
+  /// Aligned for a terminal. RunContext characters are shown as '?'.
   [[nodiscard]] std::string text() const;
 
  private:

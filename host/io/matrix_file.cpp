@@ -51,9 +51,9 @@ Matrix dense_matrix(const InputFile& file, Index rows, Index columns, std::vecto
                     bool transpose) {
   file.check_shape(rows, columns);
   if (transpose) {
-    std::vector<double> turned(rows * columns);
-    copy_strided([&](Index at) { return values[at]; }, columns, rows, 1, columns, turned.data());
-    values = std::move(turned);
+    std::vector<double> refined(rows * columns);
+    copy_strided([&](Index at) { return values[at]; }, columns, rows, 1, columns, refined.data());
+    values = std::move(refined);
     std::swap(rows, columns);
   }
   const auto held = std::make_shared<const std::vector<double>>(std::move(values));
@@ -75,7 +75,7 @@ Matrix sparse_matrix(const InputFile& file, Index rows, Index columns, bool tran
   if (transpose) std::swap(rows, columns);
   if (entries < rows) {  // Found now, so that a tiny file cannot claim much memory.
     file.fail(
-        "{} rows have only {} entries, so some row sums to 0. If each column is an input, pass --transpose",
+        "{} rows have only {} entries, so some row sums to 0. If each column is an input, pass `transpose`",
         rows, entries);
   }
   // Counts go two places up, so that filling the rows leaves each start in its place.

@@ -68,7 +68,7 @@ std::string advice(const Matrix& matrix, Index row, double sum) {
   if (sum == 0) return "Every input needs a law: remove the row";
   const bool counts =
       std::ranges::all_of(values_of(matrix, row), [](double x) { return x == std::floor(x); });
-  return counts ? "If the rows are counts, pass --normalize" : "To rescale each row, pass --normalize";
+  return counts ? "If the rows are counts, pass `normalize`" : "To rescale each row, pass `normalize`";
 }
 
 }  // namespace
@@ -101,9 +101,9 @@ std::optional<std::string> check_rows(const Matrix& matrix, bool normalize) {
   const std::string fault = fmt::format("{} sums to {:.10g}, not 1", place(matrix, row), sum);
   if (const double column_miss = worst_column_miss(matrix);
       column_miss < std::min(worst_miss - kExact, kLargestMiss)) {
-    throw InputError(fmt::format("{}, and the columns {}. If each column is an input, pass --transpose{}",
+    throw InputError(fmt::format("{}, and the columns {}. If each column is an input, pass `transpose`{}",
                                  fault, column_miss <= kExact ? "do" : "come closer",
-                                 refused ? "" : "; if each row is, pass --normalize"));
+                                 refused ? "" : "; if each row is, pass `normalize`"));
   }
   if (refused) throw InputError(fault + ". " + advice(matrix, row, sum));
   return fmt::format("Rows were rescaled to sum to 1: rounding had left them off by up to {:.2g}.",

@@ -229,8 +229,9 @@ class TableReader {
                               ? all_have_points_ || (!as_row && counts_from(0, names))
                               : !as_row && (heads_labels(corner) || (as_header && beyond_probabilities));
     if (doubtful) {
-      file_.fail("line {} could be a row, or a header that numbers the columns. Pass --header or --no-header",
-                 first_.line);
+      file_.fail(
+          "line {} could be a row, or a header that numbers the columns. Pass `header` or `header=false`",
+          first_.line);
     }
     return false;
   }
@@ -255,7 +256,7 @@ class TableReader {
     if (is_stochastic(top_, 1) && (header.empty() ? all_have_points_ : distinct(cells))) return true;
     if (numbering ? cells.size() > 2 || (headed && cells.size() > 1)
                   : cells.size() > 3 && increasing(cells)) {
-      file_.fail("column {} could be an output, or label the rows. Pass --labels or --no-labels",
+      file_.fail("column {} could be an output, or label the rows. Pass `labels` or `labels=false`",
                  start_.margin + 1);
     }
     return false;
@@ -267,7 +268,7 @@ class TableReader {
           start_.header.empty() && std::isnan(at(0, j)) && !marks_missing(first_.cells[j]);
       accept(0, j, first_.cells[j],
              j == 0 && is_word(first_.cells[0]) ? kLabelsAdvice
-             : may_be_header                    ? ". If the line is a header, pass --header"
+             : may_be_header                    ? ". If the line is a header, pass `header`"
                                                 : "");
     }
     for (Index i = 1; i < rows() && left_ == 0; ++i) {
@@ -349,7 +350,7 @@ class TableReader {
   }
 
   static constexpr const char* kPlaceAdvice = ". Labels belong in the first column";
-  static constexpr const char* kLabelsAdvice = ". If the column holds labels, pass --labels";
+  static constexpr const char* kLabelsAdvice = ". If the column holds labels, pass `labels`";
 
   const InputFile& file_;
   const ReadOptions& options_;

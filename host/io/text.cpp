@@ -79,7 +79,9 @@ std::vector<Index> spread(Index count, Index most) {
 }
 
 std::string abridged(Index shown, Index count, std::string_view what) {
-  return shown < count ? fmt::format("  ({} of {} {}; --json and --out give all)\n", shown, count, what) : "";
+  return shown < count
+             ? fmt::format("  ({} of {} {}; the JSON result and the exports give all)\n", shown, count, what)
+             : "";
 }
 
 std::string why_stopped(Stop stop) {

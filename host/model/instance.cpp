@@ -132,7 +132,7 @@ void add_constraint(const Syntax& tree, const Formula& source, Instance& instanc
   const Mask interest = first_variables(instance.dimension);
   if (cost.uses(~interest)) source.fail("only parameters of interest may be constrained");
   const Function price(sign * cost);
-  Probe(instance.region, interest, 1024).for_each([&](const Values& at) {
+  ProbeGrid(instance.region, interest, 1024).for_each([&](const Values& at) {
     if (!std::isfinite(price(at)))
       source.fail("the cost is not finite at " + instance.describe(at, interest));
   });
@@ -226,7 +226,7 @@ void Instance::cut(const Expr& excess, bool strict) {
   const Function raw(excess);
   const Region uncut{region.extents};
   double scale = 0;
-  Probe(uncut, excess.mask(), 64).for_each([&](const Values& at) {
+  ProbeGrid(uncut, excess.mask(), 64).for_each([&](const Values& at) {
     if (std::isfinite(raw(at))) scale = std::max(scale, std::abs(raw(at)));
   });
   const Expr scaled = excess / (scale > 0 ? scale : 1) + (strict ? 4 * Domain::kCutSlack : 0);
@@ -239,7 +239,7 @@ Table Instance::spread(Index count) const {
   Table points{dimension};
   for (Index budget = count; 2 * points.size() < count && budget < 1'000'000; budget *= 8) {
     points.values.clear();
-    const Probe probe(region, first_variables(dimension), budget);
+    const ProbeGrid probe(region, first_variables(dimension), budget);
     probe.for_each([&](const Values& at) { points.push_back(std::span(at).first(dimension)); });
     if (domain.cuts.empty()) break;
   }
@@ -255,6 +255,41 @@ std::string Instance::describe(std::span<const double> values, Mask variables) c
   for (const auto& [name, value] : given) parts.push_back(fmt::format("{} = {:.10g}", name, value));
   if (n) parts.push_back(fmt::format("n = {}", *n));
   return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+Table Instance::points_of(const Coordinates& coordinates, const std::string& option) const {
+  if (coordinates.empty()) return {dimension};
+  std::vector<std::string> names(dimension);
+  for (int k = 0; k < dimension; ++k) names[k] = parameters[k].name;
+  const std::size_t count = coordinates[0].second.size();
+  Table points{dimension, std::vector<double>(count * dimension)};
+  for (const auto& [name, values] : coordinates) {
+    const auto place = std::ranges::find(names, name);
+    if (place == names.end()) {
+      throw InputError(
+          fmt::format("{}: \"{}\" is no parameter of interest{}", option, name, suggestion(name, names)));
+    }
+    if (values.size() != count ||
+        !std::ranges::all_of(values, [](double value) { return std::isfinite(value); })) {
+      throw InputError(fmt::format("{}: every point needs a finite value of {}", option, name));
+    }
+    for (Index i = 0; i < points.size(); ++i) points[i][place - names.begin()] = values[i];
+  }
+  for (const std::string& name : names) {
+    if (std::ranges::count(coordinates, name, &Coordinates::value_type::first) != 1) {
+      throw InputError(fmt::format("{}: every point needs one value of {}", option, name));
+    }
+  }
+  return points;
+}
+
+Coordinates Instance::coordinates_of(const Table& points) const {
+  Coordinates all;
+  for (int k = 0; k < dimension && points.size() > 0; ++k) {
+    auto& values = all.emplace_back(parameters[k].name, std::vector<double>()).second;
+    for (Index i = 0; i < points.size(); ++i) values.push_back(points[i][k]);
+  }
+  return all;
 }
 
 }  // namespace pirp::model

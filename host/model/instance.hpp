@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "host/model/law.hpp"
+#include "host/model/laws/law.hpp"
 #include "host/model/region.hpp"
 
 namespace pirp::model {
@@ -44,7 +44,7 @@ struct Instance {
   Domain domain;
   Region region;  ///< Holds the parameters' extents.
   std::vector<PointConstraint> constraints;
-  std::vector<double> constraint_signs;  ///< -1 where `>=` was turned into `<=` by negating both sides.
+  std::vector<double> constraint_signs;  ///< -1 where `>=` was refined into `<=` by negating both sides.
 
   /// The value of a statistic that is conditioned on, if it has one.
   [[nodiscard]] std::optional<double> fixed_value(const std::string& name) const;
@@ -54,6 +54,14 @@ struct Instance {
   [[nodiscard]] Table spread(Index count) const;
   /// Such as "p = 0.5, n = 10", for the parameters in `variables`.
   [[nodiscard]] std::string describe(std::span<const double> values, Mask variables) const;
+  /// The same for a point of the domain.
+  [[nodiscard]] std::string describe(std::span<const double> point) const {
+    return describe(point, first_variables(dimension));
+  }
+
+  /// The points in the order of the parameters of interest. `option` starts the message if the names differ.
+  [[nodiscard]] Table points_of(const Coordinates& coordinates, const std::string& option) const;
+  [[nodiscard]] Coordinates coordinates_of(const Table& points) const;
 };
 
 /// A parameter's values: its list, its grid, or none for a continuum. `scope` holds the constants.

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "host/model/sample_laws.hpp"
+#include "host/model/sample/sample_law.hpp"
 
 namespace pirp::model {
 namespace {

@@ -18,7 +18,7 @@ double Extent::at(double fraction) const {
   return values[std::lround(fraction * static_cast<double>(values.size() - 1))];
 }
 
-Probe::Probe(const Region& region, Mask variables, Index budget)
+ProbeGrid::ProbeGrid(const Region& region, Mask variables, Index budget)
     : region_(region), cut_((variables & region.cut_variables) != 0) {
   if (cut_) variables |= region.cut_variables;
   for (int i = 0; i < kFirstScratch; ++i) {
@@ -43,7 +43,7 @@ Probe::Probe(const Region& region, Mask variables, Index budget)
   }
 }
 
-std::vector<double> Probe::fractions(Index i) const {
+std::vector<double> ProbeGrid::fractions(Index i) const {
   std::vector<double> all;
   for (const Index count : counts_) {
     all.push_back(static_cast<double>(i % count) / static_cast<double>(std::max<Index>(count - 1, 1)));
@@ -58,7 +58,7 @@ std::vector<double> Probe::fractions(Index i) const {
   return all;
 }
 
-bool Probe::place(std::span<const double> fractions, Values& values) const {
+bool ProbeGrid::place(std::span<const double> fractions, Values& values) const {
   for (std::size_t k = 0; k < variables_.size(); ++k) {
     values[variables_[k]] = region_.extents[variables_[k]].at(fractions[k]);
   }
@@ -66,7 +66,7 @@ bool Probe::place(std::span<const double> fractions, Values& values) const {
          std::ranges::all_of(region_.cuts, [&](const auto& cut) { return cut(values) <= Domain::kCutSlack; });
 }
 
-std::vector<Index> Probe::neighbours(Index i) const {
+std::vector<Index> ProbeGrid::neighbours(Index i) const {
   std::vector<Index> next;
   Index stride = 1;
   for (const Index count : counts_) {
@@ -76,13 +76,13 @@ std::vector<Index> Probe::neighbours(Index i) const {
   return next;
 }
 
-void Probe::for_each(const std::function<void(const Values&)>& visit, Values values) const {
+void ProbeGrid::for_each(const std::function<void(const Values&)>& visit, Values values) const {
   for (Index i = 0; i < size_; ++i) {
     if (place(fractions(i), values)) visit(values);
   }
 }
 
-double Probe::climb(Index i, const std::function<double(const Values&)>& height) const {
+double ProbeGrid::climb(Index i, const std::function<double(const Values&)>& height) const {
   std::vector<double> at = fractions(i);
   Values values{};
   place(at, values);

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "host/model/variables.hpp"
-#include "solvers/problem.hpp"
+#include "host/numerics/domain.hpp"
 
 namespace pirp::model {
 
@@ -27,9 +27,9 @@ struct Region {
 };
 
 /// About `budget` points on a lattice over some variables of a region, or scattered where they are too many.
-class Probe {
+class ProbeGrid {
  public:
-  Probe(const Region& region, Mask variables, Index budget);
+  ProbeGrid(const Region& region, Mask variables, Index budget);
 
   [[nodiscard]] Index size() const { return size_; }
   /// How far point `i` is through each variable's extent.

@@ -4,9 +4,11 @@
 #include <array>
 #include <bit>
 
-#include "host/model/expr.hpp"
+#include "host/expr/expr.hpp"
 
 namespace pirp::model {
+
+using namespace expr;
 
 inline constexpr int kMaxParameters = 16, kMaxOutputs = 16;
 

@@ -22,6 +22,16 @@ struct Progress {
   double seconds = 0;
 };
 
+/// One step of a solve.
+struct Iteration {
+  const char* kind = "";   ///< Such as "sweep" or "newton".
+  bool auxiliary = false;  ///< Of a smaller problem that gives the real one its start.
+  /// A "newton" step's upper bound covers only the rows that it works on.
+  double lower = 0, upper = 0;
+  std::int64_t support = 0;
+  double seconds = 0;
+};
+
 struct Options {
   /// Stop when upper - lower <= tolerance * min(1, upper). Default: the model's `tol`, or 1e-6.
   std::optional<double> tolerance;
@@ -36,6 +46,8 @@ struct Options {
   const std::atomic<bool>* interrupt = nullptr;
   /// Called on the caller's thread, about ten times a second.
   std::function<void(const Progress&)> on_progress;
+  /// Called on the caller's thread, after every step.
+  std::function<void(const Iteration&)> on_iteration;
 };
 
 }  // namespace pirp

@@ -54,9 +54,9 @@ std::optional<Atoms> AtomMover::weigh(std::vector<Site> sites, std::span<const d
     for (const Site& site : atoms.sites) excess.push_back(of(site.at));
   }
   // Steps are judged by the information, so it must be known far better than the gap.
-  const double allowed = ledger_.rule.allowed_gap(capacity_);
+  const double allowed = gate_.rule.allowed_gap(capacity_);
   fit_weights(*space_.family(places(space_, atoms.sites)), excess,
-              loose_ ? FitTarget{allowed / 2} : FitTarget{allowed * 1e-4, allowed / 50}, ledger_, fit);
+              loose_ ? FitTarget{allowed / 2} : FitTarget{allowed * 1e-4, allowed / 50}, gate_, fit);
   if (!fit.solved) return std::nullopt;
   capacity_ = fit.lower;
   std::erase_if(atoms.sites, [&](const Site& site) { return fit.weights[&site - atoms.sites.data()] == 0; });
@@ -88,7 +88,7 @@ bool AtomMover::merge(Atoms& atoms, double reach, double affordable) {
   std::erase_if(sites, [&](const Site& site) { return gathered[&site - sites.data()] == 0; });
   if (std::erase(gathered, 0.0) == 0) return false;
   std::optional<Atoms> merged = weigh(std::move(sites), gathered, atoms.fit.multipliers);
-  if (!merged || merged->fit.lower < atoms.fit.lower - affordable - ledger_.rule.rounding) return false;
+  if (!merged || merged->fit.lower < atoms.fit.lower - affordable - gate_.rule.rounding) return false;
   atoms = std::move(*merged);
   return true;
 }
@@ -103,7 +103,7 @@ struct AtomMover::Position {
       // Differences misplace a summit by about spacing^2, which costs curvature * spacing^4.
       double curvature = 0;
       for (double entry : around.back().curvature) curvature = larger(curvature, entry);
-      const double affordable = mover.ledger_.rule.allowed_gap(atoms.fit.lower) / 100;
+      const double affordable = mover.gate_.rule.allowed_gap(atoms.fit.lower) / 100;
       atoms.sites[i].spacing = std::clamp(std::pow(affordable / curvature, 0.25), 5e-4, 0.02);
     }
   }
@@ -131,14 +131,14 @@ void AtomMover::polish(Atoms& atoms, int steps, double enough) {
   constexpr int kPatience = 10;
   double best_gain = here->gain;
   for (int step = 0, idle = 0;
-       step < steps && idle < kPatience && here->gain > enough && !ledger_.control.stopped(); ++step) {
-    const double floor = here->atoms.fit.lower - ledger_.rule.rounding / 4;
+       step < steps && idle < kPatience && here->gain > enough && !gate_.context.stopped(); ++step) {
+    const double floor = here->atoms.fit.lower - gate_.rule.rounding / 4;
     std::unique_ptr<Position> trial = step_from(*here, damping_);
     // Many atoms can slide together at almost no loss, along a curved valley. A lightly damped step leaves
     // the valley's floor, and heavily damped ones return to it.
     for (int returns = 0; returns < 2 && trial && trial->gain > larger(enough, here->gain * 0.5); ++returns) {
       std::unique_ptr<Position> back = step_from(*trial, larger(damping_, 3 * trial->gain));
-      if (!back || back->atoms.fit.lower < trial->atoms.fit.lower - ledger_.rule.rounding / 4) break;
+      if (!back || back->atoms.fit.lower < trial->atoms.fit.lower - gate_.rule.rounding / 4) break;
       trial = std::move(back);
     }
     const bool accepted = trial && trial->atoms.fit.lower >= floor;

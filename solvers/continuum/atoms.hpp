@@ -23,8 +23,8 @@ struct Atoms {
 
 class AtomMover {
  public:
-  AtomMover(const Space& space, std::vector<Excess> excesses, Ledger& ledger)
-      : space_(space), excesses_(std::move(excesses)), ledger_(ledger) {}
+  AtomMover(const Space& space, std::vector<Excess> excesses, CertificateGate& gate)
+      : space_(space), excesses_(std::move(excesses)), gate_(gate) {}
 
   /// Fits the weights, from those given, and drops the sites that get none. Nothing if that fails.
   std::optional<Atoms> weigh(std::vector<Site> sites, std::span<const double> weights,
@@ -40,7 +40,7 @@ class AtomMover {
   /// weight, which covers tails whose atoms weigh too little for the information to place them.
   void loosen() { loose_ = true; }
   [[nodiscard]] bool is_loose() const { return loose_; }
-  [[nodiscard]] bool is_light(double weight) const { return weight < ledger_.rule.allowed_gap(capacity_); }
+  [[nodiscard]] bool is_light(double weight) const { return weight < gate_.rule.allowed_gap(capacity_); }
 
   /// R less the price of the costs.
   [[nodiscard]] std::vector<double> priced_scores(const Fit& fit, const Table& points, Channel& rows) const;
@@ -52,7 +52,7 @@ class AtomMover {
 
   const Space& space_;
   std::vector<Excess> excesses_;
-  Ledger& ledger_;
+  CertificateGate& gate_;
   bool loose_ = false;
   double damping_ = 1e-3;
   double capacity_ = 0;  ///< Roughly: the tolerance is relative to it.

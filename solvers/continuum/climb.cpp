@@ -13,11 +13,11 @@ struct Climber {
   bool done = false;
 };
 
-class Expedition {
+class TrustRegionSearch {
  public:
-  Expedition(const Space& space, const Objective& objective, double level, double precision,
-             const Control& control)
-      : space_(space), objective_(objective), control_(control), level_(level), precision_(precision) {}
+  TrustRegionSearch(const Space& space, const Objective& objective, double level, double precision,
+                    const RunContext& context)
+      : space_(space), objective_(objective), context_(context), level_(level), precision_(precision) {}
 
   /// One stencil for each climber still on its way. False if there is none, or no time.
   bool advance(std::vector<Climber>& climbers) {
@@ -45,8 +45,8 @@ class Expedition {
   }
 
   bool gives_up() {
-    if (control_.stopped()) give_up_at_ = smaller(give_up_at_, control_.seconds() + 1);
-    return control_.seconds() > give_up_at_;
+    if (context_.stopped()) give_up_at_ = smaller(give_up_at_, context_.seconds() + 1);
+    return context_.seconds() > give_up_at_;
   }
 
   /// A summit along a border may be no summit inwards. Sends such climbers on, and is false if there is none.
@@ -114,7 +114,7 @@ class Expedition {
 
   const Space& space_;
   const Objective& objective_;
-  const Control& control_;
+  const RunContext& context_;
   double level_, precision_;
   double highest_ = -kInfinity, give_up_at_ = kInfinity;
   Index sites_at_once_ = 16;
@@ -123,22 +123,22 @@ class Expedition {
 }  // namespace
 
 std::vector<Summit> climb(const Space& space, std::vector<Site> starts, const Objective& objective,
-                          double level, double precision, const Control& control) {
+                          double level, double precision, const RunContext& context) {
   std::vector<Climber> climbers;
   climbers.reserve(starts.size());
   for (Site& start : starts) {
     start.spacing = Site::kWidestSpacing;
     climbers.push_back({{start}, std::move(start)});
   }
-  Expedition expedition(space, objective, level, precision, control);
+  TrustRegionSearch search(space, objective, level, precision, context);
 
-  for (int leg = 0; leg <= space.dimensions() && !expedition.gives_up(); ++leg) {
-    if (leg > 0 && !expedition.step_off_borders(climbers)) break;
-    for (int steps = 0; steps < 100 && expedition.advance(climbers);) ++steps;
+  for (int leg = 0; leg <= space.dimensions() && !search.gives_up(); ++leg) {
+    if (leg > 0 && !search.step_off_borders(climbers)) break;
+    for (int steps = 0; steps < 100 && search.advance(climbers);) ++steps;
   }
   std::vector<Summit> summits;
   for (Climber& climber : climbers) {
-    if (expedition.gives_up()) climber.best.ceiling = kInfinity;
+    if (search.gives_up()) climber.best.ceiling = kInfinity;
     climber.best.site = {climber.best.site.at, climber.best.site.scales};
     summits.push_back(std::move(climber.best));
   }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "solvers/continuum/stencils.hpp"
-#include "solvers/control.hpp"
+#include "solvers/gate.hpp"
 
 namespace pirp::continuum {
 
@@ -22,6 +22,6 @@ inline constexpr double kNoLevel = NAN;
 /// `level`: a summit far from the level decides nothing. A second after it is asked to stop, it gives up,
 /// and leaves the ceilings that it has not settled infinite.
 std::vector<Summit> climb(const Space& space, std::vector<Site> starts, const Objective& objective,
-                          double level, double precision, const Control& control);
+                          double level, double precision, const RunContext& context);
 
 }  // namespace pirp::continuum

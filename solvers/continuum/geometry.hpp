@@ -8,8 +8,6 @@
 
 namespace pirp::continuum {
 
-using Point = std::vector<double>;
-
 /// Rows that are needed only once are built about this many cells at a time.
 inline constexpr Index kCellsAtOnce = 1 << 24;
 

@@ -41,7 +41,7 @@ JointStep::JointStep(const Stencils& stencils, std::span<const Quadratic> around
     conditions_[0].coefficients.push_back(1);
     conditions_[0].coefficients.resize(first_.back());
   }
-  form_system(stencils.rows->select(rows)->curvature(fit.mixture)->entries());
+  form_system(stencils.rows->select(rows)->hessian(fit.mixture)->entries());
 
   for (std::size_t i = 0; i < around.size(); ++i) {
     const int freedom = stencils.freedom(i), at = first_[i];

@@ -56,12 +56,12 @@ class Refiner {
     origins_ = listed.grid_points();
   }
 
-  Mesh run(const Control& control) {
+  Mesh run(const RunContext& context) {
     std::vector<Cell> cells = first_cells();
     bool complete = true;
     while (!cells.empty()) {
       std::erase_if(cells, [&](const Cell& cell) { return !meets_domain(cell); });
-      complete = measure_edges(cells, control);
+      complete = measure_edges(cells, context);
       std::vector<Cell> halves;
       for (const Cell& cell : cells) split_or_keep(cell, complete, halves);
       if (static_cast<Index>(points_.size() + halves.size()) > kLargestMesh) {
@@ -144,7 +144,7 @@ class Refiner {
   }
 
   /// Takes a few rows at a time, to stay small and to stop soon when asked. False if it was.
-  bool measure_edges(const std::vector<Cell>& cells, const Control& control) {
+  bool measure_edges(const std::vector<Cell>& cells, const RunContext& context) {
     std::vector<Edge> fresh, local;
     Table ends{origins_.width};
     std::unordered_map<Index, Index> row_of;
@@ -165,7 +165,7 @@ class Refiner {
       const std::vector<double> affinities = rows->affinities(local);
       for (std::size_t k = 0; k < fresh.size(); ++k) lengths_[fresh[k]] = standard_errors(affinities[k]);
       rows_at_once_ = larger(kFewRows, kCellsAtOnce * ends.size() / rows->shape().cells);
-      if (control.stopped()) return false;
+      if (context.stopped()) return false;
       fresh.clear();
       local.clear();
       ends.values.clear();
@@ -224,8 +224,8 @@ class Refiner {
 
 }  // namespace
 
-Mesh make_mesh(const Domain& domain, const Family& family, const Control& control) {
-  return Refiner(domain, family).run(control);
+Mesh make_mesh(const Domain& domain, const Family& family, const RunContext& context) {
+  return Refiner(domain, family).run(context);
 }
 
 }  // namespace pirp::continuum

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "solvers/continuum/geometry.hpp"
-#include "solvers/control.hpp"
+#include "solvers/gate.hpp"
 
 namespace pirp::continuum {
 
@@ -13,12 +13,9 @@ struct Mesh {
 };
 
 /// Halves cells until each edge is a fraction of a standard error long. Throws InputError past kLargestMesh.
-Mesh make_mesh(const Domain& domain, const Family& family, const Control& control);
+Mesh make_mesh(const Domain& domain, const Family& family, const RunContext& context);
 
 inline constexpr Index kLargestMesh = 4'000'000;
 inline constexpr int kMostRanges = 6;
-
-/// Two laws with this Bhattacharyya affinity are this many standard errors apart, were they normal.
-inline double standard_errors(double affinity) { return std::sqrt(larger(0.0, -8 * std::log(affinity))); }
 
 }  // namespace pirp::continuum

@@ -20,18 +20,18 @@ std::vector<Site> sites_of(const Table& points) {
 class Search {
  public:
   Search(const Domain& domain, const Families& families, std::span<const PointConstraint> constraints,
-         const Goal& goal, const Control& control)
+         const Goal& goal, const RunContext& context)
       : goal_(goal),
         families_(families),
         space_{domain, families.on_host},
         constraints_(constraints),
-        mesh_(make_mesh(domain, families.for_scan, control)),
-        ledger_({}, control) {
+        mesh_(make_mesh(domain, families.for_scan, context)),
+        gate_({}, context) {
     if (!mesh_.complete && constraints.empty()) keep_few_points();
     for (const PointConstraint& constraint : constraints) add_cheapest_point(constraint);
     points_ = table_of(mesh_.points, space_.dimensions());
     rows_ = families.for_scan(points_);
-    ledger_.rule = StopRule::of(goal.tolerance, rows_->shape().largest_entropy);
+    gate_.rule = StopRule::of(goal.tolerance, rows_->shape().largest_entropy);
   }
 
   Solution run(const Solution* start) {
@@ -42,7 +42,7 @@ class Search {
     excesses.reserve(budgets.count());
     for (int c = 0; c < budgets.count(); ++c)
       excesses.push_back({&constraints_[budgets.stated_index(c)], budgets.scale(c)});
-    AtomMover mover(space_, excesses, ledger_);
+    AtomMover mover(space_, excesses, gate_);
 
     std::optional<Atoms> atoms = start != nullptr && start->points.size() > 0
                                      ? from_start(mover, *start, excesses.size())
@@ -50,7 +50,7 @@ class Search {
     if (!atoms) atoms = from_mesh(mover, budgets);
     improve(mover, *atoms);
 
-    Solution found = ledger_.close();
+    Solution found = gate_.close();
     const std::vector<double> scaled =
         std::exchange(found.multipliers, std::vector<double>(constraints_.size()));
     for (int c = 0; c < budgets.count(); ++c)
@@ -86,7 +86,7 @@ class Search {
 
   /// A budget at its lowest cost is no price but a smaller domain: separate points, or a region.
   Solution at_lowest_cost(const PointCosts& costs, const Budgets& budgets) {
-    Solution on_mesh = solve_points(points_, *rows_, constraints_, goal_, ledger_.control);
+    Solution on_mesh = solve_points(points_, *rows_, constraints_, goal_, gate_.context);
     const auto allowed = [&](const auto& edge) {
       return !budgets.barred(edge.first) && !budgets.barred(edge.second);
     };
@@ -103,7 +103,7 @@ class Search {
       const double spread = *std::max_element(all.begin(), all.end()) - constraints_[c].budget;
       if (priced_at[c] < 0 && spread > 0) region.cuts.emplace_back(Excess{&constraints_[c], spread});
     }
-    Solution found = solve_continuum(region, families_, priced, goal_, ledger_.control);
+    Solution found = solve_continuum(region, families_, priced, goal_, gate_.context);
     for (std::size_t c = 0; c < constraints_.size(); ++c) {
       if (priced_at[c] >= 0) on_mesh.multipliers[c] = found.multipliers[priced_at[c]];
     }
@@ -127,24 +127,24 @@ class Search {
         mover.weigh(std::move(sites), start.weights, std::vector<double>(constraints));
     if (!atoms) return atoms;
     const std::vector<double> scores = mover.priced_scores(atoms->fit, points_, *rows_);
-    ++ledger_.sweeps;
+    ++gate_.sweeps;
     const double upper = *std::max_element(scores.begin(), scores.end());
     return upper - atoms->fit.lower < 0.01 * smaller(1.0, upper) ? atoms : std::nullopt;
   }
 
   Atoms from_mesh(AtomMover& mover, const Budgets& budgets) {
-    const Control silent = ledger_.control.silent();
+    const RunContext auxiliary = gate_.context.for_auxiliary_solve();
     const bool textbook = goal_.method == Method::kBlahutArimoto;
     const Goal rough{larger(goal_.tolerance, textbook ? 1e-3 : 1e-9), goal_.method};
-    const Solution start = solve_points(points_, *rows_, constraints_, rough, silent);
-    ledger_.sweeps += start.sweeps;
-    ledger_.newton_steps += start.newton_steps;
+    const Solution start = solve_points(points_, *rows_, constraints_, rough, auxiliary);
+    gate_.sweeps += start.sweeps;
+    gate_.newton_steps += start.newton_steps;
     Atoms atoms{sites_of(start.points), {.weights = start.weights, .lower = start.lower}};
     for (int c = 0; c < budgets.count(); ++c)
       atoms.fit.multipliers.push_back(start.multipliers[budgets.stated_index(c)] * budgets.scale(c));
     space_.family(start.points)->mix(start.weights, atoms.fit.mixture);
     // An atom between points of the mesh shows as weight on several of them.
-    if (!silent.stopped() &&
+    if (!auxiliary.stopped() &&
         !mover.merge(atoms, 0.85 * std::sqrt(space_.dimensions()), 0.01 * smaller(1.0, start.lower))) {
       atoms = mover.weigh(atoms.sites, atoms.fit.weights, atoms.fit.multipliers).value_or(atoms);
     }
@@ -175,13 +175,12 @@ class Search {
       return mover.priced_scores(atoms.fit, points, rows);
     };
     const std::vector<double> scores = score(points_, *rows_);
-    ++ledger_.sweeps;
-    const double lower = atoms.fit.lower, allowed = ledger_.rule.allowed_gap(lower);
+    ++gate_.sweeps;
+    const double lower = atoms.fit.lower, allowed = gate_.rule.allowed_gap(lower);
     std::vector<Site> starts = mesh_peaks(scores, lower);
     starts.insert(starts.end(), atoms.sites.begin(), atoms.sites.end());
     if (!mesh_.complete) starts.clear();
-    std::vector<Summit> summits =
-        climb(space_, std::move(starts), score, lower, allowed / 8, ledger_.control);
+    std::vector<Summit> summits = climb(space_, std::move(starts), score, lower, allowed / 8, gate_.context);
 
     Solution found{.points = {space_.dimensions()},
                    .weights = atoms.fit.weights,
@@ -195,7 +194,7 @@ class Search {
     if (!mesh_.complete || found.upper == kInfinity)
       found.upper = std::log(static_cast<double>(rows_->shape().outputs));
     gap = found.upper - lower;
-    ledger_.offer(std::move(found));
+    gate_.offer("climb", std::move(found));
     std::erase_if(summits, [&](const Summit& summit) {
       return summit.value <= lower + larger(allowed / 2, gap * 1e-2);
     });
@@ -234,12 +233,12 @@ class Search {
     double gap = 0, best_gap = kInfinity, strictness = 2;
     bool moving = true;
     for (int idle = 0, rounds = 0; idle < kPatience; ++idle) {
-      const double allowed = ledger_.rule.allowed_gap(atoms.fit.lower), before = ledger_.best().lower;
+      const double allowed = gate_.rule.allowed_gap(atoms.fit.lower), before = gate_.best().lower;
       // A round that fails shows that the atoms must stand nearer their summits than the gap suggests.
       strictness /= 10;
-      if (moving) mover.polish(atoms, kStepsPerRound, larger(allowed * strictness, ledger_.rule.rounding));
+      if (moving) mover.polish(atoms, kStepsPerRound, larger(allowed * strictness, gate_.rule.rounding));
       const std::vector<Summit> summits = certify(mover, atoms, gap);
-      if (ledger_.finished()) break;
+      if (gate_.finished()) break;
       // Moves are judged by the information. Once it cannot tell them apart, adding atoms alone still
       // converges.
       const bool has_tails =
@@ -255,9 +254,9 @@ class Search {
     }
     // Within the tolerance, two close atoms may still stand for one. That matters only where there are few.
     for (double reach : {0.6, 0.2}) {
-      const double allowed = ledger_.rule.allowed_gap(atoms.fit.lower);
+      const double allowed = gate_.rule.allowed_gap(atoms.fit.lower);
       Atoms fewer = atoms;
-      if (!ledger_.converged() || ledger_.control.stopped() || fewer.sites.size() > 100 ||
+      if (!gate_.converged() || gate_.context.stopped() || fewer.sites.size() > 100 ||
           !mover.merge(fewer, reach, 1e-3))
         continue;
       if (moving) mover.polish(fewer, kStepsPerRound, allowed * 0.2);
@@ -271,7 +270,7 @@ class Search {
   Space space_;
   std::span<const PointConstraint> constraints_;
   Mesh mesh_;
-  Ledger ledger_;
+  CertificateGate gate_;
   Table points_;
   std::unique_ptr<Channel> rows_;
 };
@@ -281,8 +280,8 @@ class Search {
 
 Solution solve_continuum(const Domain& domain, const Families& families,
                          std::span<const PointConstraint> constraints, const Goal& goal,
-                         const Control& control, const Solution* start) {
-  Solution found = continuum::Search(domain, families, constraints, goal, control).run(start);
+                         const RunContext& context, const Solution* start) {
+  Solution found = continuum::Search(domain, families, constraints, goal, context).run(start);
   found.rows.clear();
   return found;
 }

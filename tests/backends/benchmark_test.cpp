@@ -29,7 +29,7 @@ TEST(Bench, TimesAModelAndSaysWhyTheGpuDidNotRun) {
   EXPECT_GT(found.cases[0].cpu.sweep_bytes_per_second.value_or(0), 0);
   EXPECT_FALSE(found.cases[0].cuda);
   EXPECT_TRUE(found.converged());
-  EXPECT_THAT(found.text(), HasSubstr("not run: --device cpu"));
+  EXPECT_THAT(found.text(), HasSubstr("not run: only the CPU"));
 }
 
 TEST(Bench, AnInterruptEndsItAndAScaleThatCannotBeRunIsRefused) {

@@ -1,4 +1,4 @@
-#include "host/run/cost_model.hpp"
+#include "host/devices/cost_model.hpp"
 
 #include <gtest/gtest.h>
 

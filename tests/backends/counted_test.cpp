@@ -51,7 +51,7 @@ TEST_F(Counted, ADenseWorkingSetOnTheCardTakesNoMoreFlopThanItsHessians) {
   const RowLoader on_host = [&](std::span<const Index> rows) { return host->upload(p.matrix(), {}, rows); };
   const auto channel = offloaded(backend_->upload(p.matrix(), {}, {}), on_host, always);
   const Solution found = solve_rows(*channel, {}, {1e-9}, {});
-  EXPECT_EQ(found.stop, Stop::kConverged);
+  EXPECT_EQ(found.verdict.stop(), Stop::kConverged);
   EXPECT_NEAR(found.upper, bounds(p, spread(found.rows, found.weights, p.rows)).upper, 1e-13);
   const double one_step = 24.0 * 24 * (40 + 24.0 / 3);
   EXPECT_GT(counts().library_flop, one_step);

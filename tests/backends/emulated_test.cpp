@@ -26,7 +26,7 @@ TEST_F(Emulated, AFullGpuLeadsToTilesAndLeaksNothing) {
     const auto channel = offloaded(open_channel(p.rows, load, 1e9, no_limit, 1 << 30), on_host,
                                    [](const Shape&, Index) { return false; });
     const Solution found = solve_rows(*channel, {}, {1e-3}, {});
-    EXPECT_EQ(found.stop, Stop::kConverged);
+    EXPECT_EQ(found.verdict.stop(), Stop::kConverged);
     EXPECT_NEAR(found.upper, bounds(p, spread(found.rows, found.weights, p.rows)).upper, 1e-12);
   }
   EXPECT_EQ(backend_->free_bytes(), 150 << 10);

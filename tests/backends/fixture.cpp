@@ -1,7 +1,7 @@
 #include "tests/backends/fixture.hpp"
 
 #include "host/cpu/cpu_backend.hpp"
-#include "host/run/cuda_module.hpp"
+#include "host/devices/cuda_module.hpp"
 #include "tests/emulator/emulator.hpp"
 
 namespace pirp::testing {

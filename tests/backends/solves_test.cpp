@@ -6,7 +6,7 @@ namespace {
 
 /// K[i][j], from the definition. There are two groups, the even and the odd columns, or there is no group
 /// term.
-Dense plain_curvature(const Dense& p, const Mixture& mixture, bool grouped) {
+Dense plain_hessian(const Dense& p, const Mixture& mixture, bool grouped) {
   Dense k{p.rows, p.rows}, sums{p.rows, 2};
   for (Index cell = 0; cell < p.rows * p.columns; ++cell)
     sums(cell / p.columns, cell % p.columns % 2) += p.values[cell];
@@ -21,7 +21,7 @@ Dense plain_curvature(const Dense& p, const Mixture& mixture, bool grouped) {
   return k;
 }
 
-TEST_P(EachBackend, CurvatureIsFormedFactoredAndSolved) {
+TEST_P(EachBackend, TheHessianIsFormedFactoredAndSolved) {
   const std::pair<Dense, bool> channels[] = {{dirichlet(1, 3, 1, seed()), false},
                                              {dirichlet(13, 37, 1, seed()), true},
                                              {binomial(900, 31), false},
@@ -33,17 +33,17 @@ TEST_P(EachBackend, CurvatureIsFormedFactoredAndSolved) {
     const auto channel = backend_->upload(p.matrix(), groups, {});
     Mixture mixture;
     channel->mix(some_prior(p.rows), mixture);
-    const Dense k = plain_curvature(p, mixture, grouped);
-    const auto curvature = channel->curvature(mixture);
+    const Dense k = plain_hessian(p, mixture, grouped);
+    const auto hessian = channel->hessian(mixture);
 
     const std::vector<double> shift = some_prior(p.rows);
     const Dense solutions = dirichlet(2, p.rows, 1, seed());
     Dense sides{2, p.rows}, entries{p.rows, p.rows};
     std::vector<double> diagonal(p.rows), true_diagonal(p.rows);
-    EXPECT_FALSE(curvature->factor(std::vector<double>(p.rows, -1e9)));
-    EXPECT_FALSE(curvature->factor(std::vector<double>(p.rows, NAN)));
-    ASSERT_TRUE(curvature->factor(shift));
-    const BandMatrix& band = curvature->entries();
+    EXPECT_FALSE(hessian->factor(std::vector<double>(p.rows, -1e9)));
+    EXPECT_FALSE(hessian->factor(std::vector<double>(p.rows, NAN)));
+    ASSERT_TRUE(hessian->factor(shift));
+    const BandMatrix& band = hessian->entries();
     for (int i = 0; i < p.rows; ++i) {
       true_diagonal[i] = k(i, i);
       for (int j = 0; j < p.rows; ++j) {
@@ -52,8 +52,8 @@ TEST_P(EachBackend, CurvatureIsFormedFactoredAndSolved) {
           sides(side, i) += (k(i, j) + (i == j ? shift[i] : 0)) * solutions(side, j);
       }
     }
-    curvature->diagonal(diagonal);
-    curvature->solve(sides.values);
+    hessian->diagonal(diagonal);
+    hessian->solve(sides.values);
     EXPECT_TRUE(all_near(entries.values, k.values, 1e-12, 1e-12));
     EXPECT_TRUE(all_near(diagonal, true_diagonal, 1e-12, 1e-12));
     EXPECT_TRUE(all_near(sides.values, solutions.values, 1e-10));
@@ -99,7 +99,7 @@ TEST_P(EachBackend, WholeSolvesEndOnATrueCertificate) {
     for (int y = 0; y < p.columns; ++y) groups[y] = y % group_count;
     const Solution found = solve_rows(*backend_->upload(p.matrix(), groups, {}), {}, goal, {});
     const Bounds truth = bounds(p, spread(found.rows, found.weights, p.rows), groups);
-    EXPECT_EQ(found.stop, Stop::kConverged);
+    EXPECT_EQ(found.verdict.stop(), Stop::kConverged);
     EXPECT_NEAR(found.lower, truth.lower, 1e-13);
     EXPECT_NEAR(found.upper, truth.upper, 1e-12);
     EXPECT_LE(truth.upper - truth.lower, goal.tolerance);

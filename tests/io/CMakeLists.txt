@@ -1,1 +1,1 @@
-pirp_add_tests(io_tests pirp_export pirp_io)
+pirp_add_tests(io_tests pirp pirp_io)

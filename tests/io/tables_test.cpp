@@ -93,12 +93,12 @@ TEST(Tables, FaultsAreNamedWithTheirPlaceOrTheirRemedy) {
            {"1,0\n0,0\n", "row 2 sums to 0"},
            {"0.8,0.3,0.1\n0.1,0.2,0.5\n", "row 1 sums to 1.2"},
            {"0.2,0.5,0.5\n0.3,0.4,0.6\n", "row 1 sums to 1.2"},
-           {"a,412,80\nb,90,170\n", "(\"a\") sums to 492, not 1. If the rows are counts, pass --normalize"},
-           {"0.9,0.2\n0.1,0.8\n", "--transpose"},
-           {"0.50,0.51\n0.50,0.49\n", "--transpose"},
-           {"0,1\n0.85,0.15\n0.15,0.85\n", "--header or --no-header"},
-           {"0,1,2\n10,4,5\n3,20,1\n", "--header or --no-header"},
-           {"1,10,4\n2,3,20\n3,7,7\n", "--labels or --no-labels"},
+           {"a,412,80\nb,90,170\n", "(\"a\") sums to 492, not 1. If the rows are counts, pass `normalize`"},
+           {"0.9,0.2\n0.1,0.8\n", "`transpose`"},
+           {"0.50,0.51\n0.50,0.49\n", "`transpose`"},
+           {"0,1\n0.85,0.15\n0.15,0.85\n", "`header` or `header=false`"},
+           {"0,1,2\n10,4,5\n3,20,1\n", "`header` or `header=false`"},
+           {"1,10,4\n2,3,20\n3,7,7\n", "`labels` or `labels=false`"},
            {"a,0.5,0.5\n#2,0.1,0.9\n", "line 2 could be a comment"},
            {"1,234\t80\n90\t2,170\n", "decimals or thousands"},
            {"1.234;80\n90;170\n", "decimals or thousands"},
@@ -119,7 +119,7 @@ TEST(Tables, RowsAreRescaledOnlyWithinTheirPrintedRounding) {
   }
   for (const char* text :
        {"0.500,0.497", "0.5,0.485", "0.3,0.3,0.3", "1/3,1/3,33/100", "0.49,0.49,0,0,0,0"}) {
-    EXPECT_THAT(verdict(text), HasSubstr("--normalize")) << text;
+    EXPECT_THAT(verdict(text), HasSubstr("`normalize`")) << text;
   }
 }
 

@@ -98,7 +98,7 @@ TEST(Evaluate, SimulatesTheSameInformationAsTheChannelGives) {
 
 TEST(Evaluate, RefusesAMissingPriorAndAnAtomOutsideTheDomain) {
   const Model model = model_of("I(p; t)", kUnit, "t = 'binomial(n, p)'");
-  EXPECT_THAT([&] { evaluated(model); }, testing::ThrowsMessage<InputError>(HasSubstr("--prior optimal")));
+  EXPECT_THAT([&] { evaluated(model); }, testing::ThrowsMessage<InputError>(HasSubstr("`prior=optimal`")));
   const EvaluateOptions outside{{}, Which::kGiven, {.atoms = {{"p", {0.5, 2}}}, .weights = {1, 1}}};
   EXPECT_THAT([&] { evaluate(model, outside); }, testing::ThrowsMessage<InputError>(HasSubstr("p = 2")));
 }

@@ -3,7 +3,7 @@
 
 #include <numbers>
 
-#include "host/model/quadrature.hpp"
+#include "host/model/quadrature/quadrature.hpp"
 #include "tests/model/models.hpp"
 
 namespace pirp::testing {

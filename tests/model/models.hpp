@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "host/model/experiment.hpp"
+#include "host/discretize/experiment.hpp"
 #include "pirp/model.hpp"
 #include "tests/support/reference.hpp"
 

@@ -84,7 +84,7 @@ def test_parameter_values_become_sorted_atoms():
 @pytest.mark.parametrize(
     ("matrix", "options", "cause"),
     [
-        (Z.T, {}, r"--transpose \(in Python, transpose=True\)"),
+        (Z.T, {}, "pass transpose=True"),
         (Z * 4, {}, "normalize=True"),
         ([[1, 0], [1]], {}, "rectangular"),
         ([0.5, 0.5], {}, "2 axes"),

@@ -36,7 +36,7 @@ TEST_F(Audit, TheHostMakesFewRowsOfALargeChannelAndTheBoundsAreTrue) {
   const Dense p = dirichlet(200'000, 40, 1, 1);
   const Solution found = solve_rows(*channel_of(p, p), {}, {1e-9}, {});
   const Bounds truth = bounds(p, spread(found.rows, found.weights, p.rows));
-  EXPECT_EQ(found.stop, Stop::kConverged);
+  EXPECT_EQ(found.verdict.stop(), Stop::kConverged);
   EXPECT_NEAR(found.lower, truth.lower, 1e-14);
   EXPECT_NEAR(found.upper, truth.upper, 1e-14);
   EXPECT_LT(rows_made_, p.rows / 8);
@@ -54,10 +54,10 @@ TEST_F(Audit, AStretchOfRowsThatTheCardScoresTooLowIsFound) {
 TEST_F(Audit, AStoppedSolveIsCheckedToo) {
   const Dense truth = binomial(20, 101), believed = binomial(20, 101 + 1);
   const Dense shifted{101, 21, {believed.values.begin(), believed.values.end() - 21}};
-  const Control stopped{.time_limit_seconds = 0};
+  const RunContext stopped{.time_limit_seconds = 0};
   EXPECT_THROW(solve_rows(*channel_of(shifted, truth), {}, {}, stopped), BackendError);
   const Solution found = solve_rows(*channel_of(truth, truth), {}, {}, stopped);
-  EXPECT_EQ(found.stop, Stop::kTimeLimit);
+  EXPECT_EQ(found.verdict.stop(), Stop::kTimeLimit);
   EXPECT_NEAR(found.lower, bounds(truth, spread(found.rows, found.weights, truth.rows)).lower, 1e-14);
 }
 
@@ -74,24 +74,24 @@ TEST(StratifiedSample, LeavesNoLongStretchOut) {
 }
 
 TEST(TheGate, BoundsThatCrossByMoreThanRoundingAreAFailure) {
-  const Control control;
-  Ledger ledger(StopRule::of(1e-6, 1), control);
+  const RunContext context;
+  CertificateGate gate(StopRule::of(1e-6, 1), context);
   const auto offer = [&](double lower, double upper) {
-    return ledger.offer({.rows = {0}, .weights = {1}, .lower = lower, .upper = upper});
+    return gate.offer("test", {.rows = {0}, .weights = {1}, .lower = lower, .upper = upper});
   };
   EXPECT_THAT([&] { offer(1, 1 - 1e-11); }, ThrowsMessage<BackendError>(HasSubstr("cross")));
-  EXPECT_FALSE(ledger.converged());
+  EXPECT_FALSE(gate.converged());
   EXPECT_TRUE(offer(1, 1 - 4 * kEpsilon));
-  const Solution closed = ledger.close();
+  const Solution closed = gate.close();
   EXPECT_LE(closed.lower, closed.upper);
 }
 
 TEST(TheGate, AnUpperBoundThatALaterPriorRefutesIsDropped) {
-  const Control control;
-  Ledger ledger(StopRule::of(1e-6, 1), control);
-  ledger.offer({.rows = {0}, .weights = {1}, .lower = 0.5, .upper = 0.6});
-  ledger.offer({.rows = {1}, .weights = {1}, .lower = 0.7, .upper = 0.9});
-  EXPECT_NEAR(ledger.close().upper, 0.9, 1e-15);
+  const RunContext context;
+  CertificateGate gate(StopRule::of(1e-6, 1), context);
+  gate.offer("test", {.rows = {0}, .weights = {1}, .lower = 0.5, .upper = 0.6});
+  gate.offer("test", {.rows = {1}, .weights = {1}, .lower = 0.7, .upper = 0.9});
+  EXPECT_NEAR(gate.close().upper, 0.9, 1e-15);
 }
 
 TEST(AJoinedChannel, IsItsRowsInAnyOrder) {

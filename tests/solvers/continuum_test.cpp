@@ -34,7 +34,7 @@ class Written {
       return backend_->upload(kept_.emplace_back(rows(points)).matrix(), {}, {});
     };
     Solution found = solve_continuum(domain, {family, family}, constraints, {tolerance}, {}, start);
-    EXPECT_EQ(found.stop, Stop::kConverged);
+    EXPECT_EQ(found.verdict.stop(), Stop::kConverged);
     return found;
   }
 

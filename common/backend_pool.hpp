@@ -1,0 +1,46 @@
+// How the work of a command reaches the machine, without knowing what is in it.
+#pragma once
+
+#include "common/backend.hpp"
+#include "pirp/options.hpp"
+
+namespace pirp {
+
+/// The rows of a matrix or a model, which any back end can make.
+struct RowSource {
+  Index rows = 0;
+  /// Throws InputError at an invalid row.
+  std::function<std::unique_ptr<Channel>(Backend&, std::span<const Index> rows)> load;
+  double most_row_bytes = 0;  ///< On average.
+  bool is_matrix = false;     ///< It lies in the host's memory, where sweeping it beats sending it again.
+};
+
+/// The size of a job, from which its back end is chosen.
+struct Workload {
+  Index cells = 0;         ///< What a sweep visits, summed over the batch.
+  Index upload_bytes = 0;  ///< What must reach the card. 0 for a model, whose rows are built there.
+  Index problems = 1;      ///< Members of the batch.
+  Method method = Method::kAuto;
+  double work_per_cell = 1;  ///< Of building a model's cell, relative to a binomial's.
+};
+
+class BackendPool {
+ public:
+  virtual ~BackendPool() = default;
+
+  [[nodiscard]] virtual Backend& host() = 0;
+  /// Null where the host should do the work. Call it only within with_fallback().
+  [[nodiscard]] virtual std::shared_ptr<Backend> card_for(const Workload& workload) = 0;
+  [[nodiscard]] virtual bool card_in_use() const = 0;
+  /// The bytes that the command may take on a back end.
+  [[nodiscard]] virtual Index memory_budget(const Backend& backend) const = 0;
+
+  /// The rows on `card`, or on the host if that is null: stored, or in tiles, as the budget allows.
+  virtual std::unique_ptr<Channel> open(const RowSource& source, const std::shared_ptr<Backend>& card) = 0;
+
+  /// Runs `attempt`. If the card fails in it, Device::kAuto runs it once more with the host alone, and
+  /// Device::kCuda throws BackendError.
+  virtual void with_fallback(const std::function<void()>& attempt) = 0;
+};
+
+}  // namespace pirp

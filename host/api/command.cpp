@@ -1,0 +1,79 @@
+#include "host/api/command.hpp"
+
+#include <fmt/format.h>
+
+#include "host/io/atomic_file.hpp"
+#include "host/io/npy.hpp"
+
+namespace pirp {
+namespace {
+
+constexpr int kMostThreads = 1024;
+/// Less would not hold a tile and a working set of any use.
+constexpr Index kLeastMemory = 1 << 20;
+constexpr double kSecondsBetweenProgress = 0.1;
+
+void check(const Options& options) {
+  if (options.tolerance && !(*options.tolerance > 0 && *options.tolerance < 1))
+    throw InputError(fmt::format("`tol` must lie between 0 and 1, and {} does not", *options.tolerance));
+  if (options.threads < 0 || options.threads > kMostThreads)
+    throw InputError(
+        fmt::format("`threads` must be from 1 to {}, and {} is not", kMostThreads, options.threads));
+  if (!(options.time_limit_seconds >= 0))
+    throw InputError("`time_limit` must be a number of seconds, not below 0");
+  if (options.memory_limit_bytes != 0 && options.memory_limit_bytes < kLeastMemory) {
+    throw InputError(
+        fmt::format("`memory_limit` must be at least 1M, and {} bytes is less", options.memory_limit_bytes));
+  }
+  if (!options.save_channel.empty()) AtomicFile{options.save_channel};
+}
+
+void save_channel(Channel& channel, const std::string& path) {
+  constexpr Index kCellsAtOnce = 1 << 20;
+  const Shape& shape = channel.shape();
+  AtomicFile file(path);
+  file.write(npy_header(shape.rows, shape.outputs));
+  const Index at_once = 1 + kCellsAtOnce / shape.outputs;
+  std::vector<double> cells;
+  for (Index first = 0; first < shape.rows; first += at_once) {
+    const Index count = smaller(at_once, shape.rows - first);
+    cells.resize(count * shape.outputs);
+    channel.read(first, count, cells);
+    file.write({reinterpret_cast<const char*>(cells.data()), cells.size() * sizeof(double)});
+  }
+  file.commit();
+}
+
+std::function<void(const Progress&)> throttled(std::function<void(const Progress&)> listener) {
+  const auto next = std::make_shared<double>(kSecondsBetweenProgress);
+  return [next, listener = std::move(listener)](const Progress& progress) {
+    if (progress.seconds < *next) return;
+    *next = progress.seconds + kSecondsBetweenProgress;
+    listener(progress);
+  };
+}
+
+RunContext context_of(const Options& options) {
+  check(options);
+  RunContext context{.time_limit_seconds = options.time_limit_seconds,
+                     .interrupt = options.interrupt,
+                     .threads = options.threads,
+                     .on_iteration = options.on_iteration};
+  if (options.on_progress) context.on_progress = throttled(options.on_progress);
+  if (!options.save_channel.empty())
+    context.on_channel = [path = options.save_channel](Channel& channel) { save_channel(channel, path); };
+  return context;
+}
+
+}  // namespace
+
+Command::Command(const Options& options) : context_(context_of(options)), backends_(options) {
+  context_.backends = &backends_;
+  if (!options.checkpoint.empty()) context_.checkpoint = &checkpoint_.emplace(options.checkpoint);
+}
+
+void Command::add_notes(std::vector<std::string>& notes) {
+  if (std::optional<std::string> note = backends_.take_note()) notes.push_back(std::move(*note));
+}
+
+}  // namespace pirp

@@ -1,0 +1,61 @@
+#include "host/api/export_priors.hpp"
+
+#include <algorithm>
+
+#include "host/api/limit.hpp"
+#include "host/io/given.hpp"
+#include "host/numerics/spline_fit.hpp"
+
+namespace pirp {
+
+ExportPriors::ExportPriors(const Report& report, const Options& options)
+    : report_(report), command_(options) {}
+
+std::vector<Limit> ExportPriors::limits() {
+  const auto is_complete = [](const Limit& limit) {
+    return !limit.at.empty() || limit.stop != Stop::kConverged;
+  };
+  if (!report_.limits.empty() && std::ranges::all_of(report_.limits, is_complete)) return report_.limits;
+  std::vector<Limit> found;
+  for (Member& member : members()) {
+    const auto is_its = [&](const Result& result) { return io::agree(member.instance.given, result.given); };
+    if (report_.results.empty() || std::ranges::any_of(report_.results, is_its))
+      found.push_back(describe(theory_of(member), member.instance, {}));
+  }
+  return found;
+}
+
+SplineTable ExportPriors::spline(const Limit& limit, Exported prior) {
+  const auto member = std::ranges::find_if(
+      members(), [&](const Member& one) { return io::agree(one.instance.given, limit.given); });
+  if (member == members_.end()) throw InputError("the result does not belong to the model that it records");
+  const model::Instance& instance = member->instance;
+  std::vector<std::string> names;
+  for (const model::FreeParameter& parameter : std::span(instance.parameters).first(instance.dimension)) {
+    if (!parameter.is_range) throw InputError(parameter.name + " takes only finitely many values");
+    names.push_back(parameter.name);
+  }
+  const limits::Theory& theory = theory_of(*member);
+  const std::optional<limits::Continuous>& chosen = prior == Exported::kPirp ? theory.pirp : theory.limit;
+  if (!chosen || chosen->pieces.empty() || chosen->curved)
+    throw InputError("the recorded model does not give this prior");
+  return fit_spline(names, instance.domain, [&](const Coordinates& at) {
+    return chosen->density(instance.points_of(at, "`at`"), instance.domain);
+  });
+}
+
+std::vector<ExportPriors::Member>& ExportPriors::members() {
+  if (model_) return members_;
+  const model::Spec& spec = model_.emplace(recorded_model(report_)).spec();
+  for (const model::Setting& setting : settings_apart_from_n(spec))
+    members_.push_back({setting, {spec, setting}});
+  return members_;
+}
+
+const limits::Theory& ExportPriors::theory_of(Member& member) {
+  if (!member.theory)
+    member.theory = continuous_priors(member.instance.spec, member.setting, command_.context());
+  return *member.theory;
+}
+
+}  // namespace pirp

@@ -1,0 +1,37 @@
+// The continuous priors that an export needs, worked out anew from the model that a report records.
+#pragma once
+
+#include "common/spline_table.hpp"
+#include "host/api/command.hpp"
+#include "host/asymptotics/theory.hpp"
+#include "pirp/export.hpp"
+
+namespace pirp {
+
+class ExportPriors {
+ public:
+  /// Keeps a reference to the report. Nothing is computed until it is asked for, and nothing twice.
+  ExportPriors(const Report& report, const Options& options);
+
+  /// The report's own continuous priors, or else fresh ones.
+  std::vector<Limit> limits();
+  /// The density of one member's PIRP or limit. Throws InputError if it has no such table.
+  SplineTable spline(const Limit& member, Exported prior);
+
+ private:
+  struct Member {
+    model::Setting setting;
+    model::Instance instance;
+    std::optional<limits::Theory> theory;
+  };
+
+  std::vector<Member>& members();
+  const limits::Theory& theory_of(Member& member);
+
+  const Report& report_;
+  Command command_;
+  std::optional<Model> model_;
+  std::vector<Member> members_;
+};
+
+}  // namespace pirp

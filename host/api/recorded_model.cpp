@@ -1,0 +1,101 @@
+// The model that a report records, and what can be asked of it again.
+#include <algorithm>
+
+#include "host/discretize/experiment.hpp"
+#include "host/io/given.hpp"
+#include "pirp/error.hpp"
+#include "pirp/export.hpp"
+
+namespace pirp {
+namespace {
+
+const model::Constant* constant_named(const Model& model, const std::string& name) {
+  const auto& constants = model.spec().constants;
+  const auto found = std::ranges::find(constants, name, &model::Constant::name);
+  return found == constants.end() ? nullptr : &*found;
+}
+
+/// The model with its constants as in `given`. The other names there are values that `maximize` fixes.
+Model narrowed(Model model, const Named<double>& given) {
+  for (const auto& [name, value] : given) {
+    if (constant_named(model, name) != nullptr) model.set(name, {value});
+  }
+  return model;
+}
+
+bool is_in_batch(const Model& model, const Result& result) {
+  const auto& sizes = model.spec().n;
+  return (!result.n || std::ranges::count(sizes, *result.n) > 0) &&
+         std::ranges::all_of(result.given, [&](const auto& entry) {
+           const auto* constant = constant_named(model, entry.first);
+           return constant == nullptr || std::ranges::count(constant->values, entry.second) > 0;
+         });
+}
+
+}  // namespace
+
+Model recorded_model(const Report& report) {
+  if (report.model.empty()) throw InputError("the result comes from a matrix, and records no model");
+  Model model = Model::from_text(report.model, "the recorded model");
+  std::map<std::string, std::vector<double>> used;
+  const auto note = [&](const std::string& name, double value) {
+    if (std::ranges::count(used[name], value) == 0) used[name].push_back(value);
+  };
+  const auto note_all = [&](const auto& members) {
+    for (const auto& member : members) {
+      if constexpr (requires { member.n; }) {
+        if (member.n) note("n", *member.n);
+      }
+      for (const auto& [name, value] : member.given) {
+        if (constant_named(model, name) != nullptr) note(name, value);
+      }
+    }
+  };
+  note_all(report.results), note_all(report.evaluations), note_all(report.limits);
+  for (const auto& [name, values] : used) model.set(name, values);
+  return model;
+}
+
+std::vector<std::pair<double, double>> ranges(const Model& model) {
+  const model::Instance instance(model.spec(), model::batch(model.spec()).front());
+  std::vector<std::pair<double, double>> ends;
+  for (const auto& parameter : std::span(instance.parameters).first(instance.dimension)) {
+    if (!parameter.is_range) return {};
+    ends.emplace_back(parameter.low, parameter.high);
+  }
+  return ends;
+}
+
+Report evaluate(const Model& model, const Report& priors, const EvaluateOptions& options) {
+  if (priors.results.empty() || priors.results[0].prior.atoms.empty()) {
+    throw InputError(
+        "`prior`: the result holds no finite-n prior of a model. For a continuous one, pass `prior=limit` or "
+        "`prior=pirp`");
+  }
+  EvaluateOptions given = options;
+  given.which = EvaluateOptions::Which::kGiven;
+  given.prior = priors.results[0].prior;
+  if (priors.results.size() == 1) return evaluate(model, given);
+
+  if (std::ranges::none_of(priors.results,
+                           [&](const Result& result) { return is_in_batch(model, result); })) {
+    throw InputError(
+        "`prior`: none of the file's priors has an n and constants of this model's batch. Pick one with `n` "
+        "and `set`");
+  }
+  Report all;
+  for (const Result& result : priors.results) {
+    if (!is_in_batch(model, result)) continue;
+    Model member = narrowed(model, result.given);
+    if (result.n) member.set("n", {static_cast<double>(*result.n)});
+    given.prior = result.prior;
+    Report one = evaluate(member, given);
+    std::erase_if(one.evaluations,
+                  [&](const Evaluation& evaluation) { return !io::agree(evaluation.given, result.given); });
+    one.evaluations.insert(one.evaluations.begin(), all.evaluations.begin(), all.evaluations.end());
+    all = std::move(one);
+  }
+  return all;
+}
+
+}  // namespace pirp

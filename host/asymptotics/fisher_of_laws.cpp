@@ -1,0 +1,284 @@
+// For large n, a law that uses n is a normal law around its centre, and the chain of them is linear.
+#include <algorithm>
+#include <numbers>
+
+#include "host/asymptotics/fisher.hpp"
+#include "host/asymptotics/law_rule.hpp"
+#include "host/model/joint.hpp"
+
+namespace pirp::limits {
+namespace {
+
+using namespace model;
+
+/// n itself is a variable here, in a place that no law uses.
+constexpr int kSize = kSegmentWeight;
+/// An entry of a root below this, at n = 2^260 or more, is information that stays bounded.
+constexpr double kBounded = 1e-29;
+
+bool is_among(const std::string& family, std::initializer_list<const char*> names) {
+  return std::ranges::any_of(names, [&](const char* name) { return family == name; });
+}
+
+/// Rounding a large count changes nothing in the limit, but it hides the slope.
+Expr unrounded(const Expr& expr, Mask counts) {
+  if (!expr.uses(counts) || expr.operands().empty()) return expr;
+  if (expr.is(Op::kFloor)) return unrounded(expr[0], counts);
+  std::vector<Expr> operands;
+  for (const Expr& operand : expr.operands()) operands.push_back(unrounded(operand, counts));
+  operands.resize(3, operands[0]);
+  return {expr.op(), operands[0], operands[1], operands[2]};
+}
+
+/// A statistic whose law changes with n.
+struct Settling {
+  Output output;
+  bool conditions_t = false;  ///< It is a part of S that the law of T uses.
+  Function centre;
+  /// For a normal limit: the root of the precision, and then the centre's slope in each column.
+  Function row;
+  /// For any other shape: the scores in each column and in the statistic, its log density, and itself.
+  std::optional<LawRule> scores;
+  std::vector<bool> grows;  ///< Whether the information in each column does.
+  bool normal = true;
+};
+
+class LawFisher : public Fisher {
+ public:
+  LawFisher(const Instance& instance, const Values& typical, int level)
+      : dimension_(instance.dimension),
+        level_(level),
+        size_(std::ldexp(1, 260 + 8 * level)),
+        moderate_size_(std::ldexp(1, 22 + level)),
+        region_(instance.region),
+        typical_(typical),
+        columns_(unknowns(instance)) {
+    Instance symbolic = instance;
+    symbolic.scope.names["n"] = Expr::variable(kSize);
+    const std::vector<Output> outputs = joint_law(symbolic).outputs;
+    Mask changing = Mask{1} << kSize;
+    for (const Output& output : outputs) {
+      if (output.role == Role::kFixed) continue;
+      refuse_moving_support(output.law, instance, typical, output.name);
+      if ((output.law.parents() & changing) == 0) continue;
+      changing |= output.law.variable.mask();
+      settling_.push_back({output});
+      columns_.push_back(index_of(output.law.variable));
+    }
+    trace_ancestry(outputs, instance, changing);
+    for (Settling& link : settling_) prepare(link, changing);
+  }
+
+  [[nodiscard]] LocalInformation at(Values values) const override {
+    LocalInformation local;
+    add_cases(0, values, 1, local);
+    return local;
+  }
+
+  [[nodiscard]] std::vector<double> centres(Values values, bool side_only) const override {
+    for (const auto& [variable, rule] : unsettled_) values[variable] = typical_[variable];
+    values[kSize] = size_;
+    std::vector<double> found;
+    for (const Settling& link : settling_) {
+      const bool by_nodes = link.scores && link.output.law.bumps.empty();
+      const double centre = values[index_of(link.output.law.variable)] =
+          by_nodes ? link.scores->at(values).mean(std::ssize(columns_) + 2) : link.centre(values);
+      if (link.output.role == Role::kAveraged || (link.output.role == Role::kTarget && !side_only)) {
+        found.push_back(centre);
+      }
+    }
+    return found;
+  }
+
+ private:
+  void trace_ancestry(const std::vector<Output>& outputs, const Instance& instance, Mask changing) {
+    const auto behind = [&](const auto& chosen) {
+      Mask all = 0;
+      for (auto o = outputs.rbegin(); o != outputs.rend(); ++o) {
+        if (chosen(*o) || (o->role != Role::kFixed && o->law.variable.uses(all))) all |= o->law.parents();
+      }
+      return all;
+    };
+    const auto is_side = [&](bool settles) {
+      return [=](const Output& o) {
+        return o.role == Role::kAveraged && o.law.variable.uses(changing) == settles;
+      };
+    };
+    const Mask needed = behind([&](const Output& o) { return o.law.variable.uses(changing); });
+    const Mask behind_t = behind([](const Output& o) { return o.role == Role::kTarget; });
+    Mask direct = 0, random = ~first_variables(kFirstOutput) & first_variables(kFirstScratch);
+    for (Settling& link : settling_) {
+      direct |= link.output.law.parents();
+      link.conditions_t = link.output.role == Role::kAveraged && link.output.law.variable.uses(behind_t);
+    }
+    for (int i = 0; i < std::ssize(instance.parameters); ++i) {
+      if (instance.parameters[i].role == Role::kHidden) random |= Mask{1} << i;
+    }
+    if ((behind([](const Output& o) { return o.role == Role::kFixed; }) & random & (needed | changing)) !=
+        0) {
+      throw NoAnswer("a statistic is fixed at a value that tilts the law of T");
+    }
+    used = needed;
+    parents_ = direct;
+    settled_side = behind(is_side(true));
+    unsettled_side = behind(is_side(false));
+    for (const Output& output : outputs) {
+      const Expr& y = output.law.variable;
+      if (!y.uses(needed) || y.uses(changing)) continue;
+      if (output.role == Role::kHidden && y.uses(direct)) {
+        throw NoAnswer(output.name +
+                       " is integrated out but stays random as n grows, so T has no normal limit");
+      }
+      const LawRule& rule =
+          unsettled_.emplace_back(index_of(y), LawRule(output.law, {y}, region_, level_)).second;
+      region_.extents[index_of(y)] = OutputGrid(output.law, region_).extent();
+      typical_[index_of(y)] = rule.at(typical_).quantile(0.7);
+    }
+  }
+
+  void prepare(Settling& link, Mask changing) {
+    const Law& law = link.output.law;
+    const Mask counts = changing & ~(Mask{1} << kSize);
+    if (!is_among(law.family, {"", "mixture", "cauchy", "student_t", "double_exponential", "uniform"})) {
+      const Expr centre = unrounded(substitute(law.reach.high, {{Expr::variable(kTail), 0}}), counts);
+      Expr precision = -derivative(derivative(law.log_density, law.variable), law.variable);
+      precision = substitute(precision, {{law.variable, centre}});
+      // A chance that rounds to 1 still has the variance of that rounding.
+      if (law.discrete) precision = min(precision, 1 / (kEpsilon / 4 * centre));
+      std::vector<Expr> row = {sqrt(max(precision, 0))};
+      for (const int variable : columns_) {
+        const Expr column = Expr::variable(variable);
+        row.push_back(column.same(law.variable) ? -1 : derivative(centre, column));
+      }
+      link.centre = Function(centre);
+      link.row = Function(row);
+      return;
+    }
+    const auto is_elsewhere = [&](const Bump& bump) { return !bump.centre.same(law.bumps[0].centre); };
+    if (law.family == "uniform" || (law.parents() & counts) != 0 || law.variable.uses(parents_) ||
+        (law.family == "mixture" && (law.discrete || std::ranges::any_of(law.bumps, is_elsewhere)))) {
+      throw NoAnswer(link.output.name + " is not asymptotically normal");
+    }
+    if (!law.bumps.empty()) link.centre = Function(law.bumps[0].centre);
+    link.scores = score_rule(law, moderate_size_);
+    examine_shape(link);
+  }
+
+  [[nodiscard]] LawRule score_rule(const Law& stated, double size) const {
+    const Law law = stated.with({{Expr::variable(kSize), size}});
+    std::vector<Expr> integrands;
+    for (const int variable : columns_)
+      integrands.push_back(derivative(law.log_density, Expr::variable(variable)));
+    integrands.insert(integrands.end(),
+                      {derivative(law.log_density, law.variable), law.log_density, law.variable});
+    return {law, integrands, region_, level_};
+  }
+
+  /// The spread of one score, and its correlation with the score in the statistic itself.
+  [[nodiscard]] std::pair<double, double> compare(const LawRule::Nodes& nodes, int column) const {
+    const int own = static_cast<int>(columns_.size());
+    const double mean = nodes.mean(column), own_mean = nodes.mean(own);
+    double variance = 0, own_variance = 0, covariance = 0;
+    for (Index i = 0; i < nodes.values.size(); ++i) {
+      const double a = nodes.values[i][column] - mean, b = nodes.values[i][own] - own_mean;
+      variance += nodes.weights[i] * a * a;
+      own_variance += nodes.weights[i] * b * b;
+      covariance += nodes.weights[i] * a * b;
+    }
+    return {std::sqrt(variance), covariance / std::sqrt(variance * own_variance)};
+  }
+
+  /// By Stam's inequality this is positive for every law but the normal.
+  [[nodiscard]] double excess_entropy(const LawRule::Nodes& nodes) const {
+    const int own = static_cast<int>(columns_.size());
+    return nodes.log_total - nodes.mean(own + 1) + std::log(compare(nodes, own).first) -
+           std::log(2 * std::numbers::pi * std::numbers::e) / 2;
+  }
+
+  void examine_shape(Settling& link) const {
+    const LawRule::Nodes nodes = link.scores->at(typical_);
+    const LawRule::Nodes fewer = score_rule(link.output.law, moderate_size_ / 16).at(typical_);
+    bool shifts = true;
+    for (int column = 0; column < std::ssize(columns_); ++column) {
+      const auto [spread, correlation] = compare(nodes, column);
+      link.grows.push_back(spread > 1.1 * compare(fewer, column).first);
+      shifts &= !link.grows.back() || std::abs(correlation) > 0.999;
+    }
+    link.normal = std::ranges::count(link.grows, true) == 0 || excess_entropy(nodes) < 1e-3;
+    // A lone statistic that the parameter only shifts has a limit whatever its shape.
+    if (!shifts || (!link.normal && (settling_.size() > 1 || link.output.role != Role::kTarget))) {
+      throw NoAnswer(link.output.name + " is not asymptotically normal");
+    }
+  }
+
+  void add_cases(std::size_t depth, Values& values, double weight, LocalInformation& into) const {
+    if (depth == unsettled_.size()) return add_case(values, weight, into);
+    const auto& [variable, rule] = unsettled_[depth];
+    const LawRule::Nodes nodes = rule.at(values);
+    for (Index i = 0; i < nodes.values.size(); ++i) {
+      values[variable] = nodes.values[i][0];
+      if (weight * nodes.weights[i] > 1e-16) add_cases(depth + 1, values, weight * nodes.weights[i], into);
+    }
+  }
+
+  void add_case(Values& values, double weight, LocalInformation& into) const {
+    // Entry (i, j) is how many standard errors link j moves per unit of column i, over the root of n.
+    const Index count = std::ssize(columns_), links = std::ssize(settling_);
+    Table slopes = zeros(count, links + 1);
+    std::array<double, kFirstScratch + 1> row{};
+    double excess = 0;
+    values[kSize] = size_;
+    for (Index j = 0; j < links; ++j) {
+      const Settling& link = settling_[j];
+      if (link.scores) {
+        const LawRule::Nodes nodes = link.scores->at(values);
+        for (int i = 0; i < count; ++i) {
+          const auto [spread, correlation] = compare(nodes, i);
+          if (link.grows[i]) slopes[i][j] = std::copysign(spread, correlation) / std::sqrt(moderate_size_);
+        }
+        if (!link.normal) excess = excess_entropy(nodes);
+        continue;
+      }
+      link.row(values, std::span(row).first(count + 1));
+      for (Index i = 0; i < count; ++i) {
+        const double slope = row[0] / std::sqrt(size_) * row[i + 1];
+        slopes[i][j] = i < count - links && std::abs(slope) < kBounded ? 0 : slope;
+      }
+      // Odd levels step aside by a standard error, which changes nothing if the statistic really settles.
+      const double aside = level_ % 2 == 1 && row[0] > 0 ? 1 / row[0] : 0;
+      values[index_of(link.output.law.variable)] = link.centre(values) + aside;
+    }
+    const auto information_in = [&](const auto& is_seen) {
+      Table vectors = slopes;
+      for (Index j = 0; j < links; ++j) {
+        if (is_seen(settling_[j])) std::ranges::fill(vectors[count - links + j], 0);
+      }
+      return unexplained(std::move(vectors), dimension_);
+    };
+    into.cases.push_back({weight, information_in([](auto& l) { return l.output.role != Role::kHidden; }),
+                          information_in([](auto& l) { return l.output.role == Role::kAveraged; }), excess});
+    // T's own law takes the parts of S that it uses as given, and ignores the rest.
+    for (Index j = 0; j < links; ++j) {
+      for (Index i = 0; settling_[j].conditions_t && i < count; ++i) slopes[i][j] = 0;
+    }
+    const auto is_own = [](const Settling& l) { return l.output.role == Role::kTarget || l.conditions_t; };
+    into.paper = stacked(into.paper, information_in(is_own), weight);
+  }
+
+  int dimension_, level_;
+  double size_, moderate_size_;
+  Region region_;
+  Values typical_;
+  std::vector<int> columns_;  ///< The unknown parameters, and then the settling statistics.
+  Mask parents_ = 0;          ///< Of the settling statistics.
+  std::vector<Settling> settling_;
+  std::vector<std::pair<int, LawRule>> unsettled_;
+};
+
+}  // namespace
+
+std::unique_ptr<Fisher> fisher_of_laws(const Instance& instance, const Values& typical, int level) {
+  return std::make_unique<LawFisher>(instance, typical, level);
+}
+
+}  // namespace pirp::limits

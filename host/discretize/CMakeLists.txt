@@ -1,0 +1,1 @@
+pirp_add_part(pirp_discretize USES pirp_model)

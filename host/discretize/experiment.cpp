@@ -1,0 +1,183 @@
+#include "host/discretize/experiment.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "host/model/quadrature/quadrature.hpp"
+
+namespace pirp::model {
+namespace {
+
+/// A fixed statistic may lie far in a tail of its parents, which then keep every mass a double can hold.
+constexpr double kWholeTail = 700;
+
+}  // namespace
+
+Experiment::Experiment(const Spec& spec, const Setting& setting) : instance_(spec, setting) {
+  for (int i = instance_.dimension; i < std::ssize(instance_.parameters); ++i) {
+    const FreeParameter& parameter = instance_.parameters[i];
+    const Quadrature rule = prior_quadrature(parameter, 64);
+    instance_.region.extents[i] = Extent::of(rule.values, !parameter.is_continuous());
+  }
+  joint_ = joint_law(instance_);
+  Mask used = 0;
+  for (const Output& output : joint_.outputs) used |= output.law.parents();
+  for (int i = instance_.dimension; i < std::ssize(instance_.parameters); ++i) {
+    if ((used >> i & 1) == 0) continue;
+    nuisances_.push_back(i);
+    if (instance_.parameters[i].is_continuous())
+      discretized_variables_.push_back({instance_.parameters[i].name});
+  }
+  weigh_evidence();
+  measure_outputs();
+  if (joint_.sums) discretized_variables_.push_back({"the sums"});
+}
+
+bool Experiment::is_constant_in_block(Mask variables) const {
+  for (int i = 0; i < std::ssize(instance_.parameters); ++i) {
+    if (instance_.parameters[i].role != Role::kHidden) variables &= ~(Mask{1} << i);
+  }
+  return variables == 0;
+}
+
+void Experiment::weigh_evidence() {
+  const Mask interest = first_variables(instance_.dimension);
+  Expr log_evidence = 0;
+  for (const Output& output : joint_.outputs) {
+    if (output.role != Role::kFixed) continue;
+    const Law& law = output.law;
+    tilted_ |= !is_constant_in_block(law.parents() | law.variable.mask());
+    if (((law.parents() | law.variable.mask()) & ~interest) == 0) log_evidence += law.log_density_anywhere();
+    for (const Expr& excess : {law.support.low - law.variable, law.variable - law.support.high}) {
+      if (excess.uses(~interest) || excess.value() <= 0) continue;
+      instance_.cut(excess);
+      if (instance_.spread(1).size() > 0) continue;
+      output.source->fail(fmt::format("{} cannot take the value that it is fixed at", output.name));
+    }
+  }
+  for (const Output& output : joint_.outputs) log_evidence += tilted_ ? output.law.log_density_anywhere() : 0;
+  log_evidence_ = log_evidence;
+}
+
+bool Experiment::is_limiting(std::span<const double> point) const {
+  if (log_evidence_.is_constant()) return false;
+  const Function log_chance(log_evidence_);
+  const ProbeGrid others(region(), log_evidence_.mask() & ~first_variables(instance_.dimension), 4000);
+  Values at{};
+  std::ranges::copy(point, at.begin());
+  for (Index i = 0; i < others.size(); ++i) {
+    if (others.place(others.fractions(i), at) && log_chance(at) > -kInfinity) return false;
+  }
+  return true;
+}
+
+void Experiment::measure_outputs() {
+  Mask tilted = 0;
+  for (auto output = joint_.outputs.rbegin(); output != joint_.outputs.rend(); ++output) {
+    if (output->role == Role::kFixed || output->law.variable.uses(tilted)) {
+      tilted |= output->law.parents() | output->law.variable.mask();
+    }
+  }
+  Mask roaming = 0;
+  for (Output& output : joint_.outputs) {
+    Law& law = output.law;
+    check_laws(grids_.size() + 1, roaming |= law.parents(), {});
+    std::optional<OutputGrid>& grid = grids_.emplace_back();
+    if (output.role == Role::kFixed) continue;
+    try {
+      if (!joint_.sums && !is_constant_in_block(law.parents())) law = normalize(law, region());
+      grid.emplace(law, region(), law.variable.uses(tilted) ? kWholeTail : kNegligibleTail, output.guide);
+      instance_.region.extents[index_of(law.variable)] = grid->extent();
+    } catch (const CannotDiscretize& error) {
+      output.source->fail(error.what());
+    }
+    if (const Expr past = grid->overflows();
+        !past.is_constant() && !past.uses(~first_variables(instance_.dimension))) {
+      overflows_.emplace_back(Function(past), output.source);
+    }
+    if (!law.discrete) discretized_variables_.push_back({output.name, grid->kind() == OutputGrid::kCells});
+  }
+}
+
+std::vector<Expr> Experiment::jumps() const {
+  if (instance_.dimension > 1 || instance_.domain.is_grid() || !instance_.domain.cuts.empty() || joint_.sums)
+    return {};
+  const std::function<bool(const Law&)> end_moves = [&](const Law& law) {
+    return !law.support.low.is_constant() || !law.support.high.is_constant() ||
+           std::ranges::any_of(law.components, std::cref(end_moves));
+  };
+  std::vector<Expr> places;
+  bool jumps = false;
+  for (const Output& output : joint_.outputs) {
+    if (output.role == Role::kFixed || output.law.discrete) continue;
+    jumps |= end_moves(output.law);
+    std::ranges::copy(output.law.all_breaks(), std::back_inserter(places));
+  }
+  const auto is_loose = [](const Expr& place) {
+    return place.is_constant() ? std::isnan(place.value()) : place.mask() != 1;
+  };
+  return jumps && std::ranges::none_of(places, is_loose) ? places : std::vector<Expr>();
+}
+
+void Experiment::check_laws(std::size_t outputs, Mask roaming, const Values& at) const {
+  std::vector<Function> valid, possible;
+  for (const Output& output : std::span(joint_.outputs).first(outputs)) {
+    const Law& law = output.law;
+    const bool placed = output.role != Role::kFixed && law.variable.uses(roaming);
+    valid.emplace_back(law.valid());
+    possible.emplace_back(
+        placed ? substitute(law.reach.contains(law.variable), {{Expr::variable(kTail), kNegligibleTail}})
+               : 1);
+  }
+  const auto check = [&](const Values& values) {
+    for (std::size_t i = 0; i < outputs; ++i) {
+      const Output& output = joint_.outputs[i];
+      for (const Check& check : valid[i](values) == 1 ? std::vector<Check>() : output.law.checks) {
+        if (Function(check.holds)(values) == 1) continue;
+        std::string where = instance_.describe(values, output.law.parents());
+        for (const Output& parent : std::span(joint_.outputs).first(i)) {
+          if (parent.role == Role::kFixed || !parent.law.variable.uses(check.holds)) continue;
+          where = fmt::format("{} = {:.10g}{}{}", parent.name, values[index_of(parent.law.variable)],
+                              where.empty() ? "" : ", ", where);
+        }
+        const double value = Function(check.value)(values);
+        output.source->fail(fmt::format("{}, but it is {}{}{}", check.demand,
+                                        std::isnan(value) ? "undefined" : fmt::format("{:.10g}", value),
+                                        where.empty() ? "" : " at ", where));
+      }
+      if (possible[i](values) == 0) return;
+    }
+  };
+  ProbeGrid(region(), roaming, std::popcount(roaming) > 1 ? 1000 : 129).for_each(check, at);
+}
+
+void Experiment::check_coverage(const Table& points) const {
+  for (const auto& [overflows, source] : overflows_) {
+    for (Index i = 0; i < points.size(); ++i) {
+      if (overflows(points[i]) != 1) continue;
+      source->fail(fmt::format("the law makes too sudden an excursion at {}; split the range, or narrow it",
+                               instance_.describe(points[i])));
+    }
+  }
+}
+
+void Experiment::explain(std::span<const double> point) const {
+  Values at{};
+  std::ranges::copy(point, at.begin());
+  const Mask interest = first_variables(instance_.dimension);
+  Mask roaming = 0;
+  const Output* suspect = &joint_.outputs.back();
+  for (const Output& output : joint_.outputs) {
+    roaming |= output.law.parents();
+    if (output.law.family.empty() || output.role == Role::kFixed) suspect = &output;
+  }
+  check_laws(joint_.outputs.size(), roaming & ~interest, at);
+  suspect->source->fail(fmt::format("{} at {}; narrow the range, or cut it with where",
+                                    suspect->role == Role::kFixed
+                                        ? "the value that " + suspect->name + " is fixed at is impossible"
+                                        : "the density is undefined, infinite or without mass",
+                                    instance_.describe(point, interest)));
+}
+
+}  // namespace pirp::model

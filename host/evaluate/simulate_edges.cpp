@@ -1,0 +1,171 @@
+// Where the support moves, the posterior is about 1 / n wide and has sharp edges, so no one rule serves every
+// sample. Each sample's own interval is found, and integrated over.
+#include <algorithm>
+#include <boost/math/interpolators/cardinal_cubic_b_spline.hpp>
+#include <numbers>
+
+#include "host/evaluate/simulation.hpp"
+#include "host/model/quadrature/quadrature.hpp"
+
+namespace pirp::limits {
+namespace {
+
+using namespace model;
+
+constexpr Index kMostDraws = 10'000'000;
+
+/// What the likelihood needs of a sample.
+struct Summaries {
+  double least = kInfinity, most = -kInfinity;
+  std::vector<double> sums;  ///< Of each feature, or else the draws themselves.
+};
+
+class EdgeModel {
+ public:
+  EdgeModel(const Instance& instance, const AnyPrior& prior)
+      : law_(instance.observation.value_or(Law{})),
+        range_(instance.domain.axes[0]),
+        n_(instance.n.value_or(1)),
+        prior_(prior),
+        rule_(prior.rule(Point{128})) {
+    if (n_ > kMostDraws && law_.family != "uniform") throw NoAnswer("n is too large to draw whole samples");
+    std::vector<Expr> features, parts = {law_.support.low, law_.support.high, 0};
+    const auto terms = separate(law_.log_density, law_.variable);
+    for (const Term& term : terms.value_or(std::vector<Term>())) {
+      if (term.feature.is_constant()) {
+        parts[2] += term.feature * term.coefficient;
+      } else if (!term.coefficient.is_constant()) {
+        features.push_back(term.feature);
+        parts.push_back(term.coefficient);
+      }
+    }
+    parts_ = Function(parts);
+    features_ = Function(features);
+    if (!terms) log_density_ = Function(law_.log_density_anywhere());
+    if (!law_.normalized) tabulate_normalizer();
+  }
+
+  [[nodiscard]] const Cubature& rule() const { return rule_; }
+
+  [[nodiscard]] Trial trial(double theta) const {
+    const Law here = law_.with(at_point({&theta, 1}));
+    return [this, theta, draw = Sampler(here), support = here.support](Random& random) {
+      const Summaries sample = law_.family == "uniform" ? extremes(support, random) : summarize(draw, random);
+      return log_likelihood(theta, sample) - log_evidence(theta, sample);
+    };
+  }
+
+ private:
+  void tabulate_normalizer() {
+    constexpr int kKnots = 256;
+    std::vector<double> logs;
+    for (int i = 0; i <= kKnots; ++i) {
+      const double theta = Span{range_.low, range_.high}.at(static_cast<double>(i) / kKnots);
+      logs.push_back(quadrature(law_.with(at_point({&theta, 1}))).log_normalizer);
+    }
+    log_normalizer_.emplace(logs.data(), logs.size(), 0, std::numbers::pi / 2 / kKnots);
+  }
+
+  /// The least and the greatest of uniform draws have a known law, which saves drawing the rest.
+  [[nodiscard]] Summaries extremes(const SymbolicInterval& support, Random& random) const {
+    const auto highest_of = [&](Index count) {
+      return count == 0 ? 0
+                        : std::exp(-std::exponential_distribution<>()(random) / static_cast<double>(count));
+    };
+    const double most = highest_of(n_), least = most * (1 - highest_of(n_ - 1));
+    return {std::lerp(support.low.value(), support.high.value(), least),
+            std::lerp(support.low.value(), support.high.value(), most)};
+  }
+
+  [[nodiscard]] Summaries summarize(const Sampler& draw, Random& random) const {
+    Summaries sample{.sums = Point(features_.outputs())};
+    Point features(features_.outputs());
+    Values at{};
+    for (Index i = 0; i < n_; ++i) {
+      const double x = at[kDraw] = draw(random);
+      sample.least = std::min(sample.least, x), sample.most = std::max(sample.most, x);
+      if (log_density_) sample.sums.push_back(x);
+      if (!features.empty()) features_(at, features);
+      for (std::size_t k = 0; k < features.size(); ++k) sample.sums[k] += features[k];
+    }
+    return sample;
+  }
+
+  [[nodiscard]] double log_likelihood(double theta, const Summaries& sample) const {
+    thread_local Point parts;
+    parts.resize(parts_.outputs());
+    parts_({&theta, 1}, parts);
+    if (!(parts[0] <= sample.least && sample.most <= parts[1])) return -kInfinity;
+    if (log_normalizer_)
+      parts[2] -= (*log_normalizer_)(std::asin(std::sqrt((theta - range_.low) / width(range_))));
+    const double constant = static_cast<double>(n_) * parts[2];
+    if (!log_density_) return constant + dot(sample.sums, std::span(parts).subspan(3));
+    Values at{theta};
+    double total = constant;
+    for (const double x : sample.sums) at[kDraw] = x, total += (*log_density_)(at);
+    return total;
+  }
+
+  [[nodiscard]] double log_evidence(double theta, const Summaries& sample) const {
+    std::vector<double> logs;
+    if (prior_.axes.empty()) {
+      for (Index j = 0; j < rule_.points.size(); ++j) {
+        logs.push_back(std::log(rule_.weights[j]) + log_likelihood(rule_.points[j][0], sample));
+      }
+      return log_sum(logs);
+    }
+    const auto log_posterior = [&](double at) {
+      const double likelihood =
+          at >= range_.low && at <= range_.high ? log_likelihood(at, sample) : -kInfinity;
+      return likelihood > -kInfinity ? likelihood + prior_.log_density({&at, 1}) : -kInfinity;
+    };
+    const double floor = log_posterior(theta) - 18;
+    const Gauss& gauss = Gauss::of(8);
+    logs.reserve(32);
+    for (const double side : {-1, 1}) {
+      const auto matters = [&](double offset) { return log_posterior(theta + side * offset) > floor; };
+      double inside = 0, outside = width(range_) / static_cast<double>(n_);
+      while (matters(outside)) inside = std::exchange(outside, 2 * outside);
+      for (int round = 0; round < 40 && outside - inside > 1e-3 * inside; ++round) {
+        (matters((inside + outside) / 2) ? inside : outside) = (inside + outside) / 2;
+      }
+      const double end = (inside + outside) / 2;
+      for (const auto& [from, to] : {std::pair(0.0, end / 8), std::pair(end / 8, end)}) {
+        const double half = (to - from) / 2;
+        for (std::size_t i = 0; i < gauss.nodes.size(); ++i) {
+          logs.push_back(std::log(half * gauss.weights[i]) +
+                         log_posterior(theta + side * (from + half * (1 + gauss.nodes[i]))));
+        }
+      }
+    }
+    return log_sum(logs);
+  }
+
+  Law law_;
+  Axis range_;
+  Index n_;
+  const AnyPrior& prior_;
+  Cubature rule_;
+  Function parts_;  ///< The support's ends, the constant term of the log density, and each feature's factor.
+  Function features_;
+  std::optional<Function> log_density_;  ///< Where it does not separate into features.
+  std::optional<boost::math::interpolators::cardinal_cubic_b_spline<double>> log_normalizer_;
+};
+
+}  // namespace
+
+bool has_moving_edges(const Instance& instance) {
+  const std::optional<Law>& law = instance.observation;
+  return law && !law->discrete && instance.dimension == 1 && law->parents() == 1 &&
+         (law->support.low.mask() | law->support.high.mask()) != 0;
+}
+
+Simulation simulate_edges(Instance instance, const AnyPrior& prior, const Table& at) {
+  check_laws(instance);
+  const auto model = std::make_shared<const EdgeModel>(instance, prior);
+  Point sources = model->rule().points.values;
+  sources.insert(sources.end(), at.values.begin(), at.values.end());
+  return {model->rule().weights, [model, sources](Index source) { return model->trial(sources[source]); }};
+}
+
+}  // namespace pirp::limits

@@ -1,0 +1,51 @@
+// The information in a whole sample, by simulation, where it has no statistic to put on nodes.
+#pragma once
+
+#include <random>
+
+#include "host/evaluate/prior.hpp"
+
+namespace pirp::limits {
+
+using Random = std::mt19937_64;
+
+/// For a source, which is a value of the parameters: draws a sample x, and returns log p(x | theta) / m(x).
+using Trial = std::function<double(Random&)>;
+
+struct Simulation {
+  /// A rule for the prior. Its sources come first, and then one for each point at which R is wanted.
+  std::vector<double> weights;
+  /// May be called from several threads at once. Each trial is used by one.
+  std::function<Trial(Index source)> trial;
+};
+
+/// Whether simulate_edges() serves: one parameter, and a continuous law whose support moves with it.
+bool has_moving_edges(const model::Instance& instance);
+// Both may keep a reference to the prior, and throw NoAnswer.
+Simulation simulate_edges(model::Instance instance, const AnyPrior& prior, const Table& at);
+Simulation simulate_on_nodes(model::Instance instance, const AnyPrior& prior, const Table& at,
+                             const RunContext& context);
+
+struct Estimate {
+  double mean = 0, standard_error = 0;
+};
+
+/// The result does not depend on the number of threads.
+struct Simulator {
+  Index draws;
+  std::uint64_t seed;
+  const RunContext& context;
+
+  [[nodiscard]] Estimate information(const Simulation& simulation) const;
+  /// R at one of the points. All points share their random numbers, which steadies their differences.
+  [[nodiscard]] Estimate score(const Simulation& simulation, Index point) const;
+
+ private:
+  [[nodiscard]] Estimate average(const Simulation& simulation,
+                                 const std::function<Index(Index)>& source_of) const;
+};
+
+/// log of the sum of exp.
+double log_sum(std::span<const double> logs);
+
+}  // namespace pirp::limits

@@ -1,0 +1,118 @@
+// Immutable expression graphs over numbered variables, and their compilation to bytecode.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "common/bytecode.hpp"
+
+namespace pirp::expr {
+
+/// A set of variables, one bit each.
+using Mask = std::uint64_t;
+
+/// Constants are folded as a graph is built. Equal graphs have equal hashes, and are treated as one node.
+class Expr {
+ public:
+  Expr(double constant = 0);
+  Expr(Op op, const Expr& a, const Expr& b = 0, const Expr& c = 0);
+  static Expr variable(int index);
+  // Out of line, since formulas make so many temporaries that inlining these doubles the compile time.
+  Expr(const Expr&) noexcept;
+  Expr& operator=(const Expr&) noexcept;
+  ~Expr();
+
+  [[nodiscard]] Mask mask() const;
+  [[nodiscard]] bool uses(Mask variables) const { return (mask() & variables) != 0; }
+  [[nodiscard]] bool uses(const Expr& other) const { return uses(other.mask()); }
+  [[nodiscard]] bool is_constant() const { return mask() == 0; }
+  [[nodiscard]] bool is(double constant) const { return is_constant() && value() == constant; }
+  [[nodiscard]] bool is(Op operation) const { return !operands().empty() && op() == operation; }
+  /// Of a constant. Otherwise NaN.
+  [[nodiscard]] double value() const;
+  [[nodiscard]] Op op() const;
+  /// Empty for constants and variables.
+  [[nodiscard]] std::span<const Expr> operands() const;
+  [[nodiscard]] const Expr& operator[](int i) const { return operands()[i]; }
+  /// The number of nodes, counting shared ones as often as they are used.
+  [[nodiscard]] double size() const;
+  [[nodiscard]] std::uint64_t hash() const;
+  [[nodiscard]] bool same(const Expr& other) const { return hash() == other.hash(); }
+
+ private:
+  struct Node;
+  std::shared_ptr<const Node> node_;
+};
+
+inline Expr operator+(const Expr& a, const Expr& b) { return {Op::kAdd, a, b}; }
+inline Expr operator-(const Expr& a, const Expr& b) { return {Op::kSubtract, a, b}; }
+inline Expr operator*(const Expr& a, const Expr& b) { return {Op::kMultiply, a, b}; }
+inline Expr operator/(const Expr& a, const Expr& b) { return {Op::kDivide, a, b}; }
+inline Expr operator-(const Expr& a) { return {Op::kNegate, a}; }
+inline Expr operator<(const Expr& a, const Expr& b) { return {Op::kLess, a, b}; }
+inline Expr operator<=(const Expr& a, const Expr& b) { return {Op::kLessEqual, a, b}; }
+inline Expr& operator+=(Expr& a, const Expr& b) { return a = a + b; }
+inline Expr& operator*=(Expr& a, const Expr& b) { return a = a * b; }
+inline Expr equal(const Expr& a, const Expr& b) { return {Op::kEqual, a, b}; }
+/// a * b, and 0 wherever a is 0.
+inline Expr times(const Expr& a, const Expr& b) { return {Op::kTimes, a, b}; }
+inline Expr select(const Expr& test, const Expr& yes, const Expr& no) { return {Op::kSelect, test, yes, no}; }
+inline Expr min(const Expr& a, const Expr& b) { return {Op::kMin, a, b}; }
+inline Expr max(const Expr& a, const Expr& b) { return {Op::kMax, a, b}; }
+inline Expr clamp(const Expr& a, const Expr& low, const Expr& high) { return min(max(a, low), high); }
+inline Expr pow(const Expr& a, const Expr& b) { return {Op::kPow, a, b}; }
+inline Expr square(const Expr& a) { return a * a; }
+inline Expr abs(const Expr& a) { return {Op::kAbs, a}; }
+inline Expr sqrt(const Expr& a) { return {Op::kSqrt, a}; }
+inline Expr exp(const Expr& a) { return {Op::kExp, a}; }
+inline Expr log(const Expr& a) { return {Op::kLog, a}; }
+inline Expr log1p(const Expr& a) { return {Op::kLog1p, a}; }
+inline Expr expm1(const Expr& a) { return {Op::kExpm1, a}; }
+inline Expr floor(const Expr& a) { return {Op::kFloor, a}; }
+inline Expr lgamma(const Expr& a) { return {Op::kLgamma, a}; }
+inline Expr erfc(const Expr& a) { return {Op::kErfc, a}; }
+inline Expr log1p_exp(const Expr& a) { return max(a, 0) + log1p(exp(-abs(a))); }
+
+/// Combines the terms pairwise, which keeps the graph shallow. There must be at least one.
+Expr reduce(Op op, std::span<const Expr> terms);
+Expr log_sum_exp(std::span<const Expr> terms);
+
+/// Pairs of what to replace, which may be any subexpression, and its replacement. All act at once.
+using Substitution = std::vector<std::pair<Expr, Expr>>;
+Expr substitute(const Expr& expr, const Substitution& replacements);
+/// Sets variables 0, 1, ... to these values.
+Substitution at_point(std::span<const double> values);
+
+/// Steps count as flat.
+Expr derivative(const Expr& expr, const Expr& variable);
+
+/// The largest subexpressions that use some variable, and none outside `allowed`. Each is listed once.
+std::vector<Expr> parts_within(std::span<const Expr> roots, Mask allowed);
+/// The terms of a sum, with their signs.
+std::vector<Expr> summands(const Expr& expr);
+
+/// The inputs are subexpressions, through which alone the outputs depend on variables.
+Program compile(std::span<const Expr> outputs, std::span<const Expr> inputs);
+
+/// Expressions compiled for the host. Input i is variable i. It may be called from several threads.
+class Function {
+ public:
+  Function() = default;
+  explicit Function(const std::vector<Expr>& outputs);
+  explicit Function(const Expr& output) : Function(std::vector{output}) {}
+
+  /// `variables` reaches at least to the last variable that is used.
+  void operator()(std::span<const double> variables, std::span<double> into) const;
+  /// The first output.
+  double operator()(std::span<const double> variables) const;
+  [[nodiscard]] int outputs() const { return static_cast<int>(program_.outputs.size()); }
+
+ private:
+  std::vector<int> used_;
+  Program program_;
+};
+
+}  // namespace pirp::expr

@@ -1,0 +1,188 @@
+// Reads `maximize`, and checks that every name in a model means something.
+#include "host/model/file/spec.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "host/model/laws/law.hpp"
+#include "pirp/error.hpp"
+
+namespace pirp::model {
+namespace {
+
+using Names = std::vector<std::string>;
+
+bool has(const Names& names, const std::string& name) { return std::ranges::count(names, name) > 0; }
+
+std::string trimmed(const std::string& text) {
+  const std::size_t first = text.find_first_not_of(" \t\r\n");
+  return first == std::string::npos ? "" : text.substr(first, text.find_last_not_of(" \t\r\n") + 1 - first);
+}
+
+/// Splits at each separator that is outside parentheses.
+Names split(const std::string& text, char separator) {
+  Names parts(1);
+  int depth = 0;
+  for (const char c : text) {
+    depth += static_cast<int>(c == '(') - static_cast<int>(c == ')');
+    if (c == separator && depth == 0) {
+      parts.emplace_back();
+    } else {
+      parts.back() += c;
+    }
+  }
+  std::ranges::transform(parts, parts.begin(), trimmed);
+  return parts;
+}
+
+std::vector<Quantity*> quantities(Spec& spec) {
+  std::vector<Quantity*> all;
+  for (Parameter& parameter : spec.parameters) all.push_back(&parameter);
+  if (spec.observation) all.push_back(&*spec.observation);
+  for (Statistic& statistic : spec.statistics) all.push_back(&statistic);
+  return all;
+}
+
+void assign_roles(Spec& spec, const std::string& maximize) {
+  const auto fail = [&](const std::string& cause) {
+    throw InputError(fmt::format("{}: in \"{}\", {}", spec.maximize_place, maximize, cause));
+  };
+  const std::string text = trimmed(maximize), call = text.empty() ? "" : trimmed(text.substr(1));
+  const bool framed = text.starts_with('I') && call.starts_with('(') && call.ends_with(')');
+  const Names sides = split(framed ? call.substr(1, call.size() - 2) : "", '|'), pair = split(sides[0], ';');
+  if (sides.size() > 2 || pair.size() != 2) {
+    fail("expected I(parameters; statistics) or I(parameters; statistics | conditions)");
+  }
+  const std::vector<Quantity*> all = quantities(spec);
+  const auto claim = [&](const std::string& name, Role role, std::size_t first, std::size_t last,
+                         const char* kind) -> Quantity& {
+    Names choices;
+    for (std::size_t i = first; i < last; ++i) choices.push_back(all[i]->name);
+    if (!has(choices, name)) fail(fmt::format("\"{}\" is no {}{}", name, kind, suggestion(name, choices)));
+    Quantity& found = *all[first + (std::ranges::find(choices, name) - choices.begin())];
+    if (found.role != Role::kHidden) fail(name + " is named twice");
+    found.role = role;
+    return found;
+  };
+  const std::size_t parameters = spec.parameters.size();
+  for (const std::string& name : split(pair[0], ',')) claim(name, Role::kTarget, 0, parameters, "parameter");
+  for (const std::string& name : split(pair[1], ',')) {
+    claim(name, Role::kTarget, parameters, all.size(), "statistic");
+  }
+  for (const std::string& condition : sides.size() == 2 ? split(sides[1], ',') : Names()) {
+    const Names parts = split(condition, '=');
+    if (parts.size() > 2) fail("a condition is written s, s = 3 or s = *");
+    const Role role = parts.size() == 1 ? Role::kAveraged : parts[1] == "*" ? Role::kEach : Role::kFixed;
+    Quantity& quantity = claim(parts[0], role, 0, all.size(), "parameter or statistic");
+    if (role == Role::kFixed) quantity.fixed = Formula(parts[1], spec.maximize_place);
+    if (spec.observation && &quantity == &*spec.observation) fail("the whole sample leaves nothing to learn");
+  }
+}
+
+Names declared_names(Spec& spec) {
+  Names names = {"n"};
+  const auto declare = [&](const std::string& name, const std::string& place) {
+    const bool plain = !name.empty() &&
+                       name.find_first_of(" !\"#$%&'()*+,-./:;<=>?@[\\]^`{|}~") == name.npos &&
+                       (name[0] < '0' || name[0] > '9') &&
+                       std::ranges::none_of(name, [](unsigned char c) { return c < ' '; });
+    if (!plain)
+      throw InputError(fmt::format("{}: \"{}\" is no name: use letters, digits and _", place, name));
+    if (has(names, name)) throw InputError(fmt::format("{}: the name \"{}\" is used twice", place, name));
+    names.push_back(name);
+  };
+  for (const Constant& constant : spec.constants) declare(constant.name, spec.file);
+  for (const Quantity* quantity : quantities(spec)) declare(quantity->name, quantity->place);
+  names.insert(names.end(), {"pi", "e", "inf"});
+  return names;
+}
+
+void check_names(const Syntax& tree, const Formula& source, const Names& names, const Names& calls) {
+  if (tree.kind == Syntax::kName && !has(names, tree.name)) {
+    source.fail(fmt::format("the name \"{}\" is unknown{}", tree.name, suggestion(tree.name, names)));
+  }
+  if (tree.kind == Syntax::kCall && !has(calls, tree.name)) {
+    source.fail(fmt::format("\"{}\" is no law or function{}", tree.name, suggestion(tree.name, calls)));
+  }
+  for (const Syntax& argument : tree.arguments) check_names(argument, source, names, calls);
+}
+
+void check_formulas(Spec& spec, const Names& names) {
+  Names calls = law_names();
+  for (const std::string& name : function_names()) calls.push_back(name);
+  calls.insert(calls.end(), {"mean", "sum", "var", "sd", "median", "E", "["});
+  const auto check = [&](std::span<const Formula> formulas) {
+    for (const Formula& formula : formulas) check_names(formula.tree, formula, names, calls);
+  };
+  const auto check_definition = [&](const Definition& definition) {
+    check({&definition.formula, 1});
+    check(definition.support);
+  };
+  check(spec.where);
+  check(spec.subject_to);
+  for (const Quantity* quantity : quantities(spec)) {
+    if (quantity->fixed) check({&*quantity->fixed, 1});
+  }
+  for (const Parameter& parameter : spec.parameters) {
+    check(parameter.range);
+    check(parameter.values);
+    if (parameter.prior) check_definition(*parameter.prior);
+  }
+  if (spec.observation) check_definition(spec.observation->definition);
+  for (const Statistic& statistic : spec.statistics) check_definition(statistic.definition);
+}
+
+}  // namespace
+
+void resolve(Spec& spec, const std::string& maximize) {
+  constexpr Index kMaxConstants = 1000;
+  if (std::ssize(spec.parameters) > kMaxParameters || std::ssize(spec.statistics) > kMaxOutputs ||
+      std::ssize(spec.constants) > kMaxConstants) {
+    throw InputError(fmt::format("{}: a model may have {} parameters, {} statistics and {} constants",
+                                 spec.file, kMaxParameters, kMaxOutputs, kMaxConstants));
+  }
+  const Names names = declared_names(spec);
+  assign_roles(spec, maximize);
+  check_formulas(spec, names);
+  for (const Parameter& p : spec.parameters) {
+    if ((p.role == Role::kHidden || p.role == Role::kAveraged) && p.values.empty() && !p.prior) {
+      throw InputError(fmt::format("{}: {} is {}, so it needs a prior, such as prior = \"uniform({}, {})\"",
+                                   p.place, p.name,
+                                   p.role == Role::kHidden ? "not named in maximize" : "averaged over",
+                                   p.range[0].text, p.range[1].text));
+    }
+    if (p.role == Role::kEach && p.values.empty() && p.points == 0) {
+      throw InputError(fmt::format("{}: {} = * needs values or points", p.place, p.name));
+    }
+  }
+  if (spec.approximate && !spec.observation) {
+    throw InputError(spec.file + ": approximation = \"normal\" needs [observations]");
+  }
+}
+
+void Spec::set(const std::string& name, const std::vector<double>& values) {
+  if (values.empty() || !std::ranges::all_of(values, [](double value) { return std::isfinite(value); })) {
+    throw InputError(name + " needs one or more finite values");
+  }
+  if (name == "n") {
+    n.clear();
+    for (const double size : values) {
+      if (size < 1 || size > kMaxSampleSize || size != std::floor(size)) {
+        throw InputError(fmt::format("n must be a whole number from 1 to {}, not {}", kMaxSampleSize, size));
+      }
+      n.push_back(static_cast<Index>(size));
+    }
+    return;
+  }
+  Names choices = {"n"};
+  for (Constant& constant : constants) {
+    choices.push_back(constant.name);
+    if (constant.name != name) continue;
+    constant = {name, values, true};
+    return;
+  }
+  throw InputError(fmt::format("{} has no constant \"{}\"{}", file, name, suggestion(name, choices)));
+}
+
+}  // namespace pirp::model

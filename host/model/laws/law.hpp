@@ -1,0 +1,95 @@
+// The law of one scalar, as expressions in that scalar and in whatever its arguments use.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "host/model/file/spec.hpp"
+#include "host/model/variables.hpp"
+
+namespace pirp::model {
+
+/// What an argument must satisfy.
+struct Check {
+  Expr holds, value;
+  std::string demand;  ///< Such as "the scale of normal must be positive".
+};
+
+struct SymbolicInterval {
+  Expr low = -kInfinity, high = kInfinity;
+
+  [[nodiscard]] Expr contains(const Expr& x) const { return (low <= x) * (x <= high); }
+};
+
+/// A place where a density varies, and the distance over which it does.
+struct Bump {
+  Expr centre, scale;
+  Expr spread = 0;  ///< It varies so for this far to either side.
+};
+
+/// P(X <= x) and P(X > x), each accurate where it is small. They hold on the whole line.
+struct Tails {
+  Expr below, above;
+};
+
+/// Tails of mass exp(-kNegligibleTail), two for each output, add up to less than kNegligibleMass.
+inline constexpr double kNegligibleTail = 45;
+
+struct Law {
+  std::string family;           ///< A law's name, or "" for any other density.
+  std::vector<Expr> arguments;  ///< For a mixture, the weights.
+  std::vector<Law> components;  ///< Of a mixture.
+  Expr variable;
+  bool discrete = false;   ///< On the whole numbers.
+  bool normalized = true;  ///< False for the user's own density, until normalize().
+  SymbolicInterval support;
+  Expr log_density;  ///< Holds within the support.
+  /// Within the support, and with a mass of at most exp(-kTail) beyond each end.
+  SymbolicInterval reach;
+  std::optional<Tails> tails;
+  std::vector<Bump> bumps;   ///< Of a continuous law. Empty: they have to be searched for.
+  std::vector<Expr> breaks;  ///< Jumps and kinks inside the support. NaN: one whose place is unknown.
+  bool singular = false;     ///< The density may be unbounded, or like a root, at an end or a break.
+  std::vector<Check> checks;
+
+  /// Minus infinity outside the support.
+  [[nodiscard]] Expr log_density_anywhere() const {
+    return select(support.contains(variable), log_density, -kInfinity);
+  }
+  /// 1 where every check holds, and otherwise 0.
+  [[nodiscard]] Expr valid() const;
+  /// The same law with other variables or values put in. `variable` may only be renamed.
+  [[nodiscard]] Law with(const Substitution& replacements) const;
+  /// The law of X + offset.
+  [[nodiscard]] Law shifted(const Expr& offset) const;
+  /// The breaks, and the finite ends of the support.
+  [[nodiscard]] std::vector<Expr> all_breaks() const;
+  /// Every variable that the law depends on, but its own.
+  [[nodiscard]] Mask parents() const;
+  /// E X^power, where it has a closed form. It is NaN where the integral diverges.
+  [[nodiscard]] std::optional<Expr> moment(int power) const;
+};
+
+std::vector<std::string> law_names();
+
+/// A law by its name in the model file, with the right number of arguments. Not a mixture or a multinomial.
+Law make_law(const std::string& family, const std::vector<Expr>& arguments, const Expr& variable);
+/// Any density, normalised or not.
+Law make_density(const Expr& log_density, const SymbolicInterval& support, bool discrete,
+                 const Expr& variable);
+/// All but the last count, each given those before it, in the variables from `first_variable` on.
+std::vector<Law> make_multinomial(const Expr& trials, std::vector<Expr> chances, int first_variable);
+
+/// The law that a definition states. A density calls its own variable `name`. Only a multinomial gives
+/// several, in consecutive variables.
+std::vector<Law> read_laws(const Definition& definition, Scope scope, const std::string& name,
+                           int first_variable);
+
+/// The zeros of the parts of `expr` that are linear in `variable` or its logarithm. Peaks tend to lie there.
+std::vector<Expr> find_landmarks(const Expr& expr, const Expr& variable);
+
+/// Where `expr` has a jump or a kink as a function of `variable`. NaN stands for one that cannot be placed.
+std::vector<Expr> find_breaks(const Expr& expr, const Expr& variable);
+
+}  // namespace pirp::model

@@ -1,0 +1,264 @@
+#include "host/model/quadrature/output_grid.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numbers>
+
+namespace pirp::model {
+namespace {
+
+/// The knots' steps are blurred by a normal kernel this wide, which makes the stretching an entire function.
+constexpr double kBlur = 1.5;
+constexpr Index kBlurReach = 13, kSpareKnots = kBlurReach + 2;
+
+void refuse_over_limit(double count) {
+  if (count <= kMaxNodes) return;
+  throw CannotDiscretize(
+      fmt::format("the law needs over {} nodes; narrow the ranges, or lower n", kMaxNodes));
+}
+
+/// The midpoint rule on each piece that the breaks cut a cell into.
+Expr split_cell_mass(const Law& law, const Expr& left, const Expr& right) {
+  std::vector<Expr> cuts = {clamp(left, law.support.low, law.support.high)};
+  const Expr last = clamp(right, law.support.low, law.support.high);
+  for (Expr place : law.breaks) {
+    if (place.is_constant() || cuts.size() > 4) continue;
+    place = clamp(place, cuts[0], last);
+    for (std::size_t i = 1; i < cuts.size(); ++i)
+      place = max(std::exchange(cuts[i], min(cuts[i], place)), place);
+    cuts.push_back(place);
+  }
+  cuts.push_back(last);
+  Expr mass = 0;
+  for (std::size_t i = 1; i < cuts.size(); ++i) {
+    const Expr length = cuts[i] - cuts[i - 1], middle = cuts[i - 1] + length / 2;
+    mass += select((cuts[i - 1] < middle) * (middle < cuts[i]),
+                   length * exp(substitute(law.log_density, {{law.variable, middle}})), 0);
+  }
+  return mass;
+}
+
+}  // namespace
+
+OutputGrid::OutputGrid(const Law& law, const Region& region, double tail, const std::optional<Law>& guide)
+    : law_(law.with({{Expr::variable(kTail), tail}})) {
+  if (!law.discrete) {
+    const bool smooth = law.breaks.empty() && law.support.low.is_constant() && law.support.high.is_constant();
+    kind_ = smooth ? kSmooth : list_breaks(region) ? kPanels : kCells;
+    if (smooth) transform_.ends = law.support;
+  }
+  profile_ = mass_profile(guide.value_or(law), region, kind_ == kSmooth, tail);
+  if (!std::isfinite(profile_.high - profile_.low) || (kind_ != kCounts && profile_.stretches.empty())) {
+    throw CannotDiscretize("the law spreads beyond the range of a double");
+  }
+  if (!guide && !law.family.empty() && transform_.ends.high.is(kInfinity)) {
+    const Law bulk = law.with({{Expr::variable(kTail), kNegligibleTail / 2}});
+    const auto is_past = [](const Expr& excess) { return (0 < excess) * (excess < kInfinity); };
+    const double slack = kEdgeRounding * (profile_.high - profile_.low + 1);
+    overflows_ = max(is_past(profile_.low - slack - transform_.to_line(bulk.reach.low)),
+                     is_past(transform_.to_line(bulk.reach.high) - profile_.high - slack));
+  }
+  if (kind_ != kCounts) {
+    march();
+    return;
+  }
+  profile_.low = std::ceil(std::fmax(profile_.low - kEdgeRounding, law.support.low.value()));
+  profile_.high = std::floor(std::fmin(profile_.high + kEdgeRounding, law.support.high.value()));
+  if (profile_.low > profile_.high) throw CannotDiscretize("the support holds no whole number");
+  refuse_over_limit(profile_.high - profile_.low);
+  // The logarithm of a mass is a difference of terms as large as the count, whose rounding would show.
+  if (std::max(profile_.high, -profile_.low) > 1e10)
+    throw CannotDiscretize("counts beyond 1e10 lose too much to rounding");
+}
+
+void OutputGrid::pin(const Region& part) {
+  if (kind_ == kCells && list_breaks(part)) kind_ = kPanels;
+}
+
+/// True if that is all of them. Of those that move, it keeps their places at the region's corners.
+bool OutputGrid::list_breaks(const Region& region) {
+  constexpr Index kMostPlaces = 20'001;
+  bool complete = true;
+  for (const Expr& place : law_.all_breaks()) {
+    double count = 1;
+    for (int i = 0; i < kFirstScratch; ++i) {
+      const Extent& extent = region.extents[i];
+      if (place.uses(Mask{1} << i))
+        count *= extent.exhaustive ? static_cast<double>(extent.values.size()) : kInfinity;
+    }
+    const bool listed = count <= kMostPlaces && !(place.is_constant() && std::isnan(place.value()));
+    complete &= listed;
+    const Function where(place);
+    const Region uncut{region.extents};
+    ProbeGrid(uncut, place.mask(), listed ? 2 * kMostPlaces : 2).for_each([&](const Values& at) {
+      if (std::isfinite(where(at))) breaks_.push_back(where(at));
+    });
+  }
+  return complete;
+}
+
+void OutputGrid::march() {
+  auto& stretches = profile_.stretches;
+  std::ranges::sort(stretches, {}, &Stretch::scale);
+  double needed = 0;
+  for (const Stretch& s : stretches) needed = std::max(needed, (s.to - s.from) / s.scale);
+  refuse_over_limit(needed * 16);
+
+  // Steps grow with the distance from the nearest bump, and faster in far tails.
+  constexpr double kGrading = 0.25;
+  const Stretch* nearest = stretches.data();
+  const auto step_at = [&](double u) {
+    const auto demand = [&](const Stretch& s) {
+      return s.scale + kGrading * std::max(0.0, std::max(s.from - u, u - s.to) - 2 * s.scale);
+    };
+    double step = demand(*nearest);
+    for (auto s = stretches.begin(); s != stretches.end() && s->scale < step; ++s) {
+      if (demand(*s) < step) step = demand(*(nearest = &*s));
+    }
+    return step * std::min(2.0, 1 + std::log(step / nearest->scale) / 12);
+  };
+  const auto walk = [&](double u, int side, double end) {
+    for (Index spare = 0; spare < kSpareKnots;) {
+      const double step = step_at(u);
+      if (step < 1e3 * kEpsilon * std::abs(u))
+        throw CannotDiscretize("the law is too narrow for its distance from 0");
+      knots_.push_back(u += side * step);
+      if (!(std::abs(u) < 1e305)) throw CannotDiscretize("the law spreads beyond the range of a double");
+      if (side * (u - end) > 0) ++spare;
+      refuse_over_limit(4 * static_cast<double>(knots_.size()));
+    }
+  };
+  const double origin = std::clamp(stretches[0].from, profile_.low, profile_.high);
+  walk(origin, -1, profile_.low);
+  std::ranges::reverse(knots_);
+  knots_.push_back(origin);
+  walk(origin, 1, profile_.high);
+}
+
+std::vector<std::pair<double, double>> OutputGrid::stretched(double spacing) const {
+  const double length = static_cast<double>(std::ssize(knots_) - 2 * kBlurReach - 1) / spacing;
+  refuse_over_limit(length);
+  std::vector<std::pair<double, double>> points;
+  for (Index i = 0; i < static_cast<Index>(length); ++i) {
+    // The offset is irrational, so that no symmetry of the law hides an error from the next refinement.
+    const double k = kBlurReach + (static_cast<double>(i) + 1 / std::numbers::e) * spacing;
+    const auto knot = static_cast<Index>(k);
+    const double base = knots_[knot + 1] - knots_[knot];
+    double u = knots_[knot] + base * (k - static_cast<double>(knot)), slope = base;
+    for (Index j = knot - kBlurReach; j < knot + kBlurReach; ++j) {
+      const double excess = knots_[j + 1] - knots_[j] - base;
+      if (std::abs(excess) <= 4 * kEpsilon * std::abs(u)) continue;
+      const double z = (k - static_cast<double>(j) - 0.5) / (kBlur * std::numbers::sqrt2);
+      u += excess * (j < knot ? -std::erfc(z) : std::erfc(-z)) / 2;
+      slope += excess * std::exp(-z * z) * std::numbers::inv_sqrtpi / (kBlur * std::numbers::sqrt2);
+    }
+    if (u < profile_.low) points.clear();
+    points.emplace_back(u, slope * spacing);
+    if (u > profile_.high) break;
+  }
+  return points;
+}
+
+std::vector<double> OutputGrid::edges(double spacing) const {
+  std::vector<double> all = breaks_;
+  for (const auto& point : stretched(spacing)) all.push_back(point.first);
+  // Where the density may be like a root, panels shrink geometrically towards the fixed breaks.
+  for (const Expr& place : law_.singular&& kind_ != kSmooth ? law_.all_breaks() : std::vector<Expr>()) {
+    if (!std::isfinite(place.value())) continue;
+    const double least =
+        std::max(1e4 * kEpsilon * std::abs(place.value()), 1e-30 * profile_.stretches[0].scale);
+    double gap = profile_.stretches[0].scale * spacing * 2;
+    for (int k = 0; k < 24 / spacing && (gap /= std::exp2(1 + std::pow(k * spacing / 12, 2))) > least; ++k) {
+      all.insert(all.end(), {place.value() - gap, place.value() + gap});
+    }
+  }
+  std::erase_if(all, [&](double edge) { return edge < profile_.low || edge > profile_.high; });
+  all.insert(all.end(), {profile_.low, profile_.high});
+  std::ranges::sort(all);
+  const auto coincide = [](double a, double b) { return b - a <= 1e3 * kEpsilon * std::abs(a); };
+  all.erase(std::unique(all.begin(), all.end(), coincide), all.end());
+  return all;
+}
+
+Nodes OutputGrid::nodes(double fineness, const std::function<double(double, double)>& detail) const {
+  Nodes nodes;
+  const auto add = [&](double position, double weight, double width) {
+    nodes.positions.push_back(position);
+    nodes.log_weights.push_back(weight == 1 ? 0 : std::log(weight));
+    nodes.widths.push_back(width);
+  };
+  if (kind_ == kCounts) {
+    for (Index k = 0; k <= std::llround(profile_.high - profile_.low); ++k)
+      add(profile_.low + static_cast<double>(k), 1, 0);
+  } else if (kind_ == kSmooth && !detail) {
+    for (const auto& [position, weight] : stretched(1 / fineness)) add(position, weight, 0);
+  } else {
+    constexpr std::pair<double, double> kGauss[] = {{-0.9061798459386640, 0.2369268850561891},
+                                                    {-0.5384693101056831, 0.4786286704993665},
+                                                    {0, 0.5688888888888889},
+                                                    {0.5384693101056831, 0.4786286704993665},
+                                                    {0.9061798459386640, 0.2369268850561891}};
+    const std::vector<double> cuts = edges((kind_ == kCells ? 1 : 2) / fineness);
+    const std::vector<Expr> singular = law_.singular ? law_.all_breaks() : std::vector<Expr>();
+    const auto is_sliver = [&](double middle, double half) {
+      const auto knot = std::ranges::upper_bound(knots_, middle);
+      const auto is_near = [&](const Expr& place) {
+        return std::abs(place.value() - middle) < 50 * half * fineness;
+      };
+      return half * fineness < (knot[0] - knot[-1]) / 25 && !detail &&
+             std::ranges::none_of(singular, is_near);
+    };
+    for (std::size_t i = 1; i < cuts.size(); ++i) {
+      const double pieces =
+          detail ? std::floor(detail(cuts[i - 1], cuts[i]) * (kind_ == kCells ? 2 : 0.5)) + 1 : 1;
+      refuse_over_limit(static_cast<double>(nodes.positions.size()) + 5 * pieces);
+      const double half = (cuts[i] - cuts[i - 1]) / (2 * pieces);
+      for (int piece = 0; piece < pieces; ++piece) {
+        const double middle = cuts[i - 1] + (2 * piece + 1) * half;
+        if (kind_ == kCells) {
+          add(middle, 1, 2 * half);
+        } else if (is_sliver(middle, half)) {
+          for (const double side : {-1, 1}) add(middle + side * half * std::numbers::inv_sqrt3, half, 0);
+        } else {
+          for (const auto& [x, weight] : kGauss) add(middle + half * x, half * weight, 0);
+        }
+      }
+    }
+  }
+  return nodes;
+}
+
+Expr OutputGrid::log_mass(const Expr& width) const {
+  const Expr& y = law_.variable;
+  if (kind_ != kCells) return substitute(law_.log_density, to_position()) + transform_.log_slope(y);
+  const Expr left = y - width / 2, right = y + width / 2;
+  if (!law_.tails) return log(split_cell_mass(law_, left, right));
+  const auto at = [&](const Expr& tail, const Expr& place) { return substitute(tail, {{y, place}}); };
+  const auto& [below, above] = *law_.tails;
+  return log(max(
+      select(at(below, left) < 0.5, at(below, right) - at(below, left), at(above, left) - at(above, right)),
+      0));
+}
+
+SymbolicInterval OutputGrid::band(double widest) const {
+  if (kind_ == kCounts) widest = 2 * kEdgeRounding;
+  const auto padded = [&](const Expr& end, double side) {
+    return transform_.to_line(end) + side * widest / 2;
+  };
+  return {padded(law_.reach.low, -1), padded(law_.reach.high, 1)};
+}
+
+std::vector<double> OutputGrid::values(std::span<const double> positions) const {
+  const Function value(transform_.from_line(Expr::variable(0)));
+  std::vector<double> all;
+  for (const double& position : positions) all.push_back(value({&position, 1}));
+  return all;
+}
+
+Extent OutputGrid::extent() const {
+  if (kind_ != kCounts) return Extent::of(values(nodes(1).positions), false);
+  return Extent::of(nodes(1).positions, true);
+}
+
+}  // namespace pirp::model

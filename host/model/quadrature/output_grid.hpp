@@ -1,0 +1,68 @@
+// The nodes that stand for the values of one output, under every member of its family of laws.
+#pragma once
+
+#include <vector>
+
+#include "host/model/quadrature/mass_profile.hpp"
+
+namespace pirp::model {
+
+inline constexpr Index kMaxNodes = 20'000'000;
+
+struct Nodes {
+  std::vector<double> positions;    ///< Ascending. Of a cell, the middle.
+  std::vector<double> log_weights;  ///< As many.
+  std::vector<double> widths;       ///< As many: 0, except for cells.
+};
+
+class OutputGrid {
+ public:
+  enum Kind {
+    kCounts,  ///< The whole numbers.
+    kSmooth,  ///< The trapezoid rule, on a smoothly stretched line. Its error falls geometrically.
+    kPanels,  ///< Gauss's rule between the jumps and kinks, where these are finitely many.
+    kCells,   ///< The mass of each cell, where the jumps or kinks move continuously.
+  };
+
+  /// `law.breaks` should hold the breaks of any integrand too. Throws CannotDiscretize, as does nodes().
+  OutputGrid(const Law& law, const Region& region, double tail = kNegligibleTail,
+             const std::optional<Law>& guide = {});
+
+  /// Trades cells for panels, if the breaks are finitely many in this part of the region.
+  void pin(const Region& part);
+
+  [[nodiscard]] Kind kind() const { return kind_; }
+  /// About `fineness` nodes to each standard deviation of the narrowest law.
+  /// If given, `detail` counts the features of an integrand between two positions, which are resolved too.
+  [[nodiscard]] Nodes nodes(double fineness, const std::function<double(double, double)>& detail = {}) const;
+
+  // Below, the law's variable stands for a node's position, and `width` for its width.
+  /// Turns an expression in the output's value into one in its position.
+  [[nodiscard]] Substitution to_position() const { return transform_.opening(law_.variable); }
+  /// The logarithm of a node's mass, less its log weight. It holds within band().
+  [[nodiscard]] Expr log_mass(const Expr& width) const;
+  /// The positions that matter, if `widest` is the greatest width.
+  [[nodiscard]] SymbolicInterval band(double widest) const;
+  /// 1 where the law's formulas put more than a trace of its mass beyond the nodes.
+  [[nodiscard]] Expr overflows() const { return overflows_; }
+  /// The output's values at some positions.
+  [[nodiscard]] std::vector<double> values(std::span<const double> positions) const;
+  [[nodiscard]] Extent extent() const;
+
+ private:
+  void march();
+  bool list_breaks(const Region& region);
+  /// Points from the low end to the high, `spacing` knots apart, and the distance that each stands for.
+  [[nodiscard]] std::vector<std::pair<double, double>> stretched(double spacing) const;
+  [[nodiscard]] std::vector<double> edges(double spacing) const;
+
+  Law law_;
+  Kind kind_ = kCounts;
+  LineTransform transform_;
+  MassProfile profile_;
+  Expr overflows_;
+  std::vector<double> knots_;   ///< One local scale apart.
+  std::vector<double> breaks_;  ///< Those that are known in advance.
+};
+
+}  // namespace pirp::model

@@ -1,0 +1,53 @@
+// Expectations under a law, and draws from it.
+#pragma once
+
+#include <random>
+#include <vector>
+
+#include "host/model/instance.hpp"
+#include "host/model/quadrature/output_grid.hpp"
+
+namespace pirp::model {
+
+/// E f(X) is about the sum of weights[i] * f(values[i]).
+struct Quadrature {
+  std::vector<double> values;   ///< Ascending.
+  std::vector<double> weights;  ///< Positive, with sum 1.
+  double log_normalizer = 0;    ///< Of the density as it is written.
+};
+
+/// Enough nodes for smooth integrands to come out right to about 1e-12.
+inline constexpr double kFine = 4;
+
+/// For a law without parents: set them with law.with(at_point(...)), and add the integrand's find_breaks()
+/// to law.breaks. A larger `tail` reaches further out, for integrands that grow. Throws CannotDiscretize.
+Quadrature quadrature(const Law& law, double fineness = kFine, double tail = kNegligibleTail);
+
+/// A parameter's stated prior: its values and weights, or Gauss's rule of about `count` nodes for a range.
+Quadrature prior_quadrature(const FreeParameter& parameter, int count);
+
+/// E f(X) for each f, as expressions in the law's parents, which hold throughout the region. They are exact
+/// for polynomials where the law has closed moments, and otherwise sums over nodes. Throws CannotDiscretize.
+std::vector<Expr> expectations(const Law& law, const std::vector<Expr>& functions, const Region& region);
+
+/// The law with its density scaled to integrate to 1 throughout the region.
+Law normalize(const Law& law, const Region& region);
+
+/// An expression as a sum of coefficient * feature, where only the features use `variable`, and they use
+/// nothing else. Powers of the variable are expanded, and the constant term has the feature 1.
+struct Term {
+  Expr feature, coefficient;
+};
+std::optional<std::vector<Term>> separate(const Expr& expr, const Expr& variable);
+
+/// Draws from a law without parents.
+class Sampler {
+ public:
+  explicit Sampler(const Law& law);
+  double operator()(std::mt19937_64& random) const { return draw_(random); }
+
+ private:
+  std::function<double(std::mt19937_64&)> draw_;
+};
+
+}  // namespace pirp::model

@@ -1,0 +1,42 @@
+// Where a prior may put its mass.
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "common/table.hpp"
+
+namespace pirp {
+
+using Point = std::vector<double>;
+using PointFunction = std::function<double(std::span<const double>)>;
+
+/// One parameter of interest.
+struct Axis {
+  double low = 0, high = 0;
+  std::vector<double> values;  ///< Ascending. Empty: the whole range.
+};
+
+/// A product of axes, cut to where no function in `cuts` is positive.
+struct Domain {
+  std::vector<Axis> axes;
+  /// Each is continuous and scaled to be of order 1 over the axes. Up to kCutSlack counts as inside.
+  std::vector<PointFunction> cuts;
+
+  /// A few hundred roundings: enough to keep a point that lies on a cut's edge by exact arithmetic.
+  static constexpr double kCutSlack = 1e-13;
+
+  [[nodiscard]] bool is_grid() const;
+  [[nodiscard]] bool contains(std::span<const double> point) const;
+  /// Every point of a grid that lies inside, in lexicographic order.
+  [[nodiscard]] Table grid_points() const;
+};
+
+/// The prior must keep the mean cost within the budget.
+struct PointConstraint {
+  PointFunction cost;
+  double budget = 0;
+  std::string name;  ///< For messages.
+};
+
+}  // namespace pirp

@@ -1,0 +1,130 @@
+#include "host/solve/member.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "host/discretize/model_rows.hpp"
+#include "host/solve/steps.hpp"
+
+namespace pirp {
+namespace {
+
+using model::Experiment;
+using model::Resolution;
+
+/// How many standard errors lie between neighbours on a parameter's grid, where the prior's weight is. It is
+/// the figure that a third of the prior exceeds. 0 if no atom has a neighbour.
+double grid_step(const SolvedMember& member, const Experiment& experiment, int parameter,
+                 const RunContext& context) {
+  constexpr int kQuantiles = 16;
+  const model::Instance& instance = experiment.instance();
+  const Solution& solution = member.solution;
+  const std::vector<double>& grid = instance.parameters[parameter].values;
+  std::vector<double> cumulative(solution.weights.size());
+  std::partial_sum(solution.weights.begin(), solution.weights.end(), cumulative.begin());
+
+  Table points{instance.dimension};
+  std::vector<std::pair<Index, Index>> pairs;
+  for (int quantile = 0; quantile < kQuantiles; ++quantile) {
+    const Index atom =
+        std::ranges::lower_bound(cumulative, (quantile + 0.5) / kQuantiles) - cumulative.begin();
+    Point beside(solution.points[atom].begin(), solution.points[atom].end());
+    const auto above = std::ranges::upper_bound(grid, beside[parameter]);
+    beside[parameter] = above == grid.end() ? above[-2] : *above;
+    if (!instance.domain.contains(beside)) continue;
+    pairs.emplace_back(points.size(), points.size() + 1);
+    points.push_back(solution.points[atom]);
+    points.push_back(beside);
+  }
+  if (pairs.empty()) return 0;
+  std::vector<double> affinities =
+      model::ModelRows(context, experiment.discretize(member.resolution)).on_host(points)->affinities(pairs);
+  std::ranges::sort(affinities);
+  return standard_errors(std::max(affinities[affinities.size() / 3], 1e-300));
+}
+
+void note_coarse_grids(const Experiment& experiment, const RunContext& context, SolvedMember& member) {
+  const model::Instance& instance = experiment.instance();
+  for (int k = 0; k < instance.dimension; ++k) {
+    const model::FreeParameter& parameter = instance.parameters[k];
+    if (!parameter.is_range || parameter.values.empty()) continue;
+    const double step = grid_step(member, experiment, k, context);
+    if (step <= 1) continue;
+    member.result.notes.push_back(
+        fmt::format("The grid of {} is too coarse: its points are about {:.2g} standard errors apart, so the "
+                    "capacity over the whole range may be much higher. Raise points, or leave it out.",
+                    parameter.name, step));
+  }
+}
+
+void note_limiting_atoms(const Experiment& experiment, SolvedMember& member) {
+  const Table& atoms = member.solution.points;
+  for (Index i = 0; i < atoms.size(); ++i) {
+    if (!experiment.is_limiting(atoms[i])) continue;
+    member.result.notes.push_back(
+        fmt::format("The condition is impossible at the atom {}, whose row is the limit from nearby.",
+                    experiment.instance().describe(atoms[i])));
+  }
+}
+
+Result result_of(const Attempt& attempt, const model::Instance& instance) {
+  std::vector<double> budgets(instance.constraints.size());
+  std::ranges::transform(instance.constraints, budgets.begin(), &PointConstraint::budget);
+  Result result = to_result(attempt.solution, budgets);
+  result.n = instance.n;
+  result.given = instance.given;
+  result.covers = instance.domain.is_grid() ? Covers::kGrid : Covers::kContinuum;
+  result.discretization_error = attempt.discretization_error;
+  result.prior.atoms = instance.coordinates_of(attempt.solution.points);
+  if (!attempt.why_stalled.empty()) result.notes = {attempt.why_stalled};
+  for (std::size_t k = 0; k < result.constraints.size(); ++k) {
+    result.constraints[k].budget *= instance.constraint_signs[k];
+    result.constraints[k].mean *= instance.constraint_signs[k];
+  }
+  return result;
+}
+
+}  // namespace
+
+Goal goal_of(const model::Spec& spec, const Options& options) {
+  return {options.tolerance.value_or(spec.tolerance.value_or(Goal{}.tolerance)), options.method};
+}
+
+SolvedMember solve_member(const Experiment& experiment, const Goal& goal, const RunContext& context,
+                          const Solution* start) {
+  const Stopwatch clock;
+  const Attempt first{.resolution = Resolution::for_tolerance(goal.tolerance)};
+  Attempt solved = experiment.jumps().empty() ? solve_and_refine(experiment, goal, context, first, start)
+                                              : solve_with_jumps(experiment, goal, context, first);
+  SolvedMember member{result_of(solved, experiment.instance()), std::move(solved.solution),
+                      solved.resolution};
+  if (!context.stopped()) note_coarse_grids(experiment, context, member);
+  note_limiting_atoms(experiment, member);
+  member.result.seconds = clock.seconds();
+  return member;
+}
+
+std::vector<Result> solve_batch(const model::Spec& spec, const Goal& goal, const RunContext& context,
+                                const std::function<void(const Experiment&, SolvedMember&)>& visit) {
+  const std::vector<model::Setting> settings = model::batch(spec);
+  // The last member is usually the largest. If it is past a limit, no time should go into the others.
+  if (settings.size() > 1)
+    std::ignore = Experiment(spec, settings.back()).discretize(Resolution::for_tolerance(goal.tolerance));
+
+  std::vector<Result> results;
+  std::optional<Solution> previous;
+  for (const model::Setting& setting : settings) {
+    const Stopwatch clock;
+    const Experiment experiment(spec, setting);
+    SolvedMember member = solve_member(experiment, goal, context, previous ? &*previous : nullptr);
+    member.result.seconds = clock.seconds();
+    visit(experiment, member);
+    results.push_back(std::move(member.result));
+    previous = std::move(member.solution);
+  }
+  return results;
+}
+
+}  // namespace pirp
