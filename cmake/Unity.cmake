@@ -51,5 +51,3 @@ function(pirp_group_all_sources folder)
     pirp_group_all_sources(${subfolder})
   endforeach()
 endfunction()
-
-pirp_group_all_sources(${PROJECT_SOURCE_DIR})

@@ -1,4 +1,4 @@
-// Straight-line programs over doubles. Laws and expressions compile to them, for host and device alike.
+// Straight-line programs. Laws and expressions compile to them, for host and device alike.
 #pragma once
 
 #include <vector>
@@ -35,6 +35,7 @@ enum class Op : std::uint16_t {
   kAtan,
   kTanh,
 };
+inline constexpr int kOperations = static_cast<int>(Op::kTanh) + 1;
 
 /// registers[result] = op(registers[a], registers[b], registers[c]). Unused operands name register 0.
 struct Instruction {
@@ -55,39 +56,20 @@ PIRP_HD inline int operand_count(Op op) {
   return op == Op::kSelect ? 3 : op < Op::kSelect || op == Op::kPow ? 2 : 1;
 }
 
-PIRP_HD inline double apply(Op op, double a, double b, double c) {
-  switch (op) {  // clang-format off
-    case Op::kAdd: return a + b;
-    case Op::kSubtract: return a - b;
-    case Op::kMultiply: return a * b;
-    case Op::kTimes: return a == 0 ? 0 : a * b;
-    case Op::kDivide: return a / b;
-    case Op::kMin: return a < b || a != a ? a : b;
-    case Op::kMax: return a > b || a != a ? a : b;
-    case Op::kLess: return a < b ? 1 : 0;
-    case Op::kLessEqual: return a <= b ? 1 : 0;
-    case Op::kEqual: return a == b ? 1 : 0;
-    case Op::kSelect: return a != 0 ? b : c;
-    case Op::kNegate: return -a;
-    case Op::kAbs: return fabs(a);
-    case Op::kSqrt: return sqrt(a);
-    case Op::kExp: return exp(a);
-    case Op::kLog: return log(a);
-    case Op::kLog1p: return log1p(a);
-    case Op::kExpm1: return expm1(a);
-    case Op::kPow: return pow(a, b);
-    case Op::kFloor: return floor(a);
-    case Op::kLgamma: return lgamma(a);
-    case Op::kErfc: return erfc(a);
-    case Op::kSin: return sin(a);
-    case Op::kCos: return cos(a);
-    case Op::kAtan: return atan(a);
-    case Op::kTanh: return tanh(a);
-  }  // clang-format on
-  return NAN;
-}
+/// The operations that C++ lacks for doubles. Every other scalar has functions of these names too.
+namespace on_doubles {
+PIRP_HD inline double times(double a, double b) { return a == 0 ? 0 : a * b; }
+/// Unlike fmin and fmax, these keep a NaN.
+PIRP_HD inline double min(double a, double b) { return a < b || a != a ? a : b; }
+PIRP_HD inline double max(double a, double b) { return a > b || a != a ? a : b; }
+PIRP_HD inline double equal(double a, double b) { return a == b ? 1 : 0; }
+PIRP_HD inline double select(double test, double yes, double no) { return test != 0 ? yes : no; }
+PIRP_HD inline double abs(double a) { return fabs(a); }
+}  // namespace on_doubles
 
-/// Runs `code` on anything that indexes like an array of doubles.
+#include "common/apply-inl.hpp"
+
+/// Runs `code` on anything that indexes like an array of scalars.
 template <class Registers>
 PIRP_HD void execute(const Instruction* code, int length, Registers&& registers) {
   for (int i = 0; i < length; ++i) {

@@ -16,10 +16,6 @@ constexpr int kSize = kSegmentWeight;
 /// An entry of a root below this, at n = 2^260 or more, is information that stays bounded.
 constexpr double kBounded = 1e-29;
 
-bool is_among(const std::string& family, std::initializer_list<const char*> names) {
-  return std::ranges::any_of(names, [&](const char* name) { return family == name; });
-}
-
 /// Rounding a large count changes nothing in the limit, but it hides the slope.
 Expr unrounded(const Expr& expr, Mask counts) {
   if (!expr.uses(counts) || expr.operands().empty()) return expr;
@@ -139,7 +135,9 @@ class LawFisher : public Fisher {
   void prepare(Settling& link, Mask changing) {
     const Law& law = link.output.law;
     const Mask counts = changing & ~(Mask{1} << kSize);
-    if (!is_among(law.family, {"", "mixture", "cauchy", "student_t", "double_exponential", "uniform"})) {
+    const LawFamily::Limit limit =
+        law.family == nullptr ? LawFamily::Limit::kUnknown : law.family->traits.limit;
+    if (limit == LawFamily::Limit::kNormal) {
       const Expr centre = unrounded(substitute(law.reach.high, {{Expr::variable(kTail), 0}}), counts);
       Expr precision = -derivative(derivative(law.log_density, law.variable), law.variable);
       precision = substitute(precision, {{law.variable, centre}});
@@ -155,8 +153,9 @@ class LawFisher : public Fisher {
       return;
     }
     const auto is_elsewhere = [&](const Bump& bump) { return !bump.centre.same(law.bumps[0].centre); };
-    if (law.family == "uniform" || (law.parents() & counts) != 0 || law.variable.uses(parents_) ||
-        (law.family == "mixture" && (law.discrete || std::ranges::any_of(law.bumps, is_elsewhere)))) {
+    if (limit == LawFamily::Limit::kNotNormal || (law.parents() & counts) != 0 ||
+        law.variable.uses(parents_) ||
+        (!law.components.empty() && (law.discrete || std::ranges::any_of(law.bumps, is_elsewhere)))) {
       throw NoAnswer(link.output.name + " is not asymptotically normal");
     }
     if (!law.bumps.empty()) link.centre = Function(law.bumps[0].centre);

@@ -3,16 +3,15 @@
 #include <algorithm>
 #include <numeric>
 
+#include "host/model/laws/family.hpp"
+
 namespace pirp::limits {
 
 using namespace model;
 
 std::optional<Expr> centre_of_symmetry(const Law& law) {
-  const bool fixed_shape = law.family == "student_t" && law.arguments[0].is_constant();
-  if (fixed_shape || law.family == "normal" || law.family == "cauchy" || law.family == "double_exponential") {
-    return law.arguments.end()[-2];
-  }
-  return {};
+  const std::optional<LocationScale> form = symmetric_location_scale(law);
+  return form ? std::optional(form->location) : std::nullopt;
 }
 
 double LawRule::Nodes::mean(int integrand) const {
@@ -30,24 +29,19 @@ double LawRule::Nodes::quantile(double level) const {
 LawRule::LawRule(const Law& law, std::vector<Expr> integrands, const Region& region, int level)
     : law_(law), integrands_(std::move(integrands)), level_(level) {
   const Expr& x = law.variable;
-  for (const Expr& integrand : integrands_) {
-    for (const Expr& at : law.discrete ? std::vector<Expr>() : find_breaks(integrand, x)) {
-      const bool outside = at.value() <= law.support.low.value() || at.value() >= law.support.high.value();
-      const bool unplaced = at.is_constant() && std::isnan(at.value());
-      // Those that cannot be placed are mostly the harmless maximum in a mixture's log density.
-      if (!outside && !unplaced) law_.breaks.push_back(at);
-    }
-  }
-  const std::optional<Expr> centre = centre_of_symmetry(law);
-  const auto is_centre = [&](const Expr& at) { return at.same(*centre); };
-  if (centre && std::ranges::all_of(law_.breaks, is_centre)) {
-    std::vector<Expr> arguments = law.arguments, moved;
-    const Expr scale = std::exchange(arguments.back(), 1);
-    arguments.end()[-2] = 0;
-    Law standard = make_law(law.family, arguments, x);
+  for (const Expr& integrand : integrands_) law_.add_breaks_of(integrand);
+  // New breaks that cannot be placed are mostly the harmless maximum in a mixture's log density.
+  const auto is_unplaced = [](const Expr& at) { return at.is_constant() && std::isnan(at.value()); };
+  law_.breaks.erase(
+      std::remove_if(law_.breaks.begin() + std::ssize(law.breaks), law_.breaks.end(), is_unplaced),
+      law_.breaks.end());
+  const std::optional<LocationScale> form = symmetric_location_scale(law);
+  if (form && std::ranges::all_of(law_.breaks, [&](const Expr& at) { return at.same(form->location); })) {
+    std::vector<Expr> moved;
+    Law standard = form->standard;
     if (!law_.breaks.empty()) standard.breaks = {0};
     for (const Expr& integrand : integrands_)
-      moved.push_back(substitute(integrand, {{x, *centre + scale * x}}));
+      moved.push_back(substitute(integrand, {{x, form->location + form->scale * x}}));
     place(standard, moved, Region{});
     return;
   }

@@ -1,6 +1,8 @@
 #include "host/cpu/kernels.hpp"
 
 #include <algorithm>
+#include <array>
+#include <utility>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "host/cpu/kernels.cpp"
@@ -16,6 +18,8 @@ namespace pirp::cpu::HWY_NAMESPACE {
 #include "host/cpu/vectors-inl.hpp"
 
 #include "host/cpu/row_kernels-inl.hpp"
+
+#include "host/cpu/pack-inl.hpp"
 
 #include "host/cpu/bytecode_kernel-inl.hpp"
 #include "host/cpu/panel_kernels-inl.hpp"

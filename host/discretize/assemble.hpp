@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "common/channel_program.hpp"
+#include "host/model/file/spec.hpp"
 #include "host/model/quadrature/output_grid.hpp"
 
 namespace pirp::model {

@@ -170,7 +170,7 @@ void Experiment::explain(std::span<const double> point) const {
   const Output* suspect = &joint_.outputs.back();
   for (const Output& output : joint_.outputs) {
     roaming |= output.law.parents();
-    if (output.law.family.empty() || output.role == Role::kFixed) suspect = &output;
+    if (output.law.family == nullptr || output.role == Role::kFixed) suspect = &output;
   }
   check_laws(joint_.outputs.size(), roaming & ~interest, at);
   suspect->source->fail(fmt::format("{} at {}; narrow the range, or cut it with where",

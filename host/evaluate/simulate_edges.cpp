@@ -28,20 +28,16 @@ class EdgeModel {
         n_(instance.n.value_or(1)),
         prior_(prior),
         rule_(prior.rule(Point{128})) {
-    if (n_ > kMostDraws && law_.family != "uniform") throw NoAnswer("n is too large to draw whole samples");
-    std::vector<Expr> features, parts = {law_.support.low, law_.support.high, 0};
-    const auto terms = separate(law_.log_density, law_.variable);
-    for (const Term& term : terms.value_or(std::vector<Term>())) {
-      if (term.feature.is_constant()) {
-        parts[2] += term.feature * term.coefficient;
-      } else if (!term.coefficient.is_constant()) {
-        features.push_back(term.feature);
-        parts.push_back(term.coefficient);
-      }
+    if (n_ > kMostDraws && !is_uniform()) throw NoAnswer("n is too large to draw whole samples");
+    const std::optional<NaturalForm> form = natural_form(law_);
+    std::vector<Expr> features, parts = {law_.support.low, law_.support.high, form ? form->log_scale : 0};
+    for (const Term& term : form ? form->terms : std::vector<Term>()) {
+      features.push_back(term.feature);
+      parts.push_back(term.coefficient);
     }
     parts_ = Function(parts);
     features_ = Function(features);
-    if (!terms) log_density_ = Function(law_.log_density_anywhere());
+    if (!form) log_density_ = Function(law_.log_density_anywhere());
     if (!law_.normalized) tabulate_normalizer();
   }
 
@@ -50,12 +46,14 @@ class EdgeModel {
   [[nodiscard]] Trial trial(double theta) const {
     const Law here = law_.with(at_point({&theta, 1}));
     return [this, theta, draw = Sampler(here), support = here.support](Random& random) {
-      const Summaries sample = law_.family == "uniform" ? extremes(support, random) : summarize(draw, random);
+      const Summaries sample = is_uniform() ? extremes(support, random) : summarize(draw, random);
       return log_likelihood(theta, sample) - log_evidence(theta, sample);
     };
   }
 
  private:
+  [[nodiscard]] bool is_uniform() const { return !law_.discrete && !law_.log_density.uses(law_.variable); }
+
   void tabulate_normalizer() {
     constexpr int kKnots = 256;
     std::vector<double> logs;

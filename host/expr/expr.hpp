@@ -1,6 +1,7 @@
-// Immutable expression graphs over numbered variables, and their compilation to bytecode.
+// Immutable expression graphs over numbered variables.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -13,6 +14,9 @@ namespace pirp::expr {
 
 /// A set of variables, one bit each.
 using Mask = std::uint64_t;
+
+/// Whole powers up to this are written out as products.
+inline constexpr int kHighestExpandedPower = 16;
 
 /// Constants are folded as a graph is built. Equal graphs have equal hashes, and are treated as one node.
 class Expr {
@@ -74,6 +78,9 @@ inline Expr expm1(const Expr& a) { return {Op::kExpm1, a}; }
 inline Expr floor(const Expr& a) { return {Op::kFloor, a}; }
 inline Expr lgamma(const Expr& a) { return {Op::kLgamma, a}; }
 inline Expr erfc(const Expr& a) { return {Op::kErfc, a}; }
+inline Expr sin(const Expr& a) { return {Op::kSin, a}; }
+inline Expr cos(const Expr& a) { return {Op::kCos, a}; }
+inline Expr atan(const Expr& a) { return {Op::kAtan, a}; }
 inline Expr log1p_exp(const Expr& a) { return max(a, 0) + log1p(exp(-abs(a))); }
 
 /// Combines the terms pairwise, which keeps the graph shallow. There must be at least one.
@@ -86,33 +93,11 @@ Expr substitute(const Expr& expr, const Substitution& replacements);
 /// Sets variables 0, 1, ... to these values.
 Substitution at_point(std::span<const double> values);
 
-/// Steps count as flat.
-Expr derivative(const Expr& expr, const Expr& variable);
-
+/// Lists each node once, after its operands. `is_leaf` ends the descent.
+std::vector<Expr> in_order(std::span<const Expr> roots, const std::function<bool(const Expr&)>& is_leaf);
 /// The largest subexpressions that use some variable, and none outside `allowed`. Each is listed once.
 std::vector<Expr> parts_within(std::span<const Expr> roots, Mask allowed);
 /// The terms of a sum, with their signs.
 std::vector<Expr> summands(const Expr& expr);
-
-/// The inputs are subexpressions, through which alone the outputs depend on variables.
-Program compile(std::span<const Expr> outputs, std::span<const Expr> inputs);
-
-/// Expressions compiled for the host. Input i is variable i. It may be called from several threads.
-class Function {
- public:
-  Function() = default;
-  explicit Function(const std::vector<Expr>& outputs);
-  explicit Function(const Expr& output) : Function(std::vector{output}) {}
-
-  /// `variables` reaches at least to the last variable that is used.
-  void operator()(std::span<const double> variables, std::span<double> into) const;
-  /// The first output.
-  double operator()(std::span<const double> variables) const;
-  [[nodiscard]] int outputs() const { return static_cast<int>(program_.outputs.size()); }
-
- private:
-  std::vector<int> used_;
-  Program program_;
-};
 
 }  // namespace pirp::expr

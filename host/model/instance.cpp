@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "host/expr/suggestion.hpp"
 #include "pirp/error.hpp"
 
 namespace pirp::model {
@@ -57,7 +58,7 @@ void read_prior(const Definition& definition, const Scope& scope, int variable, 
   for (const Check& check : law.checks) {
     if (check.holds.is(0)) source.fail(check.demand);
   }
-  if (law.family == "multinomial") source.fail("a prior is the law of one number");
+  if (law.is_part_of_vector()) source.fail("a prior is the law of one number");
   law.support = {max(law.support.low, into.low), min(law.support.high, into.high)};
   const double low = law.support.low.value(), high = law.support.high.value();
   if (law.discrete ? std::ceil(low) > high : low >= high) source.fail("the prior has no mass on the range");
@@ -65,7 +66,7 @@ void read_prior(const Definition& definition, const Scope& scope, int variable, 
   law.reach = law.support;
   law.bumps.clear();
   law.tails.reset();
-  law.family.clear();
+  law.forget_family();
   law.normalized = false;
   std::erase_if(law.breaks, [&](const Expr& at) { return at.value() <= low || at.value() >= high; });
   into.prior = law;

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "host/model/laws/law.hpp"
+#include "host/model/laws/read_law.hpp"
 #include "host/model/region.hpp"
 
 namespace pirp::model {

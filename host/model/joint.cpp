@@ -17,7 +17,7 @@ Joint stated_laws(const Instance& instance) {
     const std::vector<Law> laws =
         read_laws(statistic.definition, scope, statistic.name, index_of(joint.next_variable()));
     const std::optional<double> fixed = instance.fixed_value(statistic.name);
-    const bool is_vector = laws[0].family == "multinomial";
+    const bool is_vector = laws[0].is_part_of_vector();
     if (fixed && is_vector)
       source.fail("a multinomial has several counts, so it cannot be fixed at one value");
     for (const Law& law : laws) {

@@ -4,7 +4,11 @@
 #include <array>
 #include <bit>
 
-#include "host/expr/expr.hpp"
+#include "host/expr/breaks.hpp"
+#include "host/expr/derivative.hpp"
+#include "host/expr/function.hpp"
+#include "host/expr/scope.hpp"
+#include "host/expr/separate.hpp"
 
 namespace pirp::model {
 

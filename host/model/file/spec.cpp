@@ -5,7 +5,8 @@
 
 #include <algorithm>
 
-#include "host/model/laws/law.hpp"
+#include "host/expr/suggestion.hpp"
+#include "host/model/laws/read_law.hpp"
 #include "pirp/error.hpp"
 
 namespace pirp::model {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "host/expr/suggestion.hpp"
 #include "host/model/file/spec.hpp"
 #include "pirp/error.hpp"
 

@@ -5,7 +5,6 @@
 #include <string>
 #include <vector>
 
-#include "host/model/file/spec.hpp"
 #include "host/model/variables.hpp"
 
 namespace pirp::model {
@@ -36,10 +35,12 @@ struct Tails {
 /// Tails of mass exp(-kNegligibleTail), two for each output, add up to less than kNegligibleMass.
 inline constexpr double kNegligibleTail = 45;
 
+class LawFamily;
+
 struct Law {
-  std::string family;           ///< A law's name, or "" for any other density.
-  std::vector<Expr> arguments;  ///< For a mixture, the weights.
-  std::vector<Law> components;  ///< Of a mixture.
+  const LawFamily* family = nullptr;  ///< Null for any other density than a named law's.
+  std::vector<Expr> arguments;        ///< For a mixture, the weights.
+  std::vector<Law> components;        ///< Of a mixture.
   Expr variable;
   bool discrete = false;   ///< On the whole numbers.
   bool normalized = true;  ///< False for the user's own density, until normalize().
@@ -67,29 +68,26 @@ struct Law {
   [[nodiscard]] std::vector<Expr> all_breaks() const;
   /// Every variable that the law depends on, but its own.
   [[nodiscard]] Mask parents() const;
+  [[nodiscard]] bool is_part_of_vector() const;
   /// E X^power, where it has a closed form. It is NaN where the integral diverges.
   [[nodiscard]] std::optional<Expr> moment(int power) const;
+
+  /// For a law that has been changed into something that its family does not describe.
+  void forget_family();
+  /// Adds the jumps and kinks of a function of the variable, so that a quadrature will respect them.
+  void add_breaks_of(const Expr& integrand);
 };
 
-std::vector<std::string> law_names();
-
-/// A law by its name in the model file, with the right number of arguments. Not a mixture or a multinomial.
-Law make_law(const std::string& family, const std::vector<Expr>& arguments, const Expr& variable);
 /// Any density, normalised or not.
 Law make_density(const Expr& log_density, const SymbolicInterval& support, bool discrete,
                  const Expr& variable);
-/// All but the last count, each given those before it, in the variables from `first_variable` on.
-std::vector<Law> make_multinomial(const Expr& trials, std::vector<Expr> chances, int first_variable);
 
-/// The law that a definition states. A density calls its own variable `name`. Only a multinomial gives
-/// several, in consecutive variables.
-std::vector<Law> read_laws(const Definition& definition, Scope scope, const std::string& name,
-                           int first_variable);
-
-/// The zeros of the parts of `expr` that are linear in `variable` or its logarithm. Peaks tend to lie there.
-std::vector<Expr> find_landmarks(const Expr& expr, const Expr& variable);
-
-/// Where `expr` has a jump or a kink as a function of `variable`. NaN stands for one that cannot be placed.
-std::vector<Expr> find_breaks(const Expr& expr, const Expr& variable);
+/// log p(y) = sum of coefficient * feature(y) + log_scale + log_base(y), within the support. The features are
+/// the sufficient statistics of an exponential family, and their coefficients its natural parameters.
+struct NaturalForm {
+  std::vector<Term> terms;
+  Expr log_scale, log_base;
+};
+std::optional<NaturalForm> natural_form(const Law& law);
 
 }  // namespace pirp::model

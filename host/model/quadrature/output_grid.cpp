@@ -52,7 +52,7 @@ OutputGrid::OutputGrid(const Law& law, const Region& region, double tail, const 
   if (!std::isfinite(profile_.high - profile_.low) || (kind_ != kCounts && profile_.stretches.empty())) {
     throw CannotDiscretize("the law spreads beyond the range of a double");
   }
-  if (!guide && !law.family.empty() && transform_.ends.high.is(kInfinity)) {
+  if (!guide && law.family != nullptr && transform_.ends.high.is(kInfinity)) {
     const Law bulk = law.with({{Expr::variable(kTail), kNegligibleTail / 2}});
     const auto is_past = [](const Expr& excess) { return (0 < excess) * (excess < kInfinity); };
     const double slack = kEdgeRounding * (profile_.high - profile_.low + 1);

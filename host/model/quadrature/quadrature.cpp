@@ -7,65 +7,13 @@
 namespace pirp::model {
 namespace {
 
-constexpr int kHighestPower = 16;
-
-using Terms = std::vector<Term>;
-
-int power_of(const Expr& feature, const Expr& variable) {
-  for (int power = 0; power <= kHighestPower; ++power) {
-    if (feature.same(pow(variable, power))) return power;
-  }
-  return -1;
-}
-
-void add_term(Terms& terms, const Expr& feature, const Expr& coefficient) {
-  const auto found =
-      std::ranges::find_if(terms, [&](const Term& term) { return term.feature.same(feature); });
-  if (found == terms.end()) return terms.push_back({feature, coefficient});
-  found->coefficient += coefficient;
-}
-
-std::optional<Terms> product_of(const Terms& left, const Terms& right, const Expr& variable) {
-  Terms terms;
-  for (const Term& a : left) {
-    for (const Term& b : right) {
-      const int i = power_of(a.feature, variable), j = power_of(b.feature, variable);
-      const auto [first, second] =
-          std::minmax({a.feature, b.feature}, [](auto& p, auto& q) { return p.hash() < q.hash(); });
-      add_term(terms, i >= 0 && j >= 0 ? pow(variable, i + j) : first * second,
-               a.coefficient * b.coefficient);
-    }
-  }
-  return terms.size() > 64 ? std::nullopt : std::optional(terms);
-}
-
-std::optional<Terms> expanded(const Expr& e, const Expr& variable) {
-  if (e.is(Op::kNegate)) return separate(-1 * e[0], variable);
-  if (e.is(Op::kDivide) && !e[1].same(e[0])) {
-    if (!e[1].uses(variable)) return separate(e[0] * (1 / e[1]), variable);
-    if (!e[0].is(1)) return separate(e[0] * (1 / e[1]), variable);
-  }
-  if (e.is(Op::kLog) && e[0].is(Op::kMultiply) && e.uses(~variable.mask())) {
-    return separate(log(abs(e[0][0])) + log(abs(e[0][1])), variable);
-  }
-  const bool is_sum = e.is(Op::kAdd) || e.is(Op::kSubtract);
-  if (!is_sum && !e.is(Op::kMultiply) && !e.is(Op::kTimes)) return {};
-  std::optional<Terms> left = separate(e[0], variable);
-  const std::optional<Terms> right = e[1].same(e[0]) ? left : separate(e[1], variable);
-  if (!left || !right) return {};
-  if (!is_sum) return product_of(*left, *right, variable);
-  for (const Term& term : *right)
-    add_term(*left, term.feature, e.is(Op::kAdd) ? term.coefficient : -term.coefficient);
-  return left;
-}
-
 std::optional<Expr> closed_expectation(const Law& law, const Expr& function) {
   const auto terms = separate(function, law.variable);
   if (!terms) return {};
   Expr total = 0;
   for (const Term& term : *terms) {
-    const int power = power_of(term.feature, law.variable);
-    const auto moment = power < 0 ? std::nullopt : law.moment(power);
+    const std::optional<int> power = power_of(term.feature, law.variable);
+    const auto moment = power ? law.moment(*power) : std::nullopt;
     if (!moment) return {};
     total += term.coefficient * *moment;
   }
@@ -130,15 +78,6 @@ Quadrature gauss_rule(const Quadrature& fine, int count) {
 }
 
 }  // namespace
-
-std::optional<Terms> separate(const Expr& expr, const Expr& variable) {
-  if (!expr.uses(variable)) return Terms{{1, expr}};
-  if (std::optional<Terms> terms = expanded(expr, variable)) {
-    std::erase_if(*terms, [](const Term& term) { return term.coefficient.is(0); });
-    return terms;
-  }
-  return expr.uses(~variable.mask()) ? std::nullopt : std::optional(Terms{{expr, 1}});
-}
 
 Quadrature quadrature(const Law& law, double fineness, double tail) {
   const OutputGrid grid(law, Region{}, tail);
@@ -208,11 +147,7 @@ std::vector<Expr> expectations(const Law& law, const std::vector<Expr>& function
     }
     if (!rule) {
       Law cut = law;
-      for (const Expr& place :
-           law.discrete ? std::vector<Expr>() : find_breaks(reduce(Op::kAdd, functions), law.variable)) {
-        if (!(place.value() <= law.support.low.value() || place.value() >= law.support.high.value()))
-          cut.breaks.push_back(place);
-      }
+      cut.add_breaks_of(reduce(Op::kAdd, functions));
       cut.singular |= !cut.breaks.empty();
       rule.emplace(cut, region, 1.5 * kNegligibleTail);
       const Expr log_total = log_sum_exp(rule->log_masses);

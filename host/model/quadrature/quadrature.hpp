@@ -33,13 +33,6 @@ std::vector<Expr> expectations(const Law& law, const std::vector<Expr>& function
 /// The law with its density scaled to integrate to 1 throughout the region.
 Law normalize(const Law& law, const Region& region);
 
-/// An expression as a sum of coefficient * feature, where only the features use `variable`, and they use
-/// nothing else. Powers of the variable are expanded, and the constant term has the feature 1.
-struct Term {
-  Expr feature, coefficient;
-};
-std::optional<std::vector<Term>> separate(const Expr& expr, const Expr& variable);
-
 /// Draws from a law without parents.
 class Sampler {
  public:

@@ -32,8 +32,8 @@ Tails integrated_tails(const Law& law) {
 
 std::optional<Tails> tails_of(const Law& law) {
   if (law.tails) return law.tails;
-  if (law.family.empty()) return {};
-  if (law.family != "mixture") return integrated_tails(law);
+  if (law.family == nullptr) return {};
+  if (law.components.empty()) return integrated_tails(law);
   Tails total;
   for (std::size_t i = 0; i < law.components.size(); ++i) {
     const Tails part = tails_of(law.components[i]).value_or(Tails{NAN, NAN});
@@ -77,7 +77,7 @@ struct Ordering {
   [[nodiscard]] Law blank(const Expr& y) const {
     const Expr tail = Expr::variable(kTail);
     Law law = draw.with({{draw.variable, y}, {tail, tail + std::log(size)}});
-    law.family.clear();
+    law.forget_family();
     law.bumps.clear();
     law.tails.reset();
     return law;

@@ -56,15 +56,9 @@ class SampleReader {
 
  private:
   void simplify_draw(const Law& law) {
-    sample_.draw = law;
-    observed_ = law.variable;
-    if (law.family == "lognormal") {
-      sample_.draw = make_law("normal", law.arguments, law.variable);
-      observed_ = exp(law.variable);
-    } else if (law.family == "normal" && law.arguments[0].is_constant()) {
-      sample_.draw = make_law("normal", {0, law.arguments[1]}, law.variable);
-      observed_ = law.variable + law.arguments[0];
-    }
+    const auto simpler = law.family == nullptr ? std::nullopt : law.family->simplified(law);
+    sample_.draw = simpler ? simpler->law : law;
+    observed_ = simpler ? simpler->original : law.variable;
     sample_.draw.checks = law.checks;
   }
 
@@ -142,7 +136,8 @@ class SampleReader {
 
   Expr sum(Expr feature, Draws draws) {
     const Expr& x = sample_.draw.variable;
-    if (sample_.draw.family == "bernoulli") {
+    // Every function of a draw that is 0 or 1 is linear.
+    if (sample_.draw.discrete && sample_.draw.support.low.is(0) && sample_.draw.support.high.is(1)) {
       feature = substitute(feature, {{x, 0}}) * (1 - x) + substitute(feature, {{x, 1}}) * x;
     }
     const auto terms = separate(feature, x);
@@ -184,16 +179,13 @@ class SampleReader {
       sample_.statistics.push_back({name_, Role::kTarget, value, 0, source_});
     };
     if (all.second == 1) return add(sum(law.variable, all));
-    auto terms = separate(law.log_density, law.variable);
-    if (terms)
-      std::erase_if(*terms,
-                    [](const Term& t) { return t.feature.is_constant() || t.coefficient.is_constant(); });
+    const std::optional<NaturalForm> form = natural_form(law);
     const bool fixed_support = law.support.low.is_constant() && law.support.high.is_constant();
-    sample_.irreducible = !terms || (!fixed_support && !terms->empty());
-    if (sample_.irreducible) return;
+    sample_.irreducible = !form || (!fixed_support && !form->terms.empty());
+    if (!form || sample_.irreducible) return;
     if (!law.support.low.is_constant()) add(ordered(law.variable, all, 1));
     if (!law.support.high.is_constant()) add(ordered(law.variable, all, all.second));
-    for (const Term& term : *terms) add(sum(term.feature, all));
+    for (const Term& term : form->terms) add(sum(term.feature, all));
   }
 
   const Instance& instance_;

@@ -10,33 +10,6 @@
 namespace pirp::model {
 namespace {
 
-Law renamed(const Law& law, const Expr& variable) { return law.with({{law.variable, variable}}); }
-
-/// The law of a sum of `count` values of a feature, where that has a name.
-std::optional<Law> closed_sum(const Law& draw, const Expr& feature, double count, const Expr& variable) {
-  const std::string& family = draw.family;
-  const std::vector<Expr>& a = draw.arguments;
-  const Expr& x = draw.variable;
-  const auto named = [&](const char* name, const std::vector<Expr>& arguments) {
-    Law law = make_law(name, arguments, variable);
-    law.checks = draw.checks;
-    return law;
-  };
-  if (family == "normal" && a[0].is(0) && feature.same(square(x)))
-    return named("gamma", {count / 2, 0.5 / square(a[1])});
-  if (family == "double_exponential" && feature.same(abs(x - a[0]))) return named("gamma", {count, 1 / a[1]});
-  if (!feature.same(x)) return {};
-  if (count == 1) return renamed(draw, variable);
-  if (family == "bernoulli") return named("binomial", {count, a[0]});
-  if (family == "binomial" || family == "neg_binomial" || family == "gamma")
-    return named(family.c_str(), {count * a[0], a[1]});
-  if (family == "poisson" || family == "chi_square") return named(family.c_str(), {count * a[0]});
-  if (family == "exponential") return named("gamma", {count, a[0]});
-  if (family == "normal") return named("normal", {count * a[0], std::sqrt(count) * a[1]});
-  if (family == "cauchy") return named("cauchy", {count * a[0], count * a[1]});
-  return {};
-}
-
 /// Drops `total` from each part of an expression in which it cancels.
 Expr without_cancelled(const Expr& e, const Expr& total, double count) {
   if (!e.uses(total) || e.operands().empty()) return e;
@@ -99,7 +72,7 @@ std::optional<Joint> closed_law(const Sample& sample, const std::vector<Form>& f
     }
     Law draw = sample.draw;
     if (about_mean) draw.arguments[0] = 0;
-    const std::optional<Law> law = closed_sum(draw, summary.feature, count, joint.next_variable());
+    const std::optional<Law> law = law_of_sum(draw, summary.feature, count, joint.next_variable());
     if (!law) return {};
     Output output{form == nullptr ? "a sum" : form->statistic->name, law->shifted(offset),
                   form == nullptr ? Role::kHidden : form->role, sample.source};
@@ -130,31 +103,21 @@ std::optional<Joint> noncentral_law(const Sample& sample, const std::vector<Form
   const Expr rate = 0.5 / square(draw.arguments[1]),
              mean_count = squares.count() * rate * square(draw.arguments[0]);
   Joint joint;
-  Law hidden = make_law("poisson", {mean_count}, joint.next_variable());
+  Law hidden = make_law(families::poisson(), {mean_count}, joint.next_variable());
   hidden.checks = draw.checks;
   const Expr count = joint.add({"a count", hidden, Role::kHidden, sample.source});
-  const Law law = make_law("gamma", {squares.count() / 2 + count, rate}, joint.next_variable());
+  const Law law = make_law(families::gamma(), {squares.count() / 2 + count, rate}, joint.next_variable());
   const Expr value = joint.add({forms[0].statistic->name, law, forms[0].role, sample.source}, forms[0].fixed);
   label_conditions(sample, forms, {value}, joint);
   return joint;
 }
 
-/// Adds the places where the features jump or bend to those of the law.
-void add_feature_breaks(const Sample& sample, Law& draw) {
-  for (const Summary& summary : draw.discrete ? std::vector<Summary>() : sample.summaries) {
-    for (const Expr& place : find_breaks(summary.feature, draw.variable)) {
-      if (!(place.value() <= draw.support.low.value() || place.value() >= draw.support.high.value())) {
-        draw.breaks.push_back(place);
-      }
-    }
-  }
-}
-
 Joint fourier_law(const Sample& sample, const std::vector<Form>& forms) {
   Joint joint;
   Law draw = sample.draw;
-  add_feature_breaks(sample, draw);
-  const Expr x = joint.add({"a draw", renamed(draw, joint.next_variable()), Role::kTarget, sample.source});
+  for (const Summary& summary : sample.summaries) draw.add_breaks_of(summary.feature);
+  const Expr x = joint.add(
+      {"a draw", draw.with({{draw.variable, joint.next_variable()}}), Role::kTarget, sample.source});
   Sums& sums = joint.sums.emplace();
   std::map<Index, Sums::Part> parts;
   for (std::size_t i = 0; i < sample.summaries.size(); ++i) {
@@ -186,7 +149,9 @@ std::optional<Joint> counts_law(const Sample& sample, const Instance& instance) 
   std::vector<Expr> chances(static_cast<int>(values));
   for (int k = 0; k < values; ++k) chances[k] = exp(substitute(log_mass, {{law.variable, low + k}}));
   Joint joint;
-  for (Law count : make_multinomial(static_cast<double>(instance.n.value_or(1)), chances, kFirstOutput)) {
+  Law counts{.family = &families::multinomial(), .arguments = chances, .variable = joint.next_variable()};
+  counts.arguments.insert(counts.arguments.begin(), static_cast<double>(instance.n.value_or(1)));
+  for (Law count : counts.family->define_each(counts)) {
     if (joint.outputs.empty())
       count.checks.insert(count.checks.begin(), law.checks.begin(), law.checks.end());
     joint.add({"a count", count, Role::kTarget, sample.source});
@@ -239,8 +204,9 @@ Joint central_limit_law(const Sample& sample, const Region& region) {
       if (!fixed) explained += slope[j] * shared;
     }
     const Expr y = joint.next_variable();
-    Output output{statistic.name, make_law("normal", {centre + drift, sqrt(variance)}, y), statistic.role,
-                  statistic.source, make_law("normal", {centre, sqrt(variance + explained)}, y)};
+    Output output{statistic.name, make_law(families::normal(), {centre + drift, sqrt(variance)}, y),
+                  statistic.role, statistic.source,
+                  make_law(families::normal(), {centre, sqrt(variance + explained)}, y)};
     output.law.checks = sample.draw.checks;
     output.law.checks.push_back({(1e-10 * whole < variance) * (whole < kInfinity), variance,
                                  "the normal approximation needs a positive, finite variance beyond what the "
@@ -265,7 +231,7 @@ std::optional<Joint> exact_law(const Sample& sample, const Instance& instance) {
   if (forms) {
     if (auto joint = closed_law(sample, *forms, false)) return joint;
   }
-  if (sample.draw.family == "normal") {
+  if (sample.draw.family == &families::normal()) {
     if (auto joint = forms ? noncentral_law(sample, *forms) : std::nullopt) return joint;
     const Sample about_mean = centred(sample);
     if (const auto centred_forms = linear_forms(about_mean)) {
@@ -311,8 +277,8 @@ Joint sample_law(const Instance& instance) {
   }
   // Where S determines T, nothing is left to learn.
   if (std::ranges::count(joint->outputs, Role::kTarget, &Output::role) == 0) {
-    joint->add(
-        {"a constant", make_law("bernoulli", {0}, joint->next_variable()), Role::kTarget, sample.source});
+    joint->add({"a constant", make_law(families::bernoulli(), {0}, joint->next_variable()), Role::kTarget,
+                sample.source});
   }
   return *joint;
 }

@@ -1,0 +1,14 @@
+// Symbolic differentiation.
+#pragma once
+
+#include "host/expr/expr.hpp"
+
+namespace pirp::expr {
+
+/// Steps count as flat.
+Expr derivative(const Expr& expr, const Expr& variable);
+
+/// The second derivative of log Gamma.
+Expr trigamma(const Expr& x);
+
+}  // namespace pirp::expr

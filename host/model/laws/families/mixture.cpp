@@ -1,0 +1,77 @@
+// p(y) = w1 p1(y) + w2 p2(y) + ... The weights are the law's arguments, and the laws its components.
+#include "host/model/laws/formulas.hpp"
+
+namespace pirp::model::families {
+namespace {
+
+class Mixture final : public LawFamily {
+ public:
+  Mixture()
+      : LawFamily({.name = "mixture",
+                   .signature = "w1, law1, w2, law2, ...",
+                   .examples = {"0.3, normal(-2, 0.5), 0.7, exponential(1)",
+                                "0.5, poisson(2), 0.5, binomial(30, 0.8)"}}) {}
+
+  void define(Law& law, const ArgumentChecks& need) const override {
+    const std::vector<Expr> weights = need.simplex(0);
+    span_components(law);
+    law.tails = Tails{};
+    std::vector<Expr> terms;
+    for (const Law& part : law.components) {
+      const Expr& weight = weights[terms.size()];
+      const bool fills = part.support.low.same(law.support.low) && part.support.high.same(law.support.high);
+      terms.push_back(log(weight) + (fills ? part.log_density : part.log_density_anywhere()));
+      if (law.tails && part.tails) {
+        law.tails = {law.tails->below + weight * part.tails->below,
+                     law.tails->above + weight * part.tails->above};
+      } else {
+        law.tails.reset();
+      }
+      inherit_features(law, part);
+    }
+    law.log_density = log_sum_exp(terms);
+  }
+
+  [[nodiscard]] std::optional<Expr> moment(const Law& law, int power) const override {
+    Expr total = 0;
+    for (std::size_t i = 0; i < law.components.size(); ++i) {
+      const std::optional<Expr> part = law.components[i].moment(power);
+      if (!part) return {};
+      total += law.arguments[i] * *part;
+    }
+    return total;
+  }
+
+ private:
+  static void span_components(Law& law) {
+    const auto hull = [](const SymbolicInterval& a, const SymbolicInterval& b) {
+      return SymbolicInterval{min(a.low, b.low), max(a.high, b.high)};
+    };
+    const Law& first = law.components[0];
+    law.discrete = first.discrete;
+    law.support = first.support;
+    law.reach = first.reach;
+    for (const Law& part : law.components) {
+      law.support = hull(law.support, part.support);
+      law.reach = hull(law.reach, part.reach);
+    }
+  }
+
+  static void inherit_features(Law& law, const Law& part) {
+    if (!part.support.low.same(law.support.low)) law.breaks.push_back(part.support.low);
+    if (!part.support.high.same(law.support.high)) law.breaks.push_back(part.support.high);
+    law.breaks.insert(law.breaks.end(), part.breaks.begin(), part.breaks.end());
+    law.bumps.insert(law.bumps.end(), part.bumps.begin(), part.bumps.end());
+    law.checks.insert(law.checks.end(), part.checks.begin(), part.checks.end());
+    law.singular |= part.singular;
+  }
+};
+
+}  // namespace
+
+const LawFamily& mixture() {
+  static const Mixture kFamily;
+  return kFamily;
+}
+
+}  // namespace pirp::model::families
