@@ -112,7 +112,8 @@ Interval operator*(const Interval& a, const Interval& b) {
 
 Interval operator/(const Interval& a, const Interval& b) {
   if (a.is_empty() || b.is_empty()) return only_nan();
-  const bool may_be_nan = a.may_be_nan || b.may_be_nan || (a.contains(0) && b.contains(0));
+  const bool indeterminate = (a.contains(0) && b.contains(0)) || (is_unbounded(a) && is_unbounded(b));
+  const bool may_be_nan = a.may_be_nan || b.may_be_nan || indeterminate;
   if (b.low < 0 && 0 < b.high) {
     return a.magnitude() == 0 ? Interval{0, 0, true} : Interval{-kInfinity, kInfinity, may_be_nan};
   }

@@ -1,7 +1,7 @@
 // Fourier inversion, and the channels of models, on every back end.
 #include "host/cpu/cpu_backend.hpp"
 #include "tests/backends/fixture.hpp"
-#include "tests/model/models.hpp"
+#include "tests/support/models.hpp"
 
 namespace pirp::testing {
 namespace {

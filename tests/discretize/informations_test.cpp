@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "tests/model/models.hpp"
+#include "tests/support/models.hpp"
 
 namespace pirp::testing {
 namespace {

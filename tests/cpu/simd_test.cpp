@@ -27,7 +27,7 @@ TEST(Simd, EveryOperationAgreesWithItsScalarDefinitionAtTheEdges) {
   const auto n = static_cast<int>(values.size());
   on_every_target([&] {
     std::vector<double> scratch(3 * cpu::kBlock);
-    for (int code = 0; code <= static_cast<int>(Op::kTanh); ++code) {
+    for (int code = 0; code < kOperations; ++code) {
       for (const double& second : values) {
         const Instruction step{static_cast<Op>(code), 2, 0, 1, 0};
         cpu::Operand registers[3] = {{values.data(), false}, {&second, true}};

@@ -2,7 +2,7 @@
 #include <gmock/gmock.h>
 
 #include "host/cpu/cpu_backend.hpp"
-#include "tests/model/models.hpp"
+#include "tests/support/models.hpp"
 
 namespace pirp::testing {
 namespace {

@@ -1,0 +1,2 @@
+find_package(hwy REQUIRED)
+pirp_add_tests(cpu_tests pirp pirp_cpu hwy::hwy)

@@ -1,0 +1,2 @@
+pirp_add_tests(discretize_tests pirp pirp_discretize pirp_cpu)
+pirp_group_sources(discretize_tests)
