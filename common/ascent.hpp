@@ -1,5 +1,6 @@
-// Blahut-Arimoto as one pass: a row's next weight needs only that row, so its score, its update and its
-// share of the next mixture fuse, and normalising waits for the end of the sweep.
+// Blahut's and Arimoto's (1972) iteration, w[i] <- w[i] exp(R[i]) / total, as one pass. A row's next weight
+// needs only that row, so its score, its update and its share of the next mixture fuse, and normalising waits
+// for the end of the sweep.
 #pragma once
 
 #include "common/certificate.hpp"
@@ -27,6 +28,8 @@ struct RowAscent {
 
   /// Keeps weights off the denormals, and lets a row come back.
   static constexpr double kLowestLog = -200;
+  /// Keeps the total of the next weights finite, however far momentum overshoots.
+  static constexpr double kHighestLog = 30;
 
   PIRP_HD static RowAscent of(double weight) {
     const double start = larger(log(weight), +kLowestLog);
@@ -52,7 +55,8 @@ struct Ascent {
     const double inertia = static_cast<double>(age) / static_cast<double>(age + 3);
     row.scored = row.next - log_total;
     const double plain = row.scored + score - lower;
-    row.next = smaller(larger(plain + inertia * (plain - row.plain), +RowAscent::kLowestLog), 30.0);
+    row.next = smaller(larger(plain + inertia * (plain - row.plain), +RowAscent::kLowestLog),
+                       +RowAscent::kHighestLog);
     row.plain = plain;
     const double weight = exp(row.next);
     totals.add({exp(row.scored) * score, score, weight});

@@ -29,7 +29,9 @@ struct StopRule {
   double rounding = 0;
 
   PIRP_HD static StopRule of(double tolerance, double largest_entropy) {
-    return {tolerance, 64 * kEpsilon * larger(1.0, largest_entropy)};
+    // R is a difference of two sums of about the size of a row's entropy, each right to a few roundings.
+    constexpr double kRoundings = 64;
+    return {tolerance, kRoundings * kEpsilon * larger(1.0, largest_entropy)};
   }
   [[nodiscard]] PIRP_HD double allowed_gap(double upper) const {
     return larger(tolerance * smaller(1.0, upper), rounding);

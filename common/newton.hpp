@@ -1,8 +1,23 @@
-// Primal-dual Newton (Mehrotra, 1992) for the best prior on a fixed set of rows, without allocation.
+// The best prior on a fixed set of rows, by a primal-dual interior-point method with Mehrotra's (1992)
+// predictor and corrector. It allocates nothing, and runs on the host and on the card alike.
+//
+// The information I(w) = w . R(w) is concave. Up to a constant its gradient is R, and its Hessian is -K, with
+// K[i][j] = sum_y s P[i][y] P[j][y] / m[y] (see certificate.hpp). With the budgets' excesses as the rows of
+// E, w is optimal exactly where
+//
+//     R(w) - E' multipliers + slack = level,    sum w = 1,    E w + room = 0,
+//     w * slack = mu,    multipliers * room = mu,    all four >= 0,
+//
+// at mu = 0. The solutions for mu > 0 are the central path. Linearising, and eliminating the slack, leaves
+//
+//     (K + diag(slack / w)) dw + B' d_dual = R - E' multipliers - level + centring,
+//
+// where B is a row of ones over E, and d_dual the change of the level and the multipliers. One factorisation
+// serves every right-hand side, and the few equalities are met through their Schur complement.
 //
 // `Rows` is the channel. Every member of the team makes each call, and each ends with a barrier:
 //   void score(const double* weights, double* scores)   R under that prior
-//   void curve(double* diagonal)                        forms K at the prior last scored
+//   void form_hessian(double* diagonal)                        forms K at the prior last scored
 //   bool factor(const double* shift)                    factors K + diag(shift), keeping K
 //   void solve(double* sides, int count)                consecutive right-hand sides, in place
 #pragma once
@@ -17,7 +32,8 @@ inline constexpr int kMostConstraints = 16;
 
 /// How far a mean excess over the budget is beyond its own rounding. Excesses are scaled to at most 1.
 PIRP_HD inline double overspending(double mean, double mean_magnitude) {
-  return mean - 16 * kEpsilon * (mean_magnitude + 1e-6);
+  constexpr double kRoundings = 16, kLeastMagnitude = 1e-6;
+  return mean - kRoundings * kEpsilon * (mean_magnitude + kLeastMagnitude);
 }
 
 PIRP_HD constexpr int newton_doubles(int rows, int constraints) { return (8 + constraints) * rows; }
@@ -44,8 +60,8 @@ class Newton {
         score_(workspace),
         slack_(score_ + n_),
         diagonal_(slack_ + n_),
-        pull_(diagonal_ + n_),
-        d_slack_(pull_ + n_),
+        centring_(diagonal_ + n_),
+        d_slack_(centring_ + n_),
         trial_(d_slack_ + n_),
         d_w_(trial_ + n_),
         borders_(d_w_ + n_) {}
@@ -56,12 +72,12 @@ class Newton {
     double best = kInfinity;
     for (int idle = 0; !meets(rule); ++idle) {
       const double distance = larger(upper - lower, overspent_);
-      if (distance < 0.9 * best) {
+      if (distance < kProgress * best) {
         best = distance;
         idle = 0;
       }
-      if (idle > (cautious ? 6 : 1) * kPatience ||
-          !step(smaller(rule.allowed_gap(upper) / 8, feasible_ ? kInfinity : overspent_)))
+      if (idle > (cautious ? kCautiousPatience : kPatience) ||
+          !step(smaller(rule.allowed_gap(upper) * kAimedShareOfGap, feasible_ ? kInfinity : overspent_)))
         return false;
     }
     return true;
@@ -91,7 +107,26 @@ class Newton {
   [[nodiscard]] PIRP_HD double deficit(int i) const { return upper - priced(score_, i); }
 
  private:
-  static constexpr int kPatience = 8;
+  /// It has stalled if the gap does not fall by this factor within so many steps.
+  static constexpr double kProgress = 0.9;
+  static constexpr int kPatience = 8, kCautiousPatience = 48;
+  /// Of the allowed gap. Aiming lower would only make the system worse conditioned.
+  static constexpr double kAimedShareOfGap = 0.125;
+  /// Multipliers start well inside their bound, on the scale of excesses that are at most 1.
+  static constexpr double kLeastStartingMultiplier = 0.03;
+  /// Several budgets may leave no room at all, and then each is met only to the rounding of the others.
+  static constexpr double kSharedRounding = 0.1;
+  /// A row whose K[i][i] is this many times that of an even prior reaches outputs that the rest hardly do.
+  static constexpr double kTailCurvature = 1e4;
+  /// Like rows make K singular. These shares of its diagonal are added in turn, until it can be factored.
+  static constexpr double kLeastRidge = 1e-14, kMostRidge = 1e-5, kRidgeGrowth = 100;
+  /// One step reduces mu by no more than this factor, and stops this far short of the boundary at most.
+  static constexpr double kLeastCentring = 1e-4, kBoundaryMargin = 0.02;
+  static constexpr double kCautiousCentring = 0.3, kCautiousBoundaryMargin = 0.3;
+  /// After a step that missed by this many nats, a cautious one only returns to the central path.
+  static constexpr double kLargeModelError = 0.1;
+  /// K is formed again once it mispredicts the scores by this share of the gap.
+  static constexpr double kStaleModelError = 0.3;
 
   [[nodiscard]] PIRP_HD int constraints() const { return kMost == 0 ? 0 : constraints_; }
   [[nodiscard]] PIRP_HD double* kept() const { return trial_; }
@@ -111,13 +146,15 @@ class Newton {
     for (int c = 0; c < constraints(); ++c) {
       spent_[c] = team_.sum(n_, [&](int i) { return weights[i] * border(c + 1, i); });
       const double magnitude = team_.sum(n_, [&](int i) { return weights[i] * fabs(border(c + 1, i)); });
-      overspent_ = larger(overspent_, overspending(spent_[c], magnitude + (constraints() > 1 ? 0.1 : 0)));
+      overspent_ =
+          larger(overspent_, overspending(spent_[c], magnitude + (constraints() > 1 ? kSharedRounding : 0)));
     }
     feasible_ = overspent_ <= 0;
   }
 
   PIRP_HD void start(const StopRule& rule) {
-    for (int c = 0; c < constraints(); ++c) multipliers[c] = larger(multipliers[c], 0.03);
+    for (int c = 0; c < constraints(); ++c)
+      multipliers[c] = larger(multipliers[c], +kLeastStartingMultiplier);
     evaluate(w_, score_);
     const double margin = larger(larger(fabs(upper - lower), overspent_), rule.allowed_gap(upper));
     level_ = upper + margin;
@@ -126,13 +163,14 @@ class Newton {
     started_ = true;
   }
 
+  /// Tries the weights with 0 wherever a row's deficit outweighs its weight. True if the rule still holds.
   PIRP_HD bool round_off(const StopRule& rule) {
     const double price_of_weight = n_ * smaller(1.0, larger(upper, rule.rounding));
     const double best = upper;
     team_.each(n_, [&](int i) {
       // Dropping a row moves R by about w K[i][i], which is not small where the mixture itself is.
-      const bool in_tail =
-          steps > 0 && diagonal_[i] > 1e4 * n_ && w_[i] * diagonal_[i] * n_ > rule.allowed_gap(best);
+      const bool in_tail = steps > 0 && diagonal_[i] > kTailCurvature * n_ &&
+                           w_[i] * diagonal_[i] * n_ > rule.allowed_gap(best);
       trial_[i] = w_[i] * price_of_weight < best - priced(score_, i) && !in_tail ? 0 : w_[i];
     });
     for (int pass = 0; pass < 2; ++pass) {
@@ -156,6 +194,7 @@ class Newton {
     return false;
   }
 
+  /// The sum of the products that are mu on the central path, after steps of these lengths.
   [[nodiscard]] PIRP_HD double complementarity(double primal, double dual) const {
     double total =
         team_.sum(n_, [&](int i) { return (w_[i] + primal * d_w_[i]) * (slack_[i] + dual * d_slack_[i]); });
@@ -166,7 +205,7 @@ class Newton {
   }
 
   /// The longest steps, up to 1, that go `share` of the way to the boundary.
-  PIRP_HD void reach(double share, double& primal, double& dual) const {
+  PIRP_HD void longest_steps(double share, double& primal, double& dual) const {
     primal = team_.max(n_, [&](int i) { return -d_w_[i] / w_[i]; });
     dual = team_.max(n_, [&](int i) { return -d_slack_[i] / slack_[i]; });
     for (int c = 0; c < constraints(); ++c) {
@@ -178,10 +217,10 @@ class Newton {
   }
 
   PIRP_HD bool factor_system() {
-    if (stale_) rows_.curve(diagonal_);
-    for (double ridge = 1e-14; ridge < 1e-5; ridge *= 100) {
-      team_.each(n_, [&](int i) { pull_[i] = slack_[i] / w_[i] + ridge * fabs(diagonal_[i]); });
-      if (rows_.factor(pull_)) return true;
+    if (stale_) rows_.form_hessian(diagonal_);
+    for (double ridge = kLeastRidge; ridge < kMostRidge; ridge *= kRidgeGrowth) {
+      team_.each(n_, [&](int i) { centring_[i] = slack_[i] / w_[i] + ridge * fabs(diagonal_[i]); });
+      if (rows_.factor(centring_)) return true;
     }
     return false;
   }
@@ -190,22 +229,22 @@ class Newton {
   PIRP_HD void finish_direction(Band schur) {
     for (int c = 0; c <= constraints(); ++c) {
       d_dual_[c] = team_.sum(n_, [&](int i) { return border(c, i) * d_w_[i]; });
-      if (kMost > 0 && c > 0) d_dual_[c] += spent_[c - 1] + room_pull_[c - 1];
+      if (kMost > 0 && c > 0) d_dual_[c] += spent_[c - 1] + room_centring_[c - 1];
     }
     substitute(SerialTeam{}, schur, d_dual_);
     team_.each(n_, [&](int i) {
       for (int c = 0; c <= constraints(); ++c) d_w_[i] -= d_dual_[c] * borders_[c * n_ + i];
-      d_slack_[i] = pull_[i] - slack_[i] - slack_[i] / w_[i] * d_w_[i];
+      d_slack_[i] = centring_[i] - slack_[i] - slack_[i] / w_[i] * d_w_[i];
     });
     for (int c = 0; c < constraints(); ++c) {
-      d_room_[c] = room_pull_[c] - room_[c] - room_[c] / multipliers[c] * d_dual_[c + 1];
+      d_room_[c] = room_centring_[c] - room_[c] - room_[c] / multipliers[c] * d_dual_[c + 1];
     }
   }
 
   /// The direction that aims straight at the optimum. It also factors the equalities' Schur complement.
   PIRP_HD bool predict(Band schur) {
     team_.each(n_, [&](int i) {
-      pull_[i] = 0;
+      centring_[i] = 0;
       d_w_[i] = priced(score_, i) - level_;
       for (int c = 0; c <= constraints(); ++c) borders_[c * n_ + i] = border(c, i);
     });
@@ -215,8 +254,8 @@ class Newton {
         schur.row(c)[d] = team_.sum(n_, [&](int i) { return border(c, i) * borders_[d * n_ + i]; });
       }
       if (kMost == 0 || c == 0) continue;
-      schur.row(c)[c] = schur.row(c)[c] * (1 + 1e-14) + room_[c - 1] / multipliers[c - 1];
-      room_pull_[c - 1] = 0;
+      schur.row(c)[c] = schur.row(c)[c] * (1 + kLeastRidge) + room_[c - 1] / multipliers[c - 1];
+      room_centring_[c - 1] = 0;
     }
     if (!factor(SerialTeam{}, schur)) return false;
     finish_direction(schur);
@@ -226,11 +265,11 @@ class Newton {
   /// Bends the predicted direction back towards the central path, where each product is `target`.
   PIRP_HD void correct(Band schur, double target, double trust) {
     team_.each(n_, [&](int i) {
-      pull_[i] = (target - trust * d_w_[i] * d_slack_[i]) / w_[i];
-      d_w_[i] = priced(score_, i) - level_ + pull_[i];
+      centring_[i] = (target - trust * d_w_[i] * d_slack_[i]) / w_[i];
+      d_w_[i] = priced(score_, i) - level_ + centring_[i];
     });
     for (int c = 0; c < constraints(); ++c) {
-      room_pull_[c] = (target - trust * d_room_[c] * d_dual_[c + 1]) / multipliers[c];
+      room_centring_[c] = (target - trust * d_room_[c] * d_dual_[c + 1]) / multipliers[c];
     }
     rows_.solve(d_w_, 1);
     finish_direction(schur);
@@ -243,18 +282,22 @@ class Newton {
     if (!factor_system() || !predict(schur)) return false;
     double primal = 0, dual = 0;
     const double before = complementarity(0, 0);
-    reach(1, primal, dual);
+    longest_steps(1, primal, dual);
     const double ratio = larger(complementarity(primal, dual), 0.0) / before;
-    const double least_centring = !cautious ? 1e-4 : drift_ > 0.1 ? 1 : 0.3;
+    const double least_centring = !cautious                         ? kLeastCentring
+                                  : model_error_ > kLargeModelError ? 1
+                                                                    : kCautiousCentring;
     const double centring = smaller(larger(larger(ratio * ratio, least_gap / before), least_centring), 1.0);
     correct(schur, centring * before / (n_ + constraints()), cautious ? 0 : smaller(primal, dual));
-    reach(cautious ? 0.7 : 1 - smaller(centring, 0.02), primal, dual);
+    longest_steps(1 - (cautious ? kCautiousBoundaryMargin : smaller(centring, +kBoundaryMargin)), primal,
+                  dual);
     primal = dual = smaller(primal, dual);
     const double total = team_.sum(n_, [&](int i) { return w_[i] + primal * d_w_[i]; });
+    // The direction keeps the sum at 1, unless the solve has broken down.
     if (!(total > 0.5 && total < 2)) return false;
 
     team_.each(n_, [&](int i) {
-      pull_[i] = (1 - dual) * (priced(score_, i) + slack_[i] - level_);
+      centring_[i] = (1 - dual) * (priced(score_, i) + slack_[i] - level_);
       w_[i] = (w_[i] + primal * d_w_[i]) / total;
       slack_[i] += dual * d_slack_[i];
     });
@@ -266,9 +309,9 @@ class Newton {
     evaluate(w_, score_);
     ++steps;
     // K depends on the prior only through the mixture, which settles early: keep it while it predicts well.
-    const auto error = [&](int i) { return fabs(priced(score_, i) + slack_[i] - level_ - pull_[i]); };
-    drift_ = team_.max(n_, error);
-    stale_ = cautious || drift_ > 0.3 * complementarity(0, 0);
+    const auto error = [&](int i) { return fabs(priced(score_, i) + slack_[i] - level_ - centring_[i]); };
+    model_error_ = team_.max(n_, error);
+    stale_ = cautious || model_error_ > kStaleModelError * complementarity(0, 0);
     return upper - lower < kInfinity;
   }
 
@@ -276,11 +319,14 @@ class Newton {
   Rows& rows_;
   int n_, constraints_;
   const double* excess_;
-  double *w_, *score_, *slack_, *diagonal_, *pull_, *d_slack_, *trial_;
+  double *w_, *score_, *slack_, *diagonal_;
+  double* centring_;  ///< Before and after a direction is found, it is scratch space.
+  double *d_slack_, *trial_;
   double *d_w_, *borders_;  // Adjacent, so that one call solves for both.
-  double drift_ = 0;        ///< What the last step's quadratic model got wrong.
+  double model_error_ = 0;  ///< What the last step's quadratic model got wrong.
   double level_ = 0, overspent_ = 0;
-  double spent_[kMost + 1] = {}, room_[kMost + 1] = {}, d_room_[kMost + 1] = {}, room_pull_[kMost + 1] = {};
+  double spent_[kMost + 1] = {}, room_[kMost + 1] = {}, d_room_[kMost + 1] = {},
+                        room_centring_[kMost + 1] = {};
   double d_dual_[kMost + 1] = {};
   bool started_ = false, stale_ = true, feasible_ = true;
 };

@@ -66,7 +66,7 @@ class BlockRows {
   }
 
   /// A thread takes row i against four rows up to it, so that each cell of row i is loaded once for all four.
-  __device__ void curve(double* diagonal) {
+  __device__ void form_hessian(double* diagonal) {
     constexpr int kAtOnce = 4;
     team_.each(n_ * static_cast<int>(divide_up(n_, kAtOnce)), [&](int task) {
       const int i = task % n_, first = task / n_ * kAtOnce;

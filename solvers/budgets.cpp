@@ -6,6 +6,7 @@
 
 #include "common/newton.hpp"
 #include "pirp/error.hpp"
+#include "solvers/matrix_game.hpp"
 #include "solvers/tiled.hpp"
 
 namespace pirp {
@@ -54,61 +55,27 @@ void Budgets::bar_rows_or_price() {
   }
 }
 
-// The prior whose largest mean excess is least solves a matrix game. With a = excess + 2 > 0, that is
-// "maximise sum x with a x <= 1", which the simplex method starts at x = 0.
+/// The prior whose largest mean excess is least.
 void Budgets::find_anchor() {
-  const int m = count();
-  const Index width = rows_ + m + 1;
-  std::vector<double> tableau((m + 1) * width);
-  const auto at = [&](int r, Index column) -> double& { return tableau[r * width + column]; };
-  std::vector<Index> basis(m);
-  Index first_allowed = 0;
-  while (barred(first_allowed)) ++first_allowed;
-  if (m == 0) {
+  // Of the game's value, whose payoffs are at most 1.
+  constexpr double kRounding = 1e-14;
+  if (count() == 0) {
+    Index first_allowed = 0;
+    while (barred(first_allowed)) ++first_allowed;
     anchor_ = {.rows = {first_allowed}, .weights = {1}};
     return;
   }
-  for (int c = 0; c < m; ++c) {
-    for (Index row = 0; row < rows_; ++row) {
-      if (barred(row)) continue;
-      at(c, row) = excess(c, row) + 2;
-      at(m, row) = 1;
-    }
-    basis[c] = rows_ + c;
-    at(c, basis[c]) = at(c, width - 1) = 1;
-  }
-  for (int pivots = 0; pivots < 200 * m; ++pivots) {
-    const Index entering = std::max_element(&at(m, 0), &at(m, width - 1)) - &at(m, 0);
-    const auto ratio = [&](int r) {
-      return at(r, entering) > 1e-13 ? at(r, width - 1) / at(r, entering) : kInfinity;
-    };
-    int leaving = 0;
-    for (int r = 1; r < m; ++r) leaving = ratio(r) < ratio(leaving) ? r : leaving;
-    if (at(m, entering) < 4 * kEpsilon || ratio(leaving) == kInfinity) break;
-    const double pivot = at(leaving, entering);
-    for (Index k = 0; k < width; ++k) at(leaving, k) /= pivot;
-    for (int r = 0; r <= m; ++r) {
-      const double multiple = r == leaving ? 0 : at(r, entering);
-      for (Index k = 0; k < width; ++k) at(r, k) -= multiple * at(leaving, k);
-    }
-    basis[leaving] = entering;
-  }
-
-  const double total = -at(m, width - 1);
-  if (1 / total - 2 > 1e-14) {
+  const MinimaxMixture best =
+      minimax_mixture(count(), rows_, [&](int c, Index row) { return barred(row) ? NAN : excess(c, row); });
+  if (best.value > kRounding) {
     std::string budgets;
     for (const RowConstraint& constraint : stated_) {
       budgets += fmt::format("{}{} ({})", budgets.empty() ? "" : ", ", constraint.budget, constraint.name);
     }
     throw InputError("no prior is within these budgets together: " + budgets);
   }
-  if (m > 1) leeway_ = larger(0.0, 1 / total - 2 + 16 * kEpsilon);
-  std::vector<std::pair<Index, double>> used;
-  for (int r = 0; r < m; ++r) {
-    if (basis[r] < rows_ && at(r, width - 1) > 0) used.emplace_back(basis[r], at(r, width - 1) / total);
-  }
-  std::sort(used.begin(), used.end());
-  for (const auto& [row, weight] : used) {
+  if (count() > 1) leeway_ = larger(0.0, best.value + 16 * kEpsilon);
+  for (const auto& [row, weight] : best.weights) {
     anchor_.rows.push_back(row);
     anchor_.weights.push_back(weight);
   }
@@ -152,11 +119,13 @@ double Budgets::barring_multiplier(int index, const Solution& solution, Channel&
       mixture.log[y] -= std::copysign(1, -mixture.log[y]);
   }
   all.score(mixture, without_floor);
+  // A row reaches such an output if moving the floor there moves its score by more than rounding.
+  constexpr double kVisibleChange = 1e-9;
   double slope = 0;
   for (Index row = 0; row < rows_; ++row) {
     const double over = excess_of(stated_[index].costs[row], stated_[index].budget);
     if (!barred(row) || over <= 0) continue;
-    if (without_floor[row] > scores[row] + 1e-9) return kInfinity;
+    if (without_floor[row] > scores[row] + kVisibleChange) return kInfinity;
     double gain = scores[row] - solution.upper;
     for (int c = 0; c < count(); ++c) gain -= solution.multipliers[c] * excess(c, row);
     slope = larger(slope, gain / over);

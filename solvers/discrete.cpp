@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <numbers>
 #include <numeric>
 #include <optional>
 
@@ -20,6 +21,16 @@ constexpr Index kWarmSweeps = 4;
 constexpr Index kManyRows = 16'384, kSampleRows = 4'099;
 /// Of the weight, when sweeps go on from a prior: enough for a row that it lacks to come back soon.
 constexpr double kShareForOthers = 1e-3;
+/// Plain Blahut-Arimoto keeps its start as it is given, but for enough to keep each logarithm finite.
+constexpr double kTraceForOthers = 1e-12;
+/// Rows of a start whose cosine under K is above this belong to one atom.
+constexpr double kSameAtomCosine = 0.8;
+/// Rows are mostly unlike if thinning a sample of them leaves more than this share.
+constexpr double kMostlyUnlike = 0.75;
+/// A sample of rows only has to show where the atoms are.
+constexpr double kSampleTolerance = 1e-3;
+/// What a start's gap is taken for where it has not been measured. It sets how tight the first fit is.
+constexpr double kAssumedGap = 1e-2;
 
 /// `prior` on all rows, with `share` of its weight spread evenly so that every row can grow.
 std::vector<double> smoothed(const Solution& prior, Index rows, double share) {
@@ -51,7 +62,7 @@ Solution thinned(Channel& channel, const Solution& sample, std::span<const doubl
   rows->mix(sample.weights, mixture);
   std::vector<double> keys;
   for (Index row : sample.rows) keys.push_back(weights[row]);
-  const std::vector<int> stands_for = representatives(*rows, mixture, falling_order(keys), 0.8);
+  const std::vector<int> stands_for = representatives(*rows, mixture, falling_order(keys), kSameAtomCosine);
   std::vector<double> gathered(keys.size());
   for (std::size_t k = 0; k < keys.size(); ++k) gathered[stands_for[k]] += sample.weights[k];
   Solution kept = support_of(gathered);
@@ -60,10 +71,10 @@ Solution thinned(Channel& channel, const Solution& sample, std::span<const doubl
 }
 
 /// One problem, from its start to its answer. Its working set, if it gets one, is run by the caller.
-class Plan {
+class Strategy {
  public:
-  Plan(Channel& channel, std::span<const RowConstraint> constraints, const Goal& goal,
-       const RunContext& context)
+  Strategy(Channel& channel, std::span<const RowConstraint> constraints, const Goal& goal,
+           const RunContext& context)
       : channel_(channel),
         rows_(channel.shape().rows),
         method_(goal.method),
@@ -74,15 +85,15 @@ class Plan {
       return audit_prior(channel_, prior, budgets_.prices(prior.multipliers));
     };
   }
-  Plan(const Plan&) = delete;
-  Plan& operator=(const Plan&) = delete;
+  Strategy(const Strategy&) = delete;
+  Strategy& operator=(const Strategy&) = delete;
 
   std::optional<WorkingSet> search;
 
   void begin(const Solution* start) {
     if (start != nullptr && (start->rows.empty() || start->rows.back() >= rows_)) start = nullptr;
     if (method_ == Method::kBlahutArimoto) {
-      sweep_from(start != nullptr ? *start : Solution{}, 1e-12);
+      sweep_from(start != nullptr ? *start : Solution{}, kTraceForOthers);
     } else if (start != nullptr && std::ssize(start->rows) <= kSampleRows) {
       from_start(*start);
     } else if (start != nullptr && !budgets_.any()) {
@@ -130,7 +141,7 @@ class Plan {
       const double multiplier = start.multipliers[budgets_.stated_index(c)] * budgets_.scale(c);
       from.multipliers.push_back(multiplier < kInfinity ? multiplier : 1);
     }
-    const double gap = budgets_.any() ? 1e-2 : offer(from);
+    const double gap = budgets_.any() ? kAssumedGap : offer(from);
     if (!gate_.finished()) search.emplace(channel_, budgets_, from, gap, gate_);
   }
 
@@ -140,31 +151,24 @@ class Plan {
     std::vector<Index> sample{0};
     for (Index k = 1; k + 1 < kSampleRows; ++k) {
       const double place =
-          static_cast<double>(k) + std::fmod(0.6180339887498949 * static_cast<double>(k * k), 1);
+          static_cast<double>(k) + std::fmod((std::numbers::phi - 1) * static_cast<double>(k * k), 1);
       sample.push_back(
           larger(sample.back() + 1, static_cast<Index>(place / kSampleRows * static_cast<double>(rows_))));
     }
     sample.push_back(rows_ - 1);
     const RunContext auxiliary = gate_.context.for_auxiliary_solve();
     Solution coarse =
-        solve_rows(*channel_.select(sample), {}, {larger(gate_.rule.tolerance, 1e-3)}, auxiliary);
+        solve_rows(*channel_.select(sample), {}, {larger(gate_.rule.tolerance, kSampleTolerance)}, auxiliary);
     gate_.newton_steps += coarse.newton_steps;
     if (static_cast<Index>(coarse.rows.size()) > kSampleRows / 4) return false;
     for (Index& row : coarse.rows) row = sample[row];
-    search.emplace(channel_, budgets_, coarse, 1e-2, gate_);
+    search.emplace(channel_, budgets_, coarse, kAssumedGap, gate_);
     return true;
   }
 
-  void from_sweeps(std::vector<double> weights) {
-    Ascent ascent{gate_.rule, true, kWarmSweeps};
-    channel_.ascend(weights, ascent, [&] { return !gate_.context.stopped(); });
-    gate_.sweeps += ascent.sweeps;
-    gate_.context.trace("warm-up", ascent.lower, ascent.upper, rows_);
-    if (gate_.context.stopped()) return;
-    // With nothing to learn, one row is as good as all.
-    if (ascent.upper <= gate_.rule.rounding && !budgets_.any()) offer({.rows = {0}, .weights = {1}});
-    if (gate_.finished()) return;
-
+  /// A row for each cluster, from ever larger samples of the weights, and whether even the largest sample
+  /// was mostly of unlike rows.
+  std::pair<Solution, bool> clusters(std::span<const double> weights, const Ascent& ascent) {
     // An optimal prior on a line has about 3 exp(I) atoms. That I counts what S says too: at most
     // log(groups).
     const double fewest = 32 + 8 * std::exp(ascent.lower);
@@ -177,9 +181,24 @@ class Plan {
          wanted *= 4) {
       const Solution sample = resample(weights, wanted);
       start = thinned(channel_, sample, weights);
-      unlike = 4 * start.rows.size() > 3 * sample.rows.size();
+      unlike =
+          static_cast<double>(start.rows.size()) > kMostlyUnlike * static_cast<double>(sample.rows.size());
       if (wanted > 2.0 * static_cast<double>(rows_)) break;
     }
+    return {std::move(start), unlike};
+  }
+
+  void from_sweeps(std::vector<double> weights) {
+    Ascent ascent{gate_.rule, true, kWarmSweeps};
+    channel_.ascend(weights, ascent, [&] { return !gate_.context.stopped(); });
+    gate_.sweeps += ascent.sweeps;
+    gate_.context.trace("warm-up", ascent.lower, ascent.upper, rows_);
+    if (gate_.context.stopped()) return;
+    // With nothing to learn, one row is as good as all.
+    if (ascent.upper <= gate_.rule.rounding && !budgets_.any()) offer({.rows = {0}, .weights = {1}});
+    if (gate_.finished()) return;
+
+    auto [start, unlike] = clusters(weights, ascent);
     double gap = ascent.upper - ascent.lower;
     if (unlike && !budgets_.any() && rows_ > kSmallRows) {
       spectral_steps(channel_, weights, gate_);
@@ -206,14 +225,14 @@ class Plan {
 
 std::vector<Solution> solve_together(Channel& channel, std::span<const std::vector<RowConstraint>> problems,
                                      const Goal& goal, const RunContext& context, const Solution* start) {
-  std::deque<Plan> plans;
+  std::deque<Strategy> strategies;
   for (const std::vector<RowConstraint>& constraints : problems)
-    plans.emplace_back(channel, constraints, goal, context);
+    strategies.emplace_back(channel, constraints, goal, context);
   try {
     std::vector<WorkingSet*> searches;
-    for (Plan& plan : plans) {
-      plan.begin(start);
-      if (plan.search) searches.push_back(&*plan.search);
+    for (Strategy& strategy : strategies) {
+      strategy.begin(start);
+      if (strategy.search) searches.push_back(&*strategy.search);
     }
     WorkingSet::run(channel, searches);
   } catch (const CardFull&) {
@@ -222,8 +241,9 @@ std::vector<Solution> solve_together(Channel& channel, std::span<const std::vect
     // A working set outgrew the memory. Sweeps need none.
     if (goal.method == Method::kBlahutArimoto) throw;
   }
-  std::vector<Solution> found(plans.size());
-  std::transform(plans.begin(), plans.end(), found.begin(), [](Plan& plan) { return plan.finish(); });
+  std::vector<Solution> found(strategies.size());
+  std::transform(strategies.begin(), strategies.end(), found.begin(),
+                 [](Strategy& strategy) { return strategy.finish(); });
   return found;
 }
 

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <numeric>
 
+#include "common/invariant.hpp"
 #include "common/newton.hpp"
+#include "host/numerics/weights.hpp"
 
 namespace pirp {
 namespace {
@@ -21,7 +23,7 @@ struct BackendRows {
     channel.mix({weights, size}, mixture);
     channel.score(mixture, {scores, size});
   }
-  void curve(double* diagonal) {
+  void form_hessian(double* diagonal) {
     hessian.reset();
     hessian = channel.hessian(mixture);
     hessian->diagonal({diagonal, size});
@@ -64,8 +66,9 @@ void run_newton(Channel& channel, std::span<const double> excess, FitTarget targ
 
 void fit_weights(Channel& rows, std::span<const double> excess, FitTarget target, CertificateGate& gate,
                  Fit& fit) {
-  const double total = std::accumulate(fit.weights.begin(), fit.weights.end(), 0.0);
-  for (double& weight : fit.weights) weight /= total;
+  const double total = numerics::normalize_weights(fit.weights);
+  invariant(total > 0 && std::ssize(fit.weights) == rows.shape().rows,
+            "a fit starts with a weight for each row");
   const auto run = fit.multipliers.empty() ? run_newton<0> : run_newton<kMostConstraints>;
   Fit start{fit.weights, fit.multipliers};
   run(rows, excess, target, false, gate, fit);

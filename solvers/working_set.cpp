@@ -7,14 +7,29 @@
 namespace pirp {
 namespace {
 
+/// The search gives way to sweeps if the gap does not fall by this factor in so many rounds, or if so many
+/// fits fail.
+constexpr double kProgress = 0.9;
 constexpr int kPatience = 30, kMostFailures = 4;
 /// A round fits its rows to this share of the last gap: it only has to show which rows are missing.
 constexpr double kShareOfGap = 1e-2;
+/// Only a fit far tighter than the tolerance tells used rows from their unused neighbours.
+constexpr double kClosingShareOfGap = 1e-3;
+/// A bad round may loosen the next fit by this factor at most.
+constexpr double kMostLoosening = 10;
+/// A round may triple the members, or add this many to a small set.
+constexpr std::size_t kSpareEntries = 64;
+/// Violators whose cosine under K is above this enter as one.
+constexpr double kSameRowCosine = 0.95;
+/// The share of the weight that is spread evenly before a fit, and before one that follows a failure.
+constexpr double kInteriorShare = 0.02, kShareAfterFailure = 0.5;
+/// A row is idle with less than this share of an even weight, and a deficit of over this share of the gap.
+constexpr double kIdleWeight = 1e-2, kIdleDeficit = 0.1;
 
 /// The violators worth adding. Neighbours make K singular and teach nothing, so only unlike ones enter.
 std::vector<Index> choose_entering(Channel& channel, const Mixture& mixture, const std::vector<Peak>& peaks,
                                    std::size_t members) {
-  const std::size_t count = smaller(peaks.size(), 2 * members + 64);
+  const std::size_t count = smaller(peaks.size(), 2 * members + kSpareEntries);
   std::vector<Index> rows;
   std::vector<double> scores;
   // The best of each stretch of rows, rather than the best overall, which crowd around one peak.
@@ -27,7 +42,7 @@ std::vector<Index> choose_entering(Channel& channel, const Mixture& mixture, con
   }
   if (count <= members) return rows;
   const std::vector<int> stands_for =
-      representatives(*channel.select_for_newton(rows), mixture, falling_order(scores), 0.95);
+      representatives(*channel.select_for_newton(rows), mixture, falling_order(scores), kSameRowCosine);
   std::vector<Index> unlike;
   for (std::size_t k = 0; k < count; ++k) {
     if (stands_for[k] == static_cast<int>(k)) unlike.push_back(rows[k]);
@@ -48,7 +63,7 @@ WorkingSet::WorkingSet(Channel& channel, const Budgets& budgets, const Solution&
     if (!budgets.barred(start.rows[k])) members_.push_back({start.rows[k], start.weights[k]});
   }
   fit_.multipliers.resize(budgets.count());
-  admit({}, 0.02);
+  admit({}, kInteriorShare);
 }
 
 void WorkingSet::run(Channel& channel, std::vector<WorkingSet*> searches) {
@@ -80,9 +95,8 @@ bool WorkingSet::fit_members() {
   while (!done_ && idle_++ < kPatience && newton_fits(channel_.shape(), std::ssize(rows_))) {
     const double allowed = gate_.rule.allowed_gap(fit_.lower);
     closing_ = gap_ * kShareOfGap <= allowed / 2;
-    // Only a fit far tighter than the tolerance tells used rows from their unused neighbours.
     const FitTarget target =
-        closing_ ? FitTarget{allowed * 1e-3, allowed / 2} : FitTarget{gap_ * kShareOfGap};
+        closing_ ? FitTarget{allowed * kClosingShareOfGap, allowed / 2} : FitTarget{gap_ * kShareOfGap};
     fit_weights(*channel_.select_for_newton(rows_), budgets_.excesses(rows_), target, gate_, fit_);
     if (gate_.context.stopped() || (!fit_.solved && ++failures_ > kMostFailures)) break;
     if (fit_.within_budgets) return true;
@@ -105,14 +119,15 @@ void WorkingSet::take(const Scan& scan) {
   if (done_) return;
 
   const double gap = scan.upper - fit_.lower;
-  if (gap < 0.9 * best_gap_) {
+  if (gap < kProgress * best_gap_) {
     best_gap_ = gap;
     idle_ = 0;
   }
-  gap_ = smaller(gap, 10 * best_gap_);
+  gap_ = smaller(gap, kMostLoosening * best_gap_);
   const std::vector<Index> entering = choose_entering(channel_, fit_.mixture, scan.peaks, rows_.size());
   prune(gap);
-  admit(entering, fit_.solved ? smaller(0.02, std::sqrt(larger(gap, 1e-16))) : 0.5);
+  admit(entering,
+        fit_.solved ? smaller(kInteriorShare, std::sqrt(larger(gap, kEpsilon / 2))) : kShareAfterFailure);
 }
 
 /// Adds rows, and moves `share` of the weight to all members evenly, since Newton starts from the interior.
@@ -137,7 +152,7 @@ void WorkingSet::prune(double gap) {
   members_.clear();
   const auto size = static_cast<double>(rows_.size());
   for (std::size_t k = 0; k < rows_.size(); ++k) {
-    const bool idle = fit_.weights[k] * size < 1e-2 && fit_.deficits[k] > 0.1 * gap;
+    const bool idle = fit_.weights[k] * size < kIdleWeight && fit_.deficits[k] > kIdleDeficit * gap;
     if (!idle || !let_go_.insert(rows_[k]).second) members_.push_back({rows_[k], fit_.weights[k]});
   }
 }

@@ -1,4 +1,8 @@
 // Newton's method on the few rows that matter, with a sweep between rounds to find the rows it lacks.
+//
+// This is column generation. The best prior on some rows is the best on all if no other row's priced score is
+// above the lower bound (Gallager, Information Theory and Reliable Communication, Theorem 4.5.1). Those that
+// are above it enter, and those that the fit does not use leave.
 #pragma once
 
 #include <unordered_set>

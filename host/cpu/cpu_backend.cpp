@@ -40,7 +40,7 @@ class SmallRows {
     finish_mixture(simd_, rows_.shape, mixture_);
     simd_.score(rows_.table(), 0, size_, mixture_.log.data(), scores);
   }
-  void curve(double* diagonal) {
+  void form_hessian(double* diagonal) {
     hessian_.form(rows_, mixture_);
     hessian_.diagonal({diagonal, size_});
   }

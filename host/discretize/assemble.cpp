@@ -1,3 +1,9 @@
+// The channel is a sum over the nodes of what is hidden, of a product of the chain's laws:
+//
+//     P(column | row) = sum over terms of  scale(row, segment, term) * cell(row, segment, term, column).
+//
+// A segment is a run of columns in which only the last output varies. Whatever does not vary along it goes
+// into the stage, which runs once for it. Whatever does not depend on the row is tabulated here, as features.
 #include "host/discretize/assemble.hpp"
 
 #include <fmt/format.h>
@@ -7,6 +13,9 @@
 
 namespace pirp::model {
 namespace {
+
+/// A stage with more registers than this crowds a GPU thread.
+constexpr int kCheapRegisters = 48;
 
 using Dimensions = std::vector<const Dimension*>;
 
@@ -35,7 +44,11 @@ Expr regrouped(const Expr& sum, std::initializer_list<Mask> masks) {
   Expr total = 0;
   for (const Mask mask : masks) {
     Expr part = 0;
-    std::erase_if(terms, [&](const Expr& term) { return !term.uses(~mask) && (part += term, true); });
+    const auto is_within = [&](const Expr& term) { return !term.uses(~mask); };
+    for (const Expr& term : terms) {
+      if (is_within(term)) part += term;
+    }
+    std::erase_if(terms, is_within);
     total += part;
   }
   for (const Expr& term : terms) total += term;
@@ -49,7 +62,7 @@ Expr exponential(const Expr& log_mass) {
   return exp(log_mass);
 }
 
-/// Walks the nodes of some dimensions like an product, leaving out those beyond a known support.
+/// Walks the nodes of some dimensions in lexicographic order, leaving out those beyond a known support.
 class NodeProduct {
  public:
   NodeProduct(Dimensions dimensions, Mask known) : dimensions_(std::move(dimensions)) {
@@ -128,7 +141,8 @@ class Assembler {
     compile_stage(inputs);
     // The stage runs for every segment and term, so the host works out what depends on the row alone.
     inputs = parts_within(stage_, rows_);
-    if (!inputs.empty() && (program.segments.size() * program.terms > 2 || program.stage.registers > 48)) {
+    if (!inputs.empty() &&
+        (program.segments.size() * program.terms > 2 || program.stage.registers > kCheapRegisters)) {
       compile_stage(inputs);
       result_.row_features = Function(inputs);
     }

@@ -19,8 +19,8 @@ struct Dimension {
   Expr variable;
   Role role = Role::kTarget;  ///< kTarget, kAveraged or kHidden.
   Nodes nodes;
-  SymbolicInterval
-      support;  ///< Nodes outside it are left out, if it depends only on dimensions that vary slower.
+  /// Nodes outside it are left out, if it depends only on dimensions that vary slower.
+  SymbolicInterval support;
 
   [[nodiscard]] bool is_parameter() const { return index_of(variable) < kFirstOutput; }
   /// The variable for a cell's width.

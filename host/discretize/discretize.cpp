@@ -11,14 +11,22 @@ namespace pirp::model {
 namespace {
 
 constexpr int kMaxPriorNodes = 2048;
+/// A prior starts with this many nodes to a unit of fineness, and each level multiplies them.
+constexpr double kPriorNodes = 4, kPriorGrowth = 1.5;
+/// For a smooth law, a unit of fineness gains about this much in the logarithm of the error.
+constexpr double kLogErrorPerFineness = 7, kMostFineness = 5;
+/// The window of a sum leaves out exp(-log_odds). Past this, that is below the rounding of its transform.
+constexpr double kMostLogOdds = 34;
 
 /// Moves each point inwards by a hair, so that a row on which the evidence is impossible becomes its limit.
 Table nudged(Table points, const Instance& instance) {
+  // Towards a place with no symmetry, which lies inside a simplex too.
+  constexpr double kHair = 1e-13, kInnerPlace = 0.4321;
   for (Index i = 0; i < points.size(); ++i) {
     for (int k = 0; k < points.width; ++k) {
       const FreeParameter& p = instance.parameters[k];
       if (p.is_range)
-        points[i][k] += 1e-13 * (std::lerp(p.low, p.high, 0.4321 / points.width) - points[i][k]);
+        points[i][k] += kHair * (std::lerp(p.low, p.high, kInnerPlace / points.width) - points[i][k]);
     }
   }
   return points;
@@ -31,7 +39,7 @@ Table mapped(const Table& points, const Function& features) {
 }
 
 Dimension nuisance_dimension(const Instance& instance, int variable, double fineness, int level) {
-  const double count = std::ceil(4 * fineness * std::pow(1.5, level));
+  const double count = std::ceil(kPriorNodes * fineness * std::pow(kPriorGrowth, level));
   if (count > kMaxPriorNodes)
     throw CannotDiscretize(fmt::format("a prior needs over {} nodes", kMaxPriorNodes));
   const FreeParameter& parameter = instance.parameters[variable];
@@ -90,14 +98,14 @@ void place_group(const std::vector<Dimension>& dimensions, std::span<const doubl
 }  // namespace
 
 Resolution Resolution::for_tolerance(double tolerance) {
-  return {std::clamp(-std::log(tolerance) / 7, 1.0, 5.0)};
+  return {std::clamp(-std::log(tolerance) / kLogErrorPerFineness, 1.0, kMostFineness)};
 }
 
-Resolution Resolution::refined(int dial, int steps) const {
-  Resolution next = *this;
-  next.levels.resize(std::max<std::size_t>(levels.size(), dial + 1));
-  next.levels[dial] += steps;
-  return next;
+Resolution Resolution::refined(int variable, int steps) const {
+  Resolution finer = *this;
+  finer.levels.resize(std::max<std::size_t>(levels.size(), variable + 1));
+  finer.levels[variable] += steps;
+  return finer;
 }
 
 std::vector<Factor> Experiment::factors(const OutputGrids& grids,
@@ -126,20 +134,20 @@ std::vector<Factor> Experiment::factors(const OutputGrids& grids,
   return all;
 }
 
-std::vector<Dimension> Experiment::nuisance_dimensions(const Resolution& resolution, int& dial,
+std::vector<Dimension> Experiment::nuisance_dimensions(const Resolution& resolution, int& next,
                                                        Named<Expr>& labels) const {
   std::vector<Dimension> dimensions;
   for (const int variable : nuisances_) {
     const FreeParameter& parameter = instance_.parameters[variable];
-    const int level = parameter.is_continuous() ? resolution.level(dial++) : 0;
+    const int level = parameter.is_continuous() ? resolution.level(next++) : 0;
     dimensions.push_back(nuisance_dimension(instance_, variable, resolution.fineness, level));
     if (parameter.role == Role::kAveraged) labels.emplace_back(parameter.name, dimensions.back().variable);
   }
   return dimensions;
 }
 
-double Experiment::fineness_of(const OutputGrid& grid, const Resolution& resolution, int& dial) {
-  const int level = grid.kind() == OutputGrid::kCounts ? 0 : resolution.level(dial++);
+double Experiment::fineness_of(const OutputGrid& grid, const Resolution& resolution, int& next) {
+  const int level = grid.kind() == OutputGrid::kCounts ? 0 : resolution.level(next++);
   return resolution.fineness * std::exp2(grid.kind() == OutputGrid::kCells ? level + 2 : level / 2.0);
 }
 
@@ -153,15 +161,15 @@ Discretized::Rows Experiment::rows_of(Assembly assembly) const {
       if (shared->row_features.outputs() == 0) return backend.build(shared->program, inner);
       return backend.build(shared->program, mapped(inner, shared->row_features));
     } catch (const InvalidRow& invalid) {
-      explain(points[invalid.row]);
+      explain_invalid_row(points[invalid.row]);
     }
   };
 }
 
 Discretized Experiment::discretize_chain(const Resolution& resolution) const {
-  int dial = 0;
+  int next = 0;
   Named<Expr> labels;
-  std::vector<Dimension> dimensions = nuisance_dimensions(resolution, dial, labels);
+  std::vector<Dimension> dimensions = nuisance_dimensions(resolution, next, labels);
   OutputGrids grids = grids_;
   Region anchored = region();
   if (!resolution.anchors.empty()) anchored.extents[0] = Extent::of(resolution.anchors, true);
@@ -172,7 +180,7 @@ Discretized Experiment::discretize_chain(const Resolution& resolution) const {
     if (!resolution.anchors.empty()) grid->pin(anchored);
     const Law& law = joint_.outputs[i].law;
     Dimension dimension{law.variable, joint_.outputs[i].role,
-                        grid->nodes(fineness_of(*grid, resolution, dial))};
+                        grid->nodes(fineness_of(*grid, resolution, next))};
     const SymbolicInterval band = grid->band(std::ranges::max(dimension.nodes.widths));
     const auto tightest = [&](const Expr& reach, const Expr& support, double beyond) {
       if (!reach.uses(first_variables(instance_.dimension))) return substitute(reach, to_positions);
@@ -200,26 +208,27 @@ Discretized Experiment::discretize_chain(const Resolution& resolution) const {
 
 Discretized Experiment::discretize_sums(const Sums& sums, const OutputGrid& grid,
                                         const Resolution& resolution) const {
-  int dial = 0;
+  int next = 0;
   Named<Expr> labels;
-  std::vector<Dimension> dimensions = nuisance_dimensions(resolution, dial, labels);
+  std::vector<Dimension> dimensions = nuisance_dimensions(resolution, next, labels);
   // The draws are independent only given the nuisance parameters, so each value gets a law of its own.
   std::stable_partition(dimensions.begin(), dimensions.end(),
                         [](const Dimension& d) { return d.role == Role::kAveraged; });
   Index blocks = 1, terms = 1;
   for (Dimension& d : dimensions) {
-    (std::exchange(d.role, Role::kAveraged) == Role::kAveraged ? blocks : terms) *=
-        std::ssize(d.nodes.positions);
+    Index& count = d.role == Role::kAveraged ? blocks : terms;
+    count *= std::ssize(d.nodes.positions);
+    d.role = Role::kAveraged;
     refuse_wide(static_cast<double>(blocks * terms));
   }
   const Law& draw = joint_.outputs[0].law;
-  const double fineness = fineness_of(grid, resolution, dial);
-  const Lattice lattice(sums, draw, grid, region(),
-                        resolution.fineness * std::exp2(resolution.level(dial) / 2.0),
-                        std::min(4 + 7 * resolution.fineness + resolution.level(dial), 34.0));
-  const double care = std::sqrt(fineness / resolution.fineness);
+  const double fineness = fineness_of(grid, resolution, next);
+  const SumLattice lattice(
+      sums, draw, grid, region(), resolution.fineness * std::exp2(resolution.level(next) / 2.0),
+      std::min(4 + kLogErrorPerFineness * resolution.fineness + resolution.level(next), kMostLogOdds));
+  const double detail_scale = std::sqrt(fineness / resolution.fineness);
   dimensions.push_back({draw.variable, Role::kTarget, grid.nodes(fineness, [&](double a, double b) {
-                          return care * lattice.cells_between(a, b);
+                          return detail_scale * lattice.cells_between(a, b);
                         })});
   const SumProgram program = lattice.program(dimensions.back().nodes);
   const auto convolved = std::make_shared<const SumRows>(lattice.axes(), program, blocks, terms);

@@ -11,13 +11,17 @@ namespace {
 
 /// A fixed statistic may lie far in a tail of its parents, which then keep every mass a double can hold.
 constexpr double kWholeTail = 700;
+/// So many nodes of a nuisance parameter's prior show where it lies.
+constexpr int kExtentNodes = 64;
+/// Points that are tried for possible evidence, and for an invalid law along one variable or over several.
+constexpr Index kEvidenceProbes = 4000, kProbesAlongOne = 129, kProbesOverSeveral = 1000;
 
 }  // namespace
 
 Experiment::Experiment(const Spec& spec, const Setting& setting) : instance_(spec, setting) {
   for (int i = instance_.dimension; i < std::ssize(instance_.parameters); ++i) {
     const FreeParameter& parameter = instance_.parameters[i];
-    const Quadrature rule = prior_quadrature(parameter, 64);
+    const Quadrature rule = prior_quadrature(parameter, kExtentNodes);
     instance_.region.extents[i] = Extent::of(rule.values, !parameter.is_continuous());
   }
   joint_ = joint_law(instance_);
@@ -29,8 +33,8 @@ Experiment::Experiment(const Spec& spec, const Setting& setting) : instance_(spe
     if (instance_.parameters[i].is_continuous())
       discretized_variables_.push_back({instance_.parameters[i].name});
   }
-  weigh_evidence();
-  measure_outputs();
+  condition_on_fixed_statistics();
+  make_output_grids();
   if (joint_.sums) discretized_variables_.push_back({"the sums"});
 }
 
@@ -41,7 +45,7 @@ bool Experiment::is_constant_in_block(Mask variables) const {
   return variables == 0;
 }
 
-void Experiment::weigh_evidence() {
+void Experiment::condition_on_fixed_statistics() {
   const Mask interest = first_variables(instance_.dimension);
   Expr log_evidence = 0;
   for (const Output& output : joint_.outputs) {
@@ -63,7 +67,8 @@ void Experiment::weigh_evidence() {
 bool Experiment::is_limiting(std::span<const double> point) const {
   if (log_evidence_.is_constant()) return false;
   const Function log_chance(log_evidence_);
-  const ProbeGrid others(region(), log_evidence_.mask() & ~first_variables(instance_.dimension), 4000);
+  const ProbeGrid others(region(), log_evidence_.mask() & ~first_variables(instance_.dimension),
+                         kEvidenceProbes);
   Values at{};
   std::ranges::copy(point, at.begin());
   for (Index i = 0; i < others.size(); ++i) {
@@ -72,17 +77,17 @@ bool Experiment::is_limiting(std::span<const double> point) const {
   return true;
 }
 
-void Experiment::measure_outputs() {
+void Experiment::make_output_grids() {
   Mask tilted = 0;
   for (auto output = joint_.outputs.rbegin(); output != joint_.outputs.rend(); ++output) {
     if (output->role == Role::kFixed || output->law.variable.uses(tilted)) {
       tilted |= output->law.parents() | output->law.variable.mask();
     }
   }
-  Mask roaming = 0;
+  Mask varying = 0;
   for (Output& output : joint_.outputs) {
     Law& law = output.law;
-    check_laws(grids_.size() + 1, roaming |= law.parents(), {});
+    check_laws(grids_.size() + 1, varying |= law.parents(), {});
     std::optional<OutputGrid>& grid = grids_.emplace_back();
     if (output.role == Role::kFixed) continue;
     try {
@@ -120,11 +125,11 @@ std::vector<Expr> Experiment::jumps() const {
   return jumps && std::ranges::none_of(places, is_loose) ? places : std::vector<Expr>();
 }
 
-void Experiment::check_laws(std::size_t outputs, Mask roaming, const Values& at) const {
+void Experiment::check_laws(std::size_t outputs, Mask varying, const Values& at) const {
   std::vector<Function> valid, possible;
   for (const Output& output : std::span(joint_.outputs).first(outputs)) {
     const Law& law = output.law;
-    const bool placed = output.role != Role::kFixed && law.variable.uses(roaming);
+    const bool placed = output.role != Role::kFixed && law.variable.uses(varying);
     valid.emplace_back(law.valid());
     possible.emplace_back(
         placed ? substitute(law.reach.contains(law.variable), {{Expr::variable(kTail), kNegligibleTail}})
@@ -149,7 +154,8 @@ void Experiment::check_laws(std::size_t outputs, Mask roaming, const Values& at)
       if (possible[i](values) == 0) return;
     }
   };
-  ProbeGrid(region(), roaming, std::popcount(roaming) > 1 ? 1000 : 129).for_each(check, at);
+  ProbeGrid(region(), varying, std::popcount(varying) > 1 ? kProbesOverSeveral : kProbesAlongOne)
+      .for_each(check, at);
 }
 
 void Experiment::check_coverage(const Table& points) const {
@@ -162,17 +168,17 @@ void Experiment::check_coverage(const Table& points) const {
   }
 }
 
-void Experiment::explain(std::span<const double> point) const {
+void Experiment::explain_invalid_row(std::span<const double> point) const {
   Values at{};
   std::ranges::copy(point, at.begin());
   const Mask interest = first_variables(instance_.dimension);
-  Mask roaming = 0;
+  Mask varying = 0;
   const Output* suspect = &joint_.outputs.back();
   for (const Output& output : joint_.outputs) {
-    roaming |= output.law.parents();
+    varying |= output.law.parents();
     if (output.law.family == nullptr || output.role == Role::kFixed) suspect = &output;
   }
-  check_laws(joint_.outputs.size(), roaming & ~interest, at);
+  check_laws(joint_.outputs.size(), varying & ~interest, at);
   suspect->source->fail(fmt::format("{} at {}; narrow the range, or cut it with where",
                                     suspect->role == Role::kFixed
                                         ? "the value that " + suspect->name + " is fixed at is impossible"

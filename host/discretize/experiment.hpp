@@ -18,20 +18,20 @@ std::vector<Setting> batch(const Spec& spec);
 
 struct Resolution {
   double fineness = 2;      ///< As in OutputGrid::nodes().
-  std::vector<int> levels;  ///< How often each dial has been refined finer. Missing ones are 0.
+  std::vector<int> levels;  ///< How often each discretised variable has been refined. Missing ones are 0.
   /// Ascending values of the only parameter of interest, at which Experiment::jumps() are resolved exactly.
   std::vector<double> anchors;
 
   /// A first guess, which is usually enough for a smooth law.
   static Resolution for_tolerance(double tolerance);
-  [[nodiscard]] int level(int dial) const { return dial < std::ssize(levels) ? levels[dial] : 0; }
-  [[nodiscard]] Resolution refined(int dial, int steps = 1) const;
+  [[nodiscard]] int level(int variable) const { return variable < std::ssize(levels) ? levels[variable] : 0; }
+  [[nodiscard]] Resolution refined(int variable, int steps = 1) const;
 };
 
 /// Something that is discretised: a continuous output, or the prior of a nuisance parameter.
 struct DiscretizedVariable {
   std::string name;
-  bool rough = false;  ///< A turn doubles the nodes, and may only halve the error.
+  bool rough = false;  ///< A level doubles the nodes, and may only halve the error.
 };
 
 /// A model's channel at one resolution. It refers to its Experiment.
@@ -74,23 +74,23 @@ class Experiment {
  private:
   using OutputGrids = std::vector<std::optional<OutputGrid>>;  ///< One per output, unless it is fixed.
 
-  void measure_outputs();
-  void weigh_evidence();
+  void make_output_grids();
+  void condition_on_fixed_statistics();
   [[nodiscard]] std::vector<Factor> factors(const OutputGrids& grids,
                                             const std::vector<Dimension>& dimensions) const;
-  /// These two take their levels from `dial` on, and advance it.
-  std::vector<Dimension> nuisance_dimensions(const Resolution& resolution, int& dial,
+  /// These two take their levels from the discretised variable `next` on, and advance it.
+  std::vector<Dimension> nuisance_dimensions(const Resolution& resolution, int& next,
                                              Named<Expr>& labels) const;
-  static double fineness_of(const OutputGrid& grid, const Resolution& resolution, int& dial);
+  static double fineness_of(const OutputGrid& grid, const Resolution& resolution, int& next);
   [[nodiscard]] Discretized::Rows rows_of(Assembly assembly) const;
   [[nodiscard]] Discretized discretize_chain(const Resolution& resolution) const;
   [[nodiscard]] Discretized discretize_sums(const Sums& sums, const OutputGrid& grid,
                                             const Resolution& resolution) const;
-  /// Throws if one of the first `outputs` laws is invalid somewhere, as `roaming` varies from `at`.
-  void check_laws(std::size_t outputs, Mask roaming, const Values& at) const;
-  /// Throws if the survey of an output missed where its law lies at one of these points.
+  /// Throws if one of the first `outputs` laws is invalid somewhere, as `varying` varies from `at`.
+  void check_laws(std::size_t outputs, Mask varying, const Values& at) const;
+  /// Throws if the grid of an output missed where its law lies at one of these points.
   void check_coverage(const Table& points) const;
-  [[noreturn]] void explain(std::span<const double> point) const;
+  [[noreturn]] void explain_invalid_row(std::span<const double> point) const;
   /// Of variables that only the rows and blocks set, which cannot tilt a block's law.
   [[nodiscard]] bool is_constant_in_block(Mask variables) const;
 

@@ -1,7 +1,9 @@
 #include "host/discretize/lattice.hpp"
 
 #include <algorithm>
-#include <numeric>
+
+#include "host/numerics/vectors.hpp"
+#include "host/numerics/weights.hpp"
 
 namespace pirp::model {
 namespace {
@@ -14,7 +16,7 @@ using Masses = std::vector<double>;
 }
 
 double mean_of(const Masses& masses, const std::vector<double>& values) {
-  return std::inner_product(masses.begin(), masses.end(), values.begin(), 0.0);
+  return numerics::dot(masses, values);
 }
 
 /// Of components i and j of the sums.
@@ -33,21 +35,24 @@ double covariance_of(const Sums& sums, const Masses& masses, const std::vector<s
 
 /// The greatest step of which all the gaps are whole multiples, by Euclid's algorithm.
 double common_step(const std::vector<double>& gaps) {
-  const double noise = 1e-9 * std::ranges::max(gaps);
+  // Of the largest gap, and of the step. Remainders below these are rounding.
+  constexpr double kNoise = 1e-9, kOffLattice = 1e-8;
+  const double noise = kNoise * std::ranges::max(gaps);
   double step = 0;
   for (double gap : gaps) {
     while (gap > noise) step = std::exchange(gap, std::abs(std::remainder(step, gap)));
   }
   if (step == 0) return 1;
   step = std::ranges::max(gaps) / std::round(std::ranges::max(gaps) / step);
-  const auto is_off = [&](double gap) { return std::abs(std::remainder(gap, step)) > 1e-8 * step; };
+  const auto is_off = [&](double gap) { return std::abs(std::remainder(gap, step)) > kOffLattice * step; };
   if (std::ranges::any_of(gaps, is_off)) give_up("the values of a sum lie on no lattice");
   return step;
 }
 
 /// The next size that transforms quickly.
 int smooth_size(double least) {
-  if (!(least < 1 << 24)) give_up("a sum spreads too widely for its finest detail");
+  constexpr double kLongestTransform = 1 << 24;
+  if (!(least < kLongestTransform)) give_up("a sum spreads too widely for its finest detail");
   for (int size = 4 * static_cast<int>(std::ceil(least / 4));; size += 4) {
     int rest = size;
     for (const int prime : {2, 3, 5}) {
@@ -57,7 +62,7 @@ int smooth_size(double least) {
   }
 }
 
-/// One part's draws of one feature, refined so that the tail in question is the upper one.
+/// One part's draws of one feature, signed so that the tail in question is the upper one.
 struct Tail {
   double count, highest;  ///< Less the mean. All but a negligible share of samples stay below it.
   std::vector<std::pair<double, double>> deviations;  ///< With their masses, descending.
@@ -75,13 +80,19 @@ struct Tail {
   }
 };
 
-/// Chernoff's bound on how far a sum strays above its mean.
+/// Chernoff's bound on how far a sum strays above its mean: the least over rates r of
+/// (log_odds + log E exp(r deviation)) / r. Any rate gives a bound, so a few around the normal law's serve.
 double chernoff(const std::vector<Tail>& tails, double variance, double log_odds) {
   double best = 0, highest = 0;
-  for (const Tail& tail : tails) best += tail.count * tail.highest, highest = std::max(highest, tail.highest);
+  for (const Tail& tail : tails) {
+    best += tail.count * tail.highest;
+    highest = std::max(highest, tail.highest);
+  }
+  constexpr int kTrials = 10;
+  constexpr double kRateRatio = 0.6;
   const double start = 2 * std::min(std::sqrt(2 * log_odds / variance), 4 * log_odds / highest);
-  for (int trial = 0; trial < 10 && best > 0; ++trial) {
-    const double rate = start * std::pow(0.6, trial);
+  for (int trial = 0; trial < kTrials && best > 0; ++trial) {
+    const double rate = start * std::pow(kRateRatio, trial);
     double bound = log_odds;
     for (const Tail& tail : tails) {
       double excess = 0;
@@ -95,93 +106,127 @@ double chernoff(const std::vector<Tail>& tails, double variance, double log_odds
 
 }  // namespace
 
-Lattice::Lattice(const Sums& sums, const Law& draw, const OutputGrid& grid, const Region& region,
-                 double fineness, double log_odds)
+/// The law of one draw on fixed nodes, at points spread over what it depends on.
+class SumLattice::DrawLaws {
+ public:
+  DrawLaws(const Law& draw, const OutputGrid& grid, const Region& region)
+      : nodes(grid.nodes(grid.kind() == OutputGrid::kCells ? kCellFineness : kFineness)),
+        variable_(index_of(draw.variable)),
+        log_mass_(select(grid.band(std::ranges::max(nodes.widths)).contains(draw.variable),
+                         grid.log_mass(Expr::variable(kColumnWeight)), -kInfinity)),
+        probe_(region, draw.parents(),
+               std::popcount(draw.parents()) > 1 ? kProbesOverSeveral : kProbesAlongOne) {
+    for (Index i = 0; i < probe_.size(); ++i) {
+      Values at{};
+      if (!probe_.place(probe_.fractions(i), at)) continue;
+      masses.push_back(masses_at(at));
+      places_.push_back(i);
+    }
+    if (masses.empty()) give_up("the domain is too thin");
+  }
+
+  /// The greatest value of a function of the law, by a local search from the best of the points.
+  [[nodiscard]] double maximum(const std::function<double(const Masses&)>& height) const {
+    const Index best = places_[std::ranges::max_element(masses, {}, height) - masses.begin()];
+    return probe_.maximize(best, [&](const Values& at) { return height(masses_at(at)); });
+  }
+
+  Nodes nodes;
+  std::vector<Masses> masses;
+
+ private:
+  /// They only size the lattice, so a rough rule at a few points serves.
+  static constexpr double kFineness = 3, kCellFineness = 8;
+  static constexpr Index kProbesAlongOne = 17, kProbesOverSeveral = 81;
+
+  [[nodiscard]] Masses masses_at(const Values& at) const {
+    Masses found = log_masses(nodes, log_mass_, variable_, at);
+    if (!std::isfinite(numerics::normalize_log_weights(found))) {
+      throw CannotDiscretize("the density of a draw is undefined, infinite or without mass");
+    }
+    return found;
+  }
+
+  int variable_;
+  Function log_mass_;
+  ProbeGrid probe_;
+  std::vector<Index> places_;
+};
+
+SumLattice::SumLattice(const Sums& sums, const Law& draw, const OutputGrid& grid, const Region& region,
+                       double fineness, double log_odds)
     : sums_(sums), variable_(index_of(draw.variable)), axes_(sums.components.size()) {
-  const std::size_t components = axes_.size();
   std::vector<Expr> all;
-  for (std::size_t j = 0; j < components; ++j) axes_[j] = {sums.components[j].role, true};
+  for (std::size_t j = 0; j < axes_.size(); ++j) axes_[j] = {sums.components[j].role, true};
   for (Sums::Part& part : sums_.parts) {
-    for (std::size_t j = 0; j < components; ++j) {
+    for (std::size_t j = 0; j < axes_.size(); ++j) {
       axes_[j].whole &= draw.discrete || derivative(part.features[j], draw.variable).is(0);
-      all.push_back(part.features[j] = substitute(part.features[j], grid.to_position()));
+      part.features[j] = substitute(part.features[j], grid.to_position());
+      all.push_back(part.features[j]);
     }
   }
   features_ = Function(all);
 
-  const Nodes nodes = grid.nodes(grid.kind() == OutputGrid::kCells ? 8 : 3);
-  const Function log_mass(select(grid.band(std::ranges::max(nodes.widths)).contains(draw.variable),
-                                 grid.log_mass(Expr::variable(kColumnWeight)), -kInfinity));
-  const auto law_at = [&](Values at) {
-    Masses masses;
-    for (std::size_t k = 0; k < nodes.positions.size(); ++k) {
-      at[variable_] = nodes.positions[k];
-      at[kColumnWeight] = nodes.widths[k];
-      masses.push_back(log_mass(at) + nodes.log_weights[k]);
-    }
-    const double top = std::ranges::max(masses);
-    for (double& mass : masses) mass = std::exp(mass - top);
-    const double total = std::accumulate(masses.begin(), masses.end(), 0.0);
-    if (!std::isfinite(total))
-      throw CannotDiscretize("the density of a draw is undefined, infinite or without mass");
-    for (double& mass : masses) mass /= total;
-    return masses;
-  };
-  const ProbeGrid probe(region, draw.parents(), std::popcount(draw.parents()) > 1 ? 81 : 17);
-  std::vector<Masses> laws;
-  std::vector<Index> places;
-  for (Index i = 0; i < probe.size(); ++i) {
-    if (Values at{}; probe.place(probe.fractions(i), at)) laws.push_back(law_at(at)), places.push_back(i);
-  }
-  if (laws.empty()) give_up("the domain is too thin");
-  shear(laws, features_at(nodes.positions));
-  const Features features = features_at(nodes.positions);
+  const DrawLaws laws(draw, grid, region);
+  shear(laws.masses, features_at(laws.nodes.positions));
+  const Features features = features_at(laws.nodes.positions);
   references_.resize(features.size());
   extremes_.assign(features.size(), {kInfinity, -kInfinity});
-
-  for (std::size_t j = 0; j < components; ++j) {
-    choose_step(j, laws, features, fineness);
-    LatticeAxis& axis = axes_[j];
-    double stray[2] = {}, ends[2] = {};
-    for (const int upper : {0, 1}) {
-      const double side = 2 * upper - 1;
-      const auto mean = [&](const Masses& masses) {
-        double total = 0;
-        for (std::size_t p = 0; p < sums.parts.size(); ++p)
-          total += sums.parts[p].count * mean_of(masses, features[p * components + j]);
-        return side * total;
-      };
-      for (const Masses& masses : laws) {
-        std::vector<Tail> tails;
-        for (std::size_t p = 0; p < sums.parts.size(); ++p) {
-          const std::vector<double>& values = features[p * components + j];
-          const double extreme =
-              mean_of(masses, values) +
-              side * tails.emplace_back(sums.parts[p].count, masses, values, side, log_odds).highest;
-          auto& [low, high] = extremes_[p * components + j];
-          low = std::min(low, extreme), high = std::max(high, extreme);
-        }
-        stray[upper] =
-            std::max(stray[upper], chernoff(tails, covariance_of(sums_, masses, features, j, j), log_odds));
-      }
-      const Index best = places[std::ranges::max_element(laws, {}, mean) - laws.begin()];
-      ends[upper] = side * (probe.climb(best, [&](const Values& at) { return mean(law_at(at)); }) +
-                            1.05 * stray[upper]);
-    }
-    axis.window = smooth_size(1.1 * (stray[0] + stray[1]) / axis.step + 3);
-    axis.below = (stray[0] + (axis.window * axis.step - stray[0] - stray[1]) / 2) / axis.step;
-    if (!((ends[1] - ends[0]) / axis.step < kMaxNodes)) give_up("a sum needs too many values");
-    axis.first = std::llround((ends[0] - axis.origin) / axis.step) - 1;
-    axis.last = std::llround((ends[1] - axis.origin) / axis.step) + 1;
-    if (axis.role != Role::kFixed) continue;
-    const double cell = (sums.components[j].fixed - axis.origin) / axis.step;
-    if (std::abs(cell - std::round(cell)) > 1e-6)
-      sums.components[j].source->fail("the statistic cannot take the value that it is fixed at");
-    axis.first = axis.last = std::llround(cell);
+  for (std::size_t j = 0; j < axes_.size(); ++j) {
+    choose_step(j, laws.masses, features, fineness);
+    choose_window(j, laws, features, log_odds);
   }
 }
 
-Lattice::Features Lattice::features_at(std::span<const double> positions) const {
+double SumLattice::largest_stray(std::size_t j, int side, const DrawLaws& laws, const Features& features,
+                                 double log_odds) {
+  double largest = 0;
+  for (const Masses& masses : laws.masses) {
+    std::vector<Tail> tails;
+    for (std::size_t p = 0; p < sums_.parts.size(); ++p) {
+      const std::vector<double>& values = features[p * axes_.size() + j];
+      const Tail& tail = tails.emplace_back(sums_.parts[p].count, masses, values, side, log_odds);
+      const double extreme = mean_of(masses, values) + side * tail.highest;
+      auto& [low, high] = extremes_[p * axes_.size() + j];
+      low = std::min(low, extreme);
+      high = std::max(high, extreme);
+    }
+    largest = std::max(largest, chernoff(tails, covariance_of(sums_, masses, features, j, j), log_odds));
+  }
+  return largest;
+}
+
+void SumLattice::choose_window(std::size_t j, const DrawLaws& laws, const Features& features,
+                               double log_odds) {
+  // For laws between the points that were tried.
+  constexpr double kEndMargin = 1.05, kWindowMargin = 1.1, kSpareCells = 3;
+  const auto mean = [&](const Masses& masses) {
+    double total = 0;
+    for (std::size_t p = 0; p < sums_.parts.size(); ++p) {
+      total += sums_.parts[p].count * mean_of(masses, features[p * axes_.size() + j]);
+    }
+    return total;
+  };
+  const double below = largest_stray(j, -1, laws, features, log_odds);
+  const double above = largest_stray(j, 1, laws, features, log_odds);
+  const double low = -laws.maximum([&](const Masses& masses) { return -mean(masses); }) - kEndMargin * below;
+  const double high = laws.maximum(mean) + kEndMargin * above;
+
+  LatticeAxis& axis = axes_[j];
+  axis.window = smooth_size(kWindowMargin * (below + above) / axis.step + kSpareCells);
+  axis.below = (below + (axis.window * axis.step - below - above) / 2) / axis.step;
+  if (!((high - low) / axis.step < kMaxNodes)) give_up("a sum needs too many values");
+  axis.first = std::llround((low - axis.origin) / axis.step) - 1;
+  axis.last = std::llround((high - axis.origin) / axis.step) + 1;
+  if (axis.role != Role::kFixed) return;
+  const double cell = (sums_.components[j].fixed - axis.origin) / axis.step;
+  if (std::abs(cell - std::round(cell)) > kCountRounding) {
+    sums_.components[j].source->fail("the statistic cannot take the value that it is fixed at");
+  }
+  axis.first = axis.last = std::llround(cell);
+}
+
+SumLattice::Features SumLattice::features_at(std::span<const double> positions) const {
   Features all(features_.outputs());
   std::vector<double> row(all.size());
   Values at{};
@@ -199,7 +244,7 @@ Lattice::Features Lattice::features_at(std::span<const double> positions) const 
 
 /// Takes from each continuous part of T its mean regression on the sums before it. That loses nothing, and
 /// lets a coarser lattice serve.
-void Lattice::shear(const std::vector<Masses>& laws, const Features& original) {
+void SumLattice::shear(const std::vector<Masses>& laws, const Features& original) {
   Features features = original;
   const std::size_t components = axes_.size();
   for (std::size_t j = 1; j < components; ++j) {
@@ -227,8 +272,8 @@ void Lattice::shear(const std::vector<Masses>& laws, const Features& original) {
   features_ = Function(all);
 }
 
-void Lattice::choose_step(std::size_t j, const std::vector<Masses>& laws, const Features& features,
-                          double fineness) {
+void SumLattice::choose_step(std::size_t j, const std::vector<Masses>& laws, const Features& features,
+                             double fineness) {
   LatticeAxis& axis = axes_[j];
   std::vector<double> gaps;
   for (std::size_t p = 0; p < sums_.parts.size(); ++p) {
@@ -249,11 +294,12 @@ void Lattice::choose_step(std::size_t j, const std::vector<Masses>& laws, const 
   double least = kInfinity;
   for (const Masses& masses : laws) {
     // Draws that hardly any sample holds may dominate the variance, but do not widen the density's peak.
+    constexpr double kUnusualLogOdds = 4;
     Features usual = features;
     for (std::size_t i = 0; i < usual.size(); ++i) {
       const double mean = mean_of(masses, usual[i]), count = sums_.parts[i / axes_.size()].count;
       const auto end = [&](double side) {
-        return mean + side * Tail(count, masses, features[i], side, 4).deviations[0].first;
+        return mean + side * Tail(count, masses, features[i], side, kUnusualLogOdds).deviations[0].first;
       };
       const double low = end(-1), high = std::max(low, end(1));
       for (double& value : usual[i]) value = std::clamp(value, low, high);
@@ -269,7 +315,7 @@ void Lattice::choose_step(std::size_t j, const std::vector<Masses>& laws, const 
   axis.step = std::sqrt(std::max(least, 0.0)) / fineness;
 }
 
-double Lattice::cells_between(double from, double to) const {
+double SumLattice::cells_between(double from, double to) const {
   const Features ends = features_at(std::array{from, (from + to) / 2, to});
   double cells = 0;
   for (std::size_t i = 0; i < ends.size(); ++i) {
@@ -281,7 +327,7 @@ double Lattice::cells_between(double from, double to) const {
   return cells;
 }
 
-SumProgram Lattice::program(const Nodes& nodes) const {
+SumProgram SumLattice::program(const Nodes& nodes) const {
   constexpr double kMostWork = 4e8;
   const std::size_t components = axes_.size(), unused = SumProgram::kMaxComponents - components;
   SumProgram program{.nodes = static_cast<int>(nodes.positions.size())};

@@ -1,4 +1,8 @@
 // The lattice on which sums of a sample get their law by Fourier inversion.
+//
+// The characteristic function of a sum of n draws is that of one draw to the power n. Sampling it at the
+// frequencies of a window wraps the law around that window, so the window has to hold all but a negligible
+// mass. Its size comes from Chernoff's bound, and the step from the narrowest law of the family.
 #pragma once
 
 #include <array>
@@ -22,12 +26,12 @@ struct LatticeAxis {
   [[nodiscard]] Index size() const { return last - first + 1; }
 };
 
-class Lattice {
+class SumLattice {
  public:
   /// `grid` measures `draw`. A window leaves out a mass of exp(-log_odds) on each side. Throws
   /// CannotDiscretize.
-  Lattice(const Sums& sums, const Law& draw, const OutputGrid& grid, const Region& region, double fineness,
-          double log_odds);
+  SumLattice(const Sums& sums, const Law& draw, const OutputGrid& grid, const Region& region, double fineness,
+             double log_odds);
 
   [[nodiscard]] const std::vector<LatticeAxis>& axes() const { return axes_; }
   /// How many cells the sums move by as a draw goes from one position to another, where that matters.
@@ -37,10 +41,16 @@ class Lattice {
  private:
   /// The features at some positions: by part and component, and then by position.
   using Features = std::vector<std::vector<double>>;
+  class DrawLaws;
+
   [[nodiscard]] Features features_at(std::span<const double> positions) const;
   void shear(const std::vector<std::vector<double>>& laws, const Features& features);
   void choose_step(std::size_t j, const std::vector<std::vector<double>>& laws, const Features& features,
                    double fineness);
+  /// How far component j can stray from its mean on one side, under any of the laws.
+  double largest_stray(std::size_t j, int side, const DrawLaws& laws, const Features& features,
+                       double log_odds);
+  void choose_window(std::size_t j, const DrawLaws& laws, const Features& features, double log_odds);
 
   Sums sums_;
   int variable_;

@@ -106,6 +106,7 @@ void SumRows::unwrap(const double* masses, const double* periodic, double weight
 
 std::unique_ptr<Channel> SumRows::operator()(Backend& backend, Channel& draws) const {
   constexpr Index kTileDoubles = 1 << 21;
+  // A rarer condition leaves only the transform's rounding.
   constexpr double kRarest = 1e-8;
   const Index count = draws.shape().rows, laws = blocks_ * terms_, nodes = program_.nodes;
   const Index tile = std::max<Index>(1, kTileDoubles / (laws * std::max(nodes, program_.cells())));

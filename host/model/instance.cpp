@@ -3,18 +3,22 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <numeric>
 
 #include "host/expr/suggestion.hpp"
+#include "host/numerics/weights.hpp"
 #include "pirp/error.hpp"
 
 namespace pirp::model {
 namespace {
 
-void rescale_to_one(std::vector<double>& weights) {
-  const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
-  for (double& weight : weights) weight /= total;
-}
+/// A typed value names a listed one if they agree to the digits that pirp prints.
+constexpr double kSameValue = 1e-12;
+/// How many points are tried for a cost that is not finite, and for the size of a cut's formula.
+constexpr Index kCostProbes = 1024, kScaleProbes = 64;
+/// A domain that holds none of this many points counts as empty.
+constexpr Index kMostProbes = 1'000'000;
+/// A cut is scaled to order 1, and kept finite, so that searches can follow its slope.
+constexpr double kLargestExcess = 1e3;
 
 void read_values(const Parameter& parameter, const Scope& scope, FreeParameter& into) {
   std::map<double, double> listed;
@@ -27,7 +31,7 @@ void read_values(const Parameter& parameter, const Scope& scope, FreeParameter& 
     into.values.push_back(value);
     into.weights.push_back(weight);
   }
-  rescale_to_one(into.weights);
+  numerics::normalize_weights(into.weights);
   into.low = into.values.front();
   into.high = into.values.back();
 }
@@ -45,7 +49,10 @@ void read_range(const Parameter& parameter, const Scope& scope, FreeParameter& i
     fail("is unbounded, so the capacity may be infinite; pick a finite range");
   }
   into.is_range = low < high;
-  if (low == high) into.values = {low}, into.weights = {1};
+  if (low == high) {
+    into.values = {low};
+    into.weights = {1};
+  }
   const auto last = static_cast<double>(parameter.points - 1);
   for (Index i = 0; into.is_range && i < parameter.points; ++i) {
     into.values.push_back(std::lerp(low, high, static_cast<double>(i) / last));
@@ -82,14 +89,14 @@ void read_prior(const Definition& definition, const Scope& scope, int variable, 
       source.fail(fmt::format("the density is not finite at the grid point {}; leave out points", value));
     }
   }
-  const double top = std::ranges::max(into.weights);
-  if (std::isinf(top)) source.fail("the prior has no mass on the grid");
-  for (double& weight : into.weights) weight = std::exp(weight - top);
-  rescale_to_one(into.weights);
+  if (std::isinf(numerics::normalize_log_weights(into.weights)))
+    source.fail("the prior has no mass on the grid");
 }
 
 void check_fixed(const FreeParameter& parameter, double value) {
-  const auto matches = [&](double listed) { return std::abs(listed - value) <= 1e-12 * std::abs(value); };
+  const auto matches = [&](double listed) {
+    return std::abs(listed - value) <= kSameValue * std::abs(value);
+  };
   if (parameter.is_range ? value >= parameter.low && value <= parameter.high && std::isfinite(value)
                          : std::ranges::any_of(parameter.values, matches)) {
     return;
@@ -133,7 +140,7 @@ void add_constraint(const Syntax& tree, const Formula& source, Instance& instanc
   const Mask interest = first_variables(instance.dimension);
   if (cost.uses(~interest)) source.fail("only parameters of interest may be constrained");
   const Function price(sign * cost);
-  ProbeGrid(instance.region, interest, 1024).for_each([&](const Values& at) {
+  ProbeGrid(instance.region, interest, kCostProbes).for_each([&](const Values& at) {
     if (!std::isfinite(price(at)))
       source.fail("the cost is not finite at " + instance.describe(at, interest));
   });
@@ -227,18 +234,19 @@ void Instance::cut(const Expr& excess, bool strict) {
   const Function raw(excess);
   const Region uncut{region.extents};
   double scale = 0;
-  ProbeGrid(uncut, excess.mask(), 64).for_each([&](const Values& at) {
+  ProbeGrid(uncut, excess.mask(), kScaleProbes).for_each([&](const Values& at) {
     if (std::isfinite(raw(at))) scale = std::max(scale, std::abs(raw(at)));
   });
   const Expr scaled = excess / (scale > 0 ? scale : 1) + (strict ? 4 * Domain::kCutSlack : 0);
-  domain.cuts.emplace_back(Function(select(equal(scaled, scaled), clamp(scaled, -1e3, 1e3), 1)));
+  domain.cuts.emplace_back(
+      Function(select(equal(scaled, scaled), clamp(scaled, -kLargestExcess, kLargestExcess), 1)));
   region.cuts = domain.cuts;
   region.cut_variables = first_variables(dimension);
 }
 
 Table Instance::spread(Index count) const {
   Table points{dimension};
-  for (Index budget = count; 2 * points.size() < count && budget < 1'000'000; budget *= 8) {
+  for (Index budget = count; 2 * points.size() < count && budget < kMostProbes; budget *= 8) {
     points.values.clear();
     const ProbeGrid probe(region, first_variables(dimension), budget);
     probe.for_each([&](const Values& at) { points.push_back(std::span(at).first(dimension)); });

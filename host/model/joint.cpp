@@ -41,7 +41,7 @@ Expr Joint::add(Output output, const Expr& value) {
   if (output.role == Role::kEach || output.role == Role::kFixed) {
     output.role = Role::kFixed;
     const double whole = std::round(value.value());
-    if (output.law.discrete && std::abs(value.value() - whole) > 1e-6) {
+    if (output.law.discrete && std::abs(value.value() - whole) > kCountRounding) {
       output.source->fail(fmt::format("{} cannot take the value that it is fixed at", output.name));
     }
     output.law =

@@ -8,6 +8,9 @@
 
 namespace pirp::model {
 
+/// A count may be fixed through a mean that is typed to a few digits, and so be this far from whole.
+inline constexpr double kCountRounding = 1e-6;
+
 /// One link of the chain. Its law may use the parameters and the outputs before it.
 struct Output {
   std::string name;

@@ -3,11 +3,23 @@
 #include <algorithm>
 #include <random>
 
+#include "host/numerics/pattern_search.hpp"
+
 namespace pirp::model {
+namespace {
+
+/// With three points on each of many axes, a lattice may pass its budget by this factor.
+constexpr Index kMostOverBudget = 8;
+/// Scattered points are drawn from beyond the box, so that a share of them lands on its faces. Cuts such as
+/// a + b + c <= 1 leave mostly the low ones.
+constexpr double kLowOverhang = 0.3, kHighOverhang = 0.1;
+/// Of an extent. A smooth maximum is then right to rounding.
+constexpr double kFinestStep = 0x1p-24;
+
+}  // namespace
 
 Extent Extent::of(std::span<const double> values, bool exhaustive) {
-  constexpr Index kMostValues = 20'001;
-  const Index given = std::ssize(values), kept = std::min(given, kMostValues);
+  const Index given = std::ssize(values), kept = std::min(given, Index{kMostValues});
   Extent extent{values.front(), values.back(), {values.front()}, exhaustive && kept == given};
   for (Index i = 1; i < kept; ++i) extent.values.push_back(values[i * (given - 1) / (kept - 1)]);
   return extent;
@@ -30,31 +42,30 @@ ProbeGrid::ProbeGrid(const Region& region, Mask variables, Index budget)
   };
   // Short lists go first, and leave more of the budget to the rest.
   std::ranges::stable_sort(variables_, {}, listed);
+  std::vector<Index> counts;
   for (const int variable : variables_) {
     const double share = std::pow(static_cast<double>(budget) / static_cast<double>(size_),
-                                  1.0 / static_cast<double>(variables_.size() - counts_.size()));
-    counts_.push_back(std::min(listed(variable), std::max<Index>(3, static_cast<Index>(share + 1e-9) | 1)));
-    size_ *= counts_.back();
-    if (size_ > 8 * budget) {
-      counts_.clear();
+                                  1.0 / static_cast<double>(variables_.size() - counts.size()));
+    // An odd count has a point in the middle. The root of a perfect power may round to just below it.
+    const Index odd_count = static_cast<Index>(share + kEdgeRounding) | 1;
+    size_ *= counts.emplace_back(std::min(listed(variable), std::max<Index>(3, odd_count)));
+    if (size_ > kMostOverBudget * budget) {
       size_ = budget;
       return;
     }
   }
+  lattice_.emplace(std::move(counts), numerics::ProductGrid::Order::kFirstAxisFastest);
 }
 
 std::vector<double> ProbeGrid::fractions(Index i) const {
-  std::vector<double> all;
-  for (const Index count : counts_) {
-    all.push_back(static_cast<double>(i % count) / static_cast<double>(std::max<Index>(count - 1, 1)));
-    i /= count;
+  std::vector<double> all(variables_.size());
+  if (lattice_) {
+    for (int k = 0; k < lattice_->axes(); ++k) all[k] = lattice_->fraction(i, k);
+  } else if (i > 0) {
+    std::mt19937_64 random(i);
+    std::uniform_real_distribution<double> spread(-kLowOverhang, 1 + kHighOverhang);
+    for (double& fraction : all) fraction = std::clamp(spread(random), 0.0, 1.0);
   }
-  if (all.size() == variables_.size()) return all;
-  // The overhang puts a share of the points on the faces.
-  std::mt19937_64 random(i);
-  std::uniform_real_distribution<double> spread(-0.3, 1.1);
-  while (all.size() < variables_.size())
-    all.push_back(std::clamp(spread(random), 0.0, 1.0) * (i == 0 ? 0 : 1));
   return all;
 }
 
@@ -68,10 +79,8 @@ bool ProbeGrid::place(std::span<const double> fractions, Values& values) const {
 
 std::vector<Index> ProbeGrid::neighbours(Index i) const {
   std::vector<Index> next;
-  Index stride = 1;
-  for (const Index count : counts_) {
-    if (i / stride % count + 1 < count) next.push_back(i + stride);
-    stride *= count;
+  for (int k = 0; lattice_ && k < lattice_->axes(); ++k) {
+    if (const std::optional<Index> neighbour = lattice_->neighbour(i, k, 1)) next.push_back(*neighbour);
   }
   return next;
 }
@@ -82,26 +91,20 @@ void ProbeGrid::for_each(const std::function<void(const Values&)>& visit, Values
   }
 }
 
-double ProbeGrid::climb(Index i, const std::function<double(const Values&)>& height) const {
-  std::vector<double> at = fractions(i);
+double ProbeGrid::maximize(Index i, const std::function<double(const Values&)>& height) const {
   Values values{};
-  place(at, values);
-  double best = height(values);
-  for (int halving = 1; halving <= 24; ++halving) {
-    for (double& fraction : at) {
-      for (const double step : {std::ldexp(1, -halving), std::ldexp(-1, -halving)}) {
-        const double before = fraction;
-        fraction = std::clamp(before + step, 0.0, 1.0);
-        const double reached = fraction != before && place(at, values) ? height(values) : best;
-        if (reached > best) {
-          best = reached;
-        } else {
-          fraction = before;
-        }
-      }
-    }
-  }
-  return best;
+  place(fractions(i), values);
+  const double start = height(values);
+  if (!std::isfinite(start)) return start;
+  // The search takes its values to be of order 1. A power of 2 scales them exactly.
+  const double unit = start == 0 ? 1 : std::exp2(std::logb(start));
+  const auto evaluate = [&](std::vector<double> at) {
+    for (double& fraction : at) fraction = std::clamp(fraction, 0.0, 1.0);
+    const double value = place(at, values) ? height(values) / unit : NAN;
+    return numerics::PointValue{std::move(at), std::isnan(value) ? -kInfinity : value};
+  };
+  const numerics::PatternSearch search{evaluate, std::vector<double>(variables_.size(), 1), kFinestStep};
+  return unit * search.maximize({fractions(i), start / unit}, 0.5).value;
 }
 
 }  // namespace pirp::model

@@ -6,10 +6,13 @@
 
 #include "host/model/variables.hpp"
 #include "host/numerics/domain.hpp"
+#include "host/numerics/product_grid.hpp"
 
 namespace pirp::model {
 
 struct Extent {
+  static constexpr Index kMostValues = 20'001;
+
   double low = 0, high = 0;
   std::vector<double> values;  ///< Ascending samples. Empty: spread evenly from low to high.
   bool exhaustive = false;     ///< The variable takes no other value.
@@ -41,12 +44,12 @@ class ProbeGrid {
   /// Visits each point inside the region. Other variables keep their values in `values`.
   void for_each(const std::function<void(const Values&)>& visit, Values values = {}) const;
   /// The highest value that a local search finds from point `i`.
-  [[nodiscard]] double climb(Index i, const std::function<double(const Values&)>& height) const;
+  [[nodiscard]] double maximize(Index i, const std::function<double(const Values&)>& height) const;
 
  private:
   const Region& region_;
   std::vector<int> variables_;
-  std::vector<Index> counts_;  ///< Empty where the points are scattered.
+  std::optional<numerics::ProductGrid> lattice_;  ///< None where the points are scattered.
   Index size_ = 1;
   bool cut_;
 };

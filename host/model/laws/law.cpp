@@ -3,6 +3,12 @@
 #include "host/model/laws/family.hpp"
 
 namespace pirp::model {
+Expr Tails::mass_between(const Expr& x, const Expr& from, const Expr& to) const {
+  const auto at = [&](const Expr& tail, const Expr& place) { return substitute(tail, {{x, place}}); };
+  return max(select(at(below, from) < 0.5, at(below, to) - at(below, from), at(above, from) - at(above, to)),
+             0);
+}
+
 Expr Law::valid() const {
   Expr all = 1;
   for (const Check& check : checks) all *= check.holds;

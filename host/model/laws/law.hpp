@@ -30,6 +30,9 @@ struct Bump {
 /// P(X <= x) and P(X > x), each accurate where it is small. They hold on the whole line.
 struct Tails {
   Expr below, above;
+
+  /// P(from < X <= to), from the smaller tail. `x` is the variable that the tails are in.
+  [[nodiscard]] Expr mass_between(const Expr& x, const Expr& from, const Expr& to) const;
 };
 
 /// Tails of mass exp(-kNegligibleTail), two for each output, add up to less than kNegligibleMass.

@@ -5,12 +5,30 @@
 #include <algorithm>
 #include <numbers>
 
+#include "common/invariant.hpp"
+#include "host/numerics/gauss_legendre.hpp"
+
 namespace pirp::model {
 namespace {
 
 /// The knots' steps are blurred by a normal kernel this wide, which makes the stretching an entire function.
 constexpr double kBlur = 1.5;
 constexpr Index kBlurReach = 13, kSpareKnots = kBlurReach + 2;
+/// Steps grow by this share of the distance from the nearest bump. In far tails they grow up to twice as
+/// fast.
+constexpr double kGrading = 0.25, kFarTailLogRatio = 12;
+/// Places closer than this, relative to their size, have too few doubles between them to be told apart.
+constexpr double kLeastRelativeStep = 1e3 * kEpsilon;
+/// A further step could overflow.
+constexpr double kLargestPlace = 1e305;
+/// The logarithm of a mass is a difference of terms as large as the count, whose rounding would show.
+constexpr double kLargestCount = 1e10;
+/// Each break that is sorted into a cell's formula doubles its size.
+constexpr std::size_t kMostCutsInCell = 4;
+constexpr int kNodesInPanel = 5;
+/// A panel under 1 / kSliverRatio of the usual width needs only two nodes, unless it is within about as many
+/// of its own widths of a singular place.
+constexpr double kSliverRatio = 25;
 
 void refuse_over_limit(double count) {
   if (count <= kMaxNodes) return;
@@ -23,7 +41,7 @@ Expr split_cell_mass(const Law& law, const Expr& left, const Expr& right) {
   std::vector<Expr> cuts = {clamp(left, law.support.low, law.support.high)};
   const Expr last = clamp(right, law.support.low, law.support.high);
   for (Expr place : law.breaks) {
-    if (place.is_constant() || cuts.size() > 4) continue;
+    if (place.is_constant() || cuts.size() > kMostCutsInCell) continue;
     place = clamp(place, cuts[0], last);
     for (std::size_t i = 1; i < cuts.size(); ++i)
       place = max(std::exchange(cuts[i], min(cuts[i], place)), place);
@@ -39,7 +57,36 @@ Expr split_cell_mass(const Law& law, const Expr& left, const Expr& right) {
   return mass;
 }
 
+/// Where the density may be like a root, panels shrink towards the place: by halves at first, and then
+/// faster, since they hold ever less of the mass.
+void add_graded_edges(double place, double scale, double spacing, std::vector<double>& edges) {
+  constexpr double kSmallestShare = 1e-30, kGradedLength = 24;
+  const double least = std::max(10 * kLeastRelativeStep * std::abs(place), kSmallestShare * scale);
+  double gap = 2 * scale * spacing;
+  for (int k = 0; k < kGradedLength / spacing; ++k) {
+    gap /= std::exp2(1 + std::pow(2 * k * spacing / kGradedLength, 2));
+    if (!(gap > least)) return;
+    edges.insert(edges.end(), {place - gap, place + gap});
+  }
+}
+
 }  // namespace
+
+void Nodes::add(double position, double weight, double width) {
+  positions.push_back(position);
+  log_weights.push_back(weight == 1 ? 0 : std::log(weight));
+  widths.push_back(width);
+}
+
+std::vector<double> log_masses(const Nodes& nodes, const Function& log_mass, int variable, Values at) {
+  std::vector<double> logs = nodes.log_weights;
+  for (std::size_t i = 0; i < logs.size(); ++i) {
+    at[variable] = nodes.positions[i];
+    at[kColumnWeight] = nodes.widths[i];
+    logs[i] += log_mass(at);
+  }
+  return logs;
+}
 
 OutputGrid::OutputGrid(const Law& law, const Region& region, double tail, const std::optional<Law>& guide)
     : law_(law.with({{Expr::variable(kTail), tail}})) {
@@ -60,15 +107,14 @@ OutputGrid::OutputGrid(const Law& law, const Region& region, double tail, const 
                      is_past(transform_.to_line(bulk.reach.high) - profile_.high - slack));
   }
   if (kind_ != kCounts) {
-    march();
+    place_knots();
     return;
   }
   profile_.low = std::ceil(std::fmax(profile_.low - kEdgeRounding, law.support.low.value()));
   profile_.high = std::floor(std::fmin(profile_.high + kEdgeRounding, law.support.high.value()));
   if (profile_.low > profile_.high) throw CannotDiscretize("the support holds no whole number");
   refuse_over_limit(profile_.high - profile_.low);
-  // The logarithm of a mass is a difference of terms as large as the count, whose rounding would show.
-  if (std::max(profile_.high, -profile_.low) > 1e10)
+  if (std::max(profile_.high, -profile_.low) > kLargestCount)
     throw CannotDiscretize("counts beyond 1e10 lose too much to rounding");
 }
 
@@ -78,7 +124,7 @@ void OutputGrid::pin(const Region& part) {
 
 /// True if that is all of them. Of those that move, it keeps their places at the region's corners.
 bool OutputGrid::list_breaks(const Region& region) {
-  constexpr Index kMostPlaces = 20'001;
+  constexpr Index kMostPlaces = Extent::kMostValues;
   bool complete = true;
   for (const Expr& place : law_.all_breaks()) {
     double count = 1;
@@ -98,15 +144,13 @@ bool OutputGrid::list_breaks(const Region& region) {
   return complete;
 }
 
-void OutputGrid::march() {
+void OutputGrid::place_knots() {
   auto& stretches = profile_.stretches;
   std::ranges::sort(stretches, {}, &Stretch::scale);
   double needed = 0;
   for (const Stretch& s : stretches) needed = std::max(needed, (s.to - s.from) / s.scale);
   refuse_over_limit(needed * 16);
 
-  // Steps grow with the distance from the nearest bump, and faster in far tails.
-  constexpr double kGrading = 0.25;
   const Stretch* nearest = stretches.data();
   const auto step_at = [&](double u) {
     const auto demand = [&](const Stretch& s) {
@@ -116,15 +160,16 @@ void OutputGrid::march() {
     for (auto s = stretches.begin(); s != stretches.end() && s->scale < step; ++s) {
       if (demand(*s) < step) step = demand(*(nearest = &*s));
     }
-    return step * std::min(2.0, 1 + std::log(step / nearest->scale) / 12);
+    return step * std::min(2.0, 1 + std::log(step / nearest->scale) / kFarTailLogRatio);
   };
   const auto walk = [&](double u, int side, double end) {
     for (Index spare = 0; spare < kSpareKnots;) {
       const double step = step_at(u);
-      if (step < 1e3 * kEpsilon * std::abs(u))
+      if (step < kLeastRelativeStep * std::abs(u))
         throw CannotDiscretize("the law is too narrow for its distance from 0");
       knots_.push_back(u += side * step);
-      if (!(std::abs(u) < 1e305)) throw CannotDiscretize("the law spreads beyond the range of a double");
+      if (!(std::abs(u) < kLargestPlace))
+        throw CannotDiscretize("the law spreads beyond the range of a double");
       if (side * (u - end) > 0) ++spare;
       refuse_over_limit(4 * static_cast<double>(knots_.size()));
     }
@@ -163,67 +208,59 @@ std::vector<std::pair<double, double>> OutputGrid::stretched(double spacing) con
 std::vector<double> OutputGrid::edges(double spacing) const {
   std::vector<double> all = breaks_;
   for (const auto& point : stretched(spacing)) all.push_back(point.first);
-  // Where the density may be like a root, panels shrink geometrically towards the fixed breaks.
-  for (const Expr& place : law_.singular&& kind_ != kSmooth ? law_.all_breaks() : std::vector<Expr>()) {
-    if (!std::isfinite(place.value())) continue;
-    const double least =
-        std::max(1e4 * kEpsilon * std::abs(place.value()), 1e-30 * profile_.stretches[0].scale);
-    double gap = profile_.stretches[0].scale * spacing * 2;
-    for (int k = 0; k < 24 / spacing && (gap /= std::exp2(1 + std::pow(k * spacing / 12, 2))) > least; ++k) {
-      all.insert(all.end(), {place.value() - gap, place.value() + gap});
+  if (law_.singular && kind_ != kSmooth) {
+    for (const Expr& place : law_.all_breaks()) {
+      if (std::isfinite(place.value()))
+        add_graded_edges(place.value(), profile_.stretches[0].scale, spacing, all);
     }
   }
   std::erase_if(all, [&](double edge) { return edge < profile_.low || edge > profile_.high; });
   all.insert(all.end(), {profile_.low, profile_.high});
   std::ranges::sort(all);
-  const auto coincide = [](double a, double b) { return b - a <= 1e3 * kEpsilon * std::abs(a); };
+  const auto coincide = [](double a, double b) { return b - a <= kLeastRelativeStep * std::abs(a); };
   all.erase(std::unique(all.begin(), all.end(), coincide), all.end());
   return all;
 }
 
-Nodes OutputGrid::nodes(double fineness, const std::function<double(double, double)>& detail) const {
+Nodes OutputGrid::nodes(double fineness, const Detail& detail) const {
   Nodes nodes;
-  const auto add = [&](double position, double weight, double width) {
-    nodes.positions.push_back(position);
-    nodes.log_weights.push_back(weight == 1 ? 0 : std::log(weight));
-    nodes.widths.push_back(width);
-  };
   if (kind_ == kCounts) {
-    for (Index k = 0; k <= std::llround(profile_.high - profile_.low); ++k)
-      add(profile_.low + static_cast<double>(k), 1, 0);
+    const Index last = std::llround(profile_.high - profile_.low);
+    for (Index k = 0; k <= last; ++k) nodes.add(profile_.low + static_cast<double>(k), 1);
   } else if (kind_ == kSmooth && !detail) {
-    for (const auto& [position, weight] : stretched(1 / fineness)) add(position, weight, 0);
+    for (const auto& [position, weight] : stretched(1 / fineness)) nodes.add(position, weight);
   } else {
-    constexpr std::pair<double, double> kGauss[] = {{-0.9061798459386640, 0.2369268850561891},
-                                                    {-0.5384693101056831, 0.4786286704993665},
-                                                    {0, 0.5688888888888889},
-                                                    {0.5384693101056831, 0.4786286704993665},
-                                                    {0.9061798459386640, 0.2369268850561891}};
-    const std::vector<double> cuts = edges((kind_ == kCells ? 1 : 2) / fineness);
-    const std::vector<Expr> singular = law_.singular ? law_.all_breaks() : std::vector<Expr>();
-    const auto is_sliver = [&](double middle, double half) {
-      const auto knot = std::ranges::upper_bound(knots_, middle);
-      const auto is_near = [&](const Expr& place) {
-        return std::abs(place.value() - middle) < 50 * half * fineness;
-      };
-      return half * fineness < (knot[0] - knot[-1]) / 25 && !detail &&
-             std::ranges::none_of(singular, is_near);
-    };
-    for (std::size_t i = 1; i < cuts.size(); ++i) {
-      const double pieces =
-          detail ? std::floor(detail(cuts[i - 1], cuts[i]) * (kind_ == kCells ? 2 : 0.5)) + 1 : 1;
-      refuse_over_limit(static_cast<double>(nodes.positions.size()) + 5 * pieces);
-      const double half = (cuts[i] - cuts[i - 1]) / (2 * pieces);
-      for (int piece = 0; piece < pieces; ++piece) {
-        const double middle = cuts[i - 1] + (2 * piece + 1) * half;
-        if (kind_ == kCells) {
-          add(middle, 1, 2 * half);
-        } else if (is_sliver(middle, half)) {
-          for (const double side : {-1, 1}) add(middle + side * half * std::numbers::inv_sqrt3, half, 0);
-        } else {
-          for (const auto& [x, weight] : kGauss) add(middle + half * x, half * weight, 0);
-        }
+    nodes = nodes_between_edges(fineness, detail);
+  }
+  invariant(std::ranges::is_sorted(nodes.positions), "nodes ascend");
+  return nodes;
+}
+
+Nodes OutputGrid::nodes_between_edges(double fineness, const Detail& detail) const {
+  const bool cells = kind_ == kCells;
+  const std::vector<double> cuts = edges((cells ? 1 : 2) / fineness);
+  const std::vector<Expr> singular = law_.singular ? law_.all_breaks() : std::vector<Expr>();
+  const auto is_sliver = [&](double middle, double half) {
+    const auto knot = std::ranges::upper_bound(knots_, middle);
+    const double room = kSliverRatio * half * fineness;
+    const auto is_near = [&](const Expr& place) { return std::abs(place.value() - middle) < 2 * room; };
+    return room < knot[0] - knot[-1] && !detail && std::ranges::none_of(singular, is_near);
+  };
+  Nodes nodes;
+  for (std::size_t i = 1; i < cuts.size(); ++i) {
+    // A cell resolves half a feature, and a panel two.
+    const double pieces = detail ? std::floor(detail(cuts[i - 1], cuts[i]) * (cells ? 2 : 0.5)) + 1 : 1;
+    refuse_over_limit(static_cast<double>(nodes.positions.size()) + kNodesInPanel * pieces);
+    const double half = (cuts[i] - cuts[i - 1]) / (2 * pieces);
+    for (int piece = 0; piece < pieces; ++piece) {
+      const double middle = cuts[i - 1] + (2 * piece + 1) * half;
+      if (cells) {
+        nodes.add(middle, 1, 2 * half);
+        continue;
       }
+      const auto& rule = numerics::GaussLegendre::of(is_sliver(middle, half) ? 2 : kNodesInPanel);
+      for (std::size_t k = 0; k < rule.nodes.size(); ++k)
+        nodes.add(middle + half * rule.nodes[k], half * rule.weights[k]);
     }
   }
   return nodes;
@@ -234,11 +271,7 @@ Expr OutputGrid::log_mass(const Expr& width) const {
   if (kind_ != kCells) return substitute(law_.log_density, to_position()) + transform_.log_slope(y);
   const Expr left = y - width / 2, right = y + width / 2;
   if (!law_.tails) return log(split_cell_mass(law_, left, right));
-  const auto at = [&](const Expr& tail, const Expr& place) { return substitute(tail, {{y, place}}); };
-  const auto& [below, above] = *law_.tails;
-  return log(max(
-      select(at(below, left) < 0.5, at(below, right) - at(below, left), at(above, left) - at(above, right)),
-      0));
+  return log(law_.tails->mass_between(y, left, right));
 }
 
 SymbolicInterval OutputGrid::band(double widest) const {

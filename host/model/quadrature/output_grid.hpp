@@ -1,4 +1,12 @@
 // The nodes that stand for the values of one output, under every member of its family of laws.
+//
+// A continuous output is first given knots, one local scale apart. Blurring their steps gives a smooth map
+// u(k) from the knot number to the line, and the trapezoid rule in k,
+//
+//     integral of f  =  h sum_i f(u(i h)) u'(i h),
+//
+// has an error that falls geometrically in 1 / h for an analytic f (Trefethen and Weideman 2014). Where the
+// density has jumps or kinks, the same points are the edges of panels or cells.
 #pragma once
 
 #include <vector>
@@ -13,7 +21,13 @@ struct Nodes {
   std::vector<double> positions;    ///< Ascending. Of a cell, the middle.
   std::vector<double> log_weights;  ///< As many.
   std::vector<double> widths;       ///< As many: 0, except for cells.
+
+  void add(double position, double weight, double width = 0);
 };
+
+/// The nodes' masses in logarithms. `log_mass` is OutputGrid::log_mass() with the width kColumnWeight, in the
+/// position `variable`; the law's parents are as in `at`.
+std::vector<double> log_masses(const Nodes& nodes, const Function& log_mass, int variable, Values at);
 
 class OutputGrid {
  public:
@@ -24,6 +38,9 @@ class OutputGrid {
     kCells,   ///< The mass of each cell, where the jumps or kinks move continuously.
   };
 
+  /// Counts the features of an integrand between two positions, which are to be resolved too.
+  using Detail = std::function<double(double, double)>;
+
   /// `law.breaks` should hold the breaks of any integrand too. Throws CannotDiscretize, as does nodes().
   OutputGrid(const Law& law, const Region& region, double tail = kNegligibleTail,
              const std::optional<Law>& guide = {});
@@ -33,8 +50,7 @@ class OutputGrid {
 
   [[nodiscard]] Kind kind() const { return kind_; }
   /// About `fineness` nodes to each standard deviation of the narrowest law.
-  /// If given, `detail` counts the features of an integrand between two positions, which are resolved too.
-  [[nodiscard]] Nodes nodes(double fineness, const std::function<double(double, double)>& detail = {}) const;
+  [[nodiscard]] Nodes nodes(double fineness, const Detail& detail = {}) const;
 
   // Below, the law's variable stands for a node's position, and `width` for its width.
   /// Turns an expression in the output's value into one in its position.
@@ -50,11 +66,12 @@ class OutputGrid {
   [[nodiscard]] Extent extent() const;
 
  private:
-  void march();
+  void place_knots();
   bool list_breaks(const Region& region);
   /// Points from the low end to the high, `spacing` knots apart, and the distance that each stands for.
   [[nodiscard]] std::vector<std::pair<double, double>> stretched(double spacing) const;
   [[nodiscard]] std::vector<double> edges(double spacing) const;
+  [[nodiscard]] Nodes nodes_between_edges(double fineness, const Detail& detail) const;
 
   Law law_;
   Kind kind_ = kCounts;

@@ -2,10 +2,17 @@
 
 #include <Eigen/Eigenvalues>
 #include <algorithm>
-#include <numeric>
+
+#include "host/numerics/weights.hpp"
 
 namespace pirp::model {
 namespace {
+
+/// The midpoint rule of cells is only of the second order, so it takes this many cells for a node. In a
+/// formula, where each is a term, fewer have to do.
+constexpr double kCellsForNode = 64, kCellsForSymbolicNode = 16;
+/// An integral to which the outermost nodes contribute more than this share diverges, or as good as.
+constexpr double kLargestFringe = 1e-9;
 
 std::optional<Expr> closed_expectation(const Law& law, const Expr& function) {
   const auto terms = separate(function, law.variable);
@@ -27,7 +34,8 @@ struct SymbolicRule {
   std::vector<Expr> log_masses;
 
   SymbolicRule(const Law& law, const Region& region, double tail)
-      : grid(law, region, tail), nodes(grid.nodes(grid.kind() == OutputGrid::kCells ? 16 * kFine : kFine)) {
+      : grid(law, region, tail),
+        nodes(grid.nodes(grid.kind() == OutputGrid::kCells ? kCellsForSymbolicNode * kFine : kFine)) {
     constexpr Index kMostNodes = 4000;
     if (std::ssize(nodes.positions) > kMostNodes) {
       throw CannotDiscretize("an integral over the law needs too many nodes; narrow the ranges");
@@ -44,7 +52,8 @@ struct SymbolicRule {
   }
 };
 
-/// Gauss's rule for a measure that is given by many more nodes, by the Lanczos recurrence.
+/// Gauss's rule for a measure that is given by many more nodes, by the Lanczos recurrence. Its nodes are the
+/// eigenvalues of the Jacobi matrix (Golub and Welsch 1969), and its weights 1 / sum_k p_k(node)^2.
 Quadrature gauss_rule(const Quadrature& fine, int count) {
   const Eigen::Map<const Eigen::ArrayXd> x(fine.values.data(), std::ssize(fine.values));
   Eigen::ArrayXd now = Eigen::Map<const Eigen::ArrayXd>(fine.weights.data(), x.size()).sqrt();
@@ -68,12 +77,13 @@ Quadrature gauss_rule(const Quadrature& fine, int count) {
       previous = std::exchange(polynomial, next);
       squares += next * next;
     }
-    if (!(squares < 1e25)) continue;
+    // A weight this small is lost in the rounding of the recurrence.
+    constexpr double kLeastWeight = 1e-25;
+    if (!(1 / squares > kLeastWeight)) continue;
     rule.values.push_back(std::clamp(root, fine.values.front(), fine.values.back()));
     rule.weights.push_back(1 / squares);
   }
-  const double total = std::accumulate(rule.weights.begin(), rule.weights.end(), 0.0);
-  for (double& weight : rule.weights) weight /= total;
+  numerics::normalize_weights(rule.weights);
   return rule;
 }
 
@@ -81,29 +91,19 @@ Quadrature gauss_rule(const Quadrature& fine, int count) {
 
 Quadrature quadrature(const Law& law, double fineness, double tail) {
   const OutputGrid grid(law, Region{}, tail);
-  const Nodes nodes = grid.nodes(grid.kind() == OutputGrid::kCells ? 64 * fineness : fineness);
+  const Nodes nodes = grid.nodes(grid.kind() == OutputGrid::kCells ? kCellsForNode * fineness : fineness);
   const Function log_mass(grid.log_mass(Expr::variable(kColumnWeight)));
-  std::vector<double> logs = nodes.log_weights;
-  Values at{};
-  for (std::size_t i = 0; i < logs.size(); ++i) {
-    at[index_of(law.variable)] = nodes.positions[i];
-    at[kColumnWeight] = nodes.widths[i];
-    logs[i] += log_mass(at);
-    if (!(logs[i] < kInfinity))
-      throw CannotDiscretize("the density is not a finite number throughout its support");
-  }
-  const double top = std::ranges::max(logs);
+  std::vector<double> masses = log_masses(nodes, log_mass, index_of(law.variable), {});
+  Quadrature rule{.log_normalizer = numerics::normalize_log_weights(masses)};
+  if (!(rule.log_normalizer < kInfinity))
+    throw CannotDiscretize("the density is not a finite number throughout its support");
+  if (std::isinf(rule.log_normalizer)) throw CannotDiscretize("the density is nowhere positive");
   const std::vector<double> values = grid.values(nodes.positions);
-  Quadrature rule;
-  for (std::size_t i = 0; i < logs.size(); ++i) {
-    if (!(std::exp(logs[i] - top) > 0)) continue;
+  for (std::size_t i = 0; i < masses.size(); ++i) {
+    if (masses[i] == 0) continue;
     rule.values.push_back(values[i]);
-    rule.weights.push_back(std::exp(logs[i] - top));
+    rule.weights.push_back(masses[i]);
   }
-  if (rule.values.empty()) throw CannotDiscretize("the density is nowhere positive");
-  const double total = std::accumulate(rule.weights.begin(), rule.weights.end(), 0.0);
-  for (double& weight : rule.weights) weight /= total;
-  rule.log_normalizer = top + std::log(total);
   return rule;
 }
 
@@ -158,13 +158,12 @@ std::vector<Expr> expectations(const Law& law, const std::vector<Expr>& function
     for (const double position : rule->nodes.positions) {
       terms.push_back(times(shares[terms.size()], substitute(at_position, {{law.variable, position}})));
     }
-    // An integral to which the outermost nodes still contribute diverges, or as good as.
     std::vector<Expr> sizes = terms;
     for (Expr& size : sizes) size = abs(size);
     const bool smooth = rule->grid.kind() == OutputGrid::kSmooth;
     const Expr fringe = (smooth || law.support.low.is(-kInfinity) ? sizes.front() : 0) +
                         (smooth || law.support.high.is(kInfinity) ? sizes.back() : 0);
-    means.push_back(select(fringe <= 1e-9 * reduce(Op::kAdd, sizes), reduce(Op::kAdd, terms), NAN));
+    means.push_back(select(fringe <= kLargestFringe * reduce(Op::kAdd, sizes), reduce(Op::kAdd, terms), NAN));
   }
   return means;
 }

@@ -6,6 +6,9 @@
 namespace pirp::model {
 namespace {
 
+/// Elimination leaves this much rounding: relative to the largest coefficient, and beside a whole number.
+constexpr double kZeroRounding = 1e-14, kWholeRounding = 1e-12;
+
 /// Finds the form behind each statistic, by peeling one-to-one functions off it.
 class FormFinder {
  public:
@@ -36,7 +39,7 @@ class FormFinder {
       size = std::max(size, std::abs(form.coefficients[i]));
     }
     for (const Form& known : forms_) subtract(known, form);
-    for (double& c : form.coefficients) c = std::abs(c) <= 1e-14 * size ? 0 : c;
+    for (double& c : form.coefficients) c = std::abs(c) <= kZeroRounding * size ? 0 : c;
     return has_steps(expr) ? std::nullopt : std::optional(form);
   }
 
@@ -73,7 +76,7 @@ class FormFinder {
     const double lead = form.coefficients[form.pivot];
     for (double& c : form.coefficients) {
       c /= lead;
-      if (std::abs(c - std::round(c)) < 1e-12) c = std::round(c);
+      if (std::abs(c - std::round(c)) < kWholeRounding) c = std::round(c);
     }
     form.fixed /= lead;
     form.role = statistic.role;
@@ -86,7 +89,10 @@ class FormFinder {
 
   bool peel(const Expr& e, double value, const SampleStatistic& statistic) {
     if (is_known(e)) return true;
-    if (const auto form = remainder(e, value)) return add(*form, statistic), true;
+    if (const auto form = remainder(e, value)) {
+      add(*form, statistic);
+      return true;
+    }
     if (e.is(Op::kAdd) || e.is(Op::kSubtract)) {
       Expr known = 0, open = 0;
       for (const Expr& term : summands(e)) (is_known(term) ? known : open) += term;

@@ -1,4 +1,9 @@
-// The joint law of a sample's order statistics.
+// The joint law of a sample's order statistics (David and Nagaraja, Order Statistics, 2.2). At ranks r_i,
+//
+//     p(y_1, ..., y_k) = n! prod_i f(y_i) prod_i (F(y_i) - F(y_(i-1)))^(g_i) / g_i!,   g_i = r_i - r_(i-1) -
+//     1,
+//
+// where the second product also has a factor for the draws below y_1, and one for those above y_k.
 #include <algorithm>
 #include <numbers>
 #include <numeric>
@@ -9,17 +14,20 @@
 namespace pirp::model {
 namespace {
 
-/// The tails of a smooth law with one bump, by a double-exponential rule that runs away from the bump.
+/// The tails of a smooth law with one bump, by a double-exponential rule (Takahasi and Mori 1974) that runs
+/// away from the bump.
 Tails integrated_tails(const Law& law) {
   constexpr double kStep = 1.0 / 12;
+  // These nodes lie from 1e-16 to 1e26 scales away.
+  constexpr int kFirstNode = -46, kLastNode = 52;
   const Expr& y = law.variable;
-  const LineTransform link{law.support};
-  const Expr on_line = substitute(law.log_density, link.opening(y)) + link.log_slope(y);
-  const Expr centre = link.to_line(law.bumps[0].centre),
-             scale = law.bumps[0].scale / exp(link.log_slope(centre));
-  const Expr from = link.to_line(y), is_left = from < centre, stride = select(is_left, -scale, scale);
+  const LineTransform transform{law.support};
+  const Expr on_line = substitute(law.log_density, transform.opening(y)) + transform.log_slope(y);
+  const Expr centre = transform.to_line(law.bumps[0].centre),
+             scale = law.bumps[0].scale / exp(transform.log_slope(centre));
+  const Expr from = transform.to_line(y), is_left = from < centre, stride = select(is_left, -scale, scale);
   std::vector<Expr> terms;
-  for (int k = -46; k <= 52; ++k) {
+  for (int k = kFirstNode; k <= kLastNode; ++k) {
     const double distance = std::exp(std::numbers::pi / 2 * std::sinh(k * kStep));
     const Expr density = exp(substitute(on_line, {{y, from + distance * stride}}));
     terms.push_back(select(0 < density, distance * std::cosh(k * kStep) * density, 0));
@@ -42,6 +50,9 @@ std::optional<Tails> tails_of(const Law& law) {
   return total;
 }
 
+/// The logarithm of a chance, from it or from its complement, whichever is the more accurate.
+Expr log_tail(const Expr& tail, const Expr& rest) { return select(tail < 0.5, log(tail), log1p(-rest)); }
+
 /// The order statistics of `size` continuous draws.
 struct Ordering {
   Law draw;
@@ -54,9 +65,6 @@ struct Ordering {
 
   /// The log chance that the other draws fall between these, less the densities at them.
   [[nodiscard]] Expr log_between(const std::vector<double>& ranks, const std::vector<Expr>& values) const {
-    const auto log_tail = [](const Expr& tail, const Expr& rest) {
-      return select(tail < 0.5, log(tail), log1p(-rest));
-    };
     const auto term = [](double count, const Expr& log_chance) {
       return count * log_chance - std::lgamma(count + 1);
     };
@@ -66,15 +74,14 @@ struct Ordering {
                  term(size - ranks.back(), log_tail(at(tails.above, last), at(tails.below, last)));
     for (std::size_t i = 1; i < ranks.size(); ++i) {
       const Expr &a = values[i - 1], &b = values[i];
-      const Expr chance = select(at(tails.below, a) < 0.5, at(tails.below, b) - at(tails.below, a),
-                                 at(tails.above, a) - at(tails.above, b));
-      total += select(a < b, term(ranks[i] - ranks[i - 1] - 1, log(max(chance, 0))), -kInfinity);
+      const Expr chance = tails.mass_between(draw.variable, a, b);
+      total += select(a < b, term(ranks[i] - ranks[i - 1] - 1, log(chance)), -kInfinity);
     }
     return total;
   }
 
   /// Like a draw, but with the reach of the most extreme of them, and with no density yet.
-  [[nodiscard]] Law blank(const Expr& y) const {
+  [[nodiscard]] Law without_density(const Expr& y) const {
     const Expr tail = Expr::variable(kTail);
     Law law = draw.with({{draw.variable, y}, {tail, tail + std::log(size)}});
     law.forget_family();
@@ -84,13 +91,10 @@ struct Ordering {
   }
 
   [[nodiscard]] Law marginal(double rank, const Expr& y) const {
-    Law law = blank(y);
+    Law law = without_density(y);
     law.log_density += log_between({rank}, {y});
-    const auto all = [&](const Expr& tail, const Expr& rest) {
-      return size * select(tail < 0.5, log(tail), log1p(-rest));
-    };
-    const Expr all_below = all(at(tails.below, y), at(tails.above, y)),
-               all_above = all(at(tails.above, y), at(tails.below, y));
+    const Expr below = at(tails.below, y), above = at(tails.above, y);
+    const Expr all_below = size * log_tail(below, above), all_above = size * log_tail(above, below);
     if (rank == size) law.tails = {exp(all_below), -expm1(all_below)};
     if (rank == 1) law.tails = {-expm1(all_above), exp(all_above)};
     return law;
@@ -106,12 +110,15 @@ Joint direct_law(const Sample& sample, const std::vector<Form>& forms, const Ord
     const auto rank = static_cast<double>(sample.summaries[form.pivot].rank);
     const Expr y = joint.next_variable();
     Output output{form.statistic->name, ordering.marginal(rank, y), form.role, sample.source};
-    if (forms.size() > 1) output.guide = std::exchange(output.law, ordering.blank(y));
+    if (forms.size() > 1) output.guide = std::exchange(output.law, ordering.without_density(y));
     values.push_back(by_rank[rank] = joint.add(std::move(output), form.fixed));
   }
   std::vector<double> ranks;
   std::vector<Expr> ordered;
-  for (const auto& [rank, value] : by_rank) ranks.push_back(rank), ordered.push_back(value);
+  for (const auto& [rank, value] : by_rank) {
+    ranks.push_back(rank);
+    ordered.push_back(value);
+  }
   if (forms.size() > 1) joint.outputs.back().law.log_density += ordering.log_between(ranks, ordered);
   label_conditions(sample, forms, values, joint);
   return joint;
@@ -133,7 +140,9 @@ std::optional<Joint> gap_law(const Sample& sample, const std::vector<Form>& form
   Joint joint;
   const Law& draw = ordering.draw;
   Law spread = make_density(0, {0, kInfinity}, false, joint.next_variable());
-  const SymbolicInterval extremes = ordering.blank(draw.variable).reach;
+  const SymbolicInterval extremes = ordering.without_density(draw.variable).reach;
+  // For a normal law, a share of the ranks near the median spans about 2.5 times that many scales. A gap
+  // of g ranks is then about gamma(g), which gives its lower reach and its width.
   const Expr typical = draw.bumps[0].scale * (2.5 * (ranks[1] - ranks[0]) / ordering.size);
   spread.normalized = true;
   spread.checks = draw.checks;
@@ -144,8 +153,8 @@ std::optional<Joint> gap_law(const Sample& sample, const std::vector<Form>& form
                              form.fixed / factor);
 
   const Expr y = joint.next_variable(), a = y - share * gap, b = y + (1 - share) * gap;
-  Output between{form.statistic->name, ordering.blank(y), is_range ? other : form.role, sample.source,
-                 ordering.blank(y)};
+  Output between{form.statistic->name, ordering.without_density(y), is_range ? other : form.role,
+                 sample.source, ordering.without_density(y)};
   const Expr anywhere = draw.log_density_anywhere();
   const Expr densities = ordering.at(anywhere, a) + ordering.at(anywhere, b);
   between.law.log_density =
@@ -181,7 +190,7 @@ std::optional<Joint> discrete_law(const Sample& sample, const std::vector<Form>&
     }
     return reduce(Op::kAdd, terms);
   };
-  Law law = Ordering{sample.draw, {}, summary.count()}.blank(y);
+  Law law = Ordering{sample.draw, {}, summary.count()}.without_density(y);
   const Law guide = law;
   law.normalized = true;
   law.log_density = log(max(from_top ? within(y < x) - within(y <= x) : within(x < y) - within(x <= y), 0));
