@@ -14,7 +14,8 @@ if(SKBUILD)
 endif()
 
 # The same objects as a shared library, so that its users need none of our dependencies' headers.
-add_library(pirp_shared SHARED $<TARGET_OBJECTS:pirp> $<TARGET_OBJECTS:pirp_io>)
+add_library(pirp_shared SHARED $<TARGET_OBJECTS:pirp> $<TARGET_OBJECTS:pirp_io_format>
+                               $<TARGET_OBJECTS:pirp_io_read> $<TARGET_OBJECTS:pirp_io_write>)
 target_link_libraries(pirp_shared PRIVATE pirp)
 target_link_options(pirp_shared PRIVATE LINKER:--exclude-libs,ALL)
 target_include_directories(pirp_shared INTERFACE $<INSTALL_INTERFACE:include>)

@@ -6,7 +6,7 @@
 
 #include "common/runs.hpp"
 #include "host/api/command.hpp"
-#include "host/io/row_sums.hpp"
+#include "host/io/read/row_sums.hpp"
 #include "solvers/discrete.hpp"
 #include "solvers/small_batch.hpp"
 

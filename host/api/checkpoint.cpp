@@ -6,7 +6,7 @@
 #include <cstring>
 #include <fstream>
 
-#include "host/io/atomic_file.hpp"
+#include "host/io/write/atomic_file.hpp"
 #include "pirp/error.hpp"
 
 namespace pirp {

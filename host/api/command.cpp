@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "host/io/atomic_file.hpp"
-#include "host/io/npy.hpp"
+#include "host/io/write/atomic_file.hpp"
+#include "host/io/write/npy.hpp"
 
 namespace pirp {
 namespace {
@@ -32,7 +32,7 @@ void save_channel(Channel& channel, const std::string& path) {
   constexpr Index kCellsAtOnce = 1 << 20;
   const Shape& shape = channel.shape();
   AtomicFile file(path);
-  file.write(npy_header(shape.rows, shape.outputs));
+  file.write(io::npy_header("<f8", {shape.rows, shape.outputs}));
   const Index at_once = 1 + kCellsAtOnce / shape.outputs;
   std::vector<double> cells;
   for (Index first = 0; first < shape.rows; first += at_once) {

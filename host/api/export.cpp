@@ -5,10 +5,12 @@
 #include <filesystem>
 
 #include "host/api/export_priors.hpp"
-#include "host/io/atomic_file.hpp"
-#include "host/io/given.hpp"
-#include "host/io/input_file.hpp"
-#include "host/io/write/formats.hpp"
+#include "host/io/format/strings.hpp"
+#include "host/io/write/atomic_file.hpp"
+#include "host/io/write/sampler_priors.hpp"
+#include "host/io/write/settings.hpp"
+#include "host/io/write/tables.hpp"
+#include "pirp/error.hpp"
 #include "pirp/io.hpp"
 
 namespace pirp::io {

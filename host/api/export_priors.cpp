@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "host/api/limit.hpp"
-#include "host/io/given.hpp"
+#include "host/api/report_members.hpp"
 #include "host/numerics/spline_fit.hpp"
 
 namespace pirp {
@@ -18,7 +18,7 @@ std::vector<Limit> ExportPriors::limits() {
   if (!report_.limits.empty() && std::ranges::all_of(report_.limits, is_complete)) return report_.limits;
   std::vector<Limit> found;
   for (Member& member : members()) {
-    const auto is_its = [&](const Result& result) { return io::agree(member.instance.given, result.given); };
+    const auto is_its = [&](const Result& result) { return agree(member.instance.given, result.given); };
     if (report_.results.empty() || std::ranges::any_of(report_.results, is_its))
       found.push_back(describe(theory_of(member), member.instance, {}));
   }
@@ -27,7 +27,7 @@ std::vector<Limit> ExportPriors::limits() {
 
 SplineTable ExportPriors::spline(const Limit& limit, Exported prior) {
   const auto member = std::ranges::find_if(
-      members(), [&](const Member& one) { return io::agree(one.instance.given, limit.given); });
+      members(), [&](const Member& one) { return agree(one.instance.given, limit.given); });
   if (member == members_.end()) throw InputError("the result does not belong to the model that it records");
   const model::Instance& instance = member->instance;
   std::vector<std::string> names;

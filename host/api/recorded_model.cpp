@@ -1,8 +1,8 @@
 // The model that a report records, and what can be asked of it again.
 #include <algorithm>
 
+#include "host/api/report_members.hpp"
 #include "host/discretize/experiment.hpp"
-#include "host/io/given.hpp"
 #include "pirp/error.hpp"
 #include "pirp/export.hpp"
 
@@ -91,7 +91,7 @@ Report evaluate(const Model& model, const Report& priors, const EvaluateOptions&
     given.prior = result.prior;
     Report one = evaluate(member, given);
     std::erase_if(one.evaluations,
-                  [&](const Evaluation& evaluation) { return !io::agree(evaluation.given, result.given); });
+                  [&](const Evaluation& evaluation) { return !agree(evaluation.given, result.given); });
     one.evaluations.insert(one.evaluations.begin(), all.evaluations.begin(), all.evaluations.end());
     all = std::move(one);
   }

@@ -1,1 +1,1 @@
-pirp_add_tests(fuzz_tests pirp pirp_io)
+pirp_add_tests(fuzz_tests pirp)

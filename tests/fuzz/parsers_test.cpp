@@ -3,14 +3,15 @@
 #include <gtest/gtest.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <random>
 
-#include "host/io/npy.hpp"
-#include "host/io/row_sums.hpp"
-#include "host/io/zip.hpp"
+#include "host/io/read/row_sums.hpp"
+#include "host/io/write/npy.hpp"
+#include "host/io/write/zip.hpp"
 #include "pirp/pirp.hpp"
 
 namespace pirp {

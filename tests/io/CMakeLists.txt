@@ -1,1 +1,3 @@
-pirp_add_tests(io_tests pirp pirp_io)
+foreach(part format read write)
+  add_subdirectory(${part})
+endforeach()

@@ -1,0 +1,11 @@
+// The members of a batch, which their fixed values tell apart.
+#pragma once
+
+#include "pirp/report.hpp"
+
+namespace pirp {
+
+/// Whether no name has two different values.
+bool agree(const Named<double>& a, const Named<double>& b);
+
+}  // namespace pirp

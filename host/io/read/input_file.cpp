@@ -1,0 +1,104 @@
+#include "host/io/read/input_file.hpp"
+
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+
+#include "host/io/format/strings.hpp"
+
+namespace pirp::io {
+namespace {
+
+constexpr double kGigabyte = 1e9;
+
+void map_whole(InputFile& file, std::FILE* stream, size_t size) {
+  void* start = mmap(nullptr, size, PROT_READ, MAP_SHARED, fileno(stream), 0);
+  if (start == MAP_FAILED) file.fail("cannot be mapped: {}", std::strerror(errno));
+  file.owner = std::shared_ptr<void>(start, [size](void* pages) { munmap(pages, size); });
+  file.bytes = {static_cast<const char*>(start), size};
+}
+
+std::string read_to_end(const InputFile& file, std::FILE* stream) {
+  constexpr size_t kBlockBytes = 1 << 16;
+  constexpr double kCopiesWhileGrowing = 3;  // The old string, and a new one of twice its size.
+  std::string contents;
+  char block[kBlockBytes];
+  while (const size_t count = std::fread(block, 1, sizeof block, stream)) {
+    if (contents.size() + count > contents.capacity())
+      file.check_memory(kCopiesWhileGrowing * contents.size());
+    contents.append(block, count);
+  }
+  if (std::ferror(stream) != 0) file.fail("{}", std::strerror(errno));
+  return contents;
+}
+
+}  // namespace
+
+InputFile InputFile::open(const std::string& path) {
+  const bool is_stdin = path == "-";
+  InputFile file{is_stdin ? "standard input" : path};
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> opened(
+      is_stdin ? nullptr : std::fopen(path.c_str(), "rbe"), std::fclose);
+  std::FILE* stream = is_stdin ? stdin : opened.get();
+  struct stat status {};
+  if (stream == nullptr || fstat(fileno(stream), &status) != 0) file.fail("{}", std::strerror(errno));
+
+  const bool can_be_mapped = !is_stdin && S_ISREG(status.st_mode) && status.st_size > 0;
+  if (!can_be_mapped) return holding(read_to_end(file, stream), file.name);
+  map_whole(file, stream, status.st_size);
+  return file;
+}
+
+InputFile InputFile::holding(std::string contents, std::string name) {
+  const auto held = std::make_shared<const std::string>(std::move(contents));
+  return {std::move(name), *held, held};
+}
+
+std::string_view InputFile::text() const {
+  if (bytes.starts_with("MATLAB")) fail("is a MAT-file. Save the matrix with writematrix or save -ascii");
+  constexpr size_t kSampleBytes = 4096;  // UTF-16 and binary formats show a zero byte early.
+  if (bytes.substr(0, kSampleBytes).find('\0') != std::string_view::npos) {
+    fail("is not UTF-8 text. Save it as \"CSV UTF-8\"");
+  }
+  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+  return bytes.substr(bytes.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0);
+}
+
+void InputFile::check_shape(Index rows, Index columns) const {
+  if (rows <= 0 || columns <= 0) fail("the matrix is empty: {} rows and {} columns", rows, columns);
+  if (std::max(rows, columns) > kMaxSide) {
+    fail("the matrix has {} rows and {} columns, and the limit for each is {}", rows, columns, kMaxSide);
+  }
+}
+
+void InputFile::check_memory(double bytes_needed) const {
+  static const double installed = static_cast<double>(sysconf(_SC_PHYS_PAGES)) * getpagesize();
+  if (bytes_needed > installed) {
+    fail(
+        "loading it takes {:.3g} GB, and this machine has {:.3g} GB. A row-major .npy of doubles is read "
+        "in place, at any size",
+        bytes_needed / kGigabyte, installed / kGigabyte);
+  }
+}
+
+void InputFile::fail_with(fmt::string_view cause, fmt::format_args args) const {
+  throw InputError(name + ": " + fmt::vformat(cause, args));
+}
+
+void prefer_huge_pages(void* start, size_t bytes) {
+  constexpr size_t kHugePage = 2 << 20;
+  if (std::align(kHugePage, kHugePage, start, bytes) != nullptr) madvise(start, bytes, MADV_HUGEPAGE);
+}
+
+std::string in_quotes(std::string_view text) {
+  constexpr size_t kLongest = 40;
+  const std::string shown = as_valid_utf8(std::string(text.substr(0, kLongest)));
+  return fmt::format("\"{}{}\"", without_controls(shown), text.size() > kLongest ? "..." : "");
+}
+
+}  // namespace pirp::io

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "pirp/error.hpp"
+#include "pirp/matrix.hpp"
+
+namespace pirp::io {
+
+inline constexpr Index kMaxSide = 100'000'000;  ///< Rows or columns of a matrix.
+inline constexpr Index kMaxBatch = 1'000'000;   ///< Matrices in a file.
+
+/// Up to here, a double holds every whole number.
+inline constexpr double kExactIntegers = 0x1p53;
+
+/// The bytes of a file, and how to complain about them.
+struct InputFile {
+  std::string name;
+  std::string_view bytes;
+  std::shared_ptr<const void> owner;
+
+  /// Maps a regular file, and reads any other. "-" is standard input.
+  static InputFile open(const std::string& path);
+  static InputFile holding(std::string contents, std::string name);
+
+  /// The bytes without a byte-order mark. Refuses what is not text.
+  [[nodiscard]] std::string_view text() const;
+
+  template <class... Args>
+  [[noreturn]] void fail(fmt::format_string<Args...> cause, Args&&... args) const {
+    fail_with(cause, fmt::make_format_args(args...));
+  }
+  /// Refuses a matrix that is empty or past kMaxSide.
+  void check_shape(Index rows, Index columns) const;
+  /// Refuses to load more than this machine can hold.
+  void check_memory(double bytes_needed) const;
+
+ private:
+  [[noreturn]] void fail_with(fmt::string_view cause, fmt::format_args args) const;
+};
+
+/// Makes memory that has not been touched yet quicker to fill, if there is much of it.
+void prefer_huge_pages(void* start, size_t bytes);
+
+/// The user's text in quotes, cut short and without control characters.
+std::string in_quotes(std::string_view text);
+
+}  // namespace pirp::io

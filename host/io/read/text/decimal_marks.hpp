@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "host/io/read/input_file.hpp"
+
+namespace pirp::io {
+
+/// Watches a file's numbers for commas and points that may separate thousands.
+class DecimalMarks {
+ public:
+  explicit DecimalMarks(char separator) : point_may_group_(separator == ';') {}
+  void add(std::string_view cell, Index line);
+  /// The decimal mark, once numbers that use it need not be added any more.
+  [[nodiscard]] std::optional<char> settled() const;
+  /// Refuses a file in which no number shows which of the two a mark is.
+  void check(const InputFile& file) const;
+
+ private:
+  struct Sighting {
+    std::string_view cell;
+    Index line = 0;
+    bool always_like_thousands = true;
+  };
+  bool point_may_group_;
+  Sighting comma_, point_;
+};
+
+}  // namespace pirp::io

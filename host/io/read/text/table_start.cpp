@@ -1,0 +1,151 @@
+#include "host/io/read/text/table_start.hpp"
+
+#include <algorithm>
+
+namespace pirp::io {
+namespace {
+
+bool is_number(std::string_view cell) { return parse_cell(cell).has_value(); }
+
+Cells without_margin(const Record& record) {
+  return {std::ranges::find_if_not(record.cells, &std::string_view::empty), record.cells.end()};
+}
+
+Index margin_of(const Record& record) { return record.width() - std::ssize(without_margin(record)); }
+
+bool starts_with_word(const Record& record) { return is_word(without_margin(record).front()); }
+bool has_number(const Record& record) { return std::ranges::any_of(record.cells, is_number); }
+
+Index numbers_in_a_run(const Record& record) {
+  Index run = 0, longest = 0;
+  for (const auto cell : record.cells) {
+    run = is_number(cell) ? run + 1 : 0;
+    longest = std::max(longest, run);
+  }
+  return longest;
+}
+
+// The start of a file is sampled, so that a large one is not parsed once for each guess.
+constexpr Index kLeastSampledRows = 3;
+constexpr Index kMostSampledRows = 50;
+constexpr Index kMostSampledRecords = 1000;
+constexpr Index kEnoughCells = 2000;
+constexpr Index kEnoughBytes = 1 << 14;
+
+/// The titles, and enough rows to tell what a row looks like.
+std::vector<Record> head(std::string_view text, char separator) {
+  std::vector<Record> records;
+  Index rows = 0, cells = 0;
+  const auto has_enough = [&] {
+    return std::ssize(records) >= kMostSampledRecords || rows >= kMostSampledRows ||
+           (rows >= kLeastSampledRows && cells >= kEnoughCells);
+  };
+  Records source(text, separator);
+  for (Record record; !has_enough() && source.next(record);) {
+    if (record.comment) continue;
+    if (is_row(record)) {
+      ++rows;
+      cells += record.width();
+    }
+    records.push_back(record);
+  }
+  return records;
+}
+
+std::string_view first_lines(std::string_view text) {
+  Records lines(text, Records::kWholeLine);
+  const char* end = text.begin();
+  Index count = 0;
+  for (Record line; (count < kLeastSampledRows || end - text.begin() < kEnoughBytes) && lines.next(line);) {
+    if (line.comment) continue;
+    end = line.cells[0].end();
+    ++count;
+  }
+  return {text.begin(), end};
+}
+
+size_t bytes_in_numbers(std::string_view text, char separator) {
+  Records records(text, separator);
+  size_t bytes = 0;
+  for (Record record; records.next(record);) {
+    if (record.comment || record.width() < 2) continue;
+    for (const auto cell : record.cells) bytes += is_number(cell) ? cell.size() : 0;
+  }
+  return bytes;
+}
+
+/// The one under which most of the text reads as numbers. Commas win ties, so "1,0" is two cells.
+char choose_separator(std::string_view text) {
+  const std::string_view sample = first_lines(text);
+  char best = ',';
+  size_t best_score = 0;
+  for (const char separator : {',', ';', '\t', '|', Records::kBlanks}) {
+    const size_t score = bytes_in_numbers(sample, separator);
+    if (score <= best_score) continue;
+    best = separator;
+    best_score = score;
+  }
+  return best;
+}
+
+/// Whether a record above the first sound row may be a faulty row, which must not pass for a title.
+bool may_be_row(const Record& record, const Record& below, const Record& typical) {
+  if (std::ranges::none_of(record.cells, is_word)) return true;
+  if (!has_number(record)) return false;
+  if (numbers_in_a_run(record) >= std::max<Index>(2, numbers_in_a_run(typical) - 1)) return true;
+  if (record.width() == typical.width()) return !starts_with_word(record) || starts_with_word(typical);
+  return is_row(record) && starts_with_word(typical) && !below.after_blank;
+}
+
+/// The position of the table's first row, where `typical` is one of its rows.
+size_t first_row(const std::vector<Record>& records, const Record& typical) {
+  const auto is_sound = [&](size_t k) {
+    const Record& record = records[k];
+    if (record.line == typical.line) return true;
+    if (!is_row(record) || record.width() != typical.width()) return false;
+    const bool set_apart = records[k + 1].after_blank || !is_row(records[k + 1]);
+    return !(set_apart && starts_with_word(record) && !starts_with_word(typical));  // "Run 3"
+  };
+  size_t first = 0;
+  while (!is_sound(first)) ++first;
+  while (first > 0 && may_be_row(records[first - 1], records[first], typical)) --first;
+  return first;
+}
+
+}  // namespace
+
+bool is_row(const Record& record) {
+  const Cells cells = without_margin(record);
+  return std::ranges::none_of(cells.size() > 1 ? cells.subspan(1) : cells, is_word);
+}
+
+void remove_margin(Record& record, Index margin) {
+  margin = std::min<Index>(margin, margin_of(record));
+  record.cells.erase(record.cells.begin(), record.cells.begin() + margin);
+}
+
+TableStart find_table(const InputFile& file) {
+  TableStart start{choose_separator(file.text())};
+  auto records = head(file.text(), start.separator);
+  if (records.empty()) file.fail("the file holds no numbers");
+
+  const auto last_row = std::find_if(records.rbegin(), records.rend(), is_row);
+  const Record typical = last_row == records.rend() ? records.back() : *last_row;
+  const size_t first = first_row(records, typical);
+
+  start.line = records[first].line;
+  start.margin = typical.width();
+  for (const Record& record : std::span(records).subspan(first)) {
+    start.margin = std::min<Index>(start.margin, margin_of(record));
+  }
+  if (first > 0) {
+    Record& above = records[first - 1];
+    const bool fits =
+        above.width() == typical.width() || (above.width() == typical.width() - 1 && above.width() > 1);
+    remove_margin(above, start.margin);
+    if (fits) start.header = above.cells;
+  }
+  return start;
+}
+
+}  // namespace pirp::io

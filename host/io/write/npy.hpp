@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "pirp/matrix.hpp"
+
+namespace pirp::io {
+
+/// What precedes the elements of a row-major array in a .npy file. `type` is NumPy's, such as "<f8".
+std::string npy_header(std::string_view type, const std::vector<Index>& shape);
+
+}  // namespace pirp::io

@@ -1,0 +1,77 @@
+// A report as people read it in a terminal.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "host/io/format/strings.hpp"
+#include "host/io/write/settings.hpp"
+#include "host/io/write/text_sections.hpp"
+#include "pirp/io.hpp"
+
+namespace pirp::io {
+namespace {
+
+std::string why_stopped(Stop stop) {
+  switch (stop) {
+    case Stop::kTimeLimit:
+      return "Stopped at the time limit. Any bounds shown still hold.";
+    case Stop::kInterrupted:
+      return "Interrupted. Any bounds shown still hold.";
+    case Stop::kStalled:
+      return "Progress stalled before the tolerance was met. Any bounds shown still hold.";
+    case Stop::kDiscretization:
+      return "The outputs could not be discretised to the tolerance. The figures are those of the "
+             "discretised channel.";
+    default:
+      return "";
+  }
+}
+
+std::string member_title(const Evaluation& evaluation) { return at_settings(evaluation.given, evaluation.n); }
+
+std::string member_title(const Result& result) {
+  return result.name.empty() ? at_settings(result.given, result.n) : " on " + result.name;
+}
+
+/// Each once, and with its member where not all share it.
+std::string notes_of(const auto& members) {
+  constexpr size_t kMostNotes = 20;
+  Named<std::vector<std::string>> notes;
+  for (const auto& member : members) {
+    auto own = member.notes;
+    if (member.stop != Stop::kConverged) own.push_back(why_stopped(member.stop));
+    for (const auto& note : own) {
+      auto known = std::ranges::find_if(notes, [&](const auto& entry) { return entry.first == note; });
+      if (known == notes.end() && notes.size() == kMostNotes) continue;
+      if (known == notes.end()) known = notes.insert(known, {note, {}});
+      known->second.push_back(member_title(member));
+    }
+  }
+  std::string text;
+  for (const auto& [note, where] : notes) {
+    const auto more = where.size() > 1 ? fmt::format(" and {} more", where.size() - 1) : "";
+    text += fmt::format("Note{}: {}\n", where.size() < members.size() ? where[0] + more : "", note);
+  }
+  return text.empty() ? "" : "\n" + text;
+}
+
+}  // namespace
+
+}  // namespace pirp::io
+
+namespace pirp {
+
+std::string to_text(const Report& report, Index most_rows) {
+  std::string text;
+  if (!report.results.empty()) {
+    text = io::results_text(report, most_rows) + io::notes_of(report.results);
+  } else if (!report.evaluations.empty()) {
+    text = io::evaluations_text(report, most_rows) + io::notes_of(report.evaluations);
+  }
+  text += io::limits_text(report, most_rows);
+  if (!report.approximation.empty())
+    text += fmt::format("The statistics' law is the {} approximation.\n", report.approximation);
+  return io::without_controls(text, "\n");
+}
+
+}  // namespace pirp

@@ -1,0 +1,75 @@
+// Continuous priors and their regime, as text.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "host/io/write/settings.hpp"
+#include "host/io/write/text_parts.hpp"
+#include "host/io/write/text_sections.hpp"
+#include "pirp/io.hpp"
+
+namespace pirp::io {
+namespace {
+
+/// A density that is too long to show whole is shown at the ends of this many steps.
+constexpr Index kMostPointsShown = 12;
+
+void add_density(TextTable& table, std::string_view heading, const std::vector<double>& density, Index k,
+                 const std::vector<Index>& shown) {
+  if (density.empty()) return;
+  double tallest = 0;
+  for (const Index other : shown) {
+    if (std::isfinite(density[other])) tallest = std::max(tallest, density[other]);
+  }
+  table.set(heading, with_decimals(density[k], 6));
+  table.set("", bar(density[k] / tallest), TextTable::Align::kLeft);
+}
+
+std::string densities_text(const Limit& limit) {
+  const Index count = limit.at.empty() ? 0 : std::ssize(limit.at[0].second);
+  if (count == 0) return "";
+  const auto shown = spread(count, count <= kMostAtomsShown ? count : kMostPointsShown + 1);
+  TextTable table;
+  for (const Index k : shown) {
+    add_point(table, limit.at, k);
+    if (limit.pirp) add_density(table, "PIRP", limit.pirp->density, k, shown);
+    if (limit.limit) add_density(table, "limit", limit.limit->density, k, shown);
+  }
+  return "\nDensities\n" + table.text() + abridged(std::ssize(shown), count, "points");
+}
+
+std::string limiting_set_text(const Limit& limit) {
+  if (!limit.limit || limit.limit->atoms.empty()) return "";
+  const ContinuousPrior& set = *limit.limit;
+  const Index count = std::ssize(set.atoms[0].second);
+  const auto shown = spread(count, kMostPointsShown);
+  TextTable table;
+  for (const Index k : shown) {
+    add_point(table, set.atoms, k);
+    if (!set.weights.empty()) table.set("weight", with_decimals(set.weights[k], 6));
+  }
+  return fmt::format("\nThe limit lies on a set of dimension {}\n{}{}", set.dimension.value_or(0),
+                     table.text(), abridged(std::ssize(shown), count, "points"));
+}
+
+}  // namespace
+
+std::string limits_text(const Report& report, Index most_rows) {
+  std::string text, previous;
+  for (const Index k : spread(std::ssize(report.limits), most_rows)) {
+    const Limit& limit = report.limits[k];
+    std::string account = fmt::format("{}\n", name_of(limit.regime));
+    if (!limit.verdict.empty()) account += limit.verdict + "\n";
+    if (limit.verdict.find(limit.reason) == std::string::npos) account += limit.reason + "\n";
+    if (report.results.empty()) account += densities_text(limit) + limiting_set_text(limit);
+    if (account != previous)
+      text +=
+          fmt::format("\nRegime{}: {}",
+                      report.results.empty() || !previous.empty() ? at_settings(limit.given) : "", account);
+    previous = account;
+  }
+  return report.results.empty() && !text.empty() ? text.substr(1) : text;
+}
+
+}  // namespace pirp::io

@@ -1,0 +1,1 @@
+pirp_add_tests(io_read_tests pirp_io_read)

@@ -1,0 +1,1 @@
+pirp_add_tests(io_write_tests pirp_io_write)
