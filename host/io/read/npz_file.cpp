@@ -13,12 +13,12 @@ namespace {
 /// The arrays of a .npz, by name.
 class NpzArrays {
  public:
-  explicit NpzArrays(const InputFile& file) : file_(file) {
-    for (auto& [name, contents] : unzip(file)) {
+  explicit NpzArrays(const InputFile& file) : members(unzip(file)), file_(file) {
+    for (auto& [name, member] : members) {
       if (!name.ends_with(kNpzMemberEnding))
         file.fail("is an archive or a workbook, not a .npz. Save the matrix as CSV");
       name.resize(name.size() - kNpzMemberEnding.size());
-      members.emplace_back(name, InputFile::holding(std::move(contents), file.name + ":" + in_quotes(name)));
+      member.name = file.name + ":" + in_quotes(name);
     }
   }
 
@@ -97,6 +97,7 @@ Matrix read_scipy(const InputFile& file, const NpzArrays& arrays, bool transpose
 
 std::vector<Matrix> read_npz(const InputFile& file, const ReadOptions& options) {
   const NpzArrays arrays(file);
+  if (arrays.members.empty()) file.fail("holds no arrays");
   if (arrays.find("format") != nullptr) return batch_of(read_scipy(file, arrays, options.transpose));
   std::vector<Matrix> matrices;
   for (const auto& [name, member] : arrays.members)

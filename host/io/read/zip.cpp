@@ -1,54 +1,56 @@
 #include "host/io/read/zip.hpp"
 
-#include <minizip/unzip.h>
+#include <memory>
 
-#include <algorithm>
+#include "host/io/format/libarchive.hpp"
 
 namespace pirp::io {
 namespace {
 
-constexpr size_t kBlock = 1 << 30;  // minizip counts bytes in an int.
+/// Deflate cannot shrink data by more, so an archive that claims to is refused before it takes memory.
+constexpr double kBestDeflation = 1032;
 
-/// Makes minizip take over the stream that is passed as its file name.
-zlib_filefunc64_def stream_functions() {
-  zlib_filefunc64_def functions;
-  fill_fopen64_filefunc(&functions);
-  functions.zopen64_file = [](void*, const void* stream, int) { return const_cast<void*>(stream); };
-  return functions;
+void require_sound(const InputFile& file, bool sound) {
+  if (!sound) file.fail("is a damaged or truncated archive");
+}
+
+/// The data of the entry whose header was just read.
+InputFile read_entry(const InputFile& file, archive* reader, size_t size) {
+  const LibArchive& library = LibArchive::get();
+  // Asking for one byte more takes the reader to the entry's end, where it compares the checksum.
+  const size_t room = size + 1;
+  const auto bytes = std::make_shared_for_overwrite<char[]>(room);
+  prefer_huge_pages(bytes.get(), room);
+  require_sound(file, library.read_data(reader, bytes.get(), room) == static_cast<la_ssize_t>(size));
+  return {file.name, {bytes.get(), size}, bytes};
 }
 
 }  // namespace
 
-Named<std::string> unzip(const InputFile& archive) {
-  const auto check = [&](bool sound) {
-    if (!sound) archive.fail("is a damaged or truncated archive");
-  };
-  auto functions = stream_functions();
-  std::FILE* stream = fmemopen(const_cast<char*>(archive.bytes.data()), archive.bytes.size(), "r");
-  const std::unique_ptr<void, int (*)(void*)> reader(unzOpen2_64(stream, &functions), unzClose);
-  check(reader != nullptr);
-  Named<std::string> files;
+Named<InputFile> unzip(const InputFile& file) {
+  const LibArchive& library = LibArchive::get();
+  const Utf8Locale locale;
+  const std::unique_ptr<archive, int (*)(archive*)> reader(library.read_new(), library.read_free);
+  if (reader == nullptr) throw std::bad_alloc();
+  // Unlike the streaming reader, this one knows each size beforehand, and misses a directory that was cut
+  // off.
+  library.read_support_format_zip_seekable(reader.get());
+  const int opened =
+      library.read_open_memory2(reader.get(), file.bytes.data(), file.bytes.size(), kArchiveBlockBytes);
+  require_sound(file, opened == ARCHIVE_OK);
+
+  Named<InputFile> members;
   double total_bytes = 0;
-  int status = unzGoToFirstFile(reader.get());
-  for (; status == UNZ_OK; status = unzGoToNextFile(reader.get())) {
-    unz_file_info64 info;
-    char name[256] = {};
-    check(unzGetCurrentFileInfo64(reader.get(), &info, name, sizeof name - 1, nullptr, 0, nullptr, 0) ==
-          UNZ_OK);
-    constexpr double kBestDeflation = 1032;
-    total_bytes += info.uncompressed_size;
-    check(total_bytes <= kBestDeflation * archive.bytes.size() && unzOpenCurrentFile(reader.get()) == UNZ_OK);
-    archive.check_memory(total_bytes);
-    std::string contents(info.uncompressed_size, '\0');
-    for (size_t at = 0; at < contents.size(); at += kBlock) {
-      const int count = std::min(kBlock, contents.size() - at);
-      check(unzReadCurrentFile(reader.get(), &contents[at], count) == count);
-    }
-    check(unzCloseCurrentFile(reader.get()) == UNZ_OK);
-    files.emplace_back(name, std::move(contents));
+  archive_entry* entry = nullptr;
+  for (int status = 0; (status = library.read_next_header(reader.get(), &entry)) != ARCHIVE_EOF;) {
+    require_sound(file, status == ARCHIVE_OK && library.entry_pathname(entry) != nullptr);
+    const size_t size = library.entry_size(entry);
+    total_bytes += size;
+    require_sound(file, total_bytes <= kBestDeflation * file.bytes.size());
+    file.check_memory(total_bytes);
+    members.emplace_back(library.entry_pathname(entry), read_entry(file, reader.get(), size));
   }
-  check(status == UNZ_END_OF_LIST_OF_FILE);
-  return files;
+  return members;
 }
 
 }  // namespace pirp::io

@@ -1,13 +1,11 @@
 #pragma once
 
-#include <string>
-
 #include "host/io/read/input_file.hpp"
 #include "pirp/report.hpp"
 
 namespace pirp::io {
 
-/// The files in an archive, by name.
-Named<std::string> unzip(const InputFile& archive);
+/// The files in a zip archive, by name, in the order in which they lie there. Their checksums are verified.
+Named<InputFile> unzip(const InputFile& file);
 
 }  // namespace pirp::io
