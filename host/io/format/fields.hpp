@@ -1,114 +1,129 @@
-// The layout of a JSON result, stated once for both writing and reading.
+// The fields of each result, stated once. The JSON writer, the JSON reader and the tidy table are visitors of
+// describe(), and Python reads the JSON. A visitor has these methods:
 //
-// io(key, value) skips what is empty, and always() does not. derived() is written but not read. group() is an
-// object that is no struct, rest() the members that the user names, and optional() a part that may be absent.
+//   visit(field, value)               A member of the struct. JSON leaves it out when it is empty.
+//   visit.derived(field, flag)        Written, but not read, since it follows from the others.
+//   visit.group(key, present, body)   A JSON object that is no struct. body() visits its fields.
+//   visit.part(key, optional, body)   An optional struct that is not laid out as one object. If it is
+//                                     there, as JSON shows by having `key`, body(struct) visits its fields.
+//   visit.rest(named)                 The members of the current object that the user named.
+//
+// The order here is that of the JSON, and of the table's columns.
 #pragma once
 
 #include <concepts>
 #include <type_traits>
 
+#include "host/io/format/field.hpp"
 #include "pirp/devices.hpp"
-#include "pirp/report.hpp"
 
 namespace pirp::io {
 
+/// Writers visit a const struct, and the reader one that it fills.
 template <class T, class Plain>
 concept Is = std::same_as<std::remove_const_t<T>, Plain>;
 
-void fields(auto& io, Is<DeviceStatus> auto& device) {
-  io("name", device.name);
-  io.derived("available", device.available);
-  io("detail", device.detail);
-  io.derived("present", device.present);
+void describe(auto& visit, Is<DeviceStatus> auto& device) {
+  visit("name", device.name);
+  visit.derived("available", device.available);
+  visit("detail", device.detail);
+  visit.derived("present", device.present);
 }
 
-void fields(auto& io, Is<ConstraintResult> auto& constraint) {
-  io("budget", constraint.budget);
-  io("mean", constraint.mean);
-  io("multiplier", constraint.multiplier);
+void describe(auto& visit, Is<ConstraintResult> auto& constraint) {
+  visit(Field("budget").column(), constraint.budget);
+  visit(Field("mean").column("mean_cost"), constraint.mean);
+  visit(Field("multiplier").column(), constraint.multiplier);
 }
 
-void fields(auto& io, Is<Distance> auto& distance) {
-  io("w1", distance.w1);
-  io("kolmogorov", distance.kolmogorov);
-  io("regret", distance.regret);
-  io("expansion", distance.expansion);
+void describe(auto& visit, Is<Distance> auto& distance) {
+  visit(Field("w1").column(), distance.w1);
+  visit(Field("kolmogorov").column(), distance.kolmogorov);
+  visit(Field("regret").column(), distance.regret);
+  visit(Field("expansion").column(), distance.expansion);
 }
 
-void fields(auto& io, Is<Result> auto& result) {
-  io("name", result.name);
-  io("n", result.n);
-  io.always("given", result.given);
-  io.always("lower", result.lower);
-  io.always("upper", result.upper);
-  io("covers", result.covers);
-  if (result.covers == Covers::kMatrix) io("inputs", result.inputs);
-  io("discretization_error", result.discretization_error);
-  io.derived("converged", result.converged());
-  io("stop", result.stop);
-  io("sweeps", result.sweeps);
-  io("newton_steps", result.newton_steps);
-  io("seconds", result.seconds);
-  io.group("prior", true, [&] {
-    io.group("atoms", true, [&] {
-      if (result.covers != Covers::kMatrix) return io.rest(result.prior.atoms);
-      io("row", result.prior.rows);
-      io("label", result.prior.labels);
+void describe(auto& visit, Is<Result> auto& result) {
+  visit(Field("name").leading_column("channel"), result.name);
+  visit(Field("n").leading_column(), result.n);
+  visit(Field("given").required(), result.given);
+  visit(Field("lower").required().column(), result.lower);
+  visit(Field("upper").required().column(), result.upper);
+  visit("covers", result.covers);
+  if (result.covers == Covers::kMatrix) visit("inputs", result.inputs);
+  visit("discretization_error", result.discretization_error);
+  visit.derived(Field("converged").column(), result.converged());
+  visit("stop", result.stop);
+  visit("sweeps", result.sweeps);
+  visit("newton_steps", result.newton_steps);
+  visit("seconds", result.seconds);
+  visit.group("prior", true, [&] {
+    visit.group("atoms", true, [&] {
+      if (result.covers != Covers::kMatrix) return visit.rest(result.prior.atoms);
+      visit("row", result.prior.rows);
+      visit("label", result.prior.labels);
     });
-    io.always("weights", result.prior.weights);
+    visit(Field("weights").required().column("weight"), result.prior.weights);
   });
-  io("constraints", result.constraints);
-  io("to_limit", result.to_limit);
-  io("to_pirp", result.to_pirp);
-  io("notes", result.notes);
+  visit(Field("constraints").columns(""), result.constraints);
+  visit(Field("to_limit").columns("limit_"), result.to_limit);
+  visit(Field("to_pirp").columns("pirp_"), result.to_pirp);
+  visit("notes", result.notes);
 }
 
-void fields(auto& io, Is<ContinuousPrior> auto& prior) {
-  io("density", prior.density);
-  io("atoms", prior.atoms);
-  io("weights", prior.weights);
-  io("dimension", prior.dimension);
+void describe(auto& visit, Is<ContinuousPrior> auto& prior) {
+  visit(Field("density").column(), prior.density);  // At Limit::at.
+  visit("atoms", prior.atoms);
+  visit(Field("weights").at(prior.atoms).column("weight"), prior.weights);
+  visit("dimension", prior.dimension);
 }
 
-void fields(auto& io, Is<Limit> auto& limit) {
-  io("given", limit.given);
-  io("regime", limit.regime);
-  io("reason", limit.reason);
-  io("stop", limit.stop);
-  io("verdict", limit.verdict);
-  io("rate", limit.rate);
-  io("at", limit.at);
-  io("pirp", limit.pirp);
-  io("limit", limit.limit);
+void describe(auto& visit, Is<Limit> auto& limit) {
+  visit("given", limit.given);
+  visit("regime", limit.regime);
+  visit("reason", limit.reason);
+  visit("stop", limit.stop);
+  visit("verdict", limit.verdict);
+  visit("rate", limit.rate);
+  visit("at", limit.at);
+  visit("pirp", limit.pirp);
+  visit("limit", limit.limit);
 }
 
-void fields(auto& io, Is<Evaluation> auto& evaluation) {
-  io("n", evaluation.n);
-  io.always("given", evaluation.given);
-  io("information", evaluation.information);
-  io("information_standard_error", evaluation.information_standard_error);
-  io("capacity", evaluation.capacity);
-  io("regret", evaluation.regret);
-  io("discretization_error", evaluation.discretization_error);
-  io.derived("converged", evaluation.stop == Stop::kConverged);
-  io("stop", evaluation.stop);
-  if (auto* by_value = io.optional("by_value", evaluation.by_value)) {
-    io.group("by_value", true, [&] {
-      io("probability", by_value->probability);
-      io("information", by_value->information);
-      io.rest(by_value->values);
+void describe(auto& visit, Is<Evaluation> auto& evaluation) {
+  visit(Field("n").column(), evaluation.n);
+  visit(Field("given").required(), evaluation.given);
+  visit(Field("information").quantity(), evaluation.information);
+  visit(Field("information_standard_error").quantity(), evaluation.information_standard_error);
+  visit(Field("capacity").quantity(), evaluation.capacity);
+  visit(Field("regret").quantity(), evaluation.regret);
+  visit("discretization_error", evaluation.discretization_error);
+  visit.derived("converged", evaluation.stop == Stop::kConverged);
+  visit("stop", evaluation.stop);
+  visit.part("by_value", evaluation.by_value, [&](auto& by) {
+    visit.group("by_value", true, [&] {
+      visit(Field("probability").at(by.values).quantity(), by.probability);
+      visit(Field("information").at(by.values).quantity("information_by_value"), by.information);
+      visit.rest(by.values);
     });
-    io("probability_above_mean", by_value->probability_above_mean);
-  }
-  io.group("sufficiency", evaluation.sufficiency_index || evaluation.sufficiency_limit, [&] {
-    io("index", evaluation.sufficiency_index);
-    io("limit", evaluation.sufficiency_limit);
+    visit(Field("probability_above_mean").quantity(), by.probability_above_mean);
   });
-  io("at", evaluation.at);
-  io("f_k", evaluation.f_k);
-  io("f_k_standard_error", evaluation.f_k_standard_error);
-  io("gradient", evaluation.gradient);
-  io("notes", evaluation.notes);
+  visit.group("sufficiency", evaluation.sufficiency_index || evaluation.sufficiency_limit, [&] {
+    visit(Field("index").quantity("sufficiency_index"), evaluation.sufficiency_index);
+    visit(Field("limit").quantity("sufficiency_limit"), evaluation.sufficiency_limit);
+  });
+  visit("at", evaluation.at);
+  visit(Field("f_k").at(evaluation.at).quantity(), evaluation.f_k);
+  visit(Field("f_k_standard_error").at(evaluation.at).quantity(), evaluation.f_k_standard_error);
+  visit(Field("gradient").at(evaluation.at).quantity(), evaluation.gradient);
+  visit("notes", evaluation.notes);
+}
+
+/// Without its lists of results, evaluations and limits, whose places in JSON depend on one another.
+void describe(auto& visit, Is<Report> auto& report) {
+  visit("device", report.device);
+  visit("model", report.model);
+  visit("approximation", report.approximation);
 }
 
 }  // namespace pirp::io

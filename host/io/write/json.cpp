@@ -10,79 +10,108 @@
 namespace pirp::io {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
-/// Appends text as it goes: a tree of a large batch would take longer than solving it.
-class Writer {
+/// A visitor of describe(). It appends text as it goes: a tree of a large batch would take longer than
+/// solving it.
+class JsonWriter {
  public:
+  /// An object, whose members body(writer) writes.
+  static std::string document(const auto& body) {
+    JsonWriter writer;
+    writer.enclose('{', '}', [&] { body(writer); });
+    return std::move(writer.text_) + '\n';
+  }
+
   template <class T>
-  void operator()(std::string_view key, const T& value) {
+  void operator()(const Field& field, const T& value) {
     if constexpr (requires { value.empty(); }) {
-      if (value.empty()) return;
+      if (value.empty() && !field.is_required) return;
     }
-    always(key, value);
+    put_key(field.key);
+    put(value);
   }
   template <class T>
-  void operator()(std::string_view key, const std::optional<T>& value) {
-    if (value) always(key, *value);
+  void operator()(const Field& field, const std::optional<T>& value) {
+    if (value) (*this)(field, *value);
   }
-  void always(std::string_view key, const auto& value) { put_key(key), put(value); }
-  void derived(std::string_view key, bool value) { put_key(key), text += value ? "true" : "false"; }
+  void derived(const Field& field, bool flag) { (*this)(field, flag); }
   void group(std::string_view key, bool present, const auto& body) {
-    if (present) put_key(key), enclose('{', '}', body);
+    if (!present) return;
+    put_key(key);
+    enclose('{', '}', body);
+  }
+  void part(std::string_view, const auto& optional, const auto& body) {
+    if (optional) body(*optional);
   }
   void rest(const auto& named) {
-    for (const auto& [key, value] : named) always(key, value);
+    for (const auto& [key, value] : named) {
+      put_key(key);
+      put(value);
+    }
   }
-  template <class T>
-  const T* optional(std::string_view, const std::optional<T>& value) {
-    return value ? &*value : nullptr;
-  }
-  void enclose(char open, char close, const auto& body) {
-    text += open, ++depth_;
-    body();
-    if (--depth_ == 0) text += '\n';
-    text += close;
-  }
-
-  std::string text;
 
  private:
-  /// The report's members, and its results, get a line each.
-  void separate(bool on_new_line) {
-    const bool first = text.back() == '{' || text.back() == '[';
-    text += first ? "" : on_new_line ? "," : ", ";
-    if (on_new_line) text.append("\n").append(2 * depth_, ' ');
-  }
-  void put_key(std::string_view key) { separate(depth_ == 1), put(key), text += ": "; }
+  // The report's members, and its results, get a line each.
+  static constexpr int kDepthOfReport = 1, kDepthOfResults = 2;
 
-  void put(std::string_view value) {
+  void enclose(char open, char close, const auto& body) {
+    text_ += open;
+    ++depth_;
+    body();
+    if (--depth_ == 0) text_ += '\n';
+    text_ += close;
+  }
+  void separate(bool on_new_line) {
+    const bool first = text_.back() == '{' || text_.back() == '[';
+    if (!first) text_ += on_new_line ? "," : ", ";
+    if (on_new_line) text_.append("\n").append(2 * depth_, ' ');
+  }
+  void put_key(std::string_view key) {
+    separate(depth_ == kDepthOfReport);
+    put_text(key);
+    text_ += ": ";
+  }
+
+  void put_text(std::string_view value) {
     const auto is_plain = [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; };
     if (std::ranges::all_of(value, is_plain)) {
-      text.append("\"").append(value).append("\"");
+      text_.append("\"").append(value).append("\"");
     } else {
-      text += Json(value).dump(-1, ' ', false, Json::error_handler_t::replace);
+      text_ += nlohmann::json(value).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
     }
+  }
+  /// The shortest digits that read back exactly. A double never looks like an integer.
+  template <class T>
+  void put_number(T value) {
+    if (!std::isfinite(value)) {
+      text_ += "null";
+      return;
+    }
+    char buffer[32];
+    const std::string_view digits(buffer, std::to_chars(buffer, std::end(buffer), value).ptr);
+    text_ += digits;
+    if (std::is_floating_point_v<T> && digits.find_first_of(".e") == std::string_view::npos) text_ += ".0";
   }
   template <class T>
   void put(const T& value) {
-    if constexpr (std::is_enum_v<T>) {
-      put(name_of(value));
+    if constexpr (std::is_same_v<T, bool>) {
+      text_ += value ? "true" : "false";
+    } else if constexpr (std::is_enum_v<T>) {
+      put_text(name_of(value));
     } else if constexpr (std::is_arithmetic_v<T>) {
-      char buffer[32];
-      const std::string_view digits(buffer, std::to_chars(buffer, std::end(buffer), value).ptr);
-      text += std::isfinite(value) ? digits : "null";
-      if (std::is_floating_point_v<T> && digits.find_first_of(".en") == std::string_view::npos) text += ".0";
-    } else if constexpr (std::is_same_v<T, std::string>) {
-      put(std::string_view(value));
+      put_number(value);
+    } else if constexpr (std::is_convertible_v<T, std::string_view>) {
+      put_text(value);
     } else {
-      enclose('{', '}', [&] { fields(*this, value); });
+      enclose('{', '}', [&] { describe(*this, value); });
     }
   }
   template <class T>
   void put(const std::vector<T>& values) {
     enclose('[', ']', [&] {
-      for (const T& value : values) separate(depth_ == 2 && std::is_class_v<T>), put(value);
+      for (const T& value : values) {
+        separate(depth_ == kDepthOfResults && std::is_class_v<T>);
+        put(value);
+      }
     });
   }
   template <class T>
@@ -90,8 +119,21 @@ class Writer {
     enclose('{', '}', [&] { rest(named); });
   }
 
+  std::string text_;
   int depth_ = 0;
 };
+
+/// A lone limit's fields are the report's own. Several make a list, but a regime that they share stays on
+/// top.
+void write_limits(JsonWriter& write, const std::vector<Limit>& limits) {
+  if (limits.empty()) return;
+  if (limits.size() == 1) return describe(write, limits[0]);
+  if (std::ranges::count(limits, limits[0].regime, &Limit::regime) == std::ssize(limits)) {
+    write("regime", limits[0].regime);
+    write("reason", limits[0].reason);
+  }
+  write("limits", limits);
+}
 
 }  // namespace
 
@@ -100,37 +142,22 @@ class Writer {
 namespace pirp {
 
 std::string to_json(const Report& report) {
-  io::Writer io;
-  io.enclose('{', '}', [&] {
-    io("format", kFormat);
-    io("version", kVersion);
-    io("units", std::string_view("nats"));
-    io("device", report.device);
-    io("model", report.model);
-    io("approximation", report.approximation);
-    const auto& limits = report.limits;
-    if (limits.size() == 1) {
-      io::fields(io, limits[0]);
-    } else if (!limits.empty()) {
-      if (std::ranges::count(limits, limits[0].regime, &Limit::regime) == std::ssize(limits)) {
-        io("regime", limits[0].regime);
-        io("reason", limits[0].reason);
-      }
-      io("limits", limits);
-    }
-    io("results", report.results);
-    io("results", report.evaluations);
+  return io::JsonWriter::document([&](io::JsonWriter& write) {
+    write("format", kFormat);
+    write("version", kVersion);
+    write("units", std::string_view("nats"));
+    io::describe(write, report);
+    io::write_limits(write, report.limits);
+    write("results", report.results);
+    write("results", report.evaluations);
   });
-  return std::move(io.text) + '\n';
 }
 
 std::string to_json(const std::vector<DeviceStatus>& devices) {
-  io::Writer io;
-  io.enclose('{', '}', [&] {
-    io("format", kFormat);
-    io("devices", devices);
+  return io::JsonWriter::document([&](io::JsonWriter& write) {
+    write("format", kFormat);
+    write("devices", devices);
   });
-  return io.text + '\n';
 }
 
 }  // namespace pirp

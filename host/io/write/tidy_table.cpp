@@ -1,144 +1,243 @@
 #include "host/io/write/tidy_table.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
+#include <span>
+#include <utility>
+
+#include "common/invariant.hpp"
+#include "host/io/format/fields.hpp"
+#include "pirp/io.hpp"
 
 namespace pirp::io {
 namespace {
 
 using Cell = TidyTable::Cell;
+using Column = TidyTable::Column;
+using Place = Field::Place;
 
-/// Columns appear as they are first used.
-class Tidy {
+template <class T>
+Cell to_cell(const T& value) {
+  if constexpr (std::is_enum_v<T>) {
+    return name_of(value);
+  } else if constexpr (std::is_floating_point_v<T>) {
+    return std::isnan(value) ? Cell() : Cell(value);
+  } else {
+    return value;
+  }
+}
+
+template <class T>
+std::vector<Cell> to_cells(const std::vector<T>& values) {
+  std::vector<Cell> cells(values.size());
+  std::ranges::transform(values, cells.begin(), to_cell<T>);
+  return cells;
+}
+
+/// A field that has a place in the table, and a value.
+struct TableField {
+  std::string name;
+  Field field;
+  Cell single;
+  std::vector<Cell> list;  ///< Empty for a single value.
+  bool in_part = false;
+};
+
+/// A visitor of describe(), which flattens a struct and those within it.
+class TableFields {
  public:
-  using Column = TidyTable::Column;
+  static std::vector<TableField> of(const auto& record) {
+    TableFields collector;
+    describe(collector, record);
+    return std::move(collector.found_);
+  }
 
-  explicit Tidy(const Report& report) {
-    for (const Result& result : report.results) add(result);
-    for (const Evaluation& evaluation : report.evaluations) add(evaluation);
-    for (const Limit& limit : report.limits) {
-      if (!report.results.empty() || !report.evaluations.empty()) break;
-      if (limit.pirp) add(limit, "pirp", *limit.pirp);
-      if (limit.limit) add(limit, "limit", *limit.limit);
-    }
-    for (Column& column : columns) {
-      column.cells.resize(rows);
-      const auto taken = [&](const std::string& name) {
-        return std::ranges::count(columns, name, &Column::name) > 1 || name == "model" || name == "format" ||
-               name == "version";
-      };
-      while (column.named_by_user && taken(column.name)) column.name += '_';
+  void operator()(const Field& field, const auto& value) {
+    if (field.place != Place::kNone) add(field, value);
+  }
+  void derived(const Field& field, bool flag) { (*this)(field, flag); }
+  void group(std::string_view, bool, const auto& body) { body(); }
+  void part(std::string_view, const auto& optional, const auto& body) {
+    in_part_ = true;
+    if (optional) body(*optional);
+    in_part_ = false;
+  }
+  void rest(const auto&) {}
+
+ private:
+  template <class T>
+  static constexpr bool kIsStruct = std::is_class_v<T> && !std::is_same_v<T, std::string>;
+
+  TableField& append(const Field& field, const std::string& suffix = "") {
+    return found_.emplace_back(TableField{std::string(field.table_name) + suffix, field, {}, {}, in_part_});
+  }
+  void add_struct(const Field& field, const auto& record, const std::string& suffix) {
+    for (TableField& inner : of(record)) {
+      inner.name.insert(0, field.table_name).append(suffix);
+      found_.push_back(std::move(inner));
     }
   }
 
-  std::vector<Column> columns;
-  size_t rows = 0;
+  template <class T>
+  void add(const Field& field, const T& value) {
+    if constexpr (kIsStruct<T>) {
+      add_struct(field, value, "");
+    } else {
+      append(field).single = to_cell(value);
+    }
+  }
+  void add(const Field& field, const std::string& text) {
+    if (!text.empty()) append(field).single = to_cell(text);
+  }
+  template <class T>
+  void add(const Field& field, const std::optional<T>& value) {
+    if (value) add(field, *value);
+  }
+  template <class T>
+  void add(const Field& field, const std::vector<T>& values) {
+    if constexpr (kIsStruct<T>) {
+      for (size_t k = 0; k < values.size(); ++k)
+        add_struct(field, values[k], values.size() > 1 ? "_" + std::to_string(k + 1) : "");
+    } else if (!values.empty()) {
+      append(field).list = to_cells(values);
+    }
+  }
+  void add(const Field& field, const Named<double>& named) {
+    for (const auto& [name, value] : named) append(field, "_" + name).single = to_cell(value);
+  }
+  void add(const Field&, const Coordinates&) { invariant(false, "points enter the table by Field::at()"); }
+
+  std::vector<TableField> found_;
+  bool in_part_ = false;
+};
+
+/// Adds a block of rows for each member, and fills its columns. Columns appear as they are first used.
+class TableBuilder {
+ public:
+  void add(const Result& result) {
+    const Prior& prior = result.prior;
+    const auto fields = TableFields::of(result);
+    const size_t first = add_rows(prior.weights.size());
+    fill_singles(fields, Place::kLeadingColumn, first);
+    fill_points(result.given, prior.atoms, first);
+    // Rows that were given parameter values keep these two here, though JSON has only their atoms.
+    if (!prior.rows.empty()) fill_list("row", to_cells(prior.rows), first);
+    if (!prior.labels.empty()) fill_list("label", to_cells(prior.labels), first);
+    for (const TableField& one : fields) {
+      if (!one.list.empty()) fill_list(one.name, one.list, first);
+    }
+    fill("prior", std::string_view("optimal"), first);
+    fill_singles(fields, Place::kColumn, first);
+  }
+
+  void add(const Evaluation& evaluation) {
+    auto fields = TableFields::of(evaluation);
+    // Its own single values come first, then those of its parts, and then the lists.
+    std::ranges::stable_sort(fields, {}, [](const TableField& one) {
+      return !one.list.empty() ? 2 : one.in_part ? 1 : 0;
+    });
+    const size_t first = table_.rows;
+    for (const TableField& one : fields) {
+      if (one.field.place == Place::kQuantity) add_quantity(evaluation.given, one);
+    }
+    fill_singles(fields, Place::kColumn, first);
+  }
+
+  /// `name` is what the column "prior" calls it.
+  void add(const Limit& limit, std::string_view name, const ContinuousPrior& prior) {
+    const auto fields = TableFields::of(prior);
+    const auto add_lists_at = [&](const Coordinates& points) {
+      if (points.empty() || points[0].second.empty()) return;
+      const size_t first = add_rows(points[0].second.size());
+      fill_points(limit.given, points, first);
+      for (const TableField& one : fields) {
+        const Coordinates* its_points = one.field.points != nullptr ? one.field.points : &limit.at;
+        if (!one.list.empty() && its_points == &points) fill_list(one.name, one.list, first);
+      }
+    };
+    const size_t first = table_.rows;
+    if (!prior.density.empty()) add_lists_at(limit.at);
+    add_lists_at(prior.atoms);
+    fill("prior", name, first);
+    fill_singles(fields, Place::kColumn, first);
+    fill_singles(TableFields::of(limit), Place::kColumn, first);
+  }
+
+  TidyTable finish() {
+    // The last three are arrays of their own in a .npz.
+    const auto is_taken = [&](const std::string& name) {
+      return std::ranges::count(table_.columns, name, &Column::name) > 1 || name == "model" ||
+             name == "format" || name == "version";
+    };
+    for (Column& column : table_.columns) {
+      column.cells.resize(table_.rows);
+      while (column.named_by_user && is_taken(column.name)) column.name += '_';
+    }
+    return std::move(table_);
+  }
 
  private:
-  /// Fills a column from row `first` to the last row.
-  void set(std::string_view name, const Cell& cell, size_t first, bool named_by_user = false) {
+  static constexpr bool kNamedByUser = true;
+
+  void add_quantity(const Named<double>& given, const TableField& quantity) {
+    const auto values = quantity.list.empty() ? std::span(&quantity.single, 1) : std::span(quantity.list);
+    const size_t first = add_rows(values.size());
+    const Coordinates none;
+    fill_points(given, quantity.field.points != nullptr ? *quantity.field.points : none, first);
+    fill("quantity", quantity.field.table_name, first);
+    fill_list("value", values, first);
+  }
+
+  /// Returns the first of them.
+  size_t add_rows(size_t count) { return std::exchange(table_.rows, table_.rows + count); }
+
+  /// The cells of a column above row `first`, for the caller to append the rest.
+  std::vector<Cell>& cells_above(size_t first, std::string_view name, bool named_by_user) {
+    auto& columns = table_.columns;
     auto column = std::ranges::find_if(columns, [&](const Column& known) {
       return known.named_by_user == named_by_user && known.name == name;
     });
     if (column == columns.end()) column = columns.insert(column, {std::string(name), named_by_user});
-    const double* number = std::get_if<double>(&cell);
     column->cells.resize(first);
-    column->cells.resize(rows, number != nullptr && std::isnan(*number) ? Cell() : cell);
-  }
-  void set_known(std::string_view name, const auto& optional, size_t first) {
-    if (optional) set(name, *optional, first);
-  }
-  void begin_row(const Named<double>& given, const Coordinates& points, size_t k) {
-    const size_t row = rows++;
-    for (const auto& [name, value] : given) set(name, value, row, true);
-    for (const auto& [name, values] : points) set(name, values[k], row, true);
+    return column->cells;
   }
 
-  void add(const Result& result) {
-    const size_t first = rows;
-    const Prior& prior = result.prior;
-    // These two lead the table, and are filled below.
-    if (!result.name.empty()) set("channel", {}, first);
-    if (result.n) set("n", {}, first);
-    for (size_t k = 0; k < prior.weights.size(); ++k) {
-      begin_row(result.given, prior.atoms, k);
-      if (!prior.rows.empty()) set("row", prior.rows[k], first + k);
-      if (!prior.labels.empty()) set("label", prior.labels[k], first + k);
-      set("weight", prior.weights[k], first + k);
+  // These fill from row `first` to the last row.
+  void fill(std::string_view name, const Cell& cell, size_t first, bool named_by_user = false) {
+    cells_above(first, name, named_by_user).resize(table_.rows, cell);
+  }
+  void fill_list(std::string_view name, std::span<const Cell> list, size_t first,
+                 bool named_by_user = false) {
+    invariant(first + list.size() == table_.rows, "a list has one value for each of its points");
+    auto& cells = cells_above(first, name, named_by_user);
+    cells.insert(cells.end(), list.begin(), list.end());
+  }
+  void fill_points(const Named<double>& given, const Coordinates& points, size_t first) {
+    for (const auto& [name, value] : given) fill(name, to_cell(value), first, kNamedByUser);
+    for (const auto& [name, values] : points) fill_list(name, to_cells(values), first, kNamedByUser);
+  }
+  void fill_singles(const std::vector<TableField>& fields, Place place, size_t first) {
+    for (const TableField& one : fields) {
+      if (one.field.place == place && one.list.empty()) fill(one.name, one.single, first);
     }
-    if (!result.name.empty()) set("channel", result.name, first);
-    set_known("n", result.n, first);
-    set("prior", std::string_view("optimal"), first);
-    set("lower", result.lower, first);
-    set("upper", result.upper, first);
-    set("converged", result.converged(), first);
-    for (size_t k = 0; k < result.constraints.size(); ++k) {
-      const auto suffix = result.constraints.size() > 1 ? fmt::format("_{}", k + 1) : "";
-      set("budget" + suffix, result.constraints[k].budget, first);
-      set("mean_cost" + suffix, result.constraints[k].mean, first);
-      set_known("multiplier" + suffix, result.constraints[k].multiplier, first);
-    }
-    if (result.to_limit) add(*result.to_limit, "limit", first);
-    if (result.to_pirp) add(*result.to_pirp, "pirp", first);
   }
 
-  void add(const Distance& distance, std::string_view to, size_t first) {
-    for (const auto& [name, value] : distance.w1) set(fmt::format("{}_w1_{}", to, name), value, first);
-    for (const auto& [name, value] : distance.kolmogorov)
-      set(fmt::format("{}_kolmogorov_{}", to, name), value, first);
-    set_known(fmt::format("{}_regret", to), distance.regret, first);
-    set_known(fmt::format("{}_expansion", to), distance.expansion, first);
-  }
-
-  void add(const Limit& limit, std::string_view name, const ContinuousPrior& prior) {
-    const size_t first = rows;
-    for (size_t k = 0; k < prior.density.size(); ++k)
-      begin_row(limit.given, limit.at, k), set("density", prior.density[k], rows - 1);
-    for (size_t k = 0; !prior.atoms.empty() && k < prior.atoms[0].second.size(); ++k) {
-      begin_row(limit.given, prior.atoms, k);
-      if (!prior.weights.empty()) set("weight", prior.weights[k], rows - 1);
-    }
-    set("prior", name, first);
-  }
-
-  void add(const Evaluation& evaluation) {
-    const size_t first = rows;
-    const auto list = [&](std::string_view quantity, const Coordinates& points,
-                          const std::vector<double>& values) {
-      for (size_t k = 0; k < values.size(); ++k) {
-        begin_row(evaluation.given, points, k);
-        set("quantity", quantity, rows - 1);
-        set("value", values[k], rows - 1);
-      }
-    };
-    const auto single = [&](std::string_view quantity, std::optional<double> value) {
-      if (value) list(quantity, {}, {*value});
-    };
-    single("information", evaluation.information);
-    single("information_standard_error", evaluation.information_standard_error);
-    single("capacity", evaluation.capacity);
-    single("regret", evaluation.regret);
-    single("sufficiency_index", evaluation.sufficiency_index);
-    single("sufficiency_limit", evaluation.sufficiency_limit);
-    if (const auto& by = evaluation.by_value) {
-      single("probability_above_mean", by->probability_above_mean);
-      list("probability", by->values, by->probability);
-      list("information_by_value", by->values, by->information);
-    }
-    list("f_k", evaluation.at, evaluation.f_k);
-    list("f_k_standard_error", evaluation.at, evaluation.f_k_standard_error);
-    list("gradient", evaluation.at, evaluation.gradient);
-    set_known("n", evaluation.n, first);
-  }
+  TidyTable table_;
 };
 
 }  // namespace
 
 TidyTable tidy_table(const Report& report) {
-  Tidy built(report);
-  return {std::move(built.columns), built.rows};
+  TableBuilder table;
+  for (const Result& result : report.results) table.add(result);
+  for (const Evaluation& evaluation : report.evaluations) table.add(evaluation);
+  if (report.results.empty() && report.evaluations.empty()) {
+    for (const Limit& limit : report.limits) {
+      if (limit.pirp) table.add(limit, "pirp", *limit.pirp);
+      if (limit.limit) table.add(limit, "limit", *limit.limit);
+    }
+  }
+  return table.finish();
 }
 
 }  // namespace pirp::io
