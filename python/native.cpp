@@ -3,10 +3,11 @@
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
-#include <csignal>
 #include <system_error>
 
 #include "pirp/pirp.hpp"
+#include "python/ctrl_c.hpp"
+#include "python/field_names.hpp"
 
 namespace py = pybind11;
 
@@ -47,6 +48,7 @@ struct Channels {
   }
 };
 
+/// `names` are in the enum's order.
 template <class Enum>
 Enum choice(const std::string& key, py::handle value, std::initializer_list<const char*> names) {
   int position = 0;
@@ -81,38 +83,6 @@ void set_option(Options& options, const std::string& key, py::handle value) {
     throw py::type_error("unexpected keyword argument '" + key + "'");
   }
 }
-
-/// Python acts on Ctrl-C only between bytecodes. While the main thread solves, the signal also stops the
-/// solver.
-class CtrlC {
- public:
-  static inline unsigned long main_thread = 0;
-
-  explicit CtrlC(std::atomic<bool>& stop)
-      : listening_(PyThread_get_thread_ident() == main_thread && stop_ == nullptr) {
-    if (listening_) sigaction(SIGINT, nullptr, &pythons_);
-    listening_ = listening_ && pythons_.sa_handler != SIG_DFL && pythons_.sa_handler != SIG_IGN &&
-                 (pythons_.sa_flags & SA_SIGINFO) == 0;
-    if (!listening_) return;
-    stop_ = &stop;
-    struct sigaction ours = pythons_;
-    ours.sa_handler = [](int signal) {
-      if (std::atomic<bool>* flag = stop_) *flag = true;
-      pythons_.sa_handler(signal);
-    };
-    sigaction(SIGINT, &ours, nullptr);
-  }
-  CtrlC(const CtrlC&) = delete;
-  CtrlC& operator=(const CtrlC&) = delete;
-  ~CtrlC() {
-    if (listening_) sigaction(SIGINT, &pythons_, nullptr), stop_ = nullptr;
-  }
-
- private:
-  static inline std::atomic<std::atomic<bool>*> stop_ = nullptr;
-  static inline struct sigaction pythons_ {};
-  bool listening_;
-};
 
 /// Runs `command` without the GIL. Returns its result, and the exception that stopped it early, or None.
 py::tuple run(Options& options, const py::dict& keywords, const py::object& progress, const auto& command) {
@@ -166,9 +136,22 @@ py::tuple run_capacity(Channels& channels, std::vector<Index> groups,
   });
 }
 
-py::tuple run_model(const std::string& command, const Model& model, const Coordinates& at,
-                    const py::object& prior, std::optional<Index> draws, std::uint64_t seed,
-                    const py::dict& keywords, const py::object& progress) {
+template <Report (*kCommand)(const Model&, const Options&)>
+py::tuple run_on_model(const Model& model, const py::dict& keywords, const py::object& progress) {
+  Options options;
+  return run(options, keywords, progress, [&] { return kCommand(model, options); });
+}
+
+py::tuple run_limit(const Model& model, const Coordinates& at, const py::dict& keywords,
+                    const py::object& progress) {
+  LimitOptions options{.at = at};
+  return run(options, keywords, progress, [&] { return limit(model, options); });
+}
+
+/// `prior` is a report, a pair of atoms and weights, or a name.
+py::tuple run_evaluate(const Model& model, const Coordinates& at, const py::object& prior,
+                       std::optional<Index> draws, std::uint64_t seed, const py::dict& keywords,
+                       const py::object& progress) {
   EvaluateOptions options;
   options.at = at;
   options.draws = draws.value_or(options.draws);
@@ -182,9 +165,6 @@ py::tuple run_model(const std::string& command, const Model& model, const Coordi
     options.which = choice<EvaluateOptions::Which>("prior", prior, {"stated", "optimal", "limit", "pirp"});
   }
   return run(options, keywords, progress, [&] {
-    if (command == "solve") return solve(model, options);
-    if (command == "converge") return converge(model, options);
-    if (command == "limit") return limit(model, options);
     return priors != nullptr ? evaluate(model, *priors, options) : evaluate(model, options);
   });
 }
@@ -195,7 +175,7 @@ py::tuple run_bench(const Model* model, double scale, const py::dict& keywords, 
              [&] { return (model != nullptr ? benchmark(*model, options) : benchmark(options)).json(); });
 }
 
-ExportOptions exporting(const py::object& prior) {
+ExportOptions export_options(const py::object& prior) {
   ExportOptions options;
   if (!prior.is_none())
     options.prior = choice<Exported>("prior", prior, {"default", "optimal", "limit", "pirp"});
@@ -211,24 +191,27 @@ py::bytearray weights(const Report& report, Index k) {
   return {reinterpret_cast<const char*>(all.data()), all.size() * sizeof(double)};
 }
 
-py::str lenient(const std::string& text) {
+/// Messages and labels quote the user's files, which need not be UTF-8.
+py::str decode_leniently(const std::string& text) {
   return py::reinterpret_steal<py::str>(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace"));
 }
 
+/// An option in a message, as a call would pass it: normalize=True, prior="limit", or just tol.
 std::string as_keyword(const std::string& name, const std::string& value) {
   const bool is_switch = name == "transpose" || name == "normalize" || name == "header" || name == "labels";
   if (is_switch) return name + (value == "false" ? "=False" : "=True");
   return value.empty() ? name : name + "=\"" + value + '"';
 }
 
-void translate(std::exception_ptr thrown) {
+void translate_exception(std::exception_ptr thrown) {
   try {
     std::rethrow_exception(std::move(thrown));
   } catch (const InputError& error) {
     const auto type = py::module_::import("pirp._errors").attr("InputError");
-    PyErr_SetObject(type.ptr(), lenient(spell_options(error.what(), as_keyword)).ptr());
+    PyErr_SetObject(type.ptr(), decode_leniently(spell_options(error.what(), as_keyword)).ptr());
   } catch (const std::system_error& error) {
-    PyErr_SetObject(PyExc_OSError, py::make_tuple(error.code().value(), lenient(error.what())).ptr());
+    PyErr_SetObject(PyExc_OSError,
+                    py::make_tuple(error.code().value(), decode_leniently(error.what())).ptr());
   }
 }
 
@@ -244,15 +227,16 @@ void bind_report(py::module_& module) {
                         Index k) { return std::pair(report.results.at(k).lower, report.results[k].upper); })
       .def("weights", weights)
       .def("json", [](const Report& report) { return to_json(report); })
-      .def("text", [](const Report& report, Index most_rows) { return lenient(to_text(report, most_rows)); })
+      .def("text",
+           [](const Report& report, Index most_rows) { return decode_leniently(to_text(report, most_rows)); })
       .def("model", recorded_model)
       .def("ranges", [](const Report& report) { return ranges(recorded_model(report)); })
       .def("render",
            [](const Report& report, const std::string& extension, const py::object& prior) {
-             return py::bytes(render(report, extension, exporting(prior)));
+             return py::bytes(render(report, extension, export_options(prior)));
            })
       .def("save", [](const Report& report, const std::string& path, const py::object& prior) {
-        const auto options = exporting(prior);
+        const auto options = export_options(prior);
         const py::gil_scoped_release unlocked;
         save(report, path, options);
       });
@@ -265,7 +249,7 @@ PYBIND11_MODULE(_native, module) {
   using namespace pirp;
   CtrlC::main_thread =
       py::module_::import("threading").attr("main_thread")().attr("ident").cast<unsigned long>();
-  py::register_local_exception_translator(translate);
+  py::register_local_exception_translator(translate_exception);
   module.attr("version") = kVersion;
   py::class_<Model>(module, "Model")
       .def_static("from_file", Model::from_file)
@@ -287,8 +271,12 @@ PYBIND11_MODULE(_native, module) {
       });
   bind_report(module);
   module.def("capacity", run_capacity);
-  module.def("run_model", run_model);
+  module.def("solve", run_on_model<solve>);
+  module.def("converge", run_on_model<converge>);
+  module.def("limit", run_limit);
+  module.def("evaluate", run_evaluate);
   module.def("bench", run_bench);
   module.def("devices", [] { return to_json(devices()); });
   module.def("check_destination", check_destination);
+  module.def("field_names", field_names);
 }

@@ -3,7 +3,8 @@
 Functions and keyword arguments have the names of the command line's commands and flags. Information is in nats.
 """
 
-from pirp._commands import Options, bench, capacity, converge, devices, evaluate, limit, load, solve
+from pirp._calls import Options
+from pirp._commands import bench, capacity, converge, devices, evaluate, limit, load, solve
 from pirp._errors import ConvergenceWarning, InputError
 from pirp._native import version as __version__
 from pirp._progress import Progress

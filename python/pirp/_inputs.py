@@ -9,11 +9,14 @@ import numpy as np
 
 from pirp import _native
 from pirp._errors import InputError
-from pirp._results import _View
 from pirp._values import Array
+from pirp._views import View
 
 PATHS = (str, os.PathLike)
 Named = list[tuple[str, list[float]]]
+
+# How far float16 may move a row's sum: twice its epsilon, for the sum and for the division.
+_HALF_PRECISION_ROUNDING = 2**-9
 
 
 def as_array(values: Any, name: str) -> Array:
@@ -84,7 +87,7 @@ def _add_dense(channels: _native.Channels, matrix: Any, transpose: bool, labels:
     if array.ndim not in (2, 3) or array.size == 0:
         raise InputError(f"the matrix has shape {array.shape}, but a channel has 2 axes, and a batch has 3")
     is_half = getattr(matrix, "dtype", None) == np.float16
-    channels.add_dense(array, 2**-9 if is_half else 0.0, labels)
+    channels.add_dense(array, _HALF_PRECISION_ROUNDING if is_half else 0.0, labels)
     return array.ndim == 3
 
 
@@ -134,7 +137,7 @@ def _per_row(channels: _native.Channels, cost: Any) -> list[float]:
 
 
 def as_model(model: Any, n: Any, constants: Mapping[str, Any] | None) -> _native.Model:
-    if isinstance(model, _View):
+    if isinstance(model, View):
         parsed = model._report.model()
     elif isinstance(model, Mapping):
         import tomli_w

@@ -4,6 +4,8 @@ from typing import Any
 version: str
 
 _Coordinates = Sequence[tuple[str, Sequence[float]]]
+_Options = Mapping[str, object]
+_Outcome = tuple[Report, BaseException | None]
 _Progress = Callable[[float, float, int, float], object]
 
 class Model:
@@ -46,23 +48,26 @@ def capacity(
     costs: Sequence[tuple[Sequence[float], Sequence[float]]],
     normalize: bool,
     parameters: _Coordinates,
-    options: Mapping[str, object],
+    options: _Options,
     progress: _Progress,
     /,
-) -> tuple[Report, BaseException | None]: ...
-def run_model(
-    command: str,
+) -> _Outcome: ...
+def solve(model: Model, options: _Options, progress: _Progress, /) -> _Outcome: ...
+def converge(model: Model, options: _Options, progress: _Progress, /) -> _Outcome: ...
+def limit(model: Model, at: _Coordinates, options: _Options, progress: _Progress, /) -> _Outcome: ...
+def evaluate(
     model: Model,
     at: _Coordinates,
     prior: str | Report | tuple[_Coordinates, Sequence[float]],
     draws: int | None,
     seed: int,
-    options: Mapping[str, object],
+    options: _Options,
     progress: _Progress,
     /,
-) -> tuple[Report, BaseException | None]: ...
+) -> _Outcome: ...
 def bench(
-    model: Model | None, scale: float, options: Mapping[str, object], progress: _Progress, /
+    model: Model | None, scale: float, options: _Options, progress: _Progress, /
 ) -> tuple[str, BaseException | None]: ...
 def devices() -> str: ...
 def check_destination(path: bytes, /) -> None: ...
+def field_names() -> dict[str, list[str]]: ...

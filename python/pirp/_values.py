@@ -1,22 +1,14 @@
-"""The parts of a result, with the names that they have in JSON."""
+"""The parts of a result. Each field has the name that it has in JSON, and is converted as its annotation says."""
 
-from dataclasses import dataclass, field
-from typing import Any, Self
+from dataclasses import dataclass, field, is_dataclass
+from types import UnionType
+from typing import Any, Union, get_args, get_origin
 
 import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[np.float64]
 Coordinates = dict[str, NDArray[Any]]
-
-
-def numbers(values: list[float | None]) -> Array:
-    """JSON has null for infinity."""
-    return np.array([np.inf if value is None else value for value in values], dtype=float)
-
-
-def coordinates(named: dict[str, list[Any]]) -> Coordinates:
-    return {name: np.array(values) for name, values in named.items()}
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,10 +18,6 @@ class Prior:
     atoms: Coordinates
     weights: Array
 
-    @classmethod
-    def from_json(cls, fields: dict[str, Any]) -> Self:
-        return cls(coordinates(fields["atoms"]), numbers(fields["weights"]))
-
     def sample(self, size: int | tuple[int, ...] = 1, seed: int | np.random.Generator | None = None) -> Coordinates:
         """Independent draws, by parameter."""
         drawn = np.random.default_rng(seed).choice(len(self.weights), size=size, p=self.weights)
@@ -38,6 +26,8 @@ class Prior:
 
 @dataclass(frozen=True)
 class Constraint:
+    """A budget, the mean cost that it bounds, and the capacity that a unit more of it would add."""
+
     budget: float
     mean: float
     multiplier: float = np.inf
@@ -62,10 +52,6 @@ class ContinuousPrior:
     weights: Array | None = None
     dimension: int | None = None
 
-    @classmethod
-    def from_json(cls, fields: dict[str, Any]) -> Self:
-        return cls(**_converted(fields, density=numbers, atoms=coordinates, weights=numbers, dimension=int))
-
 
 @dataclass(frozen=True, eq=False)
 class Limit:
@@ -81,12 +67,27 @@ class Limit:
     pirp: ContinuousPrior | None = None
     limit: ContinuousPrior | None = None
 
-    @classmethod
-    def from_json(cls, fields: dict[str, Any]) -> Self:
-        prior = ContinuousPrior.from_json
-        kinds = {"regime": str, "given": dict, "reason": str, "verdict": str, "rate": float, "at": coordinates}
-        return cls(**_converted(fields, **kinds, stop=str, pirp=prior, limit=prior))
+
+def from_json(annotation: Any, value: Any) -> Any:
+    """A value of the JSON result, as the type that `annotation` names."""
+    if value is None:
+        return None
+    if annotation == Array:
+        return np.array([np.inf if number is None else number for number in value], dtype=float)
+    if annotation == Coordinates:
+        return {name: np.array(places) for name, places in value.items()}
+    if isinstance(annotation, type) and is_dataclass(annotation):
+        fields = annotation.__dataclass_fields__
+        return annotation(**{name: from_json(fields[name].type, value[name]) for name in fields.keys() & value.keys()})
+    origin, arguments = get_origin(annotation), get_args(annotation)
+    if origin in (Union, UnionType):  # T | None
+        return from_json(arguments[0], value)
+    if origin is list:
+        return [from_json(arguments[0], item) for item in value]
+    return (origin or annotation)(value)
 
 
-def _converted(fields: dict[str, Any], **kinds: Any) -> dict[str, Any]:
-    return {name: kind(fields[name]) for name, kind in kinds.items() if fields.get(name) is not None}
+def when_absent(annotation: Any) -> Any:
+    """JSON leaves out what does not apply, and lists and mappings that are empty."""
+    origin = get_origin(annotation)
+    return origin() if origin in (list, dict) else None

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from pirp._commands import evaluate, limit
+from pirp import _calls, _inputs, _native
 from pirp._errors import InputError
-from pirp._results import Evaluation, Result, Run
-from pirp._values import Array, Limit
+from pirp._values import Array, Coordinates, Limit
+from pirp._views import EvaluationView, MemberView, ResultView, RunView
 
 try:
     import matplotlib as mpl
@@ -23,13 +23,26 @@ _BLUE, _ORANGE, _GREY = "#1f5fa8", "#d9730d", "#444444"
 _LINES = {"limit": {"color": "black", "linewidth": 1.4}, "PIRP": {"color": _ORANGE, "linestyle": "--"}}
 
 
+# Past these counts, the marks or their labels would run together.
+_MOST_LABELLED_ROWS = 20
+_MOST_LEGEND_ENTRIES = 10
+_MOST_COLUMNS_OF_ATOMS = 200
+_MOST_ATOMS_UNDER_GRADIENT = 5
+# An axis that spans more than the first ratio is logarithmic, and past the second has ticks only at powers of ten.
+_RATIO_FOR_LOG_AXIS = 12
+_RATIO_FOR_DECADE_TICKS = 1000
+# A density may be infinite at an end, so its axis is set by a quantile.
+_DENSITY_QUANTILE_SHOWN = 0.97
+_POINTS_ON_CURVE = 400
+
+
 class _Picture(Figure):
     def _repr_png_(self) -> bytes:
         self.savefig(png := io.BytesIO(), format="png")
         return png.getvalue()
 
 
-def draw(run: Run[Any], kind: str | None = None) -> Figure:
+def draw(run: RunView[Any], kind: str | None = None) -> Figure:
     """One of KINDS, or all that apply to the run."""
     kinds = _applicable(run)
     if kind is not None and kind not in kinds:
@@ -47,7 +60,7 @@ def draw(run: Run[Any], kind: str | None = None) -> Figure:
     return figure
 
 
-def atoms(run: Run[Result], axes: Axes) -> None:
+def atoms(run: RunView[ResultView], axes: Axes) -> None:
     """Each prior as a column of dots, with areas in proportion to the weights."""
     name, places = _abscissa(run, axes)
     parameter = next(iter(run[0].prior.atoms))
@@ -58,19 +71,19 @@ def atoms(run: Run[Result], axes: Axes) -> None:
     axes.set(ylabel=parameter, title=f"Atoms against {name}")
 
 
-def weights(run: Run[Result], axes: Axes) -> None:
+def weights(run: RunView[ResultView], axes: Axes) -> None:
     """The last prior."""
     result = run[-1]
     name, places = next(iter(result.prior.atoms.items()))
     places = places + 1 if result.covers == "matrix" else places
     axes.vlines(places, 0, result.prior.weights, _BLUE)
     axes.plot(places, result.prior.weights, "o", color=_BLUE, markersize=4)
-    if result.covers == "matrix" and len(places) <= 20:
+    if result.covers == "matrix" and len(places) <= _MOST_LABELLED_ROWS:
         axes.set_xticks(places, result.prior.atoms.get("label", places))
     axes.set(xlabel=name, ylabel="weight", ylim=0, title=f"Optimal prior{_at(result)}")
 
 
-def cumulative(run: Run[Result], axes: Axes) -> None:
+def cumulative(run: RunView[ResultView], axes: Axes) -> None:
     """Some priors' distribution functions, over those of the limit and the PIRP."""
     series = [result for result in run if result.given == run[-1].given]
     shown = [series[k] for k in sorted({0, len(series) // 2, len(series) - 1})]
@@ -80,7 +93,7 @@ def cumulative(run: Run[Result], axes: Axes) -> None:
         places, totals = [low, *result.prior.atoms[name], high], [0, *np.cumsum(result.prior.weights), 1]
         axes.step(places, totals, where="post", color=mpl.colormaps["Blues"](shade), label=f"n = {result.n}")
     # Cells crowd at the ends, where a density may be infinite.
-    angles = np.linspace(0, np.pi, 801)
+    angles = np.linspace(0, np.pi, 2 * _POINTS_ON_CURVE + 1)
     edges, middles = (low + (high - low) * np.sin(half / 2) ** 2 for half in (angles[::2], angles[1::2]))
     found = _limit(run[-1], {name: middles})
     for label, prior in (("limit", found.limit), ("PIRP", found.pirp)) if found else ():
@@ -94,7 +107,7 @@ def cumulative(run: Run[Result], axes: Axes) -> None:
     axes.legend(loc="upper left")
 
 
-def capacity(run: Run[Result], axes: Axes) -> None:
+def capacity(run: RunView[ResultView], axes: Axes) -> None:
     """The capacity across the batch, and its expansions."""
     name, places = _abscissa(run, axes)
     families = _families(run, name)
@@ -108,16 +121,17 @@ def capacity(run: Run[Result], axes: Axes) -> None:
             members = next(iter(families.values()))
             axes.plot(places[members], np.array(expansions)[members], label=f"expansion of the {label}", **style)
     axes.set(ylabel="nats", title="Capacity-cost curve" if name == "budget" else f"Capacity against {name}")
-    if 1 < len(axes.lines) <= 10:
+    if 1 < len(axes.lines) <= _MOST_LEGEND_ENTRIES:
         axes.legend()
 
 
-def gradient(run: Run[Result], axes: Axes) -> None:
+def gradient(run: RunView[ResultView], axes: Axes) -> None:
     """R, the information of each parameter value, which an optimal prior lifts to the capacity at its atoms."""
-    result = max((one for one in run if len(one.weights) <= 5), key=lambda one: len(one.weights), default=run[0])
+    legible = (one for one in run if len(one.weights) <= _MOST_ATOMS_UNDER_GRADIENT)
+    result = max(legible, key=lambda one: len(one.weights), default=run[0])
     ((name, places),) = result.prior.atoms.items()
-    points = np.union1d(np.linspace(*result._report.ranges()[0], 400), places)
-    scores = evaluate(result, prior=result, at={name: points})[0].gradient
+    points = np.union1d(np.linspace(*result._report.ranges()[0], _POINTS_ON_CURVE), places)
+    scores = _gradient(result, {name: points})
     if scores is not None:
         axes.plot(points, scores, color=_BLUE, label=f"R({name})")
         axes.plot(places, scores[np.searchsorted(points, places)], "o", color=_BLUE, markersize=4, label="atoms")
@@ -127,7 +141,7 @@ def gradient(run: Run[Result], axes: Axes) -> None:
     axes.legend(loc="upper center", ncols=3)
 
 
-def plane(run: Run[Result], axes: Axes) -> None:
+def plane(run: RunView[ResultView], axes: Axes) -> None:
     """The last prior in its first two parameters."""
     result = run[-1]
     (across, x), (up, y) = list(result.prior.atoms.items())[:2]
@@ -136,25 +150,31 @@ def plane(run: Run[Result], axes: Axes) -> None:
     axes.set(xlabel=across, ylabel=up, title=f"Optimal prior{_at(result)}")
 
 
-def density(run: Run[Any], axes: Axes) -> None:
+def density(run: RunView[Any], axes: Axes) -> None:
     """The continuous priors. With two parameters: the limit, or else the PIRP under the limit's set."""
     found = run.limits[-1]
-    (name, x), *others = found.at.items()
     priors = {"limit": found.limit, "PIRP": found.pirp}
     densities = {label: one.density for label, one in priors.items() if one and one.density is not None}
     collapsed = found.limit.atoms if found.limit and found.limit.atoms else {}
-    if not others:
-        order = np.argsort(x)
-        for label, values in densities.items():
-            style: Any = _LINES[label]
-            axes.plot(x[order], values[order], label=label, **style)
-        for k, place in enumerate(collapsed.get(name, ())):
-            axes.axvline(place, color="black", label=None if k else "limit")
-        finite = [np.quantile(values[np.isfinite(values)], 0.97) for values in densities.values()]
-        axes.set(xlabel=name, ylabel="density", ylim=(0, 1.3 * max(finite, default=1)), title="Continuous priors")
-        axes.legend()
-        return
-    up, y = others[0]
+    draw_in = _density_on_line if len(found.at) == 1 else _density_in_plane
+    draw_in(axes, found.at, densities, collapsed)
+
+
+def _density_on_line(axes: Axes, at: Coordinates, densities: dict[str, Array], collapsed: Coordinates) -> None:
+    ((name, x),) = at.items()
+    order = np.argsort(x)
+    for label, values in densities.items():
+        style: Any = _LINES[label]
+        axes.plot(x[order], values[order], label=label, **style)
+    for k, place in enumerate(collapsed.get(name, ())):
+        axes.axvline(place, color="black", label=None if k else "limit")
+    finite = [np.quantile(values[np.isfinite(values)], _DENSITY_QUANTILE_SHOWN) for values in densities.values()]
+    axes.set(xlabel=name, ylabel="density", ylim=(0, 1.3 * max(finite, default=1)), title="Continuous priors")
+    axes.legend()
+
+
+def _density_in_plane(axes: Axes, at: Coordinates, densities: dict[str, Array], collapsed: Coordinates) -> None:
+    (name, x), (up, y) = list(at.items())[:2]
     for label, values in list(densities.items())[-1 if collapsed else 0 :][:1]:
         (across, i), (upward, j) = (np.unique(places, return_inverse=True) for places in (x, y))
         cells = np.zeros((len(upward), len(across)))
@@ -171,7 +191,7 @@ def density(run: Run[Any], axes: Axes) -> None:
     axes.set(xlabel=name, ylabel=up, title="Continuous priors")
 
 
-def f_k(run: Run[Evaluation], axes: Axes) -> None:
+def f_k(run: RunView[EvaluationView], axes: Axes) -> None:
     """Berger, Bernardo and Sun's f_k, up to a constant."""
     for evaluation in run:
         if evaluation.f_k is not None:
@@ -182,21 +202,21 @@ def f_k(run: Run[Evaluation], axes: Axes) -> None:
     axes.legend()
 
 
-KINDS: dict[str, Callable[[Run[Any], Axes], None]] = {
+KINDS: dict[str, Callable[[RunView[Any], Axes], None]] = {
     picture.__name__: picture for picture in (atoms, weights, plane, cumulative, capacity, gradient, density, f_k)
 }
 
 
-def _applicable(run: Run[Any]) -> list[str]:
+def _applicable(run: RunView[Any]) -> list[str]:
     if len(run) == 0:
         return ["density"] if run.limits and len(run.limits[-1].at) in (1, 2) else []
     first = run[0]
-    if isinstance(first, Evaluation):
+    if isinstance(first, EvaluationView):
         return ["f_k"] if first.f_k is not None and len(first.at) == 1 else []
     is_line = first.covers == "matrix" or len(first.prior.atoms) == 1
     is_curve = is_line and run.model is not None and bool(first._report.ranges())
     wanted = {
-        "atoms": is_line and 1 < len(run) <= 200 and first.covers != "matrix",
+        "atoms": is_line and 1 < len(run) <= _MOST_COLUMNS_OF_ATOMS and first.covers != "matrix",
         "weights": is_line and (len(run) == 1 or first.covers == "matrix"),
         "plane": not is_line,
         "cumulative": is_curve and first.n is not None,
@@ -206,24 +226,24 @@ def _applicable(run: Run[Any]) -> list[str]:
     return [kind for kind, applies in wanted.items() if applies]
 
 
-def _settings(result: Result) -> dict[str, float]:
+def _settings(result: ResultView) -> dict[str, float]:
     budgets = {"budget" + "'" * k: constraint.budget for k, constraint in enumerate(result.constraints)}
     return ({} if result.n is None else {"n": result.n}) | result.given | ({} if result.given else budgets)
 
 
-def _at(result: Result | Evaluation) -> str:
+def _at(result: MemberView) -> str:
     named = ({} if result.n is None else {"n": result.n}) | result.given
     return " at " + ", ".join(f"{name} = {value:g}" for name, value in named.items()) if named else ""
 
 
-def _abscissa(run: Run[Result], axes: Axes) -> tuple[str, Array]:
+def _abscissa(run: RunView[ResultView], axes: Axes) -> tuple[str, Array]:
     """The first thing that varies across the batch."""
     settings = [_settings(result) for result in run]
     name = next((key for key in settings[0] if len({one[key] for one in settings}) > 1), "channel")
     places = np.array([one.get(name, k + 1) for k, one in enumerate(settings)], dtype=float)
-    if places.min() > 0 and places.max() > 12 * places.min() and name not in ("channel", "budget"):
+    if places.min() > 0 and places.max() > _RATIO_FOR_LOG_AXIS * places.min() and name not in ("channel", "budget"):
         axes.set_xscale("log")
-        if places.max() < 1000 * places.min():
+        if places.max() < _RATIO_FOR_DECADE_TICKS * places.min():
             axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
         axes.xaxis.set_major_formatter("{x:g}")
         axes.xaxis.set_minor_formatter("")
@@ -231,7 +251,7 @@ def _abscissa(run: Run[Result], axes: Axes) -> tuple[str, Array]:
     return name, places
 
 
-def _families(run: Run[Result], varying: str) -> dict[str, list[int]]:
+def _families(run: RunView[ResultView], varying: str) -> dict[str, list[int]]:
     """The members that differ only in `varying`, in its order."""
     families: dict[str, list[int]] = {}
     for k, result in sorted(enumerate(run), key=lambda entry: _settings(entry[1]).get(varying, 0)):
@@ -242,9 +262,16 @@ def _families(run: Run[Result], varying: str) -> dict[str, list[int]]:
     return families
 
 
-def _limit(result: Result, at: dict[str, Array] | None = None) -> Limit | None:
+def _gradient(result: ResultView, at: dict[str, Array]) -> Array | None:
+    arguments = (result._report.model(), _inputs.as_named(at, "at"), result._report, None, 0)
+    run: RunView[EvaluationView] = _calls.run(_native.evaluate, arguments, {}, RunView)
+    return run[0].gradient
+
+
+def _limit(result: ResultView, at: dict[str, Array]) -> Limit | None:
     try:
-        found = limit(result, at=at).limits
+        arguments = (result._report.model(), _inputs.as_named(at, "at"))
+        run: RunView[ResultView] = _calls.run(_native.limit, arguments, {}, RunView)
     except InputError:
         return None
-    return next((one for one in found if one.given.items() <= result.given.items()), None)
+    return next((one for one in run.limits if one.given.items() <= result.given.items()), None)

@@ -1,0 +1,65 @@
+"""Calls a command of the C++ library, and sees to its progress, its exports, and what stopped it."""
+
+import os
+import warnings
+from collections.abc import Callable, Sequence
+from typing import Any, Literal, TypedDict, TypeVar
+
+from pirp import _inputs, _native
+from pirp._errors import ConvergenceWarning
+from pirp._progress import Progress, Reporter
+
+T = TypeVar("T")
+Path = str | os.PathLike[str]
+Exported = Literal["optimal", "limit", "pirp"]
+
+
+class Options(TypedDict, total=False):
+    """The keywords that every command takes."""
+
+    tol: float | None
+    method: Literal["auto", "ba"]
+    device: Literal["auto", "cpu", "cuda"]
+    threads: int | None
+    time_limit: float | None
+    memory_limit: int | str | None
+    checkpoint: Path | None
+    save_channel: Path | None
+    out: Path | Sequence[Path] | None
+    progress: bool | Callable[[Progress], object] | None
+
+
+def call(command: Callable[..., T], arguments: tuple[Any, ...], options: Options) -> T:
+    reporter = Reporter(options.pop("progress", None))
+    try:
+        return command(*arguments, options, reporter)
+    finally:
+        reporter.clear()
+
+
+def run(
+    command: Callable[..., tuple[_native.Report, BaseException | None]],
+    arguments: tuple[Any, ...],
+    options: Options,
+    view: Callable[[_native.Report], T],
+    exported: Exported | None = None,
+) -> T:
+    """Returns `view` of the command's report. An exception that stops it early has the same as its `result`."""
+    out = options.pop("out", None) or ()
+    paths = [os.fsencode(path) for path in ([out] if isinstance(out, _inputs.PATHS) else out)]
+    for path in paths:
+        _native.check_destination(path)
+    report, raised = call(command, arguments, options)
+    try:
+        for path in paths:
+            report.save(path, exported)
+        if raised is not None:
+            raise raised
+    except BaseException as error:
+        error.result = view(report)  # type: ignore[attr-defined]
+        raise
+    if report.unconverged():
+        warnings.warn(
+            "pirp stopped before the tolerance; each result's `stop` says why", ConvergenceWarning, stacklevel=3
+        )
+    return view(report)
