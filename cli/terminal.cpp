@@ -9,6 +9,8 @@
 #include <cstdio>
 #include <system_error>
 
+#include "pirp/io.hpp"
+
 namespace pirp::cli {
 namespace {
 
@@ -49,13 +51,7 @@ Supervision::~Supervision() {
   if (progress_shown_) std::fputs(kClearLine, stderr);
 }
 
-void print_iteration(const Iteration& step) {
-  const std::string line =
-      fmt::format("{:<16} lower {:<16.12f} upper {:<16.12f} gap {:<8.1e}  support {:<7} {:.6f} s\n",
-                  (step.auxiliary ? "start/" : "") + std::string(step.kind), step.lower, step.upper,
-                  step.upper - step.lower, step.support, step.seconds);
-  std::fputs(line.c_str(), stderr);
-}
+void print_iteration(const Iteration& step) { std::fputs(to_text(step).c_str(), stderr); }
 
 void print(std::string_view text) {
   if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {

@@ -84,18 +84,24 @@ void set_option(Options& options, const std::string& key, py::handle value) {
   }
 }
 
-/// Runs `command` without the GIL. Returns its result, and the exception that stopped it early, or None.
-py::tuple run(Options& options, const py::dict& keywords, const py::object& progress, const auto& command) {
+void set_options(Options& options, const py::dict& keywords) {
   for (const auto& [key, value] : keywords) {
     try {
-      if (!value.is_none()) set_option(options, key.template cast<std::string>(), value);
+      if (!value.is_none()) set_option(options, key.cast<std::string>(), value);
     } catch (const py::cast_error&) {
-      throw py::type_error(py::str("{} cannot be {!r}").format(key, value).template cast<std::string>());
+      throw py::type_error(py::str("{} cannot be {!r}").format(key, value).cast<std::string>());
     }
   }
+}
+
+/// Calls back into Python during a solve. An exception there, or a signal's, stops the solve and is kept.
+struct Callbacks {
   std::atomic<bool> stop = false;
   py::object raised = py::none();
-  const auto guarded = [&](const auto& call) {
+
+  void guard(const auto& call) {
+    const py::gil_scoped_acquire locked;
+    if (!raised.is_none()) return;
     try {
       if (PyErr_CheckSignals() != 0) throw py::error_already_set();
       call();
@@ -103,33 +109,51 @@ py::tuple run(Options& options, const py::dict& keywords, const py::object& prog
       raised = error.value();
       stop = true;
     }
-  };
-  options.interrupt = &stop;
-  options.on_progress = [&](const Progress& now) {
-    if (now.seconds < 0.05) return;
-    const py::gil_scoped_acquire locked;
-    if (raised.is_none()) guarded([&] { progress(now.lower, now.upper, now.sweeps, now.seconds); });
-  };
+  }
+
+  /// `reporter` is a pirp._progress.Reporter.
+  void connect(Options& options, py::handle reporter) {
+    constexpr double kQuietSeconds = 0.05;  // A solve that ends sooner shows no progress.
+    options.interrupt = &stop;
+    options.on_progress = [this, reporter](const Progress& now) {
+      if (now.seconds < kQuietSeconds) return;
+      guard([&] { reporter.attr("on_progress")(now.lower, now.upper, now.sweeps, now.seconds); });
+    };
+    if (!reporter.attr("is_tracing").cast<bool>()) return;
+    options.on_iteration = [this, reporter](const Iteration& step) {
+      guard([&] {
+        reporter.attr("on_iteration")(to_text(step), step.kind, step.auxiliary, step.lower, step.upper,
+                                      step.support, step.seconds);
+      });
+    };
+  }
+};
+
+/// Runs `command` without the GIL. Returns its result, and the exception that stopped it early, or None.
+py::tuple run(Options& options, const py::dict& keywords, const py::object& reporter, const auto& command) {
+  set_options(options, keywords);
+  Callbacks callbacks;
+  callbacks.connect(options, reporter);
   auto result = [&] {
-    const CtrlC ctrl_c(stop);
+    const CtrlC ctrl_c(callbacks.stop);
     const py::gil_scoped_release unlocked;
     return command();
   }();
-  guarded([] {});
-  return py::make_tuple(std::move(result), raised);
+  callbacks.guard([] {});  // For a signal that came after the last call.
+  return py::make_tuple(std::move(result), callbacks.raised);
 }
 
 py::tuple run_capacity(Channels& channels, std::vector<Index> groups,
                        const std::vector<std::pair<std::vector<double>, std::vector<double>>>& costs,
                        bool normalize, const Coordinates& parameters, const py::dict& keywords,
-                       const py::object& progress) {
+                       const py::object& reporter) {
   CapacityOptions options{.groups = std::move(groups), .normalize = normalize};
   for (const auto& [per_row, budgets] : costs) options.costs.push_back({per_row, budgets});
   auto& matrices = channels.matrices;
   for (size_t k = 0; k < matrices.size() && matrices.size() > 1; ++k) {
     if (matrices[k].name.empty()) matrices[k].name = "matrix #" + std::to_string(k + 1);
   }
-  return run(options, keywords, progress, [&] {
+  return run(options, keywords, reporter, [&] {
     Report report = capacity(matrices, options);
     if (!parameters.empty()) set_parameters(report, parameters);
     return report;
@@ -137,21 +161,21 @@ py::tuple run_capacity(Channels& channels, std::vector<Index> groups,
 }
 
 template <Report (*kCommand)(const Model&, const Options&)>
-py::tuple run_on_model(const Model& model, const py::dict& keywords, const py::object& progress) {
+py::tuple run_on_model(const Model& model, const py::dict& keywords, const py::object& reporter) {
   Options options;
-  return run(options, keywords, progress, [&] { return kCommand(model, options); });
+  return run(options, keywords, reporter, [&] { return kCommand(model, options); });
 }
 
 py::tuple run_limit(const Model& model, const Coordinates& at, const py::dict& keywords,
-                    const py::object& progress) {
+                    const py::object& reporter) {
   LimitOptions options{.at = at};
-  return run(options, keywords, progress, [&] { return limit(model, options); });
+  return run(options, keywords, reporter, [&] { return limit(model, options); });
 }
 
 /// `prior` is a report, a pair of atoms and weights, or a name.
 py::tuple run_evaluate(const Model& model, const Coordinates& at, const py::object& prior,
                        std::optional<Index> draws, std::uint64_t seed, const py::dict& keywords,
-                       const py::object& progress) {
+                       const py::object& reporter) {
   EvaluateOptions options;
   options.at = at;
   options.draws = draws.value_or(options.draws);
@@ -164,14 +188,14 @@ py::tuple run_evaluate(const Model& model, const Coordinates& at, const py::obje
   } else if (priors == nullptr) {
     options.which = choice<EvaluateOptions::Which>("prior", prior, {"stated", "optimal", "limit", "pirp"});
   }
-  return run(options, keywords, progress, [&] {
+  return run(options, keywords, reporter, [&] {
     return priors != nullptr ? evaluate(model, *priors, options) : evaluate(model, options);
   });
 }
 
-py::tuple run_bench(const Model* model, double scale, const py::dict& keywords, const py::object& progress) {
+py::tuple run_bench(const Model* model, double scale, const py::dict& keywords, const py::object& reporter) {
   BenchmarkOptions options{.scale = scale};
-  return run(options, keywords, progress,
+  return run(options, keywords, reporter,
              [&] { return (model != nullptr ? benchmark(*model, options) : benchmark(options)).json(); });
 }
 

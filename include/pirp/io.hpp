@@ -8,6 +8,7 @@
 
 #include "pirp/devices.hpp"
 #include "pirp/matrix.hpp"
+#include "pirp/options.hpp"
 #include "pirp/report.hpp"
 
 namespace pirp {
@@ -38,6 +39,8 @@ Report read_report(const std::string& path);
 
 /// An aligned table in nats and bits, with a small picture of the prior. Longer tables are thinned out.
 std::string to_text(const Report& report, Index most_rows = 1000);
+/// One line of a trace, with its line feed.
+std::string to_text(const Iteration& step);
 
 /// The report of one result or evaluation alone, with the continuous priors that belong to it.
 Report member(const Report& report, Index index);

@@ -7,12 +7,12 @@ from pirp._calls import Options
 from pirp._commands import bench, capacity, converge, devices, evaluate, limit, load, solve
 from pirp._errors import ConvergenceWarning, InputError
 from pirp._native import version as __version__
-from pirp._progress import Progress
+from pirp._progress import Iteration, Progress
 from pirp._results import Evaluation, Result, Run
 from pirp._values import Constraint, ContinuousPrior, Distance, Limit, Prior
 
 __all__ = [
-    "Constraint", "ContinuousPrior", "ConvergenceWarning", "Distance", "Evaluation", "InputError", "Limit",
-    "Options", "Prior", "Progress", "Result", "Run", "__version__",
+    "Constraint", "ContinuousPrior", "ConvergenceWarning", "Distance", "Evaluation", "InputError", "Iteration",
+    "Limit", "Options", "Prior", "Progress", "Result", "Run", "__version__",
     "bench", "capacity", "converge", "devices", "evaluate", "limit", "load", "solve",
 ]  # fmt: skip

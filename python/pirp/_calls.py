@@ -7,7 +7,7 @@ from typing import Any, Literal, TypedDict, TypeVar
 
 from pirp import _inputs, _native
 from pirp._errors import ConvergenceWarning
-from pirp._progress import Progress, Reporter
+from pirp._progress import ProgressOption, Reporter, TraceOption
 
 T = TypeVar("T")
 Path = str | os.PathLike[str]
@@ -26,11 +26,12 @@ class Options(TypedDict, total=False):
     checkpoint: Path | None
     save_channel: Path | None
     out: Path | Sequence[Path] | None
-    progress: bool | Callable[[Progress], object] | None
+    progress: ProgressOption
+    trace: TraceOption
 
 
 def call(command: Callable[..., T], arguments: tuple[Any, ...], options: Options) -> T:
-    reporter = Reporter(options.pop("progress", None))
+    reporter = Reporter(options.pop("progress", None), options.pop("trace", None))
     try:
         return command(*arguments, options, reporter)
     finally:

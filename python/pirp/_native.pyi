@@ -1,12 +1,13 @@
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
+
+from pirp._progress import Reporter
 
 version: str
 
 _Coordinates = Sequence[tuple[str, Sequence[float]]]
 _Options = Mapping[str, object]
 _Outcome = tuple[Report, BaseException | None]
-_Progress = Callable[[float, float, int, float], object]
 
 class Model:
     @staticmethod
@@ -49,12 +50,12 @@ def capacity(
     normalize: bool,
     parameters: _Coordinates,
     options: _Options,
-    progress: _Progress,
+    reporter: Reporter,
     /,
 ) -> _Outcome: ...
-def solve(model: Model, options: _Options, progress: _Progress, /) -> _Outcome: ...
-def converge(model: Model, options: _Options, progress: _Progress, /) -> _Outcome: ...
-def limit(model: Model, at: _Coordinates, options: _Options, progress: _Progress, /) -> _Outcome: ...
+def solve(model: Model, options: _Options, reporter: Reporter, /) -> _Outcome: ...
+def converge(model: Model, options: _Options, reporter: Reporter, /) -> _Outcome: ...
+def limit(model: Model, at: _Coordinates, options: _Options, reporter: Reporter, /) -> _Outcome: ...
 def evaluate(
     model: Model,
     at: _Coordinates,
@@ -62,11 +63,11 @@ def evaluate(
     draws: int | None,
     seed: int,
     options: _Options,
-    progress: _Progress,
+    reporter: Reporter,
     /,
 ) -> _Outcome: ...
 def bench(
-    model: Model | None, scale: float, options: _Options, progress: _Progress, /
+    model: Model | None, scale: float, options: _Options, reporter: Reporter, /
 ) -> tuple[str, BaseException | None]: ...
 def devices() -> str: ...
 def check_destination(path: bytes, /) -> None: ...

@@ -1,6 +1,6 @@
 import sys
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 
 class Progress(NamedTuple):
@@ -12,26 +12,51 @@ class Progress(NamedTuple):
     seconds: float
 
 
+class Iteration(NamedTuple):
+    """One step of a solve. A "newton" step's `upper` covers only the rows that it works on."""
+
+    kind: str
+    auxiliary: bool  # Of a smaller problem, which gives the real one its start.
+    lower: float
+    upper: float
+    support: int
+    seconds: float
+
+
+ProgressOption = bool | Callable[[Progress], object] | None
+TraceOption = bool | Callable[[Iteration], object] | None
+
+
 class Reporter:
-    """Passes progress to the user's function, or shows it on a line of a terminal or a notebook."""
+    """Passes progress and steps to the user's functions, or shows them on standard error."""
 
-    __slots__ = ("_wanted", "_width")
+    __slots__ = ("_progress", "_trace", "_width", "is_tracing")
 
-    def __init__(self, wanted: bool | Callable[[Progress], object] | None) -> None:
-        self._wanted = wanted
+    def __init__(self, progress: ProgressOption, trace: TraceOption) -> None:
+        self._progress = progress
+        self._trace = trace
         self._width = 0
+        self.is_tracing = callable(trace) or bool(trace)
 
-    def __call__(self, lower: float, upper: float, sweeps: int, seconds: float) -> None:
-        if callable(self._wanted):
-            self._wanted(Progress(lower, upper, sweeps, seconds))
-        elif self._wanted or (self._wanted is None and _someone_is_watching()):
+    def on_progress(self, lower: float, upper: float, sweeps: int, seconds: float) -> None:
+        if callable(self._progress):
+            self._progress(Progress(lower, upper, sweeps, seconds))
+        elif self._progress or (self._progress is None and not self.is_tracing and _someone_is_watching()):
             line = f"{seconds:.1f} s   {sweeps} sweeps   {lower:.8f} nats   gap {upper - lower:.1e}"
             self._width = max(self._width, len(line))
             print(f"\r{line:{self._width}}", end="", file=sys.stderr, flush=True)
 
+    def on_iteration(self, line: str, *fields: Any) -> None:
+        if callable(self._trace):
+            self._trace(Iteration(*fields))
+        else:
+            self.clear()
+            print(line, end="", file=sys.stderr, flush=True)
+
     def clear(self) -> None:
         if self._width:
             print(f"\r{'':{self._width}}\r", end="", file=sys.stderr, flush=True)
+            self._width = 0
 
 
 def _someone_is_watching() -> bool:

@@ -4,6 +4,7 @@ import signal
 import threading
 import tracemalloc
 from math import log
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -133,3 +134,16 @@ def test_ctrl_c_from_another_thread_keeps_the_best_prior():
     thread.join()
     signal.signal(signal.SIGINT, before)
     assert raised.value.result[0].lower < 2.15118266144 < raised.value.result[0].upper
+
+
+@pytest.mark.parametrize(
+    ("call", "spelling"),
+    [
+        (lambda: pirp.capacity([[3, 1], [1, 1]]), "pass normalize=True"),
+        (lambda: pirp.capacity(Z, tol=2), "^tol must lie"),
+        (lambda: pirp.evaluate(Path(__file__).parents[2] / "examples/side-information.toml"), 'prior="limit"'),
+    ],
+)
+def test_errors_spell_options_as_keywords(call, spelling):
+    with pytest.raises(pirp.InputError, match=spelling):
+        call()

@@ -38,9 +38,10 @@ def run_section(tmp_path, monkeypatch):
 
 
 def test_the_python_page_runs(run_section):
-    names = run_section("python.md", "Matrices", "Models")
+    names = run_section("python.md", "Matrices", "Models", "Tracing")
     assert names["r"].lower == pytest.approx(np.log(1.25))
     assert names["run"].regime == "regular"
+    assert any(step.kind == "scan" for step in names["steps"])
 
 
 def test_the_gallery_exports_the_true_limit(run_section):

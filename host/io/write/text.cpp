@@ -74,4 +74,10 @@ std::string to_text(const Report& report, Index most_rows) {
   return io::without_controls(text, "\n");
 }
 
+std::string to_text(const Iteration& step) {
+  return fmt::format("{:<16} lower {:<16.12f} upper {:<16.12f} gap {:<8.1e}  support {:<7} {:.6f} s\n",
+                     (step.auxiliary ? "start/" : "") + std::string(step.kind), step.lower, step.upper,
+                     step.upper - step.lower, step.support, step.seconds);
+}
+
 }  // namespace pirp
