@@ -18,8 +18,10 @@ class LibArchive {
   /// Throws std::runtime_error if the library is not installed.
   static const LibArchive& get();
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a member's name.
 #define PIRP_FUNCTION(name) \
   decltype(&archive_##name) name = reinterpret_cast<decltype(&archive_##name)>(address_of("archive_" #name))
+  // NOLINTEND(bugprone-macro-parentheses)
   PIRP_FUNCTION(read_new);
   PIRP_FUNCTION(read_support_format_zip_seekable);
   PIRP_FUNCTION(read_open_memory2);
