@@ -143,3 +143,11 @@ def test_a_signal_gives_the_best_prior_so_far(endless, number):
     (result,) = json.loads(Path("best.json").read_text())["results"]
     assert result["lower"] < 2.15118266144 < result["upper"]
     assert result["stop"] == "interrupted"
+
+
+def test_a_trace_ends_at_the_bounds_of_the_result(pirp):
+    done = pirp("solve", "binomial.toml", "--n", 30, "--trace", "--json")
+    result = json.loads(done.stdout)["results"][0]
+    steps = [line.split() for line in done.stderr.splitlines()]
+    assert any(step[0].endswith("newton") for step in steps)
+    assert (float(steps[-1][2]), float(steps[-1][4])) == pytest.approx((result["lower"], result["upper"]), abs=1e-11)
