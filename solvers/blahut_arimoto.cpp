@@ -1,24 +1,34 @@
+// The iteration of Blahut (1972) and Arimoto (1972), which never lowers the information:
+//
+//     w <- w exp(R - lambda . excess) / Z
+//
+// Under budgets, lambda holds the least multipliers with which the new weights keep them all.
 #include <algorithm>
 #include <numeric>
 
-#include "common/newton.hpp"
+#include "host/numerics/tilting.hpp"
+#include "host/numerics/weights.hpp"
 #include "solvers/sweeps.hpp"
 
 namespace pirp {
 namespace {
 
-/// Notices when rounding, and not the method, holds the gap up: four times the sweeps without a gain.
+/// Notices when rounding, and not the method, holds the gap up.
 class StallWatch {
  public:
   bool stalled(double gap, Index sweeps) {
-    if (gap < 0.99 * best_gap_) {
+    if (gap < kProgress * best_gap_) {
       best_gap_ = gap;
       best_at_ = sweeps;
     }
-    return sweeps > 4 * best_at_ + 100'000;
+    return sweeps > kPatience * best_at_ + kLeastSweeps;
   }
 
  private:
+  /// The gap falls like 1 / sweeps at the slowest, so four times the sweeps should gain far more than 1%.
+  static constexpr double kProgress = 0.99;
+  static constexpr Index kPatience = 4, kLeastSweeps = 100'000;
+
   double best_gap_ = kInfinity;
   Index best_at_ = 0;
 };
@@ -47,71 +57,42 @@ void fused_sweeps(Channel& channel, bool momentum, std::vector<double>& weights,
   }
 }
 
-/// Sets weights to the normalised exp(logs - multipliers . excess), with the least multipliers that keep
-/// every budget: Newton's method on one multiplier at a time. False if some budget is still overspent.
-bool tilt(const Budgets& budgets, std::span<const double> logs, std::vector<double>& multipliers,
-          std::vector<double>& weights) {
-  const auto n = static_cast<Index>(logs.size());
-  const auto weigh = [&] {
-    weights = budgets.prices(multipliers);
-    for (Index i = 0; i < n; ++i) weights[i] = logs[i] - weights[i];
-    const double highest = *std::max_element(weights.begin(), weights.end());
-    long double total = 0;
-    for (Index i = 0; i < n; ++i) {
-      total += weights[i] =
-          budgets.barred(i) ? 0 : std::exp(larger(weights[i] - highest, RowAscent::kLowestLog));
-    }
-    for (double& weight : weights) weight /= static_cast<double>(total);
-  };
-  weigh();
-  bool within = true;
-  for (int pass = 0, moved = 1; pass < 200 && moved > 0; ++pass) {
-    moved = 0;
-    within = true;
-    for (int c = 0; c < budgets.count(); ++c) {
-      long double mean = 0;
-      double square = 0, magnitude = 0;
-      for (Index i = 0; i < n; ++i) {
-        const double excess = weights[i] == 0 ? 0 : budgets.excess(c, i);
-        mean += weights[i] * excess;
-        square += weights[i] * excess * excess;
-        magnitude += weights[i] * std::abs(excess);
-      }
-      const auto spent = static_cast<double>(mean);
-      if (overspending(spent, magnitude) <= 0 &&
-          (multipliers[c] == 0 || overspending(-spent, magnitude) <= 0))
-        continue;
-      const double reach = 1 + multipliers[c] / 2;
-      const double step = std::clamp(spent / larger(square - spent * spent, 1e-300), -reach, reach);
-      multipliers[c] = larger(0.0, multipliers[c] + step);
-      weigh();
-      within = false;
-      ++moved;
-    }
+numerics::ExponentialTilting tilting_for(const Budgets& budgets, Index rows) {
+  // A sweep whose multipliers have not settled by then offers nothing, and the next goes on from them.
+  constexpr int kMostPasses = 200;
+  Table excesses{static_cast<int>(rows)};
+  for (int c = 0; c < budgets.count(); ++c) {
+    for (Index i = 0; i < rows; ++i) excesses.values.push_back(budgets.barred(i) ? 0 : budgets.excess(c, i));
   }
-  return within;
+  return {std::move(excesses), {kMostPasses}};
 }
 
 /// Blahut's iteration under costs. The multipliers need every row's score, so this takes two passes.
 void priced_sweeps(Channel& channel, const Budgets& budgets, std::vector<double>& weights,
                    CertificateGate& gate) {
-  const std::size_t n = weights.size();
+  constexpr double kLeastWeight = 1e-300;  // Lets a row that starts with no weight gain some.
+  const Index n = std::ssize(weights);
+  const numerics::ExponentialTilting tilting = tilting_for(budgets, n);
+  const RunContext until_first_offer = gate.context.without_deadline();
   std::vector<double> scores(n), logs(n), multipliers(budgets.count());
   Mixture mixture;
   StallWatch watch;
   do {
-    for (std::size_t i = 0; i < n; ++i) logs[i] = std::log(larger(weights[i], 1e-300)) + scores[i];
-    const bool within = tilt(budgets, logs, multipliers, weights);
+    for (Index i = 0; i < n; ++i)
+      logs[i] = budgets.barred(i) ? -kInfinity : std::log(larger(weights[i], kLeastWeight)) + scores[i];
+    numerics::TiltedWeights tilted =
+        tilting.tilt(logs, multipliers, gate.best().weights.empty() ? until_first_offer : gate.context);
+    weights = std::move(tilted.weights);
     channel.mix(weights, mixture);
     channel.score(mixture, scores);
     ++gate.sweeps;
-    if (!within) continue;
+    if (tilted.outcome != numerics::TiltedWeights::Outcome::kWithinBudgets) continue;
     Solution found = support_of(weights);
     found.lower = std::inner_product(weights.begin(), weights.end(), scores.begin(), 0.0);
     found.upper = -kInfinity;
     found.multipliers = multipliers;
     const std::vector<double> prices = budgets.prices(multipliers);
-    for (std::size_t i = 0; i < n; ++i) found.upper = larger(found.upper, scores[i] - prices[i]);
+    for (Index i = 0; i < n; ++i) found.upper = larger(found.upper, scores[i] - prices[i]);
     gate.offer("sweep", std::move(found));
   } while (!gate.finished() && !watch.stalled(gate.gap(), gate.sweeps));
 }
@@ -120,12 +101,12 @@ void priced_sweeps(Channel& channel, const Budgets& budgets, std::vector<double>
 
 Solution support_of(std::span<const double> weights) {
   Solution found;
-  const auto total = static_cast<double>(std::accumulate(weights.begin(), weights.end(), 0.0L));
   for (std::size_t i = 0; i < weights.size(); ++i) {
     if (weights[i] <= 0) continue;
     found.rows.push_back(static_cast<Index>(i));
-    found.weights.push_back(weights[i] / total);
+    found.weights.push_back(weights[i]);
   }
+  numerics::normalize_weights(found.weights);
   return found;
 }
 

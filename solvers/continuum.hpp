@@ -1,3 +1,4 @@
+// The best prior on a continuum, by an exchange method: see continuum/search.cpp.
 #pragma once
 
 #include "solvers/gate.hpp"
@@ -5,7 +6,7 @@
 namespace pirp {
 
 struct Families {
-  Family on_host;   ///< For the atoms, their stencils and the climbs: few rows, and many short steps.
+  Family on_host;   ///< For the atoms, their stencils and the local searches: few rows, and many short steps.
   Family for_scan;  ///< For the many rows of the scan, which may be worth a card.
 };
 

@@ -10,6 +10,10 @@
 namespace pirp {
 namespace {
 
+/// A point is itself rounded, so a cost that should meet its budget there may miss it by a rounding error
+/// squared: by this share of the largest cost.
+constexpr double kSquaredRounding = 1e-22;
+
 Solution with_points(Solution solution, const Table& points) {
   solution.points = {points.width};
   for (Index row : solution.rows) solution.points.push_back(points[row]);
@@ -34,9 +38,8 @@ PointCosts::PointCosts(const Table& points, std::span<const PointConstraint> sta
       }
       largest = larger(largest, std::abs(costs[c].back()));
     }
-    // A point is itself rounded, so a cost that should be 0 there may be a rounding error squared.
     for (double& cost : costs[c])
-      cost = std::abs(cost - stated[c].budget) <= 1e-22 * largest ? stated[c].budget : cost;
+      cost = std::abs(cost - stated[c].budget) <= kSquaredRounding * largest ? stated[c].budget : cost;
     constraints.push_back({costs[c], stated[c].budget, stated[c].name});
   }
 }

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "host/api/limit.hpp"
 #include "host/api/report_members.hpp"
+#include "host/evaluate/continuous_priors.hpp"
 #include "host/numerics/spline_fit.hpp"
 
 namespace pirp {
@@ -20,7 +20,7 @@ std::vector<Limit> ExportPriors::limits() {
   for (Member& member : members()) {
     const auto is_its = [&](const Result& result) { return agree(member.instance.given, result.given); };
     if (report_.results.empty() || std::ranges::any_of(report_.results, is_its))
-      found.push_back(describe(theory_of(member), member.instance, {}));
+      found.push_back(evaluation::describe(analysis_of(member), member.instance, {}));
   }
   return found;
 }
@@ -35,27 +35,29 @@ SplineTable ExportPriors::spline(const Limit& limit, Exported prior) {
     if (!parameter.is_range) throw InputError(parameter.name + " takes only finitely many values");
     names.push_back(parameter.name);
   }
-  const limits::Theory& theory = theory_of(*member);
-  const std::optional<limits::Continuous>& chosen = prior == Exported::kPirp ? theory.pirp : theory.limit;
+  const asymptotics::Analysis& analysis = analysis_of(*member);
+  const std::optional<asymptotics::AsymptoticPrior>& chosen =
+      prior == Exported::kPirp ? analysis.pirp : analysis.limit;
   if (!chosen || chosen->pieces.empty() || chosen->curved)
     throw InputError("the recorded model does not give this prior");
-  return fit_spline(names, instance.domain, [&](const Coordinates& at) {
-    return chosen->density(instance.points_of(at, "`at`"), instance.domain);
-  });
+  const auto density = [&prior = *chosen, &instance](const Table& points) {
+    return prior.density(points, instance.domain);
+  };
+  return numerics::fit_spline(names, instance.domain, density, command_.context());
 }
 
 std::vector<ExportPriors::Member>& ExportPriors::members() {
   if (model_) return members_;
   const model::Spec& spec = model_.emplace(recorded_model(report_)).spec();
-  for (const model::Setting& setting : settings_apart_from_n(spec))
+  for (const model::Setting& setting : evaluation::settings_apart_from_n(spec))
     members_.push_back({setting, {spec, setting}});
   return members_;
 }
 
-const limits::Theory& ExportPriors::theory_of(Member& member) {
-  if (!member.theory)
-    member.theory = continuous_priors(member.instance.spec, member.setting, command_.context());
-  return *member.theory;
+const asymptotics::Analysis& ExportPriors::analysis_of(Member& member) {
+  if (!member.analysis)
+    member.analysis = evaluation::continuous_priors(member.instance.spec, member.setting, command_.context());
+  return *member.analysis;
 }
 
 }  // namespace pirp

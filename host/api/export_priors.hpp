@@ -3,7 +3,7 @@
 
 #include "common/spline_table.hpp"
 #include "host/api/command.hpp"
-#include "host/asymptotics/theory.hpp"
+#include "host/asymptotics/analysis.hpp"
 #include "pirp/export.hpp"
 
 namespace pirp {
@@ -22,11 +22,11 @@ class ExportPriors {
   struct Member {
     model::Setting setting;
     model::Instance instance;
-    std::optional<limits::Theory> theory;
+    std::optional<asymptotics::Analysis> analysis;
   };
 
   std::vector<Member>& members();
-  const limits::Theory& theory_of(Member& member);
+  const asymptotics::Analysis& analysis_of(Member& member);
 
   const Report& report_;
   Command command_;

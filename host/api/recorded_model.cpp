@@ -51,7 +51,9 @@ Model recorded_model(const Report& report) {
       }
     }
   };
-  note_all(report.results), note_all(report.evaluations), note_all(report.limits);
+  note_all(report.results);
+  note_all(report.evaluations);
+  note_all(report.limits);
   for (const auto& [name, values] : used) model.set(name, values);
   return model;
 }

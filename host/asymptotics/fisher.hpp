@@ -1,24 +1,30 @@
 // The Fisher information per observation in a model's statistics, as n grows.
+//
+// J_TS and J_S are the limits of (Fisher information) / n in (T, S) and in S. A statistic "settles" if its
+// law concentrates as n grows. Those that do not, such as a fixed number of first draws, stay random, and the
+// matrices are given for each of their values.
 #pragma once
 
 #include <memory>
 
 #include "host/model/instance.hpp"
-#include "host/numerics/square_roots.hpp"
+#include "host/numerics/not_computable.hpp"
 
-namespace pirp::limits {
+namespace pirp::asymptotics {
 
-/// At one value of every parameter. Each matrix is a root, with a vector for each parameter of interest.
-/// What the parameters that are integrated out can explain has been taken away.
+using namespace numerics;
+
+/// At one value of every parameter. Each matrix is a square root, with a vector for each parameter of
+/// interest. What the parameters that are integrated out can explain has been taken away.
 struct LocalInformation {
-  /// One value of the statistics that do not settle as n grows, where the others depend on them.
+  /// One value of the statistics that do not settle, where the others depend on them.
   struct Case {
     double weight = 1;
-    Table both, side;   ///< In (T, S), and in S.
-    double excess = 0;  ///< By how much the posterior's entropy exceeds that of a normal law.
+    Table both, side;           ///< J_TS and J_S.
+    double excess_entropy = 0;  ///< By how much the posterior's entropy exceeds that of a normal law.
   };
   std::vector<Case> cases;
-  Table paper;  ///< The matrix of Clarke and Yuan's (3.8b).
+  Table pirp;  ///< D eta' V^-1 D eta, the matrix of equation (3.8b) in Clarke and Yuan (2004).
 };
 
 class Fisher {
@@ -33,18 +39,13 @@ class Fisher {
   model::Mask used = 0, settled_side = 0, unsettled_side = 0;
 };
 
-/// The parameters of interest, and then those that are integrated out under a continuous prior.
-std::vector<int> unknowns(const model::Instance& instance);
-
-/// Throws NoAnswer if the law's support or one of its jumps moves with an unknown parameter.
-void refuse_moving_support(const model::Law& law, const model::Instance& instance,
-                           const model::Values& typical, const std::string& name);
-
 /// Each level takes a larger n and finer quadrature, so two levels agree only where the limit exists.
-/// `typical` holds some value of every parameter. Both throw NoAnswer.
+/// `typical` holds some value of every parameter. Both throw NotComputable.
 std::unique_ptr<Fisher> fisher_of_laws(const model::Instance& instance, const model::Values& typical,
                                        int level);
 std::unique_ptr<Fisher> fisher_of_sample(const model::Instance& instance, const model::Values& typical,
                                          int level);
 
-}  // namespace pirp::limits
+inline bool has_variable(model::Mask variables, Index variable) { return (variables >> variable & 1) != 0; }
+
+}  // namespace pirp::asymptotics

@@ -1,18 +1,41 @@
-// For large n, a law that uses n is a normal law around its centre, and the chain of them is linear.
+// For large n, a law that uses n is a normal law around its centre, and the chain of them is linear. So with
+// z_j the j-th such statistic, in standard errors from the centre that the earlier ones give it,
+//
+//     n J = sum_j grad z_j grad z_j',
+//
+// where the gradient is in the parameters and in the statistics themselves. Those gradients are the root of
+// J. A statistic that is not seen is then an unknown like any other, and goes by a Schur complement.
+//
+// The limit is taken by putting in a huge n. A law that never becomes normal is integrated at a moderate one.
 #include <algorithm>
 #include <numbers>
 
+#include "host/asymptotics/assumptions.hpp"
 #include "host/asymptotics/fisher.hpp"
 #include "host/asymptotics/law_rule.hpp"
 #include "host/model/joint.hpp"
+#include "host/numerics/square_roots.hpp"
+#include "host/numerics/vectors.hpp"
 
-namespace pirp::limits {
+namespace pirp::asymptotics {
 namespace {
 
 using namespace model;
 
 /// n itself is a variable here, in a place that no law uses.
 constexpr int kSize = kSegmentWeight;
+/// The binary exponents of the two sizes at level 0. The huge one gains the next figure at each level.
+constexpr int kHugeExponent = 260, kHugeExponentStep = 8, kModerateExponent = 22;
+/// A score grows with n if its spread rises by over the first factor while n does by the second.
+constexpr double kGrowingSpread = 1.1, kSizeRatio = 16;
+/// A parameter only shifts a statistic if its score has this correlation with the statistic's own.
+constexpr double kShiftCorrelation = 0.999;
+/// A law with less excess entropy than this is normal, but for the moderate n.
+constexpr double kNormalExcess = 1e-3;
+/// A statistic that stays random is typically at this quantile: off the median, where symmetry may hide it.
+constexpr double kTypicalQuantile = 0.7;
+/// A less likely value of such statistics is lost in rounding.
+constexpr double kNegligibleCase = 1e-16;
 /// An entry of a root below this, at n = 2^260 or more, is information that stays bounded.
 constexpr double kBounded = 1e-29;
 
@@ -27,7 +50,7 @@ Expr unrounded(const Expr& expr, Mask counts) {
 }
 
 /// A statistic whose law changes with n.
-struct Settling {
+struct SettlingStatistic {
   Output output;
   bool conditions_t = false;  ///< It is a part of S that the law of T uses.
   Function centre;
@@ -44,8 +67,8 @@ class LawFisher : public Fisher {
   LawFisher(const Instance& instance, const Values& typical, int level)
       : dimension_(instance.dimension),
         level_(level),
-        size_(std::ldexp(1, 260 + 8 * level)),
-        moderate_size_(std::ldexp(1, 22 + level)),
+        size_(std::ldexp(1, kHugeExponent + kHugeExponentStep * level)),
+        moderate_size_(std::ldexp(1, kModerateExponent + level)),
         region_(instance.region),
         typical_(typical),
         columns_(unknowns(instance)) {
@@ -62,7 +85,8 @@ class LawFisher : public Fisher {
       columns_.push_back(index_of(output.law.variable));
     }
     trace_ancestry(outputs, instance, changing);
-    for (Settling& link : settling_) prepare(link, changing);
+    add_unsettled(outputs, changing);
+    for (SettlingStatistic& statistic : settling_) linearize(statistic, changing);
   }
 
   [[nodiscard]] LocalInformation at(Values values) const override {
@@ -75,11 +99,12 @@ class LawFisher : public Fisher {
     for (const auto& [variable, rule] : unsettled_) values[variable] = typical_[variable];
     values[kSize] = size_;
     std::vector<double> found;
-    for (const Settling& link : settling_) {
-      const bool by_nodes = link.scores && link.output.law.bumps.empty();
-      const double centre = values[index_of(link.output.law.variable)] =
-          by_nodes ? link.scores->at(values).mean(std::ssize(columns_) + 2) : link.centre(values);
-      if (link.output.role == Role::kAveraged || (link.output.role == Role::kTarget && !side_only)) {
+    for (const SettlingStatistic& statistic : settling_) {
+      const bool by_nodes = statistic.scores && statistic.output.law.bumps.empty();
+      const double centre = values[index_of(statistic.output.law.variable)] =
+          by_nodes ? statistic.scores->at(values).mean(std::ssize(columns_) + 2) : statistic.centre(values);
+      if (statistic.output.role == Role::kAveraged ||
+          (statistic.output.role == Role::kTarget && !side_only)) {
         found.push_back(centre);
       }
     }
@@ -87,6 +112,7 @@ class LawFisher : public Fisher {
   }
 
  private:
+  /// Finds the variables that each group of statistics depends on, directly or through others.
   void trace_ancestry(const std::vector<Output>& outputs, const Instance& instance, Mask changing) {
     const auto behind = [&](const auto& chosen) {
       Mask all = 0;
@@ -103,64 +129,75 @@ class LawFisher : public Fisher {
     const Mask needed = behind([&](const Output& o) { return o.law.variable.uses(changing); });
     const Mask behind_t = behind([](const Output& o) { return o.role == Role::kTarget; });
     Mask direct = 0, random = ~first_variables(kFirstOutput) & first_variables(kFirstScratch);
-    for (Settling& link : settling_) {
-      direct |= link.output.law.parents();
-      link.conditions_t = link.output.role == Role::kAveraged && link.output.law.variable.uses(behind_t);
+    for (SettlingStatistic& statistic : settling_) {
+      direct |= statistic.output.law.parents();
+      statistic.conditions_t =
+          statistic.output.role == Role::kAveraged && statistic.output.law.variable.uses(behind_t);
     }
     for (int i = 0; i < std::ssize(instance.parameters); ++i) {
       if (instance.parameters[i].role == Role::kHidden) random |= Mask{1} << i;
     }
     if ((behind([](const Output& o) { return o.role == Role::kFixed; }) & random & (needed | changing)) !=
         0) {
-      throw NoAnswer("a statistic is fixed at a value that tilts the law of T");
+      throw NotComputable("a statistic is fixed at a value that tilts the law of T");
     }
     used = needed;
     parents_ = direct;
     settled_side = behind(is_side(true));
     unsettled_side = behind(is_side(false));
+  }
+
+  /// A rule for each statistic that stays random, and that the settling ones depend on.
+  void add_unsettled(const std::vector<Output>& outputs, Mask changing) {
     for (const Output& output : outputs) {
       const Expr& y = output.law.variable;
-      if (!y.uses(needed) || y.uses(changing)) continue;
-      if (output.role == Role::kHidden && y.uses(direct)) {
-        throw NoAnswer(output.name +
-                       " is integrated out but stays random as n grows, so T has no normal limit");
+      if (!y.uses(used) || y.uses(changing)) continue;
+      if (output.role == Role::kHidden && y.uses(parents_)) {
+        throw NotComputable(output.name +
+                            " is integrated out but stays random as n grows, so T has no normal limit");
       }
       const LawRule& rule =
           unsettled_.emplace_back(index_of(y), LawRule(output.law, {y}, region_, level_)).second;
       region_.extents[index_of(y)] = OutputGrid(output.law, region_).extent();
-      typical_[index_of(y)] = rule.at(typical_).quantile(0.7);
+      typical_[index_of(y)] = rule.at(typical_).quantile(kTypicalQuantile);
     }
   }
 
-  void prepare(Settling& link, Mask changing) {
-    const Law& law = link.output.law;
+  /// The centre is the law's reach at no distance, and the precision is minus the curvature there.
+  void linearize_normal(SettlingStatistic& statistic, Mask counts) const {
+    const Law& law = statistic.output.law;
+    const Expr centre = unrounded(substitute(law.reach.high, {{Expr::variable(kTail), 0}}), counts);
+    Expr precision = -derivative(derivative(law.log_density, law.variable), law.variable);
+    precision = substitute(precision, {{law.variable, centre}});
+    // A chance that rounds to 1 still has the variance of that rounding.
+    if (law.discrete) precision = min(precision, 1 / (kEpsilon / 4 * centre));
+    std::vector<Expr> row = {sqrt(max(precision, 0))};
+    for (const int variable : columns_) {
+      const Expr column = Expr::variable(variable);
+      row.push_back(column.same(law.variable) ? -1 : derivative(centre, column));
+    }
+    statistic.centre = Function(centre);
+    statistic.row = Function(row);
+  }
+
+  void linearize(SettlingStatistic& statistic, Mask changing) {
+    const Law& law = statistic.output.law;
     const Mask counts = changing & ~(Mask{1} << kSize);
     const LawFamily::Limit limit =
         law.family == nullptr ? LawFamily::Limit::kUnknown : law.family->traits.limit;
     if (limit == LawFamily::Limit::kNormal) {
-      const Expr centre = unrounded(substitute(law.reach.high, {{Expr::variable(kTail), 0}}), counts);
-      Expr precision = -derivative(derivative(law.log_density, law.variable), law.variable);
-      precision = substitute(precision, {{law.variable, centre}});
-      // A chance that rounds to 1 still has the variance of that rounding.
-      if (law.discrete) precision = min(precision, 1 / (kEpsilon / 4 * centre));
-      std::vector<Expr> row = {sqrt(max(precision, 0))};
-      for (const int variable : columns_) {
-        const Expr column = Expr::variable(variable);
-        row.push_back(column.same(law.variable) ? -1 : derivative(centre, column));
-      }
-      link.centre = Function(centre);
-      link.row = Function(row);
+      linearize_normal(statistic, counts);
       return;
     }
     const auto is_elsewhere = [&](const Bump& bump) { return !bump.centre.same(law.bumps[0].centre); };
     if (limit == LawFamily::Limit::kNotNormal || (law.parents() & counts) != 0 ||
         law.variable.uses(parents_) ||
         (!law.components.empty() && (law.discrete || std::ranges::any_of(law.bumps, is_elsewhere)))) {
-      throw NoAnswer(link.output.name + " is not asymptotically normal");
+      throw NotComputable(statistic.output.name + " is not asymptotically normal");
     }
-    if (!law.bumps.empty()) link.centre = Function(law.bumps[0].centre);
-    link.scores = score_rule(law, moderate_size_);
-    examine_shape(link);
+    if (!law.bumps.empty()) statistic.centre = Function(law.bumps[0].centre);
+    statistic.scores = score_rule(law, moderate_size_);
+    examine_shape(statistic);
   }
 
   [[nodiscard]] LawRule score_rule(const Law& stated, double size) const {
@@ -174,12 +211,12 @@ class LawFisher : public Fisher {
   }
 
   /// The spread of one score, and its correlation with the score in the statistic itself.
-  [[nodiscard]] std::pair<double, double> compare(const LawRule::Nodes& nodes, int column) const {
+  [[nodiscard]] std::pair<double, double> score_moments(const DiscreteMeasure& nodes, int column) const {
     const int own = static_cast<int>(columns_.size());
     const double mean = nodes.mean(column), own_mean = nodes.mean(own);
     double variance = 0, own_variance = 0, covariance = 0;
-    for (Index i = 0; i < nodes.values.size(); ++i) {
-      const double a = nodes.values[i][column] - mean, b = nodes.values[i][own] - own_mean;
+    for (Index i = 0; i < nodes.points.size(); ++i) {
+      const double a = nodes.points[i][column] - mean, b = nodes.points[i][own] - own_mean;
       variance += nodes.weights[i] * a * a;
       own_variance += nodes.weights[i] * b * b;
       covariance += nodes.weights[i] * a * b;
@@ -187,81 +224,93 @@ class LawFisher : public Fisher {
     return {std::sqrt(variance), covariance / std::sqrt(variance * own_variance)};
   }
 
-  /// By Stam's inequality this is positive for every law but the normal.
-  [[nodiscard]] double excess_entropy(const LawRule::Nodes& nodes) const {
+  /// H + log(J / 2 pi e) / 2, which is positive for every law but the normal (Stam, 1959).
+  [[nodiscard]] double excess_entropy(const DiscreteMeasure& nodes) const {
     const int own = static_cast<int>(columns_.size());
-    return nodes.log_total - nodes.mean(own + 1) + std::log(compare(nodes, own).first) -
+    return nodes.log_total - nodes.mean(own + 1) + std::log(score_moments(nodes, own).first) -
            std::log(2 * std::numbers::pi * std::numbers::e) / 2;
   }
 
-  void examine_shape(Settling& link) const {
-    const LawRule::Nodes nodes = link.scores->at(typical_);
-    const LawRule::Nodes fewer = score_rule(link.output.law, moderate_size_ / 16).at(typical_);
+  void examine_shape(SettlingStatistic& statistic) const {
+    const DiscreteMeasure nodes = statistic.scores->at(typical_);
+    const DiscreteMeasure fewer = score_rule(statistic.output.law, moderate_size_ / kSizeRatio).at(typical_);
     bool shifts = true;
     for (int column = 0; column < std::ssize(columns_); ++column) {
-      const auto [spread, correlation] = compare(nodes, column);
-      link.grows.push_back(spread > 1.1 * compare(fewer, column).first);
-      shifts &= !link.grows.back() || std::abs(correlation) > 0.999;
+      const auto [spread, correlation] = score_moments(nodes, column);
+      statistic.grows.push_back(spread > kGrowingSpread * score_moments(fewer, column).first);
+      shifts &= !statistic.grows.back() || std::abs(correlation) > kShiftCorrelation;
     }
-    link.normal = std::ranges::count(link.grows, true) == 0 || excess_entropy(nodes) < 1e-3;
+    statistic.normal =
+        std::ranges::count(statistic.grows, true) == 0 || excess_entropy(nodes) < kNormalExcess;
     // A lone statistic that the parameter only shifts has a limit whatever its shape.
-    if (!shifts || (!link.normal && (settling_.size() > 1 || link.output.role != Role::kTarget))) {
-      throw NoAnswer(link.output.name + " is not asymptotically normal");
+    if (!shifts || (!statistic.normal && (settling_.size() > 1 || statistic.output.role != Role::kTarget))) {
+      throw NotComputable(statistic.output.name + " is not asymptotically normal");
     }
   }
 
   void add_cases(std::size_t depth, Values& values, double weight, LocalInformation& into) const {
     if (depth == unsettled_.size()) return add_case(values, weight, into);
     const auto& [variable, rule] = unsettled_[depth];
-    const LawRule::Nodes nodes = rule.at(values);
-    for (Index i = 0; i < nodes.values.size(); ++i) {
-      values[variable] = nodes.values[i][0];
-      if (weight * nodes.weights[i] > 1e-16) add_cases(depth + 1, values, weight * nodes.weights[i], into);
+    const DiscreteMeasure nodes = rule.at(values);
+    for (Index i = 0; i < nodes.points.size(); ++i) {
+      values[variable] = nodes.points[i][0];
+      if (weight * nodes.weights[i] > kNegligibleCase)
+        add_cases(depth + 1, values, weight * nodes.weights[i], into);
     }
   }
 
-  void add_case(Values& values, double weight, LocalInformation& into) const {
-    // Entry (i, j) is how many standard errors link j moves per unit of column i, over the root of n.
-    const Index count = std::ssize(columns_), links = std::ssize(settling_);
-    Table slopes = zeros(count, links + 1);
+  /// Entry (i, j) is how many standard errors statistic j moves per unit of column i, over the root of n.
+  /// Sets the statistics' own values on the way, and the excess entropy of one that is not normal.
+  Table standardized_slopes(Values& values, double& excess) const {
+    const Index count = std::ssize(columns_), settling = std::ssize(settling_);
+    Table slopes = zeros(count, settling + 1);
     std::array<double, kFirstScratch + 1> row{};
-    double excess = 0;
     values[kSize] = size_;
-    for (Index j = 0; j < links; ++j) {
-      const Settling& link = settling_[j];
-      if (link.scores) {
-        const LawRule::Nodes nodes = link.scores->at(values);
+    for (Index j = 0; j < settling; ++j) {
+      const SettlingStatistic& statistic = settling_[j];
+      if (statistic.scores) {
+        const DiscreteMeasure nodes = statistic.scores->at(values);
         for (int i = 0; i < count; ++i) {
-          const auto [spread, correlation] = compare(nodes, i);
-          if (link.grows[i]) slopes[i][j] = std::copysign(spread, correlation) / std::sqrt(moderate_size_);
+          const auto [spread, correlation] = score_moments(nodes, i);
+          if (statistic.grows[i])
+            slopes[i][j] = std::copysign(spread, correlation) / std::sqrt(moderate_size_);
         }
-        if (!link.normal) excess = excess_entropy(nodes);
+        if (!statistic.normal) excess = excess_entropy(nodes);
         continue;
       }
-      link.row(values, std::span(row).first(count + 1));
+      statistic.row(values, std::span(row).first(count + 1));
       for (Index i = 0; i < count; ++i) {
         const double slope = row[0] / std::sqrt(size_) * row[i + 1];
-        slopes[i][j] = i < count - links && std::abs(slope) < kBounded ? 0 : slope;
+        slopes[i][j] = i < count - settling && std::abs(slope) < kBounded ? 0 : slope;
       }
       // Odd levels step aside by a standard error, which changes nothing if the statistic really settles.
       const double aside = level_ % 2 == 1 && row[0] > 0 ? 1 / row[0] : 0;
-      values[index_of(link.output.law.variable)] = link.centre(values) + aside;
+      values[index_of(statistic.output.law.variable)] = statistic.centre(values) + aside;
     }
+    return slopes;
+  }
+
+  void add_case(Values& values, double weight, LocalInformation& into) const {
+    const Index count = std::ssize(columns_), settling = std::ssize(settling_);
+    double excess = 0;
+    Table slopes = standardized_slopes(values, excess);
     const auto information_in = [&](const auto& is_seen) {
       Table vectors = slopes;
-      for (Index j = 0; j < links; ++j) {
-        if (is_seen(settling_[j])) std::ranges::fill(vectors[count - links + j], 0);
+      for (Index j = 0; j < settling; ++j) {
+        if (is_seen(settling_[j])) std::ranges::fill(vectors[count - settling + j], 0);
       }
-      return unexplained(std::move(vectors), dimension_);
+      return schur_complement(std::move(vectors), dimension_);
     };
-    into.cases.push_back({weight, information_in([](auto& l) { return l.output.role != Role::kHidden; }),
-                          information_in([](auto& l) { return l.output.role == Role::kAveraged; }), excess});
+    into.cases.push_back({weight, information_in([](auto& s) { return s.output.role != Role::kHidden; }),
+                          information_in([](auto& s) { return s.output.role == Role::kAveraged; }), excess});
     // T's own law takes the parts of S that it uses as given, and ignores the rest.
-    for (Index j = 0; j < links; ++j) {
+    for (Index j = 0; j < settling; ++j) {
       for (Index i = 0; settling_[j].conditions_t && i < count; ++i) slopes[i][j] = 0;
     }
-    const auto is_own = [](const Settling& l) { return l.output.role == Role::kTarget || l.conditions_t; };
-    into.paper = stacked(into.paper, information_in(is_own), weight);
+    const auto is_own = [](const SettlingStatistic& s) {
+      return s.output.role == Role::kTarget || s.conditions_t;
+    };
+    into.pirp = weighted_sum(into.pirp, information_in(is_own), weight);
   }
 
   int dimension_, level_;
@@ -270,7 +319,7 @@ class LawFisher : public Fisher {
   Values typical_;
   std::vector<int> columns_;  ///< The unknown parameters, and then the settling statistics.
   Mask parents_ = 0;          ///< Of the settling statistics.
-  std::vector<Settling> settling_;
+  std::vector<SettlingStatistic> settling_;
   std::vector<std::pair<int, LawRule>> unsettled_;
 };
 
@@ -280,4 +329,4 @@ std::unique_ptr<Fisher> fisher_of_laws(const Instance& instance, const Values& t
   return std::make_unique<LawFisher>(instance, typical, level);
 }
 
-}  // namespace pirp::limits
+}  // namespace pirp::asymptotics

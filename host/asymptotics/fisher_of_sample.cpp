@@ -1,13 +1,24 @@
 // For large n, a statistic of a sample is a sum of each draw's influence on it. The information in some
-// statistics is then that part of the draws' scores which their influences explain.
+// statistics is then that part of the draws' scores which their influences explain:
+//
+//     J = Cov(score, influence) Var(influence)^-1 Cov(influence, score) = D eta' Omega^-1 D eta.
+//
+// So influences and scores are laid out as vectors over a quadrature rule, whose inner products are their
+// covariances, and a QR factorisation gives the root of J without forming Omega. With S first, the leading
+// rows of R are the root of J_S. A sum's influence comes from the delta method, and a median's from the
+// representation of Bahadur (1966).
 #include <algorithm>
 #include <set>
 
+#include "host/asymptotics/assumptions.hpp"
 #include "host/asymptotics/fisher.hpp"
 #include "host/asymptotics/law_rule.hpp"
 #include "host/model/sample/sample.hpp"
+#include "host/numerics/qr.hpp"
+#include "host/numerics/square_roots.hpp"
+#include "host/numerics/vectors.hpp"
 
-namespace pirp::limits {
+namespace pirp::asymptotics {
 namespace {
 
 using namespace model;
@@ -18,6 +29,17 @@ constexpr Index kLargeSample = 720'720'000'000;
 constexpr double kFewDraws = 1e5;
 /// The population's median, in a place that no observation uses.
 constexpr int kMedian = kFirstOutput;
+/// A statistic adds nothing if the earlier ones explain all but this share of its influence.
+constexpr double kRedundant = 1e-13;
+/// A component below this share of its score, or a sum below this share of its terms, is rounding.
+constexpr double kNegligibleComponent = 1e-10;
+/// So is a centre within this many standard errors of 0.
+constexpr double kNegligibleCentre = 1e-5;
+/// A variance is infinite if outermost nodes that are this light still give the second share of it.
+constexpr double kTailNode = 1e-12, kHeavyTailShare = 1e-3;
+/// Newton's method for the median takes its last step once the mass below is within this of a half.
+constexpr double kMedianTolerance = 1e-7;
+constexpr int kMostMedianSteps = 30;
 
 Sample large_sample(const Instance& instance, Index size) {
   Instance large = instance;
@@ -27,7 +49,7 @@ Sample large_sample(const Instance& instance, Index size) {
   try {
     return read_sample(large);
   } catch (const InputError&) {
-    throw NoAnswer("the statistics are not defined for every large n");
+    throw NotComputable("the statistics are not defined for every large n");
   }
 }
 
@@ -62,102 +84,116 @@ class SampleFisher : public Fisher {
     }
     if (whole_) prepare_moments(instance, typical, level);
     Values values = typical;
-    standard_errors_ = lengths(influences_and_scores(linearize(values)));
+    standard_errors_ = norms(influences_and_scores(linearize(values)));
   }
 
   [[nodiscard]] LocalInformation at(Values values) const override {
-    const Linear linear = linearize(values);
+    const Linearization linear = linearize(values);
     const Index statistics = std::ssize(statistics_), count = std::ssize(unknowns_);
     Table vectors = influences_and_scores(linear);
-    Table scores{vectors.width, {vectors.values.begin() + statistics * vectors.width, vectors.values.end()}};
-    std::vector<double> floors = lengths(vectors);
-    for (double& floor : floors) floor *= 1e-13;
-    const Table parts = orthogonalize(vectors, statistics, floors);
+    const Table scores{vectors.width,
+                       {vectors.values.begin() + statistics * vectors.width, vectors.values.end()}};
+    const Table r = orthogonalize(vectors, statistics, norms(vectors, kRedundant));
 
-    Table both = zeros(count, statistics + 1), side = both, paper = both;
+    // The spare column keeps a root from being empty.
+    Table both = zeros(count, statistics + 1), side = both, pirp = both;
     for (Index k = 0; k < count; ++k) {
+      const double negligible = kNegligibleComponent * norm(scores[k]);
       for (Index i = 0; i < statistics; ++i) {
-        const double part = parts[i][statistics + k];
-        both[k][i] = std::abs(part) < 1e3 * floors[statistics + k] ? 0 : part;
+        const double component = r[i][statistics + k];
+        both[k][i] = std::abs(component) < negligible ? 0 : component;
         if (i < sides_) side[k][i] = both[k][i];
-        if (i < sides_ || parts[i][i] == 0) continue;
-        // The slope of T's own mean, whitened by its variance given S.
-        double slope = 0, sizes = 0;
-        for (Index j = 0; j <= i; ++j) {
-          slope += parts[j][i] * (both[k][j] - (j < sides_ ? 0 : paper[k][j]));
-          sizes += std::abs(parts[j][i] * both[k][j]);
-        }
-        const double rounding = 1e3 * floors[statistics + k] * parts[i][i] + 1e-10 * sizes;
-        paper[k][i] = std::abs(slope) < rounding ? 0 : slope / parts[i][i];
       }
+      whiten_own_slopes(r, both[k], negligible, pirp[k]);
     }
-    if (whole_) both = paper = stacked({}, scores, 1);
-    return {{{1, unexplained(both, dimension_), unexplained(side, dimension_)}},
-            unexplained(paper, dimension_)};
+    if (whole_) both = pirp = weighted_sum({}, scores, 1);
+    return {{{1, schur_complement(both, dimension_), schur_complement(side, dimension_)}},
+            schur_complement(pirp, dimension_)};
   }
 
   [[nodiscard]] std::vector<double> centres(Values values, bool side_only) const override {
     std::vector<double> found;
     if (moments_ && !side_only) {
-      const LawRule::Nodes nodes = moments_->at(values);
-      for (int k = 0; k < nodes.values.width; ++k) found.push_back(nodes.mean(k));
+      const DiscreteMeasure nodes = moments_->at(values);
+      for (int k = 0; k < nodes.points.width; ++k) found.push_back(nodes.mean(k));
       return found;
     }
-    const Linear linear = linearize(values);
+    const Linearization linear = linearize(values);
     for (Index i = 0; i < (side_only ? sides_ : std::ssize(statistics_)); ++i) {
-      // A centre far within one standard error of 0 is rounding.
-      found.push_back(
-          std::abs(linear.slopes[i].back()) < 1e-5 * standard_errors_[i] ? 0 : linear.slopes[i].back());
+      found.push_back(std::abs(linear.slopes[i].back()) < kNegligibleCentre * standard_errors_[i]
+                          ? 0
+                          : linear.slopes[i].back());
     }
     return found;
   }
 
  private:
-  struct Linear {
-    LawRule::Nodes nodes;
+  /// The statistics, expanded to first order around their centres.
+  struct Linearization {
+    DiscreteMeasure nodes;
     std::vector<double> means;  ///< Of each integrand.
     Table slopes;               ///< Of each statistic in the sum of each integrand, and then its centre.
   };
 
+  /// One parameter's vector in the root of the PIRP's matrix: the slopes of T's own means, whitened by their
+  /// variance given S. The slopes are R' `both`, and that variance is R_TT' R_TT, so this solves
+  /// R_TT' x = slopes by substitution, and drops what cancels to rounding on the way.
+  void whiten_own_slopes(const Table& r, std::span<const double> both, double negligible,
+                         std::span<double> x) const {
+    for (Index i = sides_; i < r.size(); ++i) {
+      if (r[i][i] == 0) continue;
+      double slope = 0, sizes = 0;
+      for (Index j = 0; j <= i; ++j) {
+        slope += r[j][i] * (both[j] - x[j]);
+        sizes += std::abs(r[j][i] * both[j]);
+      }
+      if (std::abs(slope) < negligible * r[i][i] + kNegligibleComponent * sizes) continue;
+      x[i] = slope / r[i][i];
+    }
+  }
+
+  /// Keeps the statistics that settle, and finds the slices of the draws that their summaries tell apart.
   void choose_statistics() {
-    Mask many = 0;
+    Mask growing = 0;
     std::set<Index> borders = {0, size_};
     for (std::size_t i = 0; i < sample_.summaries.size(); ++i) {
-      if (sample_.summaries[i].count() > kFewDraws) many |= summary_variable(i).mask();
+      if (sample_.summaries[i].count() > kFewDraws) growing |= summary_variable(i).mask();
       borders.insert({sample_.summaries[i].first, sample_.summaries[i].last});
     }
     borders_.assign(borders.begin(), borders.end());
     for (const SampleStatistic& statistic : sample_.statistics) {
       if (whole_ && statistic.role == Role::kTarget) continue;
-      const bool settles = statistic.value.uses(many);
+      const bool settles = statistic.value.uses(growing);
       if (statistic.role == Role::kAveraged) (settles ? settled_side : unsettled_side) = used;
-      if (!settles) continue;
-      if (statistic.role == Role::kFixed) {
-        throw NoAnswer(statistic.name +
-                       " is fixed, but the theory fixes only statistics of a few first draws");
-      }
-      std::vector<Expr> row;
-      for (std::size_t i = 0; i < sample_.summaries.size(); ++i) {
-        const Summary& summary = sample_.summaries[i];
-        const bool middle = std::abs(summary.rank - summary.count() / 2) < 2 && summary.count() > kFewDraws;
-        if (statistic.value.uses(summary_variable(i)) && summary.rank > 0 &&
-            (!middle || sample_.draw.discrete)) {
-          throw NoAnswer(statistic.name + " is not asymptotically normal");
-        }
-        row.push_back(derivative(statistic.value, summary_variable(i)));
-      }
-      row.push_back(statistic.value);
-      statistics_.emplace_back(row);
-      names_.push_back(statistic.name);
-      needed_ |= statistic.value.mask();
-      sides_ += statistic.role == Role::kAveraged ? 1 : 0;
+      if (settles) add_statistic(statistic);
     }
   }
 
-  /// The whole sample settles on its law, which some moments stand for.
+  void add_statistic(const SampleStatistic& statistic) {
+    if (statistic.role == Role::kFixed)
+      throw NotComputable(statistic.name +
+                          " is fixed, but the theory fixes only statistics of a few first draws");
+    std::vector<Expr> row;
+    for (std::size_t i = 0; i < sample_.summaries.size(); ++i) {
+      const Summary& summary = sample_.summaries[i];
+      const bool is_median = std::abs(summary.rank - summary.count() / 2) < 2 && summary.count() > kFewDraws;
+      if (statistic.value.uses(summary_variable(i)) && summary.rank > 0 &&
+          (!is_median || sample_.draw.discrete))
+        throw NotComputable(statistic.name + " is not asymptotically normal");
+      row.push_back(derivative(statistic.value, summary_variable(i)));
+    }
+    row.push_back(statistic.value);
+    statistics_.emplace_back(row);
+    names_.push_back(statistic.name);
+    needed_ |= statistic.value.mask();
+    sides_ += statistic.role == Role::kAveraged ? 1 : 0;
+  }
+
+  /// The whole sample settles on its law. The moments of a bounded feature stand for that: 2d + 1 of them are
+  /// enough to tell apart the points of d dimensions, and an odd centre keeps symmetry from zeroing any.
   void prepare_moments(const Instance& instance, const Values& typical, int level) {
     const Expr& x = sample_.draw.variable;
-    const LawRule::Nodes nodes = LawRule(sample_.draw, {x}, instance.region, level).at(typical);
+    const DiscreteMeasure nodes = LawRule(sample_.draw, {x}, instance.region, level).at(typical);
     const double centre = nodes.quantile(0.4), spread = nodes.quantile(0.9) - nodes.quantile(0.1);
     const Expr feature = Expr(Op::kAtan, (x - centre) / (spread > 0 ? spread : 1));
     std::vector<Expr> powers;
@@ -165,13 +201,13 @@ class SampleFisher : public Fisher {
     moments_.emplace(sample_.draw, powers, instance.region, level);
   }
 
-  /// Sets the median by Newton's method.
+  /// Sets the median by Newton's method, with steps of at most a quarter of the spread.
   void find_median(Values& values) const {
-    const LawRule::Nodes nodes = plain_->at(values);
+    const DiscreteMeasure nodes = plain_->at(values);
     const auto median = std::ranges::find_if(sample_.summaries, [](const Summary& s) { return s.rank > 0; });
     const double spread = nodes.quantile(0.8) - nodes.quantile(0.2);
     values[kMedian] = nodes.quantile(0.5);
-    for (double miss = 1, round = 0; std::abs(miss) > 1e-7 && round < 30; ++round) {
+    for (double miss = 1, round = 0; std::abs(miss) > kMedianTolerance && round < kMostMedianSteps; ++round) {
       double here[2];
       at_median_(values, here);
       miss = below_median_.outputs() > 0 ? 0.5 - below_median_(values)
@@ -180,11 +216,11 @@ class SampleFisher : public Fisher {
     }
   }
 
-  [[nodiscard]] Linear linearize(Values& values) const {
+  [[nodiscard]] Linearization linearize(Values& values) const {
     if (plain_) find_median(values);
     const Index summaries = std::ssize(sample_.summaries);
-    Linear linear{rule_->at(values), {}, zeros(std::ssize(statistics_), summaries + 1)};
-    for (int k = 0; k < linear.nodes.values.width; ++k) linear.means.push_back(linear.nodes.mean(k));
+    Linearization linear{rule_->at(values), {}, zeros(std::ssize(statistics_), summaries + 1)};
+    for (int k = 0; k < linear.nodes.points.width; ++k) linear.means.push_back(linear.nodes.mean(k));
     double median[2] = {};
     if (has_median_) at_median_(values, median);
     for (Index i = 0; i < summaries; ++i) {
@@ -204,8 +240,8 @@ class SampleFisher : public Fisher {
   }
 
   /// One vector per statistic and then per unknown, with an entry for each node in each slice of the draws.
-  [[nodiscard]] Table influences_and_scores(const Linear& linear) const {
-    const Table& cells = linear.nodes.values;
+  [[nodiscard]] Table influences_and_scores(const Linearization& linear) const {
+    const Table& cells = linear.nodes.points;
     const Index nodes = std::max<Index>(cells.size(), 1), summaries = std::ssize(sample_.summaries);
     const Index statistics = std::ssize(statistics_);
     Table vectors = zeros(statistics + std::ssize(unknowns_), nodes * (std::ssize(borders_) - 1));
@@ -230,30 +266,33 @@ class SampleFisher : public Fisher {
   }
 
   /// A variance to which the outermost nodes still contribute is infinite.
-  void refuse_heavy_tails(const Table& vectors, const LawRule::Nodes& nodes) const {
+  void refuse_heavy_tails(const Table& vectors, const DiscreteMeasure& nodes) const {
     for (std::size_t j = 0; j < names_.size() && !sample_.draw.discrete && !nodes.weights.empty(); ++j) {
       const std::span<const double> influence = vectors[static_cast<Index>(j)];
-      const double fringe = (nodes.weights.front() < 1e-12 ? std::pow(influence.front(), 2) : 0) +
-                            (nodes.weights.back() < 1e-12 ? std::pow(influence.back(), 2) : 0);
-      if (fringe > 1e-3 * dot(influence, influence)) {
-        throw NoAnswer("the integral for the variance of " + names_[j] + " diverges");
+      const double fringe = (nodes.weights.front() < kTailNode ? std::pow(influence.front(), 2) : 0) +
+                            (nodes.weights.back() < kTailNode ? std::pow(influence.back(), 2) : 0);
+      if (fringe > kHeavyTailShare * dot(influence, influence)) {
+        throw NotComputable("the integral for the variance of " + names_[j] + " diverges");
       }
     }
   }
 
   int dimension_;
   Index size_;
-  bool whole_, has_median_ = false;
+  bool whole_;  ///< T is the whole sample.
+  bool has_median_ = false;
   Sample sample_;
   std::vector<int> unknowns_;
   std::vector<Index> borders_;
   std::vector<Function> statistics_;  ///< Those that settle, S first: each one's slopes, and its value.
   std::vector<std::string> names_;
   std::vector<double> standard_errors_;  ///< At typical parameters.
-  Index sides_ = 0;
-  Mask needed_ = 0;  ///< The summaries that they use.
+  Index sides_ = 0;                      ///< How many of them are S.
+  Mask needed_ = 0;                      ///< The summaries that they use.
+  /// For the summaries' features and the scores, for the draw itself, and for the moments.
   std::optional<LawRule> rule_, plain_, moments_;
-  Function at_median_, below_median_;
+  Function at_median_;     ///< The median, and the log density there.
+  Function below_median_;  ///< The mass below it, where that has a closed form.
 };
 
 }  // namespace
@@ -262,4 +301,4 @@ std::unique_ptr<Fisher> fisher_of_sample(const Instance& instance, const Values&
   return std::make_unique<SampleFisher>(instance, typical, level);
 }
 
-}  // namespace pirp::limits
+}  // namespace pirp::asymptotics

@@ -2,12 +2,19 @@
 
 #include <algorithm>
 
-#include "host/numerics/square_roots.hpp"
+#include "host/numerics/not_computable.hpp"
+#include "host/numerics/prior_information.hpp"
+#include "host/numerics/vectors.hpp"
 
-namespace pirp::limits {
+namespace pirp::evaluation {
 namespace {
 
-constexpr double kMostCells = 4e9, kNegligibleProbability = 1e-14;
+using namespace numerics;
+
+/// Every cell is read in full, zeros too, which takes some seconds for this many.
+constexpr double kMostCells = 4e9;
+/// The information at a rarer value is a difference of rounding errors.
+constexpr double kNegligibleProbability = 1e-14;
 /// An information counts as above the mean only by more than rounding.
 constexpr double kRounding = 1e-10;
 
@@ -15,7 +22,9 @@ constexpr double kRounding = 1e-10;
 std::pair<double, double> mass_and_negentropy(std::span<const double> cells) {
   double mass = 0, total = 0;
   for (const double cell : cells) {
-    if (cell > 0) mass += cell, total += cell * std::log(cell);
+    if (!(cell > 0)) continue;
+    mass += cell;
+    total += cell * std::log(cell);
   }
   return {mass, mass > 0 ? total - mass * std::log(mass) : 0};
 }
@@ -29,6 +38,7 @@ double probability_above(const Evaluation::ByValue& by, double level, bool nodes
   };
   double total = 0;
   for (std::size_t i = 0; i < by.probability.size(); ++i) {
+    // Half of a node's probability lies towards each neighbour.
     for (const std::size_t j : {i - 1, i + 1}) {
       const double here = by.information[i] - level;
       const double halfway = are_adjacent(i, j) ? (by.information[i] + by.information[j]) / 2 - level : here;
@@ -55,10 +65,11 @@ bool has_continuous_condition(const model::Experiment& experiment) {
   });
 }
 
-Evaluation::ByValue by_value(const model::Experiment& experiment, const model::Discretized& channel,
-                             const Family& rows, const Cubature& prior, const RunContext& context) {
+Evaluation::ByValue by_value(const model::Experiment& experiment, const HostChannel& host_channel,
+                             const DiscreteMeasure& prior, const RunContext& context) {
+  const model::Discretized& channel = host_channel.discretized;
   if (static_cast<double>(channel.columns) * static_cast<double>(prior.weights.size()) > kMostCells) {
-    throw NoAnswer("the channel is too large");
+    throw NotComputable("the channel is too large");
   }
   const std::vector<Index>& ends = channel.group_ends;
   const auto within = [&](const std::vector<double>& cells, std::size_t group) {
@@ -66,7 +77,7 @@ Evaluation::ByValue by_value(const model::Experiment& experiment, const model::D
     return mass_and_negentropy(std::span(cells).subspan(first, ends[group] - first));
   };
   std::vector<double> row(channel.columns), mixture(channel.columns), negentropies(ends.size());
-  for_each_tile(rows, prior.points, context, [&](Channel& tile, Index first) {
+  for_each_tile(host_channel.rows, prior.points, context, [&](Channel& tile, Index first) {
     for (Index i = 0; i < tile.shape().rows; ++i) {
       const double weight = prior.weights[first + i];
       tile.read(i, 1, row);
@@ -90,4 +101,4 @@ Evaluation::ByValue by_value(const model::Experiment& experiment, const model::D
   return by;
 }
 
-}  // namespace pirp::limits
+}  // namespace pirp::evaluation

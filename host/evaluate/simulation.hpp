@@ -1,11 +1,15 @@
 // The information in a whole sample, by simulation, where it has no statistic to put on nodes.
+//
+//     R(theta) = E log(p(x | theta) / m(x)),   over samples x from theta,   and   I = E R over the prior.
+//
+// The mean over x is by Monte Carlo, and the evidence m(x) of each sample by quadrature.
 #pragma once
 
 #include <random>
 
-#include "host/evaluate/prior.hpp"
+#include "host/evaluate/any_prior.hpp"
 
-namespace pirp::limits {
+namespace pirp::evaluation {
 
 using Random = std::mt19937_64;
 
@@ -21,7 +25,7 @@ struct Simulation {
 
 /// Whether simulate_edges() serves: one parameter, and a continuous law whose support moves with it.
 bool has_moving_edges(const model::Instance& instance);
-// Both may keep a reference to the prior, and throw NoAnswer.
+// Both may keep a reference to the prior, and throw NotComputable.
 Simulation simulate_edges(model::Instance instance, const AnyPrior& prior, const Table& at);
 Simulation simulate_on_nodes(model::Instance instance, const AnyPrior& prior, const Table& at,
                              const RunContext& context);
@@ -30,7 +34,7 @@ struct Estimate {
   double mean = 0, standard_error = 0;
 };
 
-/// The result does not depend on the number of threads.
+/// The result does not depend on the number of threads, since each block of draws has a seed of its own.
 struct Simulator {
   Index draws;
   std::uint64_t seed;
@@ -41,11 +45,12 @@ struct Simulator {
   [[nodiscard]] Estimate score(const Simulation& simulation, Index point) const;
 
  private:
-  [[nodiscard]] Estimate average(const Simulation& simulation,
-                                 const std::function<Index(Index)>& source_of) const;
+  using SourceOfDraw = std::function<Index(Index draw)>;
+
+  /// Runs the draws from `first` on, which must start a block.
+  void run_block(const Simulation& simulation, const SourceOfDraw& source_of, Index first,
+                 std::span<double> values) const;
+  [[nodiscard]] Estimate average(const Simulation& simulation, const SourceOfDraw& source_of) const;
 };
 
-/// log of the sum of exp.
-double log_sum(std::span<const double> logs);
-
-}  // namespace pirp::limits
+}  // namespace pirp::evaluation

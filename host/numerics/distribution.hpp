@@ -1,25 +1,33 @@
 // Distribution functions on the line, and the distances between them.
 #pragma once
 
-#include "host/numerics/basics.hpp"
+#include <utility>
 
-namespace pirp::limits {
+#include "host/numerics/discrete_measure.hpp"
 
-/// Linear between its corners, which are pairs of a place and the mass up to it. A place may come twice.
-struct Distribution {
-  std::vector<std::pair<double, double>> corners;
+namespace pirp::numerics {
+
+/// Linear between its corners.
+struct DistributionFunction {
+  struct Corner {
+    double place, mass_below;
+  };
+  std::vector<Corner> corners;  ///< In order. The place of an atom comes twice.
 
   /// The marginal of a discrete prior.
-  static Distribution of(const Cubature& atoms, int axis);
+  static DistributionFunction of(const DiscreteMeasure& atoms, int axis);
   /// The mass up to `place`, with or without any atom there.
   [[nodiscard]] double up_to(double place, bool inclusive) const;
 };
 
-struct Separation {
-  double w1 = 0, kolmogorov = 0;
+/// Distribution functions with their weights.
+using DistributionMixture = std::vector<std::pair<double, DistributionFunction>>;
+
+struct DistributionDistances {
+  double wasserstein = 0;  ///< The integral of |F - G|.
+  double kolmogorov = 0;   ///< The supremum of |F - G|.
 };
 
-/// Between one distribution and a weighted mixture of others.
-Separation separation(const Distribution& one, const std::vector<std::pair<double, Distribution>>& mixture);
+DistributionDistances distances_between(const DistributionFunction& one, const DistributionMixture& mixture);
 
-}  // namespace pirp::limits
+}  // namespace pirp::numerics

@@ -2,10 +2,26 @@
 
 #include <algorithm>
 
+#include "host/numerics/product_grid.hpp"
+
 namespace pirp {
 
 bool Domain::is_grid() const {
   return std::none_of(axes.begin(), axes.end(), [](const Axis& axis) { return axis.values.empty(); });
+}
+
+std::vector<int> Domain::free_axes() const {
+  std::vector<int> found;
+  for (int k = 0; k < std::ssize(axes); ++k) {
+    if (axes[k].is_free()) found.push_back(k);
+  }
+  return found;
+}
+
+Point Domain::low_corner() const {
+  Point point;
+  for (const Axis& axis : axes) point.push_back(axis.low);
+  return point;
 }
 
 bool Domain::contains(std::span<const double> point) const {
@@ -13,16 +29,22 @@ bool Domain::contains(std::span<const double> point) const {
                      [&](const PointFunction& cut) { return cut(point) <= kCutSlack; });
 }
 
+bool Domain::covers(std::span<const double> point) const {
+  for (std::size_t k = 0; k < point.size(); ++k) {
+    if (point[k] < axes[k].low || point[k] > axes[k].high) return false;
+  }
+  return contains(point);
+}
+
 Table Domain::grid_points() const {
-  Table points{static_cast<int>(axes.size())};
-  std::vector<std::size_t> digits(axes.size());
-  std::vector<double> point(axes.size());
-  for (int moved = 0; moved >= 0;) {
-    for (int i = moved; i < points.width; ++i) point[i] = axes[i].values[digits[i]];
+  std::vector<Index> counts(axes.size());
+  std::ranges::transform(axes, counts.begin(), [](const Axis& axis) { return std::ssize(axis.values); });
+  const numerics::ProductGrid grid(counts);
+  Table points{grid.axes()};
+  Point point(axes.size());
+  for (Index i = 0; i < grid.size(); ++i) {
+    for (int k = 0; k < grid.axes(); ++k) point[k] = axes[k].values[grid.position(i, k)];
     if (contains(point)) points.push_back(point);
-    for (moved = points.width - 1; moved >= 0 && ++digits[moved] == axes[moved].values.size(); --moved) {
-      digits[moved] = 0;
-    }
   }
   return points;
 }

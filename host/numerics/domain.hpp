@@ -11,10 +11,18 @@ namespace pirp {
 using Point = std::vector<double>;
 using PointFunction = std::function<double(std::span<const double>)>;
 
+inline Point to_point(std::span<const double> values) { return {values.begin(), values.end()}; }
+
 /// One parameter of interest.
 struct Axis {
   double low = 0, high = 0;
   std::vector<double> values;  ///< Ascending. Empty: the whole range.
+
+  static Axis pinned(double value) { return {value, value}; }
+
+  [[nodiscard]] double width() const { return high - low; }
+  /// A point can move along it: it is neither pinned to one value nor listed.
+  [[nodiscard]] bool is_free() const { return values.empty() && low < high; }
 };
 
 /// A product of axes, cut to where no function in `cuts` is positive.
@@ -27,7 +35,13 @@ struct Domain {
   static constexpr double kCutSlack = 1e-13;
 
   [[nodiscard]] bool is_grid() const;
+  [[nodiscard]] std::vector<int> free_axes() const;
+  /// The low end of every axis. The cuts may exclude it.
+  [[nodiscard]] Point low_corner() const;
+  /// No cut excludes the point. It is taken to lie on the axes.
   [[nodiscard]] bool contains(std::span<const double> point) const;
+  /// The point is within the ends of every axis, and no cut excludes it.
+  [[nodiscard]] bool covers(std::span<const double> point) const;
   /// Every point of a grid that lies inside, in lexicographic order.
   [[nodiscard]] Table grid_points() const;
 };

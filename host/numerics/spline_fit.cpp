@@ -2,85 +2,38 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <map>
-#include <numeric>
 
+#include "host/numerics/polytope.hpp"
+#include "host/numerics/product_grid.hpp"
 #include "pirp/error.hpp"
 
-namespace pirp {
+namespace pirp::numerics {
 namespace {
 
-using Line = SplineTable::Line;
-using Knots = std::vector<std::vector<double>>;
+using Knots = std::vector<std::vector<double>>;  // Logits, for each axis.
 
-constexpr size_t kMostParameters = 4;
+/// In the log density: the error that refinement aims at, and the most that an export may have.
 constexpr double kWantedError = 1e-5, kLargestError = 0.05;
+/// The table is written into source code, which a sampler must compile.
+constexpr std::size_t kMostParameters = 4;
 constexpr Index kMostValues = 20'000, kMostKnots = 1500;
-constexpr int kMostRounds = 14;
-constexpr double kFar = 1000;  // Beyond the logit of any double.
+constexpr int kMostHalvings = 14;
+/// A round halves only intervals with at least this share of the largest error, to spend the knots there.
+constexpr double kShareOfLargestError = 1.0 / 50;
+/// The error of an interval with less mass than this counts for less, in proportion.
+constexpr double kLightInterval = 1e-3;
 
-double value_of(const Line& line, std::span<const double> point) {
-  return std::inner_product(line.begin() + 1, line.end(), point.begin(), line[0]);
-}
+/// The knots reach logits of this size, 1e-7 from a border. In a corner of a cut domain the distances to the
+/// borders multiply, and must stay well above rounding, so there the axes share the second figure.
+constexpr double kReach = 16, kReachInCorner = 22;
+/// The first knots, as shares of the reach. They are uneven, lest a symmetric density look straight.
+constexpr double kFirstKnots[] = {-1.0, -0.85, -0.5, -0.25, -0.11, 0.013, 0.12, 0.25, 0.5, 0.85, 1.0};
+/// Beyond the logit of any double.
+constexpr double kFarLogit = 1000;
 
-/// The cut as a linear function, which the domain keeps at or below 0.
-Line as_line(const PointFunction& cut, const Domain& domain) {
-  const auto point_at = [&](const auto& share_of) {
-    std::vector<double> point;
-    for (const Axis& axis : domain.axes)
-      point.push_back(std::lerp(axis.low, axis.high, share_of(point.size())));
-    return point;
-  };
-  const auto corner = point_at([](size_t) { return 0.0; });
-  Line line{cut(corner)};
-  for (size_t d = 0; d < corner.size(); ++d) {
-    const auto along = point_at([&](size_t k) { return k == d ? 1.0 : 0.0; });
-    line.push_back((cut(along) - cut(corner)) / (along[d] - corner[d]));
-    line[0] -= line.back() * corner[d];
-  }
-  for (int probe = 1; probe <= 64; ++probe) {
-    const auto point = point_at([&](size_t d) { return std::fmod(probe * std::sqrt(2.0 + 5 * d), 1); });
-    if (!(std::abs(cut(point) - value_of(line, point)) < 1e-9)) {
-      throw InputError("`where` gives the domain a curved edge, and a sampler's density needs straight ones");
-    }
-  }
-  return line;
-}
-
-/// Fourier-Motzkin elimination, from the last parameter to the first.
-void find_ends(const Domain& domain, std::vector<SplineTable::Axis>& axes) {
-  std::vector<Line> cuts;
-  for (const auto& cut : domain.cuts) cuts.push_back(as_line(cut, domain));
-  for (size_t d = axes.size(); d-- > 0;) {
-    auto &lower = axes[d].lower, &upper = axes[d].upper;
-    lower = {{domain.axes[d].low}}, upper = {{domain.axes[d].high}};
-    for (Line& cut : std::exchange(cuts, {})) {
-      cut.resize(d + 2);
-      const double slope = cut.back();
-      cut.pop_back();
-      if (std::abs(slope) * (domain.axes[d].high - domain.axes[d].low) < 1e-12) {
-        cuts.push_back(cut);
-      } else {
-        for (double& term : cut) term = 0 - term / slope;
-        (slope > 0 ? upper : lower).push_back(cut);
-      }
-    }
-    for (auto* lines : {&lower, &upper}) {
-      std::ranges::sort(*lines);
-      lines->erase(std::unique(lines->begin(), lines->end()), lines->end());
-    }
-    for (const Line& low : lower) {
-      for (Line high : upper) {
-        high.resize(d + 1);
-        for (size_t k = 0; k <= d; ++k) high[k] = (k < low.size() ? low[k] : 0) - high[k];
-        cuts.push_back(high);
-      }
-    }
-  }
-}
-
-/// The spline of spline.stan and pymc_prior.py, halfway between the middle two of four knots.
+/// The spline of spline.stan and pymc_prior.py, halfway between the middle two of four knots. It is Hermite's
+/// cubic, with each slope from the parabola through three knots.
 double spline_midway(const std::array<double, 4>& z, const std::array<double, 4>& y) {
   const double a = z[1] - z[0], h = z[2] - z[1], b = z[3] - z[2], within = (y[2] - y[1]) / h;
   const double left = a > 0 ? (h * (y[1] - y[0]) / a + a * within) / (a + h) : within;
@@ -88,154 +41,190 @@ double spline_midway(const std::array<double, 4>& z, const std::array<double, 4>
   return (y[1] + y[2]) / 2 + h * (left - right) / 8;
 }
 
-Index product_of_sizes(const Knots& knots, size_t from = 0) {
-  Index product = 1;
-  for (size_t d = from; d < knots.size(); ++d) product *= std::ssize(knots[d]);
-  return product;
+ProductGrid grid_of(const Knots& knots) {
+  std::vector<Index> counts(knots.size());
+  std::ranges::transform(knots, counts.begin(), [](const auto& axis) { return std::ssize(axis); });
+  return ProductGrid(counts);
 }
 
-class Tabulator {
+/// The point of `to` with the same positions as this point of `from`, but `position` along the axis.
+Index matching_point(const ProductGrid& from, Index point, const ProductGrid& to, int axis, Index position) {
+  Index found = 0;
+  for (int d = 0; d < to.axes(); ++d)
+    found += to.stride(d) * (d == axis ? position : from.position(point, d));
+  return found;
+}
+
+class SplineFit {
  public:
-  Tabulator(std::vector<SplineTable::Axis> axes, const DensityAt& density, double reach)
-      : axes_(std::move(axes)), density_(density) {
-    std::vector<double> start;
-    for (const double share : {-1.0, -0.85, -0.5, -0.25, -0.11, 0.013, 0.12, 0.25, 0.5, 0.85, 1.0})
-      start.push_back(share * reach);
-    knots_.assign(axes_.size(), start);
+  SplineFit(std::vector<SplineTable::Axis> axes, const DensityAt& density, double reach)
+      : axes_(std::move(axes)), density_(density), knots_(axes_.size()) {
+    for (std::vector<double>& knots : knots_) {
+      for (const double share : kFirstKnots) knots.push_back(share * reach);
+    }
   }
 
-  SplineTable run() {
-    double error = refine();
-    for (int round = 1; round < kMostRounds && !wanted_.empty(); ++round) {
-      for (const auto& [axis, knot] : wanted_)
-        knots_[axis].insert(std::ranges::upper_bound(knots_[axis], knot), knot);
-      error = refine();
+  SplineTable run(const RunContext& context) {
+    std::vector<Midpoint> midpoints = test_midpoints();
+    for (int round = 1; round < kMostHalvings && add_knots(midpoints); ++round) {
+      context.throw_if_stopped();
+      midpoints = test_midpoints();
     }
+    const double error = midpoints[0].error;
     if (!(error <= kLargestError)) throw InputError("the density is too rough for a smooth table");
-    auto values = on_grid(knots_);
-    for (size_t d = 0; d < axes_.size(); ++d) values = extended(values, d), axes_[d].knots = knots_[d];
+
+    std::vector<double> values = tabulate(knots_).log_densities;
+    for (int d = 0; d < std::ssize(axes_); ++d) {
+      values = add_outer_knots(values, d);
+      axes_[d].knots = knots_[d];
+    }
     return {axes_, values, error};
   }
 
  private:
-  /// The log density on a product of logits, and the logarithm of how much mass a unit there holds.
-  std::vector<double> on_grid(const Knots& grid, std::vector<double>* log_masses = nullptr) {
-    std::vector<std::vector<double>> points;
-    std::vector<double> log_slopes;
-    Coordinates unknown;
-    for (const auto& axis : axes_) unknown.emplace_back(axis.name, std::vector<double>());
-    for (Index cell = 0, cells = product_of_sizes(grid); cell < cells; ++cell) {
-      auto& point = points.emplace_back();
-      double& log_slope = log_slopes.emplace_back();
-      for (size_t d = 0; d < axes_.size(); ++d) {
-        double low = -kInfinity, high = kInfinity;
-        for (const Line& line : axes_[d].lower) low = std::max(low, value_of(line, point));
-        for (const Line& line : axes_[d].upper) high = std::min(high, value_of(line, point));
-        const double z = grid[d][cell / product_of_sizes(grid, d + 1) % grid[d].size()],
-                     share = 1 / (1 + std::exp(-z));
-        point.push_back(std::lerp(low, high, share));
-        log_slope += std::log((high - low) * share * (1 - share));
-      }
-      for (size_t d = 0; d < axes_.size() && !known_.contains(point); ++d)
-        unknown[d].second.push_back(point[d]);
+  struct Tabulation {
+    std::vector<double> log_densities;
+    std::vector<double> log_masses;  ///< The same, for the density of the logits.
+  };
+
+  /// The middle of an interval between knots, with the largest error over the other axes' knots.
+  struct Midpoint {
+    double error;
+    int axis;
+    double logit;
+
+    auto operator<=>(const Midpoint&) const = default;
+  };
+
+  /// The parameters at a point of a grid of logits, and the log of their Jacobian.
+  [[nodiscard]] std::pair<Point, double> place(const Knots& logits, const ProductGrid& grid, Index i) const {
+    Point point;
+    double log_jacobian = 0;
+    for (int d = 0; d < grid.axes(); ++d) {
+      double low = -kInfinity, high = kInfinity;
+      for (const auto& line : axes_[d].lower) low = std::max(low, value_of(line, point));
+      for (const auto& line : axes_[d].upper) high = std::min(high, value_of(line, point));
+      const double share = 1 / (1 + std::exp(-logits[d][grid.position(i, d)]));
+      point.push_back(std::lerp(low, high, share));
+      log_jacobian += std::log((high - low) * share * (1 - share));
     }
-    learn(unknown);
-    std::vector<double> values;
-    for (size_t k = 0; k < points.size(); ++k) log_slopes[k] += values.emplace_back(known_.at(points[k]));
-    if (log_masses != nullptr) *log_masses = log_slopes;
-    return values;
+    return {point, log_jacobian};
   }
 
-  void learn(const Coordinates& at) {
-    const auto densities = at[0].second.empty() ? std::vector<double>() : density_(at);
-    for (size_t k = 0; k < at[0].second.size(); ++k) {
-      if (!(densities.at(k) > 0 && std::isfinite(densities[k]))) {
+  Tabulation tabulate(const Knots& logits) {
+    const ProductGrid grid = grid_of(logits);
+    std::vector<std::pair<Point, double>> placed;
+    Table unknown{grid.axes()};
+    for (Index i = 0; i < grid.size(); ++i) {
+      const Point& point = placed.emplace_back(place(logits, grid, i)).first;
+      if (!known_.contains(point)) unknown.push_back(point);
+    }
+    if (unknown.size() > 0) learn(unknown);
+    Tabulation found;
+    for (const auto& [point, log_jacobian] : placed) {
+      found.log_densities.push_back(known_.at(point));
+      found.log_masses.push_back(log_jacobian + found.log_densities.back());
+    }
+    return found;
+  }
+
+  void learn(const Table& points) {
+    const std::vector<double> densities = density_(points);
+    for (Index i = 0; i < points.size(); ++i) {
+      if (!(densities.at(i) > 0 && std::isfinite(densities[i])))
         throw InputError("the density is zero or infinite inside the domain, so its logarithm is not smooth");
-      }
-      std::vector<double> point;
-      for (const auto& axis : at) point.push_back(axis.second[k]);
-      known_[point] = std::log(densities[k]);
+      known_[to_point(points[i])] = std::log(densities[i]);
     }
   }
 
-  /// Returns the largest error, and picks the intervals to halve. Where there is almost no mass, errors count
-  /// less.
-  double refine() {
-    const auto values = on_grid(knots_);
-    std::vector<std::tuple<double, size_t, double>> errors;
-    for (size_t d = 0; d < knots_.size(); ++d) {
-      const auto& z = knots_[d];
-      const Index count = std::ssize(z), stride = product_of_sizes(knots_, d + 1);
-      Knots between = knots_;
-      between[d].pop_back();
-      for (Index i = 0; i + 1 < count; ++i) between[d][i] = (z[i] + z[i + 1]) / 2;
-      std::vector<double> log_masses, worst(count - 1);
-      const auto truth = on_grid(between, &log_masses);
-      for (Index cell = 0; cell < std::ssize(truth); ++cell) {
-        const Index i = cell / stride % (count - 1),
-                    base = cell / stride / (count - 1) * count * stride + cell % stride;
-        std::array<double, 4> near{}, heights{};
-        for (Index k = 0; k < 4; ++k) {
-          const Index knot = std::clamp<Index>(i + k - 1, 0, count - 1);
-          near[k] = z[knot], heights[k] = values[base + knot * stride];
-        }
-        const double weight = std::min(1.0, 1e3 * (near[2] - near[1]) * std::exp(log_masses[cell]));
-        worst[i] = std::max(worst[i], weight * std::abs(spline_midway(near, heights) - truth[cell]));
+  /// `values` are the log densities at the knots.
+  std::vector<Midpoint> test_midpoints_along(int axis, const std::vector<double>& values) {
+    const std::vector<double>& z = knots_[axis];
+    Knots between = knots_;
+    between[axis].clear();
+    std::vector<Midpoint> midpoints;
+    for (std::size_t i = 0; i + 1 < z.size(); ++i) {
+      between[axis].push_back((z[i] + z[i + 1]) / 2);
+      midpoints.push_back({0, axis, between[axis].back()});
+    }
+    const Tabulation truth = tabulate(between);
+    const ProductGrid knot_grid = grid_of(knots_), test_grid = grid_of(between);
+    for (Index point = 0; point < test_grid.size(); ++point) {
+      const Index interval = test_grid.position(point, axis);
+      const Index line = matching_point(test_grid, point, knot_grid, axis, 0);
+      std::array<double, 4> near{}, heights{};
+      for (Index k = 0; k < 4; ++k) {
+        const Index knot = std::clamp<Index>(interval + k - 1, 0, std::ssize(z) - 1);
+        near[k] = z[knot];
+        heights[k] = values[line + knot * knot_grid.stride(axis)];
       }
-      for (Index i = 0; i + 1 < count; ++i) errors.emplace_back(worst[i], d, between[d][i]);
+      const double mass = (near[2] - near[1]) * std::exp(truth.log_masses[point]);
+      const double miss = std::abs(spline_midway(near, heights) - truth.log_densities[point]);
+      double& error = midpoints[interval].error;
+      error = std::max(error, std::min(1.0, mass / kLightInterval) * miss);
     }
-    std::ranges::sort(errors, std::greater());
-    const double largest = std::get<0>(errors[0]);
-    wanted_.clear();
-    Knots planned = knots_;
-    for (const auto& [error, axis, knot] : errors) {
-      planned[axis].push_back(knot);
-      const bool room = product_of_sizes(planned) <= kMostValues && std::ssize(planned[axis]) <= kMostKnots;
-      if (!room || error < std::max(kWantedError, largest / 50)) break;
-      wanted_.emplace_back(axis, knot);
-    }
-    return largest;
+    return midpoints;
   }
 
-  /// Adds the outer knots to one axis.
-  std::vector<double> extended(const std::vector<double>& values, size_t axis) {
-    auto& z = knots_[axis];
-    const Index count = std::ssize(z), stride = product_of_sizes(knots_, axis + 1);
-    std::vector<double> longer = {-2 * kFar, -kFar}, result;
-    longer.insert(longer.end(), z.begin(), z.end());
-    longer.insert(longer.end(), {kFar, 2 * kFar});
-    for (Index base = 0; base < std::ssize(values); base += count * stride) {
-      for (Index k = 0; k < count + 4; ++k) {
-        const Index i = std::clamp<Index>(k - 2, 0, count - 2);
-        for (Index at = base + i * stride; at < base + (i + 1) * stride; ++at) {
-          result.push_back(
-              std::lerp(values[at], values[at + stride], (longer[k] - z[i]) / (z[i + 1] - z[i])));
-        }
-      }
+  /// The worst come first.
+  std::vector<Midpoint> test_midpoints() {
+    const std::vector<double> values = tabulate(knots_).log_densities;
+    std::vector<Midpoint> all;
+    for (int axis = 0; axis < std::ssize(knots_); ++axis)
+      std::ranges::copy(test_midpoints_along(axis, values), std::back_inserter(all));
+    std::ranges::sort(all, std::greater());
+    return all;
+  }
+
+  /// Makes knots of the worst midpoints, while there is room. False if none is needed, or none fits.
+  bool add_knots(const std::vector<Midpoint>& midpoints) {
+    const double least_error = std::max(kWantedError, kShareOfLargestError * midpoints[0].error);
+    bool added = false;
+    for (const auto& [error, axis, logit] : midpoints) {
+      std::vector<double>& z = knots_[axis];
+      const Index count = std::ssize(z), values = grid_of(knots_).size() / count * (count + 1);
+      if (error < least_error || values > kMostValues || count >= kMostKnots) break;
+      z.insert(std::ranges::upper_bound(z, logit), logit);
+      added = true;
     }
-    z = longer;
-    return result;
+    return added;
+  }
+
+  /// Continues the table in straight lines, to two far knots at each end of one axis.
+  std::vector<double> add_outer_knots(const std::vector<double>& values, int axis) {
+    const ProductGrid inner = grid_of(knots_);
+    const std::vector<double> z = knots_[axis];
+    std::vector<double>& longer = knots_[axis];
+    longer.insert(longer.begin(), {-2 * kFarLogit, -kFarLogit});
+    longer.insert(longer.end(), {kFarLogit, 2 * kFarLogit});
+
+    const ProductGrid outer = grid_of(knots_);
+    std::vector<double> extended(outer.size());
+    for (Index point = 0; point < outer.size(); ++point) {
+      const Index knot = outer.position(point, axis), i = std::clamp<Index>(knot - 2, 0, std::ssize(z) - 2);
+      const Index from = matching_point(outer, point, inner, axis, i);
+      const double share = (longer[knot] - z[i]) / (z[i + 1] - z[i]);
+      extended[point] = std::lerp(values[from], values[from + inner.stride(axis)], share);
+    }
+    return extended;
   }
 
   std::vector<SplineTable::Axis> axes_;
   const DensityAt& density_;
   Knots knots_;
-  std::vector<std::pair<size_t, double>> wanted_;
-  std::map<std::vector<double>, double> known_;
+  std::map<Point, double> known_;  ///< Log densities.
 };
 
 }  // namespace
 
-SplineTable fit_spline(const std::vector<std::string>& names, const Domain& domain,
-                       const DensityAt& density) {
+SplineTable fit_spline(const std::vector<std::string>& names, const Domain& domain, const DensityAt& density,
+                       const RunContext& context) {
   if (names.size() > kMostParameters)
     throw InputError("a table of the density takes at most four parameters");
-  std::vector<SplineTable::Axis> axes(names.size());
-  for (size_t d = 0; d < names.size(); ++d) axes[d].name = names[d];
-  find_ends(domain, axes);
-  // In a corner of a cut domain the distances to the ends multiply, and must stay well above rounding.
-  const double reach = domain.cuts.empty() ? 16 : 22.0 / names.size();
-  return Tabulator(std::move(axes), density, reach).run();
+  std::vector<SplineTable::Axis> axes = nested_bounds(domain);
+  for (std::size_t d = 0; d < names.size(); ++d) axes[d].name = names[d];
+  const double reach = domain.cuts.empty() ? kReach : kReachInCorner / static_cast<double>(names.size());
+  return SplineFit(std::move(axes), density, reach).run(context);
 }
 
-}  // namespace pirp
+}  // namespace pirp::numerics

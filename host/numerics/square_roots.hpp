@@ -1,34 +1,25 @@
-// Information matrices, kept as square roots: a Table of vectors stands for the matrix of their inner
-// products. Near a singular edge their entries span over 16 digits, which the products would lose.
+// Positive semidefinite matrices, kept as square roots: a Table of vectors stands for the matrix of their
+// inner products. Near a singular edge the entries of an information matrix span over 16 digits, which
+// forming the products would lose.
 #pragma once
 
 #include <cstdint>
 
-#include "host/numerics/basics.hpp"
+#include "common/table.hpp"
 
-namespace pirp::limits {
+namespace pirp::numerics {
 
-inline Table zeros(Index rows, Index columns) {
-  return {static_cast<int>(columns), std::vector<double>(rows * columns)};
-}
-double dot(std::span<const double> a, std::span<const double> b);
-std::vector<double> lengths(const Table& vectors);
+/// The root of the Schur complement A - B D^-1 B', where A belongs to the first `kept` vectors: those
+/// vectors, less what the others explain.
+Table schur_complement(Table root, Index kept);
 
-/// Gram-Schmidt. Takes each of the first `count` vectors out of all later ones, unless what is left of it is
-/// no longer than its floor. Entry (i, j) of the result is the part of vector j along direction i.
-Table orthogonalize(Table& vectors, Index count, std::span<const double> floors = {});
+/// Half the log determinant of the rows and columns that `chosen` has a bit for.
+double log_volume(const Table& root, std::uint64_t chosen);
 
-/// The first `kept` vectors, less what the others explain: the root of a Schur complement.
-Table unexplained(Table vectors, Index kept);
+/// The square root of the product of the non-zero eigenvalues, if there are `rank` of them.
+double pseudo_volume(const Table& root, int rank);
 
-/// Half the log determinant of the vectors that `chosen` has a bit for.
-double log_volume(const Table& vectors, std::uint64_t chosen);
-/// The root of the product of the non-zero eigenvalues, if there are `rank` of them.
-double pseudo_volume(const Table& vectors, int rank);
-/// A direction counts if it is not negligible beside the vector's entry in `scales`.
-int rank(Table vectors, std::vector<double> scales);
+/// The root of first + weight * second. The first may be empty.
+Table weighted_sum(const Table& first, const Table& second, double weight);
 
-/// The root of the weighted sum of two matrices, the first with weight 1. It may be empty.
-Table stacked(const Table& first, const Table& second, double weight);
-
-}  // namespace pirp::limits
+}  // namespace pirp::numerics

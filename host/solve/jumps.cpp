@@ -30,7 +30,7 @@ constexpr double kNextGapShare = 1.0 / 64;
 class JumpPlaces {
  public:
   JumpPlaces(const std::vector<expr::Expr>& places, const Axis& axis) : axis_(axis) {
-    constexpr int kScanCells = 32;
+    constexpr int kScanCells = 32;  // A jump's place is taken to be monotone within each.
     for (const expr::Expr& place : places) places_.emplace_back(place);
     for (int i = 0; i <= kScanCells; ++i)
       scan_.push_back(std::lerp(axis.low, axis.high, 1.0 * i / kScanCells));
@@ -38,7 +38,7 @@ class JumpPlaces {
 
   /// An even grid, and the chains of meetings that start from the ends of the range.
   [[nodiscard]] Points first_anchors() const {
-    constexpr std::size_t kMostInChains = 500;
+    constexpr std::size_t kMostInChains = 500;  // A chain can go on for ever, towards a fixed point.
     Points chains = {axis_.low, axis_.high}, all = merged(scan_, chains);
     for (std::size_t known = 0; known < chains.size() && chains.size() < kMostInChains;) {
       known = chains.size();

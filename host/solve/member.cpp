@@ -18,7 +18,8 @@ using model::Resolution;
 /// the figure that a third of the prior exceeds. 0 if no atom has a neighbour.
 double grid_step(const SolvedMember& member, const Experiment& experiment, int parameter,
                  const RunContext& context) {
-  constexpr int kQuantiles = 16;
+  constexpr int kQuantiles = 16;             // Of the prior, which stand for it.
+  constexpr double kLeastAffinity = 1e-300;  // Keeps the figure finite where rows do not overlap.
   const model::Instance& instance = experiment.instance();
   const Solution& solution = member.solution;
   const std::vector<double>& grid = instance.parameters[parameter].values;
@@ -30,7 +31,7 @@ double grid_step(const SolvedMember& member, const Experiment& experiment, int p
   for (int quantile = 0; quantile < kQuantiles; ++quantile) {
     const Index atom =
         std::ranges::lower_bound(cumulative, (quantile + 0.5) / kQuantiles) - cumulative.begin();
-    Point beside(solution.points[atom].begin(), solution.points[atom].end());
+    Point beside = to_point(solution.points[atom]);
     const auto above = std::ranges::upper_bound(grid, beside[parameter]);
     beside[parameter] = above == grid.end() ? above[-2] : *above;
     if (!instance.domain.contains(beside)) continue;
@@ -42,7 +43,7 @@ double grid_step(const SolvedMember& member, const Experiment& experiment, int p
   std::vector<double> affinities =
       model::ModelRows(context, experiment.discretize(member.resolution)).on_host(points)->affinities(pairs);
   std::ranges::sort(affinities);
-  return standard_errors(std::max(affinities[affinities.size() / 3], 1e-300));
+  return standard_errors(std::max(affinities[affinities.size() / 3], kLeastAffinity));
 }
 
 void note_coarse_grids(const Experiment& experiment, const RunContext& context, SolvedMember& member) {

@@ -1,10 +1,13 @@
 // The finite-n prior of one member of a model's batch, with its discretisation refined to the tolerance.
 #pragma once
 
-#include "host/discretize/experiment.hpp"
+#include "host/discretize/error_estimator.hpp"
 #include "solvers/problem.hpp"
 
 namespace pirp {
+
+/// A model's cells come from logarithms of large numbers, so no error below this can be told from rounding.
+inline constexpr double kModelRounding = 1e-12;
 
 struct SolvedMember {
   Result result;
@@ -14,6 +17,12 @@ struct SolvedMember {
 
 /// The options' method, and their tolerance, or else the model's, or else the default.
 Goal goal_of(const model::Spec& spec, const Options& options);
+
+/// Each variable with more than its share of the allowed error goes one level finer. Nothing if none has, or
+/// if that cannot bring the error within what is allowed.
+std::optional<model::Resolution> one_level_finer(
+    const model::Resolution& resolution,
+    std::span<const model::DiscretizationErrorEstimator::Estimate> estimates, double allowed);
 
 /// `start` may be the solution of a nearby member.
 SolvedMember solve_member(const model::Experiment& experiment, const Goal& goal, const RunContext& context,

@@ -1,7 +1,10 @@
 // Refines a member's discretisation until it no longer moves the bounds.
+//
+// A solve is dear, and an estimate of each discretised variable's error is cheap. So unlike
+// refine_until_stable(), which compares whole approximations, this refines by the estimates alone, under the
+// prior at hand, and solves again only at the resolution that they ask for.
 #include <numeric>
 
-#include "host/discretize/error_estimator.hpp"
 #include "host/solve/steps.hpp"
 
 namespace pirp {
@@ -21,19 +24,6 @@ struct NextResolution {
   Resolution resolution;
   bool last = false;  ///< The tolerance is out of reach, so no more refinement should follow.
 };
-
-/// Each variable with more than its share of the allowed error goes one level finer. Nothing if that cannot
-/// bring the error within what is allowed.
-std::optional<Resolution> one_level_finer(const Resolution& resolution, const Estimates& estimates,
-                                          double allowed) {
-  const double share = allowed / static_cast<double>(estimates.size());
-  Resolution finer = resolution;
-  for (int i = 0; i < std::ssize(estimates); ++i) {
-    if (estimates[i].refinable && estimates[i].error > share) finer = finer.refined(i);
-    if (!estimates[i].refinable && estimates[i].error > allowed) return std::nullopt;
-  }
-  return finer.levels == resolution.levels ? std::nullopt : std::optional(finer);
-}
 
 /// Sets the attempt's discretisation error, and finds a resolution at which that should be within `allowed`.
 /// Trying one takes only a few rows, so no solve is spent on the levels between.
@@ -64,6 +54,18 @@ NextResolution plan_refinement(const Experiment& experiment, double allowed, con
 }
 
 }  // namespace
+
+std::optional<Resolution> one_level_finer(const Resolution& resolution,
+                                          std::span<const DiscretizationErrorEstimator::Estimate> estimates,
+                                          double allowed) {
+  const double share = allowed / static_cast<double>(estimates.size());
+  Resolution finer = resolution;
+  for (int i = 0; i < std::ssize(estimates); ++i) {
+    if (estimates[i].refinable && estimates[i].error > share) finer = finer.refined(i);
+    if (!estimates[i].refinable && estimates[i].error > allowed) return std::nullopt;
+  }
+  return finer.levels == resolution.levels ? std::nullopt : std::optional(finer);
+}
 
 double price_at(const model::Instance& instance, const Solution& solution, std::span<const double> point) {
   double price = 0;

@@ -13,9 +13,6 @@ struct Attempt {
   std::string why_stalled;  ///< Where that is not rounding.
 };
 
-/// A model's cells come from logarithms of large numbers, so no error below this can be told from rounding.
-inline constexpr double kModelRounding = 1e-12;
-
 /// Solves on the grid or the continuum, at this resolution alone. Anchors, if it has any, are the grid.
 Solution solve_at(const model::Experiment& experiment, const model::Resolution& resolution, const Goal& goal,
                   const RunContext& context, const Solution* start);

@@ -10,6 +10,24 @@
 namespace pirp::continuum {
 namespace {
 
+/// An interior-point fit must start with weight on every site, so this much is spread over them.
+constexpr double kStartingWeight = 1e-4;
+/// Steps are judged by the information, so a fit must know it far better than the gap: to these shares of the
+/// allowed gap, before and after it zeroes the unused weights.
+constexpr double kFitAim = 1e-4, kSparseFitAim = 1.0 / 50;
+/// Atoms within this share of the widths merge at their mean. Those further apart are alike only because the
+/// data say little, or because the parameters cannot be told apart at all. They merge only if they are within
+/// the second figure in standard errors, and then at the heavier.
+constexpr double kNearby = 0.3, kIndistinguishable = 0.1;
+/// The bias of differences may cost this share of the allowed gap. The spacing stays within the limits, below
+/// which rounding takes over.
+constexpr double kBiasShare = 1e-2, kLeastSpacing = 5e-4, kMostSpacing = 0.02;
+/// The method of Levenberg (1944) and Marquardt (1963): the damping falls after a success, and rises after a
+/// failure. Its limits are rounding, and steps too short to matter.
+constexpr double kDampingFall = 8, kDampingRise = 10, kLeastDamping = 1e-14, kMostDamping = 1e3;
+/// A polish ends after this many steps that do not halve the gain.
+constexpr int kIdleSteps = 10;
+
 Table places(const Space& space, std::span<const Site> sites) {
   Table table{space.dimensions()};
   for (const Site& site : sites) table.push_back(site.at);
@@ -45,7 +63,7 @@ std::optional<Atoms> AtomMover::weigh(std::vector<Site> sites, std::span<const d
   for (std::size_t k : order) {
     if (atoms.sites.empty() || atoms.sites.back().at != sites[k].at) {
       atoms.sites.push_back(std::move(sites[k]));
-      fit.weights.push_back(1e-4 / static_cast<double>(order.size()));
+      fit.weights.push_back(kStartingWeight / static_cast<double>(order.size()));
     }
     fit.weights.back() += weights[k];
   }
@@ -53,10 +71,10 @@ std::optional<Atoms> AtomMover::weigh(std::vector<Site> sites, std::span<const d
   for (const Excess& of : excesses_) {
     for (const Site& site : atoms.sites) excess.push_back(of(site.at));
   }
-  // Steps are judged by the information, so it must be known far better than the gap.
   const double allowed = gate_.rule.allowed_gap(capacity_);
   fit_weights(*space_.family(places(space_, atoms.sites)), excess,
-              loose_ ? FitTarget{allowed / 2} : FitTarget{allowed * 1e-4, allowed / 50}, gate_, fit);
+              loose_ ? FitTarget{allowed / 2} : FitTarget{kFitAim * allowed, kSparseFitAim * allowed}, gate_,
+              fit);
   if (!fit.solved) return std::nullopt;
   capacity_ = fit.lower;
   std::erase_if(atoms.sites, [&](const Site& site) { return fit.weights[&site - atoms.sites.data()] == 0; });
@@ -74,16 +92,13 @@ bool AtomMover::merge(Atoms& atoms, double reach, double affordable) {
   for (std::size_t k = 0; k < sites.size(); ++k) {
     const std::size_t heavier = stands_for[k];
     const Point &from = atoms.sites[k].at, &to = atoms.sites[heavier].at;
-    // Far apart and yet alike: either the data say little, or the parameters cannot be told apart at all.
-    const bool near = distance(space_.domain, from, to) < 0.3;
-    if (heavier == k || (!near && reach > 0.1)) continue;
+    const bool near = travel_distance(space_.domain, from, to) < kNearby;
+    if (heavier == k || (!near && reach > kIndistinguishable)) continue;
     gathered[heavier] += std::exchange(gathered[k], 0);
     const Face face = face_of(space_.domain, to);
     if (!near || face_of(space_.domain, from) != face) continue;
-    Point mean = sites[heavier].at;
-    for (std::size_t j = 0; j < mean.size(); ++j)
-      mean[j] += weights[k] / gathered[heavier] * (from[j] - mean[j]);
-    if (pull_inside(space_.domain, mean, face)) sites[heavier].at = mean;
+    Point mean = interpolate(sites[heavier].at, from, weights[k] / gathered[heavier]);
+    if (project(space_.domain, mean, face)) sites[heavier].at = mean;
   }
   std::erase_if(sites, [&](const Site& site) { return gathered[&site - sites.data()] == 0; });
   if (std::erase(gathered, 0.0) == 0) return false;
@@ -100,18 +115,24 @@ struct AtomMover::Position {
     for (std::size_t i = 0; i < atoms.sites.size(); ++i) {
       around.push_back(stencils.fit(i, scores));
       if (!mover.is_light(atoms.fit.weights[i])) gain = larger(gain, around.back().slope_gain);
-      // Differences misplace a summit by about spacing^2, which costs curvature * spacing^4.
+      // Differences misplace a maximum by about spacing^2, which costs curvature * spacing^4.
       double curvature = 0;
       for (double entry : around.back().curvature) curvature = larger(curvature, entry);
-      const double affordable = mover.gate_.rule.allowed_gap(atoms.fit.lower) / 100;
-      atoms.sites[i].spacing = std::clamp(std::pow(affordable / curvature, 0.25), 5e-4, 0.02);
+      const double affordable = kBiasShare * mover.gate_.rule.allowed_gap(atoms.fit.lower);
+      atoms.sites[i].spacing =
+          std::clamp(std::pow(affordable / curvature, 0.25), kLeastSpacing, kMostSpacing);
     }
+  }
+
+  /// In information, but for rounding.
+  [[nodiscard]] bool is_no_worse_than(const Position& other, const StopRule& rule) const {
+    return atoms.fit.lower >= other.atoms.fit.lower - rule.rounding / 4;
   }
 
   Atoms atoms;
   Stencils stencils;
   std::vector<Quadratic> around;
-  double gain = 0;  ///< The most that an atom stands below its summit.
+  double gain = 0;  ///< The most that an atom stands below its maximum.
   std::optional<JointStep> joint;
 };
 
@@ -121,33 +142,40 @@ std::unique_ptr<AtomMover::Position> AtomMover::step_from(Position& from, double
   std::vector<double> weights = from.atoms.fit.weights;
   if (!from.joint->take(damping, sites, weights)) return nullptr;
   std::optional<Atoms> moved = weigh(std::move(sites), weights, from.atoms.fit.multipliers);
-  if (moved && from.joint->has_twins())
-    merge(*moved, JointStep::kTwins, std::abs(moved->fit.lower - from.atoms.fit.lower) / 2);
+  if (moved && from.joint->has_coincident_atoms())
+    merge(*moved, JointStep::kCoincident, std::abs(moved->fit.lower - from.atoms.fit.lower) / 2);
   return moved ? std::make_unique<Position>(*this, std::move(*moved)) : nullptr;
+}
+
+/// Many atoms can slide together at almost no loss, along a curved valley. A lightly damped step leaves the
+/// valley's floor, and up to two heavily damped ones return to it.
+std::unique_ptr<AtomMover::Position> AtomMover::step_along_valley(Position& from, double enough) {
+  constexpr int kMostReturns = 2;
+  constexpr double kDampingPerGain = 3;  // The further from the floor, the less of the step may run along it.
+  std::unique_ptr<Position> trial = step_from(from, damping_);
+  for (int returns = 0; returns < kMostReturns; ++returns) {
+    if (!trial || !(trial->gain > larger(enough, from.gain / 2))) break;
+    std::unique_ptr<Position> back = step_from(*trial, larger(damping_, kDampingPerGain * trial->gain));
+    if (!back || !back->is_no_worse_than(*trial, gate_.rule)) break;
+    trial = std::move(back);
+  }
+  return trial;
 }
 
 void AtomMover::polish(Atoms& atoms, int steps, double enough) {
   auto here = std::make_unique<Position>(*this, std::move(atoms));
-  constexpr int kPatience = 10;
   double best_gain = here->gain;
   for (int step = 0, idle = 0;
-       step < steps && idle < kPatience && here->gain > enough && !gate_.context.stopped(); ++step) {
-    const double floor = here->atoms.fit.lower - gate_.rule.rounding / 4;
-    std::unique_ptr<Position> trial = step_from(*here, damping_);
-    // Many atoms can slide together at almost no loss, along a curved valley. A lightly damped step leaves
-    // the valley's floor, and heavily damped ones return to it.
-    for (int returns = 0; returns < 2 && trial && trial->gain > larger(enough, here->gain * 0.5); ++returns) {
-      std::unique_ptr<Position> back = step_from(*trial, larger(damping_, 3 * trial->gain));
-      if (!back || back->atoms.fit.lower < trial->atoms.fit.lower - gate_.rule.rounding / 4) break;
-      trial = std::move(back);
-    }
-    const bool accepted = trial && trial->atoms.fit.lower >= floor;
+       step < steps && idle < kIdleSteps && here->gain > enough && !gate_.context.stopped(); ++step) {
+    std::unique_ptr<Position> trial = step_along_valley(*here, enough);
+    const bool accepted = trial && trial->is_no_worse_than(*here, gate_.rule);
     if (accepted) here = std::move(trial);
     idle = here->gain < best_gain / 2 ? 0 : idle + 1;
     if (idle == 0) best_gain = here->gain;
-    damping_ = std::clamp(accepted ? damping_ / 8 : damping_ * 10, 1e-14, 1e3);
+    damping_ =
+        std::clamp(accepted ? damping_ / kDampingFall : damping_ * kDampingRise, kLeastDamping, kMostDamping);
   }
-  damping_ = smaller(damping_, 1e-3);
+  damping_ = smaller(damping_, +kFirstDamping);
   atoms = std::move(here->atoms);
 }
 

@@ -32,12 +32,11 @@ class AtomMover {
   /// Merges atoms within `reach` standard errors, unless that loses more information than `affordable`.
   bool merge(Atoms& atoms, double reach, double affordable);
   /// Takes up to `steps` damped Newton steps on places and weights together. Stops once no atom stands more
-  /// than `enough` below its summit.
+  /// than `enough` below its maximum.
   void polish(Atoms& atoms, int steps, double enough);
 
   /// From now on, fits only as closely as the tolerance needs, and drops no site. Every site then keeps a
-  /// little
-  /// weight, which covers tails whose atoms weigh too little for the information to place them.
+  /// little weight, which covers tails whose atoms weigh too little for the information to place them.
   void loosen() { loose_ = true; }
   [[nodiscard]] bool is_loose() const { return loose_; }
   [[nodiscard]] bool is_light(double weight) const { return weight < gate_.rule.allowed_gap(capacity_); }
@@ -48,13 +47,18 @@ class AtomMover {
  private:
   struct Position;
 
+  /// Levenberg's damping starts each polish at most this high.
+  static constexpr double kFirstDamping = 1e-3;
+
+  /// Null if the step fails.
   std::unique_ptr<Position> step_from(Position& from, double damping);
+  std::unique_ptr<Position> step_along_valley(Position& from, double enough);
 
   const Space& space_;
   std::vector<Excess> excesses_;
   CertificateGate& gate_;
   bool loose_ = false;
-  double damping_ = 1e-3;
+  double damping_ = kFirstDamping;
   double capacity_ = 0;  ///< Roughly: the tolerance is relative to it.
 };
 

@@ -8,9 +8,18 @@
 namespace pirp::continuum {
 namespace {
 
+/// A matrix is factored within its band if it is smaller than this, or the band is under a quarter of it.
+constexpr int kSmallMatrix = 64;
+/// Raises the Schur complement's diagonal by this share, since two conditions may be the same.
+constexpr double kRegularization = 1e-13;
+/// Stands in for a multiplier of 0, as a divisor.
+constexpr double kNoPrice = 1e-100;
+/// One step leaves a weight at least this share of itself. The fit that follows decides which atoms go.
+constexpr double kLeastWeightKept = 0.25;
+
 /// Overwrites each side with its solution. A wide band is faster as a dense matrix.
 bool solve_in_place(BandMatrix& matrix, std::span<std::vector<double>> sides) {
-  if (matrix.size < 64 || 4 * matrix.width < matrix.size) {
+  if (matrix.size < kSmallMatrix || 4 * matrix.width < matrix.size) {
     if (!factor(SerialTeam{}, matrix.view())) return false;
     for (std::vector<double>& side : sides) substitute(SerialTeam{}, matrix.view(), side.data());
     return true;
@@ -42,36 +51,49 @@ JointStep::JointStep(const Stencils& stencils, std::span<const Quadratic> around
     conditions_[0].coefficients.resize(first_.back());
   }
   form_system(stencils.rows->select(rows)->hessian(fit.mixture)->entries());
+  add_curvatures(around, fit.weights);
+  find_coincident_atoms();
+  for (std::size_t c = 0; c < excesses.size(); ++c)
+    conditions_.push_back(budget_condition(excesses[c], fit.multipliers[c], fit.weights));
+}
 
+void JointStep::add_curvatures(std::span<const Quadratic> around, std::span<const double> weights) {
   for (std::size_t i = 0; i < around.size(); ++i) {
-    const int freedom = stencils.freedom(i), at = first_[i];
+    const int freedom = stencils_.freedom(i), at = first_[i] + 1;
     for (int a = 0; a < freedom; ++a) {
       for (int b = 0; b <= a; ++b)
-        system_.view().row(at + 1 + a)[at + 1 + b] += around[i].curvature[a * freedom + b] / fit.weights[i];
-    }
-    for (std::size_t j = i; j-- > 0 && at - first_[j] <= system_.width;) {
-      const double alike =
-          system_.at(at, first_[j]) / std::sqrt(system_.at(at, at) * system_.at(first_[j], first_[j]));
-      has_twins_ = has_twins_ || alike > 1 - kTwins * kTwins / 4;
+        system_.view().row(at + a)[at + b] += around[i].curvature[a * freedom + b] / weights[i];
     }
   }
+}
 
-  for (std::size_t c = 0; c < excesses.size(); ++c) {
-    std::vector<double> values;
-    for (Index row = 0; row < stencils.points.size(); ++row)
-      values.push_back(excesses[c](stencils.points[row]));
-    Condition condition;
-    double spent = 0;
-    for (std::size_t i = 0; i < around.size(); ++i) {
-      const Quadratic cost = stencils.fit(i, values);
-      condition.coefficients.push_back(cost.value);
-      condition.coefficients.insert(condition.coefficients.end(), cost.gradient.begin(), cost.gradient.end());
-      spent += fit.weights[i] * cost.value;
+/// Under K, the rows of two atoms that are d standard errors apart have a correlation of about 1 - d^2 / 4.
+void JointStep::find_coincident_atoms() {
+  for (std::size_t i = 0; i + 1 < first_.size(); ++i) {
+    const int at = first_[i];
+    for (std::size_t j = i; j-- > 0 && at - first_[j] <= system_.width;) {
+      const double correlation =
+          system_.at(at, first_[j]) / std::sqrt(system_.at(at, at) * system_.at(first_[j], first_[j]));
+      if (correlation > 1 - kCoincident * kCoincident / 4) has_coincident_atoms_ = true;
     }
-    // As in the interior-point method: a budget with room to spare, and so no price, holds nothing back.
-    condition.give = larger(-spent, 0.0) / larger(fit.multipliers[c], 1e-100);
-    conditions_.push_back(std::move(condition));
   }
+}
+
+JointStep::Condition JointStep::budget_condition(const Excess& excess, double multiplier,
+                                                 std::span<const double> weights) const {
+  std::vector<double> values(stencils_.points.size());
+  for (Index row = 0; row < stencils_.points.size(); ++row) values[row] = excess(stencils_.points[row]);
+  Condition condition;
+  double spent = 0;
+  for (std::size_t i = 0; i < weights.size(); ++i) {
+    const Quadratic cost = stencils_.fit(i, values);
+    condition.coefficients.push_back(cost.value);
+    condition.coefficients.insert(condition.coefficients.end(), cost.gradient.begin(), cost.gradient.end());
+    spent += weights[i] * cost.value;
+  }
+  // As in the interior-point method: a budget with room to spare, and so no price, holds nothing back.
+  condition.give = larger(-spent, 0.0) / larger(multiplier, kNoPrice);
+  return condition;
 }
 
 /// Turns K over each atom's rows (centre, ahead, behind, ...) into K over (row, derivative, ...).
@@ -107,13 +129,13 @@ void JointStep::form_system(const BandMatrix& k) {
   }
 }
 
-bool JointStep::take(double damping, std::span<Site> sites, std::span<double> weights) const {
+std::optional<std::vector<double>> JointStep::solve(double damping) const {
   BandMatrix damped = system_;
   for (int i = 0; i < damped.size; ++i) damped.view().row(i)[i] += damping * unit_curvature_[i];
   std::vector<std::vector<double>> solved;
   for (const Condition& condition : conditions_) solved.push_back(condition.coefficients);
   solved.push_back(gradient_);
-  if (!solve_in_place(damped, solved)) return false;
+  if (!solve_in_place(damped, solved)) return std::nullopt;
 
   std::vector<double>& step = solved.back();
   const auto count = static_cast<int>(conditions_.size());
@@ -121,18 +143,24 @@ bool JointStep::take(double damping, std::span<Site> sites, std::span<double> we
   std::vector<double> multipliers;
   for (int c = 0; c < count; ++c) {
     for (int d = 0; d <= c; ++d) schur.view().row(c)[d] = dot(conditions_[c].coefficients, solved[d]);
-    schur.view().row(c)[c] += 1e-13 * schur.at(c, c) + conditions_[c].give;
+    schur.view().row(c)[c] += kRegularization * schur.at(c, c) + conditions_[c].give;
     multipliers.push_back(dot(conditions_[c].coefficients, step));
   }
-  if (!solve_in_place(schur, {&multipliers, 1})) return false;
+  if (!solve_in_place(schur, {&multipliers, 1})) return std::nullopt;
   for (int c = 0; c < count; ++c) {
     for (int i = 0; i < damped.size; ++i) step[i] -= multipliers[c] * solved[c][i];
   }
+  return std::move(step);
+}
 
+bool JointStep::take(double damping, std::span<Site> sites, std::span<double> weights) const {
+  const std::optional<std::vector<double>> solved = solve(damping);
+  if (!solved) return false;
+  const std::vector<double>& step = *solved;
   for (std::size_t i = 0; i < sites.size(); ++i) {
-    weights[i] = larger(weights[i] + step[first_[i]], weights[i] / 4);
+    weights[i] = larger(weights[i] + step[first_[i]], kLeastWeightKept * weights[i]);
     std::vector<double> move(step.begin() + first_[i] + 1, step.begin() + first_[i + 1]);
-    const double length = std::sqrt(dot(move, move)) / weights[i];
+    const double length = norm(move) / weights[i];
     if (!(length < kInfinity)) return false;
     for (double& part : move) part /= weights[i] * larger(1.0, length / Quadratic::kReach);
     sites[i].at = stencils_.moved(i, move);

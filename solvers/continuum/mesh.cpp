@@ -9,6 +9,7 @@
 #include <string_view>
 #include <unordered_map>
 
+#include "host/numerics/product_grid.hpp"
 #include "pirp/error.hpp"
 
 namespace pirp::continuum {
@@ -17,6 +18,12 @@ namespace {
 /// Cells live on an integer lattice, so that neighbours share their corners exactly.
 constexpr Index kLattice = Index{1} << 44;
 
+/// By the number of ranges: how often each is halved before any row is seen, and the longest edge allowed, in
+/// standard errors. The peaks of R are at least about 1.3 apart.
+constexpr std::array<int, kMostRanges + 1> kFirstHalvings = {0, 8, 4, 3, 2, 2, 1};
+constexpr std::array<double, kMostRanges + 1> kLongestEdge = {0, 0.3, 0.5, 0.7, 0.7, 0.7, 0.7};
+
+/// The smallest batch of rows, and the first, which shows how long they are.
 constexpr Index kFewRows = 80;
 
 struct Corner {
@@ -40,14 +47,14 @@ struct Cell {
 
 using Edge = std::pair<Index, Index>;
 
-class Refiner {
+class MeshRefiner {
  public:
-  Refiner(const Domain& domain, const Family& family) : domain_(domain), family_(family) {
+  MeshRefiner(const Domain& domain, const Family& family) : domain_(domain), family_(family) {
     Domain listed{domain.axes};
     for (std::size_t j = 0; j < domain.axes.size(); ++j) {
       if (!domain.axes[j].values.empty()) continue;
       listed.axes[j].values = {domain.axes[j].low};
-      if (domain.axes[j].low < domain.axes[j].high) ranges_.push_back(j);
+      if (domain.axes[j].is_free()) ranges_.push_back(j);
     }
     if (ranges_.size() > kMostRanges) {
       throw InputError(
@@ -76,21 +83,19 @@ class Refiner {
 
  private:
   [[nodiscard]] int dimensions() const { return static_cast<int>(ranges_.size()); }
-  /// In standard errors. The peaks of R are at least about 1.3 apart.
-  [[nodiscard]] double longest_edge() const {
-    return dimensions() == 1 ? 0.3 : dimensions() == 2 ? 0.5 : 0.7;
-  }
 
   [[nodiscard]] std::vector<Cell> first_cells() const {
-    const Index side = kLattice >> std::array{0, 8, 4, 3, 2, 2, 1}[dimensions()];
+    const Index per_range = Index{1} << kFirstHalvings[dimensions()], side = kLattice / per_range;
+    const ProductGrid grid(std::vector<Index>(dimensions(), per_range));
     std::vector<Cell> cells;
-    for (Index listed = 0; listed < origins_.size(); ++listed) cells.push_back({{.listed = listed}});
-    for (int a = 0; a < dimensions(); ++a) {
-      std::vector<Cell> slices;
-      for (Cell cell : cells) {
-        for (cell.size[a] = side; cell.low.at[a] < kLattice; cell.low.at[a] += side) slices.push_back(cell);
+    for (Index listed = 0; listed < origins_.size(); ++listed) {
+      for (Index i = 0; i < grid.size(); ++i) {
+        Cell& cell = cells.emplace_back(Cell{{.listed = listed}});
+        for (int a = 0; a < dimensions(); ++a) {
+          cell.low.at[a] = side * grid.position(i, a);
+          cell.size[a] = side;
+        }
       }
-      cells = std::move(slices);
     }
     return cells;
   }
@@ -110,7 +115,7 @@ class Refiner {
     if (!added) return found->second;
     Point point(origins_[corner.listed].begin(), origins_[corner.listed].end());
     for (int a = 0; a < dimensions(); ++a) point[ranges_[a]] = coordinate(a, corner.at[a]);
-    if (pull_inside(domain_, point)) {
+    if (project(domain_, point)) {
       found->second = static_cast<Index>(points_.size());
       points_.push_back(std::move(point));
     }
@@ -180,7 +185,7 @@ class Refiner {
     const std::size_t first = halves.size();
     halves.push_back(cell);
     for (int a = 0; a < dimensions() && may_split; ++a) {
-      if (longest[a] <= longest_edge() || cell.size[a] == 1) continue;
+      if (longest[a] <= kLongestEdge[dimensions()] || cell.size[a] == 1) continue;
       for (std::size_t k = first, last = halves.size(); k < last; ++k) {
         halves[k].size[a] /= 2;
         halves.push_back(halves[k]);
@@ -225,7 +230,7 @@ class Refiner {
 }  // namespace
 
 Mesh make_mesh(const Domain& domain, const Family& family, const RunContext& context) {
-  return Refiner(domain, family).run(context);
+  return MeshRefiner(domain, family).run(context);
 }
 
 }  // namespace pirp::continuum

@@ -1,8 +1,10 @@
 // The scan behind a continuum's upper bound: points closer together than the data can tell apart.
+//
+// An edge's length is sqrt(-8 log A), where A is the Bhattacharyya affinity of the rows at its ends. That is
+// their distance in standard errors, and tends to the length in Fisher's metric.
 #pragma once
 
-#include "solvers/continuum/geometry.hpp"
-#include "solvers/gate.hpp"
+#include "solvers/continuum/space.hpp"
 
 namespace pirp::continuum {
 

@@ -1,26 +1,60 @@
-// Rounds of: move the atoms to their best places, scan the domain, and add the summits that beat the prior.
+// An exchange method for a prior with finitely many atoms, as for optimal designs (Fedorov, 1972).
+//
+// A prior is optimal if and only if R, less the price of the costs, is nowhere above the information, and
+// meets it at every atom. So each round moves the atoms to their best places, finds the local maxima of R
+// from a scan of the domain, and adds an atom at each one that is too high. The highest is the upper bound.
 #include <algorithm>
 
 #include "solvers/continuum.hpp"
 #include "solvers/continuum/atoms.hpp"
-#include "solvers/continuum/climb.hpp"
 #include "solvers/continuum/mesh.hpp"
+#include "solvers/continuum/trust_region.hpp"
 #include "solvers/points.hpp"
 
 namespace pirp {
 namespace continuum {
 namespace {
 
+/// A start is close enough to the answer if it has lost no more than this share of the information.
+constexpr double kCloseStart = 0.01;
+/// The mesh is solved to this tolerance at most. Textbook sweeps could only afford the second.
+constexpr double kMeshTolerance = 1e-9, kMeshToleranceForSweeps = 1e-3;
+/// In standard errors for each axis: over the mesh's edges, and under the distance between R's peaks.
+constexpr double kMeshMergeReach = 0.85;
+/// Once stopped, there is time only for a rough prior on about this many points.
+constexpr std::size_t kPointsWhenStopped = 64;
+/// A cost's minimum is wanted to the square of a place's rounding.
+constexpr double kCostPrecision = 1e-24;
+
+/// The local maxima may take this share of the allowed gap.
+constexpr double kMaximaPrecision = 1.0 / 8;
+/// A maximum becomes an atom if it passes the information by this share of the gap.
+constexpr double kViolation = 1e-2;
+/// Maxima whose rows have this affinity, and so are 0.1 standard errors apart, are one.
+constexpr double kSameMaximum = 0.999;
+/// A new atom starts with this share of the mean weight.
+constexpr double kNewWeight = 0.02;
+
+/// A round is idle unless it leaves under this share of the least gap so far. After the first number of idle
+/// rounds the fits are loosened, and after the second the search has stalled.
+constexpr double kGapProgress = 0.9;
+constexpr int kPatienceWhileTight = 4, kPatience = 20;
+/// A round that raises the information by less than this share of the allowed gap has gained nothing.
+constexpr double kNoGain = 1e-2;
+constexpr int kStepsPerRound = 30;
+/// At first, atoms are moved to within this share of the allowed gap of their maxima.
+constexpr double kFirstStrictness = 0.2;
+
 std::vector<Site> sites_of(const Table& points) {
   std::vector<Site> sites;
-  for (Index i = 0; i < points.size(); ++i) sites.push_back({{points[i].begin(), points[i].end()}});
+  for (Index i = 0; i < points.size(); ++i) sites.push_back({to_point(points[i])});
   return sites;
 }
 
-class Search {
+class ExchangeSearch {
  public:
-  Search(const Domain& domain, const Families& families, std::span<const PointConstraint> constraints,
-         const Goal& goal, const RunContext& context)
+  ExchangeSearch(const Domain& domain, const Families& families, std::span<const PointConstraint> constraints,
+                 const Goal& goal, const RunContext& context)
       : goal_(goal),
         families_(families),
         space_{domain, families.on_host},
@@ -48,7 +82,8 @@ class Search {
                                      ? from_start(mover, *start, excesses.size())
                                      : std::nullopt;
     if (!atoms) atoms = from_mesh(mover, budgets);
-    improve(mover, *atoms);
+    const bool moving = exchange(mover, *atoms);
+    merge_close_atoms(mover, *atoms, moving);
 
     Solution found = gate_.close();
     const std::vector<double> scaled =
@@ -59,9 +94,8 @@ class Search {
   }
 
  private:
-  /// Once stopped, there is time only for a rough prior.
   void keep_few_points() {
-    const std::size_t stride = 1 + mesh_.points.size() / 64;
+    const std::size_t stride = 1 + mesh_.points.size() / kPointsWhenStopped;
     std::erase_if(mesh_.points,
                   [&](const Point& point) { return (&point - mesh_.points.data()) % stride != 0; });
     mesh_.edges.clear();
@@ -80,7 +114,8 @@ class Search {
       for (Index i = 0; i < points.size(); ++i) values.push_back(-constraint.cost(points[i]));
       return values;
     };
-    const Summit found = climb(space_, {{cheapest}}, saving, kNoLevel, 1e-24, {})[0];
+    const LocalMaximum found = local_maxima(space_, {{cheapest}}, saving, kNoLevel, kCostPrecision,
+                                            gate_.context.without_deadline())[0];
     if (-found.value < lowest) mesh_.points.push_back(found.site.at);
   }
 
@@ -121,7 +156,7 @@ class Search {
         if (!listed.empty() && !std::binary_search(listed.begin(), listed.end(), site.at[j]))
           return std::nullopt;
       }
-      if (!pull_inside(space_.domain, site.at)) return std::nullopt;
+      if (!project(space_.domain, site.at)) return std::nullopt;
     }
     std::optional<Atoms> atoms =
         mover.weigh(std::move(sites), start.weights, std::vector<double>(constraints));
@@ -129,13 +164,14 @@ class Search {
     const std::vector<double> scores = mover.priced_scores(atoms->fit, points_, *rows_);
     ++gate_.sweeps;
     const double upper = *std::max_element(scores.begin(), scores.end());
-    return upper - atoms->fit.lower < 0.01 * smaller(1.0, upper) ? atoms : std::nullopt;
+    return upper - atoms->fit.lower < kCloseStart * smaller(1.0, upper) ? atoms : std::nullopt;
   }
 
   Atoms from_mesh(AtomMover& mover, const Budgets& budgets) {
     const RunContext auxiliary = gate_.context.for_auxiliary_solve();
     const bool textbook = goal_.method == Method::kBlahutArimoto;
-    const Goal rough{larger(goal_.tolerance, textbook ? 1e-3 : 1e-9), goal_.method};
+    const Goal rough{larger(goal_.tolerance, textbook ? kMeshToleranceForSweeps : kMeshTolerance),
+                     goal_.method};
     const Solution start = solve_points(points_, *rows_, constraints_, rough, auxiliary);
     gate_.sweeps += start.sweeps;
     gate_.newton_steps += start.newton_steps;
@@ -144,14 +180,14 @@ class Search {
       atoms.fit.multipliers.push_back(start.multipliers[budgets.stated_index(c)] * budgets.scale(c));
     space_.family(start.points)->mix(start.weights, atoms.fit.mixture);
     // An atom between points of the mesh shows as weight on several of them.
-    if (!auxiliary.stopped() &&
-        !mover.merge(atoms, 0.85 * std::sqrt(space_.dimensions()), 0.01 * smaller(1.0, start.lower))) {
+    if (!auxiliary.stopped() && !mover.merge(atoms, kMeshMergeReach * std::sqrt(space_.dimensions()),
+                                             kCloseStart * smaller(1.0, start.lower))) {
       atoms = mover.weigh(atoms.sites, atoms.fit.weights, atoms.fit.multipliers).value_or(atoms);
     }
     return atoms;
   }
 
-  /// The mesh's local maxima that could hide a summit above `level`.
+  /// The mesh's local maxima that could hide a maximum above `level`.
   std::vector<Site> mesh_peaks(const std::vector<double>& scores, double level) const {
     std::vector<bool> beaten(scores.size());
     std::vector<double> drop(scores.size()), spacing(scores.size());
@@ -159,18 +195,19 @@ class Search {
       const Index high = scores[b] > scores[a] ? b : a, low = a + b - high;
       beaten[low] = true;
       drop[high] = larger(drop[high], scores[high] - scores[low]);
-      spacing[high] = larger(spacing[high], distance(space_.domain, mesh_.points[a], mesh_.points[b]));
+      spacing[high] = larger(spacing[high], travel_distance(space_.domain, mesh_.points[a], mesh_.points[b]));
     }
     std::vector<Site> peaks;
     for (std::size_t i = 0; i < scores.size(); ++i) {
       if (beaten[i] || scores[i] + space_.dimensions() * drop[i] < level) continue;
-      peaks.push_back({mesh_.points[i], {std::clamp(4 * spacing[i], 1e-12, 1.0)}});
+      // An edge is about a quarter of a standard error long.
+      peaks.push_back({mesh_.points[i], {std::clamp(4 * spacing[i], Site::kSmallestScale, 1.0)}});
     }
     return peaks;
   }
 
-  /// Offers the atoms with their bound over the whole domain, and returns the summits that beat them.
-  std::vector<Summit> certify(const AtomMover& mover, const Atoms& atoms, double& gap) {
+  /// Offers the atoms with their bound over the whole domain, and returns the maxima that beat them.
+  std::vector<LocalMaximum> certify(const AtomMover& mover, const Atoms& atoms, double& gap) {
     const Objective score = [&](const Table& points, Channel& rows) {
       return mover.priced_scores(atoms.fit, points, rows);
     };
@@ -180,7 +217,8 @@ class Search {
     std::vector<Site> starts = mesh_peaks(scores, lower);
     starts.insert(starts.end(), atoms.sites.begin(), atoms.sites.end());
     if (!mesh_.complete) starts.clear();
-    std::vector<Summit> summits = climb(space_, std::move(starts), score, lower, allowed / 8, gate_.context);
+    std::vector<LocalMaximum> maxima =
+        local_maxima(space_, std::move(starts), score, lower, kMaximaPrecision * allowed, gate_.context);
 
     Solution found{.points = {space_.dimensions()},
                    .weights = atoms.fit.weights,
@@ -188,78 +226,86 @@ class Search {
                    .lower = lower};
     for (const Site& site : atoms.sites) found.points.push_back(site.at);
     found.upper = *std::max_element(scores.begin(), scores.end());
-    for (const Summit& summit : summits) found.upper = larger(found.upper, summit.ceiling);
-    // A mesh or a climb that was cut short proves nothing, and then only the number of outputs bounds the
-    // capacity.
+    for (const LocalMaximum& maximum : maxima) found.upper = larger(found.upper, maximum.ceiling);
+    // A mesh or a local search that was cut short proves nothing, and then only the number of outputs bounds
+    // the capacity.
     if (!mesh_.complete || found.upper == kInfinity)
       found.upper = std::log(static_cast<double>(rows_->shape().outputs));
     gap = found.upper - lower;
     gate_.offer("climb", std::move(found));
-    std::erase_if(summits, [&](const Summit& summit) {
-      return summit.value <= lower + larger(allowed / 2, gap * 1e-2);
+    std::erase_if(maxima, [&](const LocalMaximum& maximum) {
+      return maximum.value <= lower + larger(allowed / 2, kViolation * gap);
     });
-    return summits;
+    return maxima;
   }
 
-  /// Adds one atom for each distinct summit.
-  void give_birth(AtomMover& mover, Atoms& atoms, const std::vector<Summit>& summits) {
-    if (summits.empty()) return;
+  /// Adds one atom for each distinct maximum.
+  void add_atoms(AtomMover& mover, Atoms& atoms, const std::vector<LocalMaximum>& maxima) {
+    if (maxima.empty()) return;
     std::vector<Point> places;
     std::vector<double> heights;
-    std::vector<const Summit*> sorted;
-    sorted.reserve(summits.size());
-    for (const Summit& summit : summits) sorted.push_back(&summit);
+    std::vector<const LocalMaximum*> sorted;
+    sorted.reserve(maxima.size());
+    for (const LocalMaximum& maximum : maxima) sorted.push_back(&maximum);
     std::sort(sorted.begin(), sorted.end(),
-              [](const Summit* a, const Summit* b) { return a->site.at < b->site.at; });
-    for (const Summit* summit : sorted) {
-      places.push_back(summit->site.at);
-      heights.push_back(summit->value);
+              [](const LocalMaximum* a, const LocalMaximum* b) { return a->site.at < b->site.at; });
+    for (const LocalMaximum* maximum : sorted) {
+      places.push_back(maximum->site.at);
+      heights.push_back(maximum->value);
     }
-    const std::vector<int> stands_for = representatives(*space_.family(table_of(places, space_.dimensions())),
-                                                        atoms.fit.mixture, falling_order(heights), 0.999);
+    const std::vector<int> stands_for =
+        representatives(*space_.family(table_of(places, space_.dimensions())), atoms.fit.mixture,
+                        falling_order(heights), kSameMaximum);
     std::vector<Site> sites = atoms.sites;
     std::vector<double> weights = atoms.fit.weights;
     for (std::size_t k = 0; k < sorted.size(); ++k) {
       if (stands_for[k] != static_cast<int>(k)) continue;
       sites.push_back(sorted[k]->site);
-      weights.push_back(0.02 / static_cast<double>(atoms.sites.size()));
+      weights.push_back(kNewWeight / static_cast<double>(atoms.sites.size()));
     }
     std::optional<Atoms> grown = mover.weigh(std::move(sites), weights, atoms.fit.multipliers);
     if (grown) atoms = std::move(*grown);
   }
 
-  void improve(AtomMover& mover, Atoms& atoms) {
-    constexpr int kPatience = 20, kPatienceWhileTight = 4, kStepsPerRound = 30;
-    double gap = 0, best_gap = kInfinity, strictness = 2;
+  /// The rounds. Returns whether moving the atoms still helped at the end.
+  bool exchange(AtomMover& mover, Atoms& atoms) {
+    double gap = 0, best_gap = kInfinity, strictness = kFirstStrictness;
     bool moving = true;
     for (int idle = 0, rounds = 0; idle < kPatience; ++idle) {
       const double allowed = gate_.rule.allowed_gap(atoms.fit.lower), before = gate_.best().lower;
-      // A round that fails shows that the atoms must stand nearer their summits than the gap suggests.
-      strictness /= 10;
       if (moving) mover.polish(atoms, kStepsPerRound, larger(allowed * strictness, gate_.rule.rounding));
-      const std::vector<Summit> summits = certify(mover, atoms, gap);
+      const std::vector<LocalMaximum> maxima = certify(mover, atoms, gap);
       if (gate_.finished()) break;
+      // A round that fails shows that the atoms must stand nearer their maxima than the gap suggests.
+      strictness /= 10;
       // Moves are judged by the information. Once it cannot tell them apart, adding atoms alone still
       // converges.
       const bool has_tails =
           mover.is_light(*std::min_element(atoms.fit.weights.begin(), atoms.fit.weights.end()));
-      const bool flat = atoms.fit.lower - before < allowed * 1e-2 && (has_tails || gap > best_gap / 2);
+      const bool flat = atoms.fit.lower - before < kNoGain * allowed && (has_tails || gap > best_gap / 2);
       if (idle >= kPatienceWhileTight || (flat && has_tails) || ++rounds > kPatience) mover.loosen();
       moving = moving && !flat && !mover.is_loose();
-      if (gap < 0.9 * best_gap) {
+      if (gap < kGapProgress * best_gap) {
         best_gap = gap;
         idle = 0;
       }
-      give_birth(mover, atoms, summits);
+      add_atoms(mover, atoms, maxima);
     }
-    // Within the tolerance, two close atoms may still stand for one. That matters only where there are few.
-    for (double reach : {0.6, 0.2}) {
-      const double allowed = gate_.rule.allowed_gap(atoms.fit.lower);
+    return moving;
+  }
+
+  /// Within the tolerance, two close atoms may still stand for one. That matters only where there are few.
+  void merge_close_atoms(AtomMover& mover, const Atoms& atoms, bool moving) {
+    constexpr std::size_t kFewAtoms = 100;
+    constexpr double kReaches[] = {0.6, 0.2};  // In standard errors: the bolder first.
+    constexpr double kRecoverableLoss = 1e-3;  // What moving the merged atoms may be hoped to win back.
+    const double allowed = gate_.rule.allowed_gap(atoms.fit.lower);
+    for (const double reach : kReaches) {
+      if (!gate_.converged() || gate_.context.stopped() || atoms.sites.size() > kFewAtoms) return;
       Atoms fewer = atoms;
-      if (!gate_.converged() || gate_.context.stopped() || fewer.sites.size() > 100 ||
-          !mover.merge(fewer, reach, 1e-3))
-        continue;
-      if (moving) mover.polish(fewer, kStepsPerRound, allowed * 0.2);
+      if (!mover.merge(fewer, reach, kRecoverableLoss)) continue;
+      if (moving) mover.polish(fewer, kStepsPerRound, kFirstStrictness * allowed);
+      double gap = 0;
       certify(mover, fewer, gap);
       if (gap <= allowed) return;
     }
@@ -281,7 +327,7 @@ class Search {
 Solution solve_continuum(const Domain& domain, const Families& families,
                          std::span<const PointConstraint> constraints, const Goal& goal,
                          const RunContext& context, const Solution* start) {
-  Solution found = continuum::Search(domain, families, constraints, goal, context).run(start);
+  Solution found = continuum::ExchangeSearch(domain, families, constraints, goal, context).run(start);
   found.rows.clear();
   return found;
 }

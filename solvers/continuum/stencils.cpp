@@ -3,20 +3,52 @@
 #include <Eigen/Eigenvalues>
 #include <algorithm>
 
-#include "solvers/continuum/mesh.hpp"
-
 namespace pirp::continuum {
 namespace {
+
+/// The scale of a site that has none yet.
+constexpr double kFirstScale = 0.1;
+/// One measurement changes a scale by at most this factor, since rows that are nearly equal or nearly
+/// disjoint say little. So a few attempts reach any scale.
+constexpr double kMostRescaling = 1e3;
+constexpr int kMostAttempts = 6;
+/// A stencil serves if its size is within this factor of the right one.
+constexpr double kSizeTolerance = 4;
+/// Near another border a stencil is quartered until it fits, at most this often.
+constexpr int kMostQuarterings = 12;
 
 Point shifted(Point point, const Point& direction, double length) {
   for (std::size_t j = 0; j < point.size(); ++j) point[j] += length * direction[j];
   return point;
 }
 
+/// Along each eigenvector of the Hessian: Newton's step where that is within reach, and otherwise a full step
+/// uphill. Sets everything in the quadratic that follows from its gradient and Hessian.
+void add_newton_step(const Eigen::MatrixXd& hessian, Quadratic& found) {
+  const int n = static_cast<int>(hessian.rows());
+  const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> axes(hessian);
+  found.curvature.resize(static_cast<std::size_t>(n) * n);
+  found.step.resize(n);
+  for (int k = 0; k < n; ++k) {
+    const auto direction = axes.eigenvectors().col(k);
+    double slope = 0;
+    for (int a = 0; a < n; ++a) slope += direction[a] * found.gradient[a];
+    const double bend = -axes.eigenvalues()[k];
+    const double length =
+        bend * Quadratic::kReach > std::abs(slope) ? slope / bend : std::copysign(Quadratic::kReach, slope);
+    found.gain += length * (slope - bend * length / 2);
+    found.slope_gain += std::abs(slope) * smaller(+Quadratic::kReach, std::abs(slope / (2 * bend)));
+    for (int a = 0; a < n; ++a) {
+      found.step[a] += length * direction[a];
+      for (int b = 0; b < n; ++b) found.curvature[a * n + b] += std::abs(bend) * direction[a] * direction[b];
+    }
+  }
+}
+
 }  // namespace
 
 Stencils::Stencils(const Space& space, std::span<Site> sites) : space_(space) {
-  for (int attempt = 0; attempt < 6; ++attempt) {
+  for (int attempt = 0; attempt < kMostAttempts; ++attempt) {
     charts_.clear();
     points = {space.dimensions()};
     for (Site& site : sites) lay_out(site);
@@ -30,14 +62,14 @@ void Stencils::lay_out(Site& site) {
   Chart chart{site.at, face_of(space_.domain, site.at), {}, {}, points.size(), site.spacing};
   const double h = site.spacing;
   const auto stays_on_face = [&](Point point) {
-    return pull_inside(space_.domain, point, chart.face) && face_of(space_.domain, point) == chart.face;
+    return project(space_.domain, point, chart.face) && face_of(space_.domain, point) == chart.face;
   };
   const std::vector<Point> directions = tangents(space_.domain, site.at, chart.face);
-  site.scales.resize(directions.size(), site.scales.empty() ? 0.1 : site.scales[0]);
+  site.scales.resize(directions.size(), site.scales.empty() ? kFirstScale : site.scales[0]);
   for (std::size_t a = 0; a < directions.size(); ++a) {
     // Twice the spacing must fit, so that the stencil's diagonal points do too.
     double length = site.scales[a] * site.zoom;
-    for (int cuts = 0; cuts < 12; ++cuts, length /= 4) {
+    for (int tries = 0; tries < kMostQuarterings; ++tries, length /= 4) {
       if (stays_on_face(shifted(site.at, directions[a], 2 * h * length)) &&
           stays_on_face(shifted(site.at, directions[a], -2 * h * length))) {
         break;
@@ -75,9 +107,12 @@ bool Stencils::rescale(std::span<Site> sites) {
   bool far_off = false;
   for (std::size_t i = 0; i < sites.size(); ++i) {
     for (int a = 0; a < freedom(i) && sites[i].zoom == 1; ++a) {
-      const double measured = std::clamp(standard_errors(*affinity++) / (2 * spacing(i)), 1e-3, 1e3);
-      const double used = charts_[i].lengths[a], scale = std::clamp(used / measured, 1e-12, 1.0);
-      far_off = far_off || scale < used / 4 || (scale > 4 * used && used == sites[i].scales[a]);
+      const double measured =
+          std::clamp(standard_errors(*affinity++) / (2 * spacing(i)), 1 / kMostRescaling, kMostRescaling);
+      const double used = charts_[i].lengths[a],
+                   scale = std::clamp(used / measured, Site::kSmallestScale, 1.0);
+      far_off = far_off || scale < used / kSizeTolerance ||
+                (scale > kSizeTolerance * used && used == sites[i].scales[a]);
       sites[i].scales[a] = scale;
     }
   }
@@ -88,11 +123,10 @@ Point Stencils::moved(std::size_t site, std::span<const double> step) const {
   const Chart& chart = charts_[site];
   Point point = chart.origin;
   for (std::size_t a = 0; a < step.size(); ++a) point = shifted(std::move(point), chart.units[a], step[a]);
-  return pull_inside(space_.domain, point, chart.face) ? point : chart.origin;
+  return project(space_.domain, point, chart.face) ? point : chart.origin;
 }
 
 Quadratic Stencils::fit(std::size_t site, std::span<const double> values) const {
-  using Small = Eigen::MatrixXd;
   const int n = freedom(site);
   const double h = spacing(site);
   const double* next = &values[centre(site)];
@@ -103,7 +137,7 @@ Quadratic Stencils::fit(std::size_t site, std::span<const double> values) const 
     found.spread = std::max({found.spread, std::abs(ahead), std::abs(behind)});
     return (ahead + behind) / (h * h);
   };
-  Small hessian(n, n);
+  Eigen::MatrixXd hessian(n, n);
   for (int a = 0; a < n; ++a) {
     found.gradient.push_back((next[0] - next[1]) / (2 * h));
     hessian(a, a) = second_difference();
@@ -113,23 +147,7 @@ Quadratic Stencils::fit(std::size_t site, std::span<const double> values) const 
       hessian(a, b) = hessian(b, a) = (second_difference() - hessian(a, a) - hessian(b, b)) / 2;
   }
 
-  const Eigen::SelfAdjointEigenSolver<Small> axes(hessian);
-  found.curvature.resize(static_cast<std::size_t>(n) * n);
-  found.step.resize(n);
-  for (int k = 0; k < n; ++k) {
-    const auto direction = axes.eigenvectors().col(k);
-    double slope = 0;
-    for (int a = 0; a < n; ++a) slope += direction[a] * found.gradient[a];
-    const double bend = -axes.eigenvalues()[k];
-    const double length =
-        bend * Quadratic::kReach > std::abs(slope) ? slope / bend : std::copysign(Quadratic::kReach, slope);
-    found.gain += length * (slope - bend * length / 2);
-    found.slope_gain += std::abs(slope) * smaller(+Quadratic::kReach, std::abs(slope / (2 * bend)));
-    for (int a = 0; a < n; ++a) {
-      found.step[a] += length * direction[a];
-      for (int b = 0; b < n; ++b) found.curvature[a * n + b] += std::abs(bend) * direction[a] * direction[b];
-    }
-  }
+  add_newton_step(hessian, found);
   return found;
 }
 

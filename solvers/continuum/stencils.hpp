@@ -1,19 +1,17 @@
 // Derivatives in the parameters, from ordinary rows at nearby points. So every law, border and back end is
 // served alike. Each site has its own coordinates, along the face that it lies on and in standard errors.
+//
+// With spacing h, the stencil has the centre, the points at +-h e_a, and those at +-h (e_a + e_b). Writing
+// D(v) = (f(h v) + f(-h v) - 2 f(0)) / h^2, central differences give
+//
+//     g_a = (f(h e_a) - f(-h e_a)) / 2h,   H_aa = D(e_a),   H_ab = (D(e_a + e_b) - H_aa - H_bb) / 2.
 #pragma once
 
-#include "solvers/continuum/geometry.hpp"
+#include "solvers/continuum/space.hpp"
 
 namespace pirp::continuum {
 
-/// What a search on a continuum works in.
-struct Space {
-  const Domain& domain;
-  const Family& family;
-
-  [[nodiscard]] int dimensions() const { return static_cast<int>(domain.axes.size()); }
-};
-
+/// A point, with the local coordinates in which it moves.
 struct Site {
   Point at;
   std::vector<double> scales;  ///< A standard error along each tangent, as last measured.
@@ -22,6 +20,8 @@ struct Site {
   double spacing = 0.01;
 
   static constexpr double kWidestSpacing = 0.05;
+  /// A scale is a share of the axis's width. Below this, a stencil's points would differ only by rounding.
+  static constexpr double kSmallestScale = 1e-12;
 };
 
 /// A function near a site. Its curvature is minus its Hessian, with every eigenvalue made positive.
@@ -33,6 +33,7 @@ struct Quadratic {
   double gain = 0;           ///< What that step promises.
   double slope_gain = 0;     ///< The part of it that is owed to the gradient, and not to a saddle.
 
+  /// In standard errors: R is nearly quadratic over about this far.
   static constexpr double kReach = 0.5;
 };
 

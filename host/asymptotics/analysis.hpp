@@ -1,0 +1,37 @@
+// The two continuous priors of a model: the PIRP of Clarke and Yuan (2004), and the true limit of the
+// finite-n priors. docs/limits.md states both, and the regimes.
+#pragma once
+
+#include "common/backend.hpp"
+#include "host/asymptotics/asymptotic_model.hpp"
+#include "host/asymptotics/asymptotic_prior.hpp"
+#include "pirp/report.hpp"
+
+namespace pirp::asymptotics {
+
+struct Analysis {
+  std::shared_ptr<const AsymptoticModel> model;  ///< The priors refer to it.
+  Regime regime = Regime::kNone;
+  std::optional<AsymptoticPrior> pirp, limit;
+  bool agree = false;    ///< The two are the same.
+  std::string tendency;  ///< A clause on what the finite-n priors tend to.
+  std::string reason;    ///< Sentences on why a prior is missing.
+};
+
+/// A model's rows at any points, discretised finely enough to stand for the model. Throws InputError.
+using Discretizer = std::function<Family(const model::Spec& spec, const model::Setting& setting)>;
+
+/// A model outside the theory gives a reason, and no exception. Throws InputError if it is invalid. The
+/// result refers to the context.
+Analysis analyze(const model::Spec& spec, const model::Setting& setting, const Discretizer& discretize,
+                 const RunContext& context);
+
+// The parts of analyze(), which set the regime, the limit and the tendency. They throw NotComputable, and
+// leave what they had found by then.
+
+/// For a model where S has no information of order n.
+void find_smooth_limit(const model::Setting& setting, const Discretizer& discretize, Analysis& analysis);
+/// For one where it has some.
+void find_collapsed_limit(Analysis& analysis);
+
+}  // namespace pirp::asymptotics

@@ -1,0 +1,116 @@
+#include "host/asymptotics/assumptions.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "host/model/joint.hpp"
+#include "host/model/quadrature/quadrature.hpp"
+#include "host/numerics/not_computable.hpp"
+
+namespace pirp::asymptotics {
+
+using namespace model;
+using numerics::NotComputable;
+
+namespace {
+
+/// The likely values of a nuisance parameter are the nodes of a rule of this size.
+constexpr int kLikelyNodes = 16;
+/// A law's arguments are checked at about this many points.
+constexpr Index kValidityProbes = 129;
+/// A break is a jump, and no kink, if the log density changes by over kJump across a relative step of
+/// kAcrossBreak. A break nearer 0 than kSmallPlace takes the step of one there.
+constexpr double kJump = 1e-3, kAcrossBreak = 1e-9, kSmallPlace = 1e-3;
+
+bool mentions_n(const Syntax& tree) {
+  return (tree.kind == Syntax::kName && tree.name == "n") || std::ranges::any_of(tree.arguments, mentions_n);
+}
+
+/// Checks what does not depend on other statistics.
+void refuse_invalid(const Law& law, const Formula& source, const Instance& instance) {
+  for (const Check& check : law.checks) {
+    if (check.holds.uses(~first_variables(kFirstOutput))) continue;
+    const Function holds(check.holds);
+    ProbeGrid(instance.region, check.holds.mask(), kValidityProbes).for_each([&](const Values& at) {
+      if (holds(at) == 1) return;
+      source.fail(
+          fmt::format("{}, but it is not so at {}", check.demand, instance.describe(at, check.holds.mask())));
+    });
+  }
+}
+
+}  // namespace
+
+std::vector<int> unknowns(const Instance& instance) {
+  std::vector<int> found;
+  for (int i = 0; i < std::ssize(instance.parameters); ++i) {
+    const FreeParameter& p = instance.parameters[i];
+    if (p.role == Role::kTarget || (p.role == Role::kHidden && p.is_continuous())) found.push_back(i);
+  }
+  return found;
+}
+
+Values check_laws(Instance& instance) {
+  Values typical{};
+  for (int i = instance.dimension; i < std::ssize(instance.parameters); ++i) {
+    const FreeParameter& parameter = instance.parameters[i];
+    const Quadrature rule = prior_quadrature(parameter, kLikelyNodes);
+    instance.region.extents[i] = Extent::of(rule.values, !parameter.is_continuous());
+    typical[i] = rule.values[std::ranges::max_element(rule.weights) - rule.weights.begin()];
+  }
+  if (instance.observation && instance.spec.observation) {
+    refuse_invalid(*instance.observation, instance.spec.observation->definition.formula, instance);
+  } else {
+    for (const Output& output : joint_law(instance).outputs)
+      refuse_invalid(output.law, *output.source, instance);
+  }
+  return typical;
+}
+
+void refuse_changes_with_n(const Spec& spec) {
+  if (spec.n.empty()) throw NotComputable("the model has no n");
+  const auto check = [](std::span<const Formula> formulas, const std::string& what) {
+    if (std::ranges::any_of(formulas, mentions_n, &Formula::tree))
+      throw NotComputable(what + " changes with n");
+  };
+  const auto check_law = [&](const Definition& law, const std::string& what) {
+    check({&law.formula, 1}, what);
+    check(law.support, what);
+  };
+  const auto check_fixed = [&](const Quantity& quantity) {
+    if (quantity.fixed) check({&*quantity.fixed, 1}, "the value of " + quantity.name);
+  };
+  check(spec.where, "the domain");
+  check(spec.subject_to, "a constraint");
+  std::ranges::for_each(spec.statistics, check_fixed);
+  for (const Parameter& parameter : spec.parameters) {
+    check_fixed(parameter);
+    check(parameter.range, "the range of " + parameter.name);
+    check(parameter.values, "the list of " + parameter.name);
+    if (parameter.prior && parameter.role != Role::kTarget) check_law(*parameter.prior, "a prior");
+  }
+  if (spec.observation) check_law(spec.observation->definition, "the law of one draw");
+}
+
+void refuse_moving_support(const Law& law, const Instance& instance, const Values& typical,
+                           const std::string& name) {
+  Mask unknown = 0;
+  for (const int variable : unknowns(instance)) unknown |= Mask{1} << variable;
+  const Function log_density(law.log_density_anywhere());
+  const auto jumps = [&](const Expr& place) {
+    if (!place.uses(unknown) || ((law.parents() | place.mask()) >> kFirstOutput) != 0) return false;
+    Values below = typical, above = typical;
+    const double at = Function(place)(typical), step = kAcrossBreak * std::max(std::abs(at), kSmallPlace);
+    below[index_of(law.variable)] = at - step;
+    above[index_of(law.variable)] = at + step;
+    return std::abs(log_density(below) - log_density(above)) > kJump;
+  };
+  if (law.support.low.uses(unknown) || law.support.high.uses(unknown) ||
+      std::ranges::any_of(law.breaks, jumps)) {
+    throw NotComputable("the support of " + name +
+                        " moves with the parameters, so it has no Fisher information");
+  }
+}
+
+}  // namespace pirp::asymptotics

@@ -1,0 +1,21 @@
+// A model's continuous priors, as `limit`, `converge`, `evaluate` and the exports ask for them and show them.
+#pragma once
+
+#include "host/asymptotics/analysis.hpp"
+
+namespace pirp::evaluation {
+
+/// One member of the batch for each set of constants.
+std::vector<model::Setting> settings_apart_from_n(const model::Spec& spec);
+
+/// asymptotics::analyze(), with the channel to S built on the context's back ends.
+asymptotics::Analysis continuous_priors(const model::Spec& spec, const model::Setting& setting,
+                                        const RunContext& context);
+
+/// The priors as a report shows them: at the given points, or else on a grid.
+Limit describe(const asymptotics::Analysis& analysis, const model::Instance& instance, const Coordinates& at);
+
+/// What a report shows if the run was stopped first.
+Limit describe(const Stopped& stopped, const model::Instance& instance);
+
+}  // namespace pirp::evaluation

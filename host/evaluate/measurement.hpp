@@ -1,0 +1,36 @@
+// The information of a prior, and R at some points: by quadrature on a model's channel, or by simulation.
+#pragma once
+
+#include "host/discretize/experiment.hpp"
+#include "host/evaluate/simulation.hpp"
+
+namespace pirp::evaluation {
+
+struct Measurement {
+  Estimate information;
+  std::vector<Estimate> scores;
+  bool simulated = false;
+
+  // Of quadrature alone.
+  double error = 0;  ///< Over the prior and the outputs.
+  Point counts;      ///< Of the prior's rule.
+  model::Resolution resolution;
+
+  /// From HostChannel::scores_and_information().
+  static Measurement of(std::span<const double> values, double error, const model::Resolution& resolution);
+};
+
+inline constexpr const char* kQuadratureTooLong = "its quadrature would take too long";
+
+/// Refines the prior's rule and the channel until the error is within the tolerance, or some ten seconds of
+/// work are spent. Throws NotComputable if that does not even give an estimate of the error.
+Measurement measure_by_quadrature(const model::Experiment& experiment, const AnyPrior& prior, const Table& at,
+                                  double tolerance, const RunContext& context);
+
+/// Whether T is a whole sample that has no statistic to put on nodes.
+bool needs_simulation(const model::Instance& instance);
+
+Measurement measure_by_simulation(const model::Instance& instance, const AnyPrior& prior, const Table& at,
+                                  const Simulator& simulator);
+
+}  // namespace pirp::evaluation

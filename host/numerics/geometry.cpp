@@ -1,0 +1,142 @@
+#include "host/numerics/geometry.hpp"
+
+#include "host/numerics/qr.hpp"
+#include "host/numerics/vectors.hpp"
+
+namespace pirp::numerics {
+namespace {
+
+/// For a cut's gradient. It is near the cube root of the rounding unit, as suits a central difference.
+constexpr double kDifferenceStep = 1e-6;
+/// Borders that meet at a smaller angle count as one, since a step onto both would be huge.
+constexpr double kParallel = 1e-4;
+/// A projection aims well within the slack, so that rounding cannot put its result outside.
+constexpr double kOnBorder = Domain::kCutSlack / 16;
+/// Newton's method reaches rounding in a few steps. It needs the many only where borders touch.
+constexpr int kUsualSteps = 4, kMostSteps = 60;
+
+bool has_bit(std::uint64_t bits, std::size_t k) { return (bits >> k & 1) != 0; }
+
+/// The gradients of the face's cuts, within the axes that it leaves free. An undefined one is 0.
+Table normals(const Domain& domain, Point point, Face face) {
+  Table all{static_cast<int>(point.size())};
+  for (std::size_t c = 0; c < domain.cuts.size(); ++c) {
+    if (!has_bit(face.cuts, c)) continue;
+    Point gradient(point.size());
+    for (std::size_t j = 0; j < point.size(); ++j) {
+      if (has_bit(face.axes, j)) continue;
+      const Axis& axis = domain.axes[j];
+      const double here = point[j], step = kDifferenceStep * axis.width();
+      const double above = smaller(axis.high, here + step), below = larger(axis.low, here - step);
+      const auto cut_at = [&](double x) {
+        point[j] = x;
+        return domain.cuts[c](point);
+      };
+      gradient[j] = (cut_at(above) - cut_at(below)) / (above - below) * axis.width();
+      point[j] = here;
+    }
+    if (!std::isfinite(norm(gradient))) std::ranges::fill(gradient, 0);
+    all.push_back(gradient);
+  }
+  return all;
+}
+
+/// Brings the point within the ends of the free axes. Returns those that it had passed, and those not free.
+std::uint64_t clamp_to_axes(const Domain& domain, Point& point, double margin) {
+  std::uint64_t blocked = 0;
+  for (std::size_t j = 0; j < point.size(); ++j) {
+    const Axis& axis = domain.axes[j];
+    const double low = axis.low + margin * axis.width(), high = axis.high - margin * axis.width();
+    if (!axis.is_free() || point[j] < low || point[j] > high) blocked |= 1ULL << j;
+    if (axis.is_free()) point[j] = std::clamp(point[j], low, high);
+  }
+  return blocked;
+}
+
+/// An active-set method. A border that the point passes is held from then on, and each Newton step is the
+/// shortest that meets the held cuts to first order: cut + margin + gradient . step = 0.
+bool project_onto(const Domain& domain, Point& point, Face held, double margin) {
+  for (int steps = 0; steps < kMostSteps; ++steps) {
+    held.axes |= clamp_to_axes(domain, point, margin);
+    std::vector<double> corrections;
+    double worst = 0;
+    for (std::size_t c = 0; c < domain.cuts.size(); ++c) {
+      const double excess = domain.cuts[c](point) + margin;
+      if (std::isnan(excess)) return false;
+      if (excess > kOnBorder) held.cuts |= 1ULL << c;
+      if (!has_bit(held.cuts, c)) continue;
+      corrections.push_back(-excess);
+      worst = larger(worst, std::abs(excess));
+    }
+    if (worst <= 4 * kEpsilon || (steps > kUsualSteps && worst <= kOnBorder)) return true;
+
+    const Point step = least_norm_solution(normals(domain, point, held), std::move(corrections), kParallel);
+    if (!(norm(step) > 0) || steps + 1 == kMostSteps) break;
+    for (std::size_t j = 0; j < point.size(); ++j) point[j] += step[j] * domain.axes[j].width();
+  }
+  // A cut that is computed with much rounding is never met exactly, and half the margin will do.
+  return std::ranges::all_of(
+      domain.cuts, [&](const PointFunction& cut) { return cut(point) + margin / 2 <= Domain::kCutSlack; });
+}
+
+}  // namespace
+
+Face face_of(const Domain& domain, const Point& point) {
+  Face face;
+  for (std::size_t j = 0; j < point.size(); ++j) {
+    const Axis& axis = domain.axes[j];
+    if (!axis.is_free() || point[j] == axis.low || point[j] == axis.high) face.axes |= 1ULL << j;
+  }
+  for (std::size_t c = 0; c < domain.cuts.size(); ++c) {
+    if (domain.cuts[c](point) > -Domain::kCutSlack) face.cuts |= 1ULL << c;
+  }
+  return face;
+}
+
+bool project(const Domain& domain, Point& point, Face held) { return project_onto(domain, point, held, 0); }
+
+bool project_inside(const Domain& domain, Point& point, double margin) {
+  // Clamping first leaves those axes free to move further in, as they must in a sharp corner.
+  clamp_to_axes(domain, point, margin);
+  return project_onto(domain, point, {}, margin);
+}
+
+std::vector<Point> tangents(const Domain& domain, const Point& point, Face face) {
+  // The free axes, less their components along the normals and along one another.
+  Table vectors = normals(domain, point, face);
+  const Index first = vectors.size();
+  for (std::size_t j = 0; j < point.size(); ++j) {
+    if (has_bit(face.axes, j)) continue;
+    vectors.values.resize(vectors.values.size() + point.size());
+    vectors[vectors.size() - 1][j] = 1;
+  }
+  if (first > 0) orthogonalize(vectors, vectors.size(), norms(vectors, kParallel));
+
+  std::vector<Point> directions;
+  for (Index i = first; i < vectors.size(); ++i) {
+    if (norm(vectors[i]) == 0) continue;
+    Point& direction = directions.emplace_back(to_point(vectors[i]));
+    for (std::size_t j = 0; j < point.size(); ++j) direction[j] *= domain.axes[j].width();
+  }
+  return directions;
+}
+
+double scaled_distance(const Domain& domain, std::span<const double> a, std::span<const double> b) {
+  double squares = 0;
+  for (std::size_t k = 0; k < a.size(); ++k) {
+    if (domain.axes[k].width() > 0) squares += std::pow((a[k] - b[k]) / domain.axes[k].width(), 2);
+  }
+  return std::sqrt(squares);
+}
+
+double travel_distance(const Domain& domain, const Point& from, const Point& to) {
+  double farthest = 0;
+  for (std::size_t j = 0; j < from.size(); ++j) {
+    if (from[j] == to[j]) continue;
+    if (!domain.axes[j].is_free()) return kInfinity;
+    farthest = larger(farthest, std::abs(from[j] - to[j]) / domain.axes[j].width());
+  }
+  return farthest;
+}
+
+}  // namespace pirp::numerics

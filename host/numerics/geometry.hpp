@@ -1,0 +1,34 @@
+// Moving about a domain without leaving it. Lengths and margins are in shares of each axis's width.
+#pragma once
+
+#include <cstdint>
+
+#include "host/numerics/domain.hpp"
+
+namespace pirp::numerics {
+
+/// The borders that a point lies on, as bits: its active constraints. An axis that is not free is always one.
+struct Face {
+  std::uint64_t axes = 0, cuts = 0;
+
+  bool operator==(const Face&) const = default;
+};
+
+Face face_of(const Domain& domain, const Point& point);
+
+/// Moves the point a short way into the domain, and onto the borders in `held`. False if that fails.
+bool project(const Domain& domain, Point& point, Face held = {});
+
+/// The same, into the part of the domain that lies `margin` inside every border.
+bool project_inside(const Domain& domain, Point& point, double margin);
+
+/// Orthogonal directions along the face, each of length 1.
+std::vector<Point> tangents(const Domain& domain, const Point& point, Face face);
+
+/// In the Euclidean norm, over as many axes as `a` has.
+double scaled_distance(const Domain& domain, std::span<const double> a, std::span<const double> b);
+
+/// How far a point must move, in the maximum norm. It is infinite across an axis that is not free.
+double travel_distance(const Domain& domain, const Point& from, const Point& to);
+
+}  // namespace pirp::numerics

@@ -1,0 +1,94 @@
+#include "host/numerics/sample_points.hpp"
+
+#include <algorithm>
+#include <random>
+
+#include "host/numerics/geometry.hpp"
+#include "host/numerics/not_computable.hpp"
+
+namespace pirp::numerics {
+namespace {
+
+/// Generic points keep the widest margin that the domain has room for, from the first down to the second.
+constexpr double kWidestMargin = 0.02, kNarrowestMargin = 1e-6;
+/// After this many draws for each point, the domain is thin, and as many again are projected into it.
+constexpr int kRejectionDraws = 10;
+/// A cell's middle that is within this of a cut lies on it, but for rounding.
+constexpr double kOnCut = 1e-9;
+/// Each point of a search grid may cost an integral.
+constexpr double kLargestSearchGrid = 100'000;
+
+/// It uses only the generator's own output, which is the same in every standard library.
+Point random_point(const Domain& domain, std::mt19937& random) {
+  Point point;
+  for (const Axis& axis : domain.axes) {
+    point.push_back(axis.values.empty() ? axis.low + axis.width() * std::ldexp(random(), -32)
+                                        : axis.values[random() % axis.values.size()]);
+  }
+  return point;
+}
+
+}  // namespace
+
+std::vector<Point> generic_points(const Domain& domain, int count) {
+  std::mt19937 random(1);
+  std::vector<Point> points;
+  for (double margin = kWidestMargin; points.empty() && margin > kNarrowestMargin; margin /= 10) {
+    for (int draw = 0; std::ssize(points) < count && draw < 2 * kRejectionDraws * count; ++draw) {
+      Point point = random_point(domain, random);
+      const bool accepted = domain.contains(point) || draw >= kRejectionDraws * count;
+      if (accepted && project_inside(domain, point, margin)) points.push_back(point);
+    }
+  }
+  if (points.empty()) throw NotComputable("`where` leaves a domain with no volume");
+  return points;
+}
+
+Table cell_centres(Domain domain, int count) {
+  for (Axis& axis : domain.axes) {
+    axis.values.resize(count);
+    for (int i = 0; i < count; ++i) axis.values[i] = std::lerp(axis.low, axis.high, (i + 0.5) / count);
+  }
+  for (PointFunction& cut : domain.cuts)
+    cut = [cut](std::span<const double> point) { return cut(point) + kOnCut; };
+  return domain.grid_points();
+}
+
+SearchGrid::SearchGrid(const Domain& domain, Index budget, double margin) {
+  const double per_axis = std::pow(budget, 1.0 / std::max<Index>(std::ssize(domain.free_axes()), 1));
+  std::vector<Index> counts(domain.axes.size());
+  std::ranges::transform(domain.axes, counts.begin(), [&](const Axis& axis) {
+    return axis.is_free() ? std::max<Index>(2, std::lround(per_axis))
+                          : std::max<Index>(1, std::ssize(axis.values));
+  });
+  if (ProductGrid::size_of(counts) > kLargestSearchGrid)
+    throw NotComputable("the parameters are too many to search");
+  numbering = ProductGrid(counts, ProductGrid::Order::kFirstAxisFastest);
+
+  for (Index i = 0; i < numbering.size(); ++i) {
+    Point planned;
+    for (int k = 0; k < numbering.axes(); ++k) {
+      const Axis& axis = domain.axes[k];
+      planned.push_back(axis.values.empty() ? std::lerp(axis.low, axis.high, numbering.fraction(i, k))
+                                            : axis.values[numbering.position(i, k)]);
+    }
+    // A point within a cell of the domain stands for its border.
+    Point& point = points.emplace_back(planned);
+    if (!project_inside(domain, point, margin) || scaled_distance(domain, planned, point) > 1 / per_axis)
+      point.clear();
+  }
+}
+
+std::vector<std::pair<Index, Index>> SearchGrid::neighbours(Index i) const {
+  std::vector<std::pair<Index, Index>> all;
+  for (int k = 0; k < numbering.axes(); ++k) {
+    const auto beside = [&](Index steps) {
+      const Index j = numbering.neighbour(i, k, steps).value_or(i);
+      return points[j].empty() ? i : j;
+    };
+    if (numbering.count(k) > 1) all.emplace_back(beside(-1), beside(1));
+  }
+  return all;
+}
+
+}  // namespace pirp::numerics

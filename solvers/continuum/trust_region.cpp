@@ -1,0 +1,171 @@
+#include "solvers/continuum/trust_region.hpp"
+
+#include <algorithm>
+
+namespace pirp::continuum {
+namespace {
+
+/// A step that gains less than the first share of its prediction is refused. One that gains over the second,
+/// and was cut short by the region, doubles it.
+constexpr double kPoorGain = 1.0 / 8, kGoodGain = 0.5;
+/// The region shrinks to between these shares of itself.
+constexpr double kMostShrinkage = 1.0 / 64, kLeastShrinkage = 0.25;
+/// While some maximum is far above the level, each is wanted only to this share of that excess.
+constexpr double kShareOfExcess = 1.0 / 30;
+/// A search ends once it would stay below the level even after this many times what it could still gain.
+constexpr double kSafety = 4;
+/// On one face. Newton's method needs a few, and only a kink needs the many.
+constexpr int kMostSteps = 100;
+/// Time to finish after a stop, since without the maxima the upper bound is trivial.
+constexpr double kGraceSeconds = 1;
+/// The standard error across a border is unknown, and often vanishes there. So steps off it are tried at
+/// these shares of the width, and count if they gain the second figure's share of the precision.
+constexpr double kStepsOffBorder[] = {1e-3, -1e-3, 3e-5, -3e-5, 1e-6, -1e-6}, kGainOffBorder = 1e-3;
+
+/// The state of one search.
+struct Iterate {
+  LocalMaximum best;
+  Site trial;
+  double stride = 0;    ///< The length of the step to `trial`, in the coordinates of `best`.
+  double promised = 0;  ///< The gain that the step should bring, or 0 if that is too small to check.
+  bool done = false;
+};
+
+class TrustRegionSearch {
+ public:
+  TrustRegionSearch(const Space& space, const Objective& objective, double level, double precision,
+                    const RunContext& context)
+      : space_(space), objective_(objective), context_(context), level_(level), precision_(precision) {}
+
+  /// One stencil for each iterate still on its way. False if there is none, or no time.
+  bool advance(std::vector<Iterate>& iterates) {
+    bool any = false;
+    for (auto next = iterates.begin(); !gives_up();) {
+      std::vector<Iterate*> active;
+      std::vector<Site> sites;
+      for (; next != iterates.end() && std::ssize(active) < sites_at_once_; ++next) {
+        if (next->done) continue;
+        active.push_back(&*next);
+        sites.push_back(next->trial);
+      }
+      if (active.empty()) return any;
+      any = true;
+      const Stencils stencils(space_, sites);
+      sites_at_once_ = 1 + kCellsAtOnce * std::ssize(sites) / stencils.rows->shape().cells;
+      const std::vector<double> values = objective_(stencils.points, *stencils.rows);
+      highest_ = larger(highest_, *std::max_element(values.begin(), values.end()));
+      for (std::size_t i = 0; i < active.size(); ++i) {
+        active[i]->trial = sites[i];
+        take_step(*active[i], stencils, i, values);
+      }
+    }
+    return false;
+  }
+
+  bool gives_up() {
+    if (context_.stopped()) give_up_at_ = smaller(give_up_at_, context_.seconds() + kGraceSeconds);
+    return context_.seconds() > give_up_at_;
+  }
+
+  /// A maximum along a border may be no maximum inwards. Sends such iterates on, and is false if there is
+  /// none.
+  bool step_off_borders(std::vector<Iterate>& iterates) {
+    std::vector<Point> probes;
+    std::vector<Iterate*> owners;
+    for (Iterate& iterate : iterates) {
+      const Site& site = iterate.best.site;
+      const Face face = face_of(space_.domain, site.at);
+      for (std::size_t j = 0; j < site.at.size() && face != Face{}; ++j) {
+        const Axis& axis = space_.domain.axes[j];
+        for (const double share : kStepsOffBorder) {
+          Point probe = site.at;
+          probe[j] += axis.values.empty() ? share * axis.width() : 0;
+          if (!project(space_.domain, probe) || face_of(space_.domain, probe) == face) continue;
+          probes.push_back(std::move(probe));
+          owners.push_back(&iterate);
+        }
+      }
+    }
+    if (probes.empty()) return false;
+    const Table points = table_of(probes, space_.dimensions());
+    const std::vector<double> values = objective_(points, *space_.family(points));
+    bool any = false;
+    for (std::size_t k = 0; k < probes.size(); ++k) {
+      if (!(values[k] > owners[k]->best.value + precision_ * kGainOffBorder)) continue;
+      const Site site{probes[k], owners[k]->best.site.scales, 1, Site::kWidestSpacing};
+      *owners[k] = {{site, values[k]}, site};
+      any = true;
+    }
+    return any;
+  }
+
+ private:
+  /// A trust region, whose radius is the site's zoom.
+  void take_step(Iterate& iterate, const Stencils& stencils, std::size_t i,
+                 std::span<const double> values) const {
+    const Quadratic here = stencils.fit(i, values);
+    LocalMaximum& best = iterate.best;
+    const double gained = here.value - best.value, promised = std::exchange(iterate.promised, 0);
+    if (promised > 0 && gained < kPoorGain * promised) {
+      const double zoom = best.site.zoom * std::clamp(iterate.stride, kMostShrinkage, kLeastShrinkage);
+      if (gained > 0) best = {iterate.trial, here.value, best.ceiling};
+      iterate.trial = best.site;
+      iterate.trial.zoom = best.site.zoom = zoom;
+      return;
+    }
+    // A concave function is no higher within the stencil than its centre plus its spread, kinks or not.
+    const double unknown = larger(2 * here.gain, here.spread);
+    best = {iterate.trial, here.value, here.value + unknown};
+    const double needed = larger(precision_, kShareOfExcess * (highest_ - level_));
+    iterate.done = unknown <= needed || here.value + kSafety * unknown < level_;
+    if (iterate.done) return;
+
+    iterate.stride = norm(here.step);
+    iterate.trial.at = stencils.moved(i, here.step);
+    iterate.promised = here.gain > kPoorGain * needed ? here.gain : 0;
+    if (iterate.stride < stencils.spacing(i) || iterate.promised == 0) {
+      // The maximum lies within the stencil, so only its spread is in the way. That falls as the zoom
+      // squared.
+      iterate.trial.zoom *=
+          std::clamp(std::sqrt(needed / here.spread) / 2, 2 * kMostShrinkage, kLeastShrinkage);
+    } else if (gained > kGoodGain * promised && iterate.stride >= 0.99 * Quadratic::kReach) {
+      iterate.trial.zoom = smaller(1.0, 2 * iterate.trial.zoom);
+    }
+  }
+
+  const Space& space_;
+  const Objective& objective_;
+  const RunContext& context_;
+  double level_, precision_;
+  double highest_ = -kInfinity, give_up_at_ = kInfinity;
+  Index sites_at_once_ = 16;  ///< Until a batch has shown how long the rows are.
+};
+
+}  // namespace
+
+std::vector<LocalMaximum> local_maxima(const Space& space, std::vector<Site> starts,
+                                       const Objective& objective, double level, double precision,
+                                       const RunContext& context) {
+  std::vector<Iterate> iterates;
+  iterates.reserve(starts.size());
+  for (Site& start : starts) {
+    start.spacing = Site::kWidestSpacing;
+    iterates.push_back({{start}, std::move(start)});
+  }
+  TrustRegionSearch search(space, objective, level, precision, context);
+
+  // Each leg frees at least one coordinate from a border.
+  for (int leg = 0; leg <= space.dimensions() && !search.gives_up(); ++leg) {
+    if (leg > 0 && !search.step_off_borders(iterates)) break;
+    for (int steps = 0; steps < kMostSteps && search.advance(iterates);) ++steps;
+  }
+  std::vector<LocalMaximum> maxima;
+  for (Iterate& iterate : iterates) {
+    if (search.gives_up()) iterate.best.ceiling = kInfinity;
+    iterate.best.site = {iterate.best.site.at, iterate.best.site.scales};
+    maxima.push_back(std::move(iterate.best));
+  }
+  return maxima;
+}
+
+}  // namespace pirp::continuum

@@ -1,0 +1,1 @@
+pirp_add_tests(asymptotics_tests pirp fmt::fmt)

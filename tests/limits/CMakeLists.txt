@@ -1,1 +1,0 @@
-pirp_add_tests(limit_tests pirp fmt::fmt)

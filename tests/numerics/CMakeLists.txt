@@ -1,0 +1,2 @@
+pirp_add_tests(numerics_tests pirp_numerics)
+pirp_group_sources(numerics_tests)
