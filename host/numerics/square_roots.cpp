@@ -26,11 +26,16 @@ Table compressed(Table root) {
 }  // namespace
 
 Table schur_complement(Table root, Index kept) {
+  if (root.size() == kept) return root;
+  // Vectors of zeros explain nothing, and most often the others are all such.
+  const auto is_zero = [](double entry) { return entry == 0; };
+  while (root.size() > kept && std::ranges::all_of(root[root.size() - 1], is_zero))
+    root.values.resize(root.values.size() - root.width);
   const Index others = root.size() - kept;
-  if (others == 0) return root;
+
   std::rotate(root.values.begin(), root.values.begin() + kept * root.width, root.values.end());
   const std::vector<double> floors = norms(root, kFullyExplained);
-  orthogonalize(root, others, floors);
+  if (others > 0) orthogonalize(root, others, floors);
   for (Index i = others; i < others + kept; ++i) {
     if (norm(root[i]) <= floors[i]) std::ranges::fill(root[i], 0);
   }

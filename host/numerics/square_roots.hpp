@@ -10,7 +10,7 @@
 namespace pirp::numerics {
 
 /// The root of the Schur complement A - B D^-1 B', where A belongs to the first `kept` vectors: those
-/// vectors, less what the others explain.
+/// vectors, less what the others explain. One whose length has overflowed is lost, and becomes 0.
 Table schur_complement(Table root, Index kept);
 
 /// Half the log determinant of the rows and columns that `chosen` has a bit for.
