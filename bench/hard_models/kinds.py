@@ -1,0 +1,43 @@
+"""Every kind of case. A seed alone picks the kind and all of the model."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from . import evaluate_kinds, export_kinds, limit_kinds, nuisance_kinds, solve_kinds
+from .case import Case
+from .draw import Draw
+from .laws import LOG_DENSITIES
+from .shapes import BUMPS, SMOOTH_STEPS, THRESHOLDS, oscillation
+
+KINDS: dict[str, Callable[[Draw], Case]] = {
+    "solve-steps": partial(solve_kinds.additive, features=SMOOTH_STEPS),
+    "solve-bumps": partial(solve_kinds.additive, features=BUMPS),
+    "solve-oscillations": partial(solve_kinds.additive, features=[oscillation]),
+    "solve-thresholds": partial(solve_kinds.additive, features=THRESHOLDS),
+    "solve-log-density": partial(solve_kinds.additive, laws=LOG_DENSITIES),
+    "solve-two-ranges": partial(solve_kinds.additive, ranges=2),
+    "solve-three-ranges": partial(solve_kinds.additive, ranges=3),
+    "solve-spot": solve_kinds.spot,
+    "nuisance-random-effect": nuisance_kinds.random_effect,
+    "nuisance-latent-threshold": nuisance_kinds.latent_threshold,
+    "nuisance-step": partial(nuisance_kinds.gated, gates=SMOOTH_STEPS + THRESHOLDS),
+    "nuisance-peak": partial(nuisance_kinds.gated, gates=BUMPS),
+    "evaluate-one-range": evaluate_kinds.given_prior,
+    "evaluate-two-ranges": partial(evaluate_kinds.given_prior, ranges=2),
+    "limit-density": limit_kinds.regular,
+    "limit-two-ranges": partial(limit_kinds.regular, ranges=2),
+    "limit-folded": limit_kinds.folded,
+    "limit-identified": limit_kinds.identified,
+    "export-steps": export_kinds.steps,
+    "export-power-laws": export_kinds.power_laws,
+}
+
+
+def kind_of(seed: int) -> str:
+    return list(KINDS)[seed % len(KINDS)]
+
+
+def case_of(seed: int, easy: bool = False) -> Case:
+    return KINDS[kind_of(seed)](Draw(np.random.default_rng(seed), easy))
