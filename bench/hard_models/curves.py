@@ -91,7 +91,7 @@ class Curve:
         least, most = hull(self.image)
         stretch = (span[1] - span[0]) / (most - least)
         terms = [(rounded(size * stretch), shape) for size, shape in self.terms]
-        return Curve(self.axis, rounded(span[0] + (self.offset - least) * stretch), terms)
+        return Curve(self.axis, rounded(round(span[0] + (self.offset - least) * stretch, 9)), terms)
 
 
 def merged(spans: Sequence[Span]) -> list[Span]:
