@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "host/model/joint.hpp"
-#include "host/model/quadrature/quadrature.hpp"
+#include "host/model/quadrature/prior_quadrature.hpp"
 #include "host/numerics/not_computable.hpp"
 
 namespace pirp::asymptotics {
@@ -55,7 +55,7 @@ Values check_laws(Instance& instance) {
   Values typical{};
   for (int i = instance.dimension; i < std::ssize(instance.parameters); ++i) {
     const FreeParameter& parameter = instance.parameters[i];
-    const Quadrature rule = prior_quadrature(parameter, kLikelyNodes);
+    const Quadrature rule = plain_prior_quadrature(parameter, kLikelyNodes);
     instance.region.extents[i] = Extent::of(rule.values, !parameter.is_continuous());
     typical[i] = rule.values[std::ranges::max_element(rule.weights) - rule.weights.begin()];
   }

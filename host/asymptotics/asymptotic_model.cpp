@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 
 #include "host/asymptotics/assumptions.hpp"
-#include "host/model/quadrature/quadrature.hpp"
+#include "host/model/quadrature/prior_quadrature.hpp"
+#include "host/model/resolution/resolver.hpp"
 #include "host/numerics/refinement.hpp"
+#include "host/numerics/sample_points.hpp"
 #include "host/numerics/square_roots.hpp"
 #include "host/numerics/vectors.hpp"
 
@@ -40,6 +42,19 @@ Spec without_grids(Spec spec) {
   return spec;
 }
 
+void resolve_parameters(Instance& instance) {
+  const Resolver resolver(instance);
+  bool resolved = resolve_for_integrals(instance, resolver);
+  for (int i = instance.dimension; i < std::ssize(instance.parameters); ++i) {
+    FreeParameter& parameter = instance.parameters[i];
+    if (!parameter.is_continuous() || !resolver.is_used(i)) continue;
+    const Edges edges = resolver.edges_of(i, resolver.likely_range(i), false);
+    parameter.edges = edges.fixed;
+    resolved = resolved && unresolved_mass(edges, parameter) < kAverageTolerance;
+  }
+  if (!resolved) throw NotComputable("the model has more steps or peaks than an integral can follow");
+}
+
 }  // namespace
 
 AsymptoticModel::AsymptoticModel(const Spec& spec, const Setting& setting, const RunContext& context)
@@ -52,7 +67,9 @@ AsymptoticModel::AsymptoticModel(const Spec& spec, const Setting& setting, const
     if (i < dimension() && !parameter.is_range)
       throw NotComputable(parameter.name + " takes only listed values, so it has no density");
   }
+  resolve_parameters(instance_);
   probes_ = generic_points(domain(), kProbes);
+  add_probes_in_features(domain(), probes_);
   std::ranges::copy(probes_[0], typical.begin());
   try {
     take_limit_in_n(typical);
@@ -225,7 +242,7 @@ std::optional<std::pair<Point, Point>> AsymptoticModel::indistinguishable_points
   Domain with_hidden = domain();
   for (Mask left = hidden_ & fisher_->used; left != 0; left &= left - 1) {
     const FreeParameter& parameter = instance_.parameters[std::countr_zero(left)];
-    const std::vector<double> values = prior_quadrature(parameter, kHiddenSearchNodes).values;
+    const std::vector<double> values = plain_prior_quadrature(parameter, kHiddenSearchNodes).values;
     with_hidden.axes.push_back({values.front(), values.back(), parameter.is_continuous() ? Point() : values});
   }
   const auto search = [&](Nuisance nuisance) {

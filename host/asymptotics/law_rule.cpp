@@ -84,8 +84,7 @@ bool LawRule::place(const Law& law, std::vector<Expr> integrands, const Region& 
 }
 
 DiscreteMeasure LawRule::on_own_nodes(const Values& values) const {
-  Substitution others = at_point(std::span(values).first(kFirstScratch));
-  std::erase_if(others, [&](const auto& pair) { return pair.first.same(law_.variable); });
+  const Substitution others = law_.parents_at(values);
   std::vector<Expr> integrands = integrands_;
   for (Expr& integrand : integrands) integrand = substitute(integrand, others);
   return LawRule(law_.with(others), integrands, Region{}, level_).at(values);

@@ -21,6 +21,12 @@ struct Dimension {
   Nodes nodes;
   /// Nodes outside it are left out, if it depends only on dimensions that vary slower.
   SymbolicInterval support;
+  /// Where the nodes move with the row, their positions only number them. These are in that number and the
+  /// row.
+  struct Moving {
+    Expr value, log_weight;
+  };
+  std::optional<Moving> moving;
 
   [[nodiscard]] bool is_parameter() const { return index_of(variable) < kFirstOutput; }
   /// The variable for a cell's width.

@@ -4,15 +4,14 @@
 #include <algorithm>
 
 #include "host/discretize/experiment.hpp"
+#include "host/discretize/nuisance_dimension.hpp"
 #include "host/discretize/sum_rows.hpp"
-#include "host/model/quadrature/quadrature.hpp"
 
 namespace pirp::model {
 namespace {
 
-constexpr int kMaxPriorNodes = 2048;
-/// A prior starts with this many nodes to a unit of fineness, and each level multiplies them.
-constexpr double kPriorNodes = 4, kPriorGrowth = 1.5;
+/// A formula may hold a copy of itself for so many nodes.
+constexpr std::size_t kMostCopies = 2048;
 /// For a smooth law, a unit of fineness gains about this much in the logarithm of the error.
 constexpr double kLogErrorPerFineness = 7, kMostFineness = 5;
 /// The window of a sum leaves out exp(-log_odds). Past this, that is below the rounding of its transform.
@@ -38,37 +37,26 @@ Table mapped(const Table& points, const Function& features) {
   return table;
 }
 
-Dimension nuisance_dimension(const Instance& instance, int variable, double fineness, int level) {
-  const double count = std::ceil(kPriorNodes * fineness * std::pow(kPriorGrowth, level));
-  if (count > kMaxPriorNodes)
-    throw CannotDiscretize(fmt::format("a prior needs over {} nodes", kMaxPriorNodes));
-  const FreeParameter& parameter = instance.parameters[variable];
-  const Quadrature rule = prior_quadrature(parameter, static_cast<int>(count));
-  Dimension dimension{Expr::variable(variable), parameter.role};
-  Nodes& nodes = dimension.nodes;
-  for (std::size_t i = 0; i < rule.values.size(); ++i) {
-    // Nodes that crowd towards an end of the range may round to one value.
-    if (i == 0 || rule.values[i] > nodes.positions.back()) {
-      nodes.positions.push_back(rule.values[i]);
-      nodes.log_weights.push_back(0);
-    }
-    nodes.log_weights.back() += rule.weights[i];
-  }
-  for (double& weight : nodes.log_weights) weight = std::log(weight);
-  return dimension;
-}
-
 /// The greatest value of `expr` over the nodes of the hidden parameters, if those are not too many.
 Expr highest_over_terms(Expr expr, const std::vector<Dimension>& dimensions) {
   std::size_t copies = 1;
   for (const Dimension& d : dimensions) {
     if (d.role != Role::kHidden || !expr.uses(d.variable)) continue;
-    if (!d.is_parameter() || (copies *= d.nodes.positions.size()) > kMaxPriorNodes) return 0;
+    if (!d.is_parameter() || d.moving || (copies *= d.nodes.positions.size()) > kMostCopies) return 0;
     std::vector<Expr> each;
     for (const double value : d.nodes.positions) each.push_back(substitute(expr, {{d.variable, value}}));
     expr = reduce(Op::kMax, each);
   }
   return expr;
+}
+
+/// Turns each parameter whose nodes move into its value at a node.
+Substitution moving_values(const std::vector<Dimension>& dimensions) {
+  Substitution values;
+  for (const Dimension& d : dimensions) {
+    if (d.moving) values.emplace_back(d.variable, d.moving->value);
+  }
+  return values;
 }
 
 /// A named value for each group. `place` sets the variables that the values are in.
@@ -111,7 +99,10 @@ Resolution Resolution::refined(int variable, int steps) const {
 std::vector<Factor> Experiment::factors(const OutputGrids& grids,
                                         const std::vector<Dimension>& dimensions) const {
   std::vector<Factor> all;
-  Substitution to_positions;
+  Substitution to_positions = moving_values(dimensions);
+  for (const Dimension& d : dimensions) {
+    if (d.moving) all.push_back({.valid = 1, .log_mass = d.moving->log_weight});
+  }
   auto dimension = dimensions.begin() + std::ssize(nuisances_);
   for (std::size_t i = 0; i < joint_.outputs.size(); ++i) {
     const Law& law = joint_.outputs[i].law;
@@ -140,7 +131,10 @@ std::vector<Dimension> Experiment::nuisance_dimensions(const Resolution& resolut
   for (const int variable : nuisances_) {
     const FreeParameter& parameter = instance_.parameters[variable];
     const int level = parameter.is_continuous() ? resolution.level(next++) : 0;
-    dimensions.push_back(nuisance_dimension(instance_, variable, resolution.fineness, level));
+    const auto moving = moving_breaks_.find(variable);
+    dimensions.push_back(
+        nuisance_dimension(parameter, variable, resolution.fineness, level,
+                           moving == moving_breaks_.end() ? std::vector<Expr>() : moving->second));
     if (parameter.role == Role::kAveraged) labels.emplace_back(parameter.name, dimensions.back().variable);
   }
   return dimensions;
@@ -173,7 +167,7 @@ Discretized Experiment::discretize_chain(const Resolution& resolution) const {
   OutputGrids grids = grids_;
   Region anchored = region();
   if (!resolution.anchors.empty()) anchored.extents[0] = Extent::of(resolution.anchors, true);
-  Substitution to_positions;
+  Substitution to_positions = moving_values(dimensions);
   for (std::size_t i = 0; i < joint_.outputs.size(); ++i) {
     std::optional<OutputGrid>& grid = grids[i];
     if (!grid) continue;

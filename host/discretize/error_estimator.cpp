@@ -50,9 +50,11 @@ std::vector<DiscretizationErrorEstimator::Estimate> DiscretizationErrorEstimator
       const Scores& finer = scores_at(resolution.refined(index));
       const bool affordable = resolution.level(index) < kMostLevels && finer.work <= kMostWork &&
                               (!variable.rough || finer.cells <= kMostRoughCells);
-      all.push_back({2 * largest_change(now, finer), affordable});
+      const double error = 2 * largest_change(now, finer);
+      all.push_back({error + variable.unresolved, affordable && error >= variable.unresolved});
     } catch (const CannotDiscretize&) {
-      all.push_back({2 * largest_change(now, scores_at(resolution.refined(index, -1))), false});
+      all.push_back(
+          {2 * largest_change(now, scores_at(resolution.refined(index, -1))) + variable.unresolved, false});
     }
   }
   return all;

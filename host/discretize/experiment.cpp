@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "host/model/quadrature/quadrature.hpp"
+#include "host/model/quadrature/prior_quadrature.hpp"
 
 namespace pirp::model {
 namespace {
@@ -19,23 +19,49 @@ constexpr Index kEvidenceProbes = 4000, kProbesAlongOne = 129, kProbesOverSevera
 }  // namespace
 
 Experiment::Experiment(const Spec& spec, const Setting& setting) : instance_(spec, setting) {
-  for (int i = instance_.dimension; i < std::ssize(instance_.parameters); ++i) {
-    const FreeParameter& parameter = instance_.parameters[i];
-    const Quadrature rule = prior_quadrature(parameter, kExtentNodes);
-    instance_.region.extents[i] = Extent::of(rule.values, !parameter.is_continuous());
-  }
+  const Resolver resolver(instance_);
+  resolve_domain(resolver);
+  for (int i = instance_.dimension; i < std::ssize(instance_.parameters); ++i) resolve_nuisance(i, resolver);
   joint_ = joint_law(instance_);
-  Mask used = 0;
-  for (const Output& output : joint_.outputs) used |= output.law.parents();
-  for (int i = instance_.dimension; i < std::ssize(instance_.parameters); ++i) {
-    if ((used >> i & 1) == 0) continue;
-    nuisances_.push_back(i);
-    if (instance_.parameters[i].is_continuous())
-      discretized_variables_.push_back({instance_.parameters[i].name});
-  }
   condition_on_fixed_statistics();
-  make_output_grids();
+  make_output_grids(resolver);
   if (joint_.sums) discretized_variables_.push_back({"the sums"});
+}
+
+/// The grids of the outputs are sized at probes, which have to visit every feature.
+void Experiment::resolve_domain(const Resolver& resolver) {
+  const auto partition = std::make_shared<const numerics::Partition>(resolver.partition_domain());
+  instance_.domain.partition = partition;
+  if (partition->cells.size() <= 1) return;
+  instance_.region.landmarks = resolver.extremes(*partition);
+  for (int k = 0; k < instance_.dimension; ++k) instance_.region.extents[k].follow(partition->edges(k));
+}
+
+void Experiment::resolve_nuisance(int variable, const Resolver& resolver) {
+  FreeParameter& parameter = instance_.parameters[variable];
+  const bool is_used = resolver.is_used(variable);
+  if (is_used) nuisances_.push_back(variable);
+  if (is_used && parameter.is_continuous()) {
+    // The sums of a sample take each node of a parameter as a law of its own, with a fixed weight.
+    const bool mixes = parameter.role == Role::kHidden, follows_breaks = mixes && !instance_.observation;
+    Edges edges = resolver.edges_of(variable, resolver.likely_range(variable), mixes, follows_breaks);
+    discretized_variables_.push_back({parameter.name, false, unresolved_mass(edges, parameter)});
+    parameter.edges = std::move(edges.fixed);
+    if (!edges.moving.empty()) moving_breaks_[variable] = std::move(edges.moving);
+  }
+  instance_.region.extents[variable] =
+      Extent::of(prior_quadrature(parameter, kExtentNodes).values, !parameter.is_continuous());
+}
+
+/// A statistic that later laws use needs nodes for their features too.
+void Experiment::resolve_parent(const Output& output, OutputGrid& grid, const Resolver& resolver) {
+  const int variable = index_of(output.law.variable);
+  if (instance_.observation || !resolver.is_used(variable)) return;
+  const Extent extent = grid.extent();
+  const Edges edges = resolver.edges_of(variable, {extent.low, extent.high}, output.role == Role::kHidden);
+  discretized_variables_.back().unresolved = edges.unresolved.empty() ? 0 : 1;
+  const Quadrature usual{grid.values(grid.nodes(Resolution{}.fineness).positions)};
+  if (!sees_cells(usual, edges.fixed)) grid.add_edges(edges.fixed);
 }
 
 bool Experiment::is_constant_in_block(Mask variables) const {
@@ -77,7 +103,7 @@ bool Experiment::is_limiting(std::span<const double> point) const {
   return true;
 }
 
-void Experiment::make_output_grids() {
+void Experiment::make_output_grids(const Resolver& resolver) {
   Mask tilted = 0;
   for (auto output = joint_.outputs.rbegin(); output != joint_.outputs.rend(); ++output) {
     if (output->role == Role::kFixed || output->law.variable.uses(tilted)) {
@@ -93,6 +119,10 @@ void Experiment::make_output_grids() {
     try {
       if (!joint_.sums && !is_constant_in_block(law.parents())) law = normalize(law, region());
       grid.emplace(law, region(), law.variable.uses(tilted) ? kWholeTail : kNegligibleTail, output.guide);
+      if (!law.discrete) {
+        discretized_variables_.push_back({output.name, grid->kind() == OutputGrid::kCells});
+        resolve_parent(output, *grid, resolver);
+      }
       instance_.region.extents[index_of(law.variable)] = grid->extent();
     } catch (const CannotDiscretize& error) {
       output.source->fail(error.what());
@@ -101,7 +131,6 @@ void Experiment::make_output_grids() {
         !past.is_constant() && !past.uses(~first_variables(instance_.dimension))) {
       overflows_.emplace_back(Function(past), output.source);
     }
-    if (!law.discrete) discretized_variables_.push_back({output.name, grid->kind() == OutputGrid::kCells});
   }
 }
 

@@ -10,6 +10,7 @@
 #include "common/run_context.hpp"
 #include "host/discretize/assemble.hpp"
 #include "host/model/joint.hpp"
+#include "host/model/resolution/resolver.hpp"
 
 namespace pirp::model {
 
@@ -32,6 +33,8 @@ struct Resolution {
 struct DiscretizedVariable {
   std::string name;
   bool rough = false;  ///< A level doubles the nodes, and may only halve the error.
+  /// The mass over which the model has features that no affordable nodes resolve. It counts as error.
+  double unresolved = 0;
 };
 
 /// A model's channel at one resolution. It refers to its Experiment.
@@ -74,7 +77,10 @@ class Experiment {
  private:
   using OutputGrids = std::vector<std::optional<OutputGrid>>;  ///< One per output, unless it is fixed.
 
-  void make_output_grids();
+  void resolve_domain(const Resolver& resolver);
+  void resolve_nuisance(int variable, const Resolver& resolver);
+  void resolve_parent(const Output& output, OutputGrid& grid, const Resolver& resolver);
+  void make_output_grids(const Resolver& resolver);
   void condition_on_fixed_statistics();
   [[nodiscard]] std::vector<Factor> factors(const OutputGrids& grids,
                                             const std::vector<Dimension>& dimensions) const;
@@ -96,7 +102,8 @@ class Experiment {
 
   Instance instance_;
   Joint joint_;
-  std::vector<int> nuisances_;  ///< The parameters not of interest that some law uses.
+  std::vector<int> nuisances_;                      ///< The parameters not of interest that some law uses.
+  std::map<int, std::vector<Expr>> moving_breaks_;  ///< Of those that are integrated out.
   OutputGrids grids_;
   std::vector<DiscretizedVariable> discretized_variables_;
   std::vector<std::pair<Function, const Formula*>> overflows_;  ///< Of the laws that only the row sets.

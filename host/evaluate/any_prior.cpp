@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "host/model/quadrature/quadrature.hpp"
+#include "host/model/quadrature/prior_quadrature.hpp"
 #include "host/numerics/geometry.hpp"
 
 namespace pirp::evaluation {
@@ -12,19 +12,13 @@ namespace {
 
 using namespace model;
 
-/// Gauss's rule needs the fewest nodes, but finding them costs their number squared. Past this count a grid
-/// takes its place, which has about kNodesPerFineness nodes for each unit, and ends at tails of
-/// exp(-kTailDepth).
-constexpr double kMostGaussNodes = 200, kNodesPerFineness = 8, kTailDepth = 32;
 /// A rule of this size shows where a prior lies, and how much of it a cut removes.
 constexpr int kFineCount = 64;
 /// In shares of the width: a listed value is matched to within rounding, and an atom to its printed digits.
 constexpr double kSameValue = 1e-9, kSameAtom = 1e-6;
 
 DiscreteMeasure rule_of(const FreeParameter& parameter, double count) {
-  const Quadrature rule = count > kMostGaussNodes && parameter.is_continuous()
-                              ? quadrature(*parameter.prior, count / kNodesPerFineness, kTailDepth)
-                              : prior_quadrature(parameter, static_cast<int>(count));
+  const Quadrature rule = prior_quadrature(parameter, static_cast<int>(count));
   return DiscreteMeasure::on_line(rule.values, rule.weights);
 }
 
@@ -63,7 +57,8 @@ PointFunction log_product_density(const Instance& instance) {
                       "or pass `prior=optimal`, `prior=limit` or `prior=pirp`",
                       parameter.place, parameter.name, parameter.low, parameter.high));
     }
-    std::ignore = rule_of(parameter, kFineCount);  // It names the parameter, if its prior is invalid.
+    std::ignore =
+        plain_prior_quadrature(parameter, kFineCount);  // It names the parameter, if its prior is invalid.
     factors.push_back(log_density_of(parameter, k));
   }
   return [factors](std::span<const double> point) {
@@ -77,11 +72,13 @@ PointFunction log_product_density(const Instance& instance) {
 Domain likely_domain(const Instance& instance) {
   Domain likely{{}, instance.domain.cuts};
   for (const FreeParameter& parameter : std::span(instance.parameters).first(instance.dimension)) {
-    const std::vector<double> values = rule_of(parameter, kFineCount).points.values;
+    const std::vector<double> values = plain_prior_quadrature(parameter, kFineCount).values;
     const double reach = (values.back() - values.front()) / 4;
     const SymbolicInterval support = parameter.prior ? parameter.prior->support : SymbolicInterval{};
     likely.axes.push_back({std::max(support.low.value(), values.front() - reach),
-                           std::min(support.high.value(), values.back() + reach)});
+                           std::min(support.high.value(), values.back() + reach),
+                           {},
+                           parameter.edges});
   }
   return likely;
 }

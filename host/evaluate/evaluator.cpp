@@ -36,6 +36,8 @@ class Evaluator {
   Evaluation run() {
     try {
       experiment_ = is_optimal() ? std::make_unique<Experiment>(spec_, setting_) : experiment_for(spec_);
+      resolved_ =
+          options_.which != Which::kStated || resolve_for_integrals(instance_, model::Resolver(instance_));
       prior_ = chosen_prior();
       const Measurement measured = is_optimal() ? measure_optimum() : measure(spec_, experiment_.get(), at_);
       add_information(measured);
@@ -106,7 +108,11 @@ class Evaluator {
       found_.information_standard_error = measured.information.standard_error;
     } else {
       found_.discretization_error = measured.error;
-      found_.stop = CertificateGate::judge(measured.error, std::max(goal_.tolerance, kModelRounding)).stop();
+      // What was not resolved could hold all the information, or as much again.
+      if (!resolved_) found_.discretization_error = measured.error + std::max(1.0, measured.information.mean);
+      found_.stop =
+          CertificateGate::judge(*found_.discretization_error, std::max(goal_.tolerance, kModelRounding))
+              .stop();
     }
   }
 
@@ -189,6 +195,7 @@ class Evaluator {
   const RunContext& context_;
   model::Instance instance_;
   Goal goal_;
+  bool resolved_ = true;  ///< The stated prior's rule follows every feature of the model.
   Table at_;
   Evaluation found_;
   std::unique_ptr<Experiment> experiment_;

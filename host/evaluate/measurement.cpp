@@ -81,7 +81,9 @@ class QuadratureRefinement {
     for (int variable = 0; variable < std::ssize(experiment_.discretized_variables()); ++variable) {
       const Approximation finer =
           integrate({experiment_, resolution.refined(variable), context_}, rule.counts);
-      estimates.push_back({2 * largest_difference(finer.values, rule.values), true});
+      const double error = 2 * largest_difference(finer.values, rule.values);
+      const double unresolved = experiment_.discretized_variables()[variable].unresolved;
+      estimates.push_back({error + unresolved, error >= unresolved});
       found.error += estimates.back().error;
     }
     best_ = std::move(found);

@@ -8,7 +8,7 @@
 
 #include "host/asymptotics/assumptions.hpp"
 #include "host/evaluate/simulation.hpp"
-#include "host/model/quadrature/quadrature.hpp"
+#include "host/model/quadrature/prior_quadrature.hpp"
 #include "host/numerics/refinement.hpp"
 #include "host/numerics/vectors.hpp"
 #include "host/numerics/weights.hpp"

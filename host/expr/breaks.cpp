@@ -51,22 +51,37 @@ std::vector<Expr> find_landmarks(const Expr& expr, const Expr& variable) {
   return found;
 }
 
+std::vector<Expr> find_own_breaks(const Expr& node, const Expr& variable) {
+  std::vector<Expr> breaks;
+  if (node.is(Op::kAbs)) add_zeros(node[0], variable, kMostNestedAbs, breaks);
+  if (node.is(Op::kMin) || node.is(Op::kMax) || node.is(Op::kLess) || node.is(Op::kLessEqual)) {
+    add_zeros(node[0] - node[1], variable, kMostNestedAbs, breaks);
+  }
+  if (node.is(Op::kFloor)) breaks.emplace_back(NAN);
+  return breaks;
+}
+
 std::vector<Expr> find_breaks(const Expr& expr, const Expr& variable) {
   std::vector<Expr> breaks;
   std::unordered_set<std::uint64_t> seen;
-  const std::function<void(const Expr&)> visit = [&](const Expr& e) {
-    if (!e.uses(variable) || !seen.insert(e.hash()).second) return;
-    if (e.is(Op::kAbs)) add_zeros(e[0], variable, kMostNestedAbs, breaks);
-    if (e.is(Op::kMin) || e.is(Op::kMax) || e.is(Op::kLess) || e.is(Op::kLessEqual)) {
-      add_zeros(e[0] - e[1], variable, kMostNestedAbs, breaks);
+  for (const Expr& node : in_order({&expr, 1}, [&](const Expr& e) { return !e.uses(variable); })) {
+    for (const Expr& place : node.uses(variable) ? find_own_breaks(node, variable) : std::vector<Expr>()) {
+      if (seen.insert(place.hash()).second) breaks.push_back(place);
     }
-    if (e.is(Op::kFloor)) breaks.emplace_back(NAN);
-    std::ranges::for_each(e.operands(), std::cref(visit));
-  };
-  visit(expr);
-  seen.clear();
-  std::erase_if(breaks, [&](const Expr& place) { return !seen.insert(place.hash()).second; });
+  }
   return breaks;
+}
+
+std::vector<Expr> sorted_cuts(const Expr& low, const std::vector<Expr>& places, const Expr& high) {
+  std::vector<Expr> cuts = {low};
+  for (const Expr& given : places) {
+    Expr place = select(low < given, min(given, high), low);
+    for (std::size_t i = 1; i < cuts.size(); ++i)
+      place = max(std::exchange(cuts[i], min(cuts[i], place)), place);
+    cuts.push_back(place);
+  }
+  cuts.push_back(high);
+  return cuts;
 }
 
 }  // namespace pirp::expr

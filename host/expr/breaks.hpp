@@ -10,5 +10,11 @@ std::vector<Expr> find_landmarks(const Expr& expr, const Expr& variable);
 
 /// Where `expr` has a jump or a kink as a function of `variable`. NaN stands for one that cannot be placed.
 std::vector<Expr> find_breaks(const Expr& expr, const Expr& variable);
+/// The same for the last operation alone.
+std::vector<Expr> find_own_breaks(const Expr& node, const Expr& variable);
+
+/// `low`, the places in ascending order and clamped between the two, and `high`. One that is NaN counts as
+/// `low`.
+std::vector<Expr> sorted_cuts(const Expr& low, const std::vector<Expr>& places, const Expr& high);
 
 }  // namespace pirp::expr

@@ -31,6 +31,7 @@ class Function {
   void operator()(std::span<const double> variables, std::span<double> into) const;
   /// The first output.
   double operator()(std::span<const double> variables) const;
+  [[nodiscard]] const std::vector<int>& variables() const { return used_; }
   [[nodiscard]] int outputs() const { return static_cast<int>(program_.outputs.size()); }
 
  private:

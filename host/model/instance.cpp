@@ -147,6 +147,7 @@ void add_constraint(const Syntax& tree, const Formula& source, Instance& instanc
   instance.constraints.push_back(
       {price, sign * budget, fmt::format("{}: \"{}\"", source.place, source.text)});
   instance.constraint_signs.push_back(sign);
+  instance.costs.push_back(cost);
 }
 
 void add_parameters(const Setting& setting, Instance& instance) {
@@ -240,6 +241,7 @@ void Instance::cut(const Expr& excess, bool strict) {
   const Expr scaled = excess / (scale > 0 ? scale : 1) + (strict ? 4 * Domain::kCutSlack : 0);
   domain.cuts.emplace_back(
       Function(select(equal(scaled, scaled), clamp(scaled, -kLargestExcess, kLargestExcess), 1)));
+  cuts.push_back(scaled);
   region.cuts = domain.cuts;
   region.cut_variables = first_variables(dimension);
 }

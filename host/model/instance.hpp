@@ -44,7 +44,8 @@ struct Instance {
   Domain domain;
   Region region;  ///< Holds the parameters' extents.
   std::vector<PointConstraint> constraints;
-  std::vector<double> constraint_signs;  ///< -1 where `>=` was refined into `<=` by negating both sides.
+  std::vector<double> constraint_signs;  ///< -1 where `>=` was made `<=` by negating both sides.
+  std::vector<Expr> costs, cuts;         ///< The formulas of `constraints`, and of the domain's cuts.
 
   /// The value of a statistic that is conditioned on, if it has one.
   [[nodiscard]] std::optional<double> fixed_value(const std::string& name) const;

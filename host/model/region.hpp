@@ -17,8 +17,12 @@ struct Extent {
   std::vector<double> values;  ///< Ascending samples. Empty: spread evenly from low to high.
   bool exhaustive = false;     ///< The variable takes no other value.
 
+  std::vector<double> knots;  ///< Without values: half of a spread is even, and half is even among these.
+
   /// Keeps an even selection, if there are very many values.
   static Extent of(std::span<const double> values, bool exhaustive);
+  /// Makes a spread over a range dense where these ascending edges are.
+  void follow(const std::vector<double>& edges);
   /// The value at a fraction of the way through.
   [[nodiscard]] double at(double fraction) const;
 };
@@ -27,6 +31,8 @@ struct Region {
   std::array<Extent, kFirstScratch> extents;
   std::vector<PointFunction> cuts;  ///< As in Domain.
   Mask cut_variables = 0;
+  /// Points of the domain at which the laws are at their most extreme, which a spread of points could miss.
+  std::vector<Values> landmarks;
 };
 
 /// About `budget` points on a lattice over some variables of a region, or scattered where they are too many.

@@ -4,6 +4,7 @@
 #include "host/numerics/discrete_measure.hpp"
 #include "host/numerics/gauss_legendre.hpp"
 #include "host/numerics/not_computable.hpp"
+#include "host/numerics/partition.hpp"
 #include "host/numerics/vectors.hpp"
 
 namespace pirp::numerics {
@@ -17,7 +18,9 @@ struct Effort {
 /// By dimension. The cost is the nodes to that power, which these keep within kMostNodes.
 constexpr Effort kEfforts[] = {{16, 4, 1e-9}, {20, 1, 1e-4}, {12, 1, 1e-3}, {10, 1, 5e-3},
                                {8, 1, 3e-2},  {7, 1, 0.1},   {6, 1, 0.3},   {5, 1, 0.5}};
-/// On one line. It is enough to halve down to rounding at several poles.
+/// So many nodes to each cell of the model's partition see its features, and halving does the rest.
+constexpr int kNodesPerCell = 6;
+/// On one line, beyond a few for each first panel. It is enough to halve down to rounding at several poles.
 constexpr std::size_t kMostPanels = 200;
 /// Halving ends where the nodes would differ only by rounding: in u, or in their distance from an end.
 constexpr double kNarrowestPanel = 1e-13, kLeastClearanceInRoundings = 16;
@@ -39,12 +42,14 @@ class NestedIntegral {
   /// Along the first of `axes`, at the outer coordinates in point_.
   std::vector<Panel> line(std::span<const int> axes) {
     std::vector<Panel> panels;
-    const double count = effort_.first_panels;
     for (const Section& section : sections(domain_, point_, axes)) {
-      for (int i = 0; i < count; ++i) panels.push_back(measure({section, i / count, (i + 1) / count}, axes));
+      const std::vector<double> ends = first_ends(section, domain_.axes[axes[0]]);
+      for (std::size_t i = 1; i < ends.size(); ++i)
+        panels.push_back(measure({section, ends[i - 1], ends[i]}, axes));
     }
+    const std::size_t most_panels = kMostPanels + 4 * panels.size();
     const auto allowed = [&] { return effort_.tolerance * sum_over(panels, &Panel::mass); };
-    while (sum_over(panels, &Panel::reducible_error) > allowed() && panels.size() < kMostPanels) {
+    while (sum_over(panels, &Panel::reducible_error) > allowed() && panels.size() < most_panels) {
       Panel& worst = *std::ranges::max_element(panels, {}, &Panel::reducible_error);
       const double middle = (worst.from + worst.to) / 2;
       Panel upper = measure({worst.section, middle, worst.to}, axes);
@@ -57,6 +62,26 @@ class NestedIntegral {
   }
 
  private:
+  /// Of the first panels, in the section's parameter. They end at every break, and span only a few cells.
+  [[nodiscard]] std::vector<double> first_ends(const Section& section, const Axis& axis) const {
+    std::vector<double> ends;
+    for (int i = 0; i <= effort_.first_panels; ++i)
+      ends.push_back(static_cast<double>(i) / effort_.first_panels);
+    int cells = 0;
+    for (std::size_t i = 1; i + 1 < axis.edges.size(); ++i) {
+      const double edge = axis.edges[i];
+      if (edge <= section.low || edge >= section.high || is_break(axis.edges[i - 1], edge, axis)) continue;
+      if (++cells * kNodesPerCell < effort_.nodes && !is_break(edge, axis.edges[i + 1], axis)) continue;
+      ends.push_back(section.parameter_at(edge));
+      cells = 0;
+    }
+    std::ranges::sort(ends);
+    ends.erase(std::unique(ends.begin(), ends.end(),
+                           [](double a, double b) { return b - a <= kNarrowestPanel * b; }),
+               ends.end());
+    return ends;
+  }
+
   Panel measure(Panel panel, std::span<const int> axes) {
     context_.throw_if_stopped();
     const double half = (panel.to - panel.from) / 2;

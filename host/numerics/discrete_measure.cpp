@@ -35,6 +35,13 @@ double DiscreteMeasure::mean(int coordinate) const {
   return total;
 }
 
+double DiscreteMeasure::standard_deviation(int coordinate) const {
+  const double centre = mean(coordinate);
+  double variance = 0;
+  for (Index i = 0; i < size(); ++i) variance += weights[i] * std::pow(points[i][coordinate] - centre, 2);
+  return std::sqrt(variance);
+}
+
 double DiscreteMeasure::quantile(double level) const {
   for (Index i = 0; i < size(); ++i) {
     level -= weights[i];

@@ -27,6 +27,7 @@ struct DiscreteMeasure {
   // These take the weights to sum to 1.
 
   [[nodiscard]] double mean(int coordinate) const;
+  [[nodiscard]] double standard_deviation(int coordinate) const;
   /// The first coordinate of the point at which the mass so far reaches `level`. NaN if there are no points.
   [[nodiscard]] double quantile(double level) const;
 };

@@ -2,11 +2,16 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <string>
 
 #include "common/table.hpp"
 
 namespace pirp {
+
+namespace numerics {
+struct Partition;
+}
 
 using Point = std::vector<double>;
 using PointFunction = std::function<double(std::span<const double>)>;
@@ -17,6 +22,8 @@ inline Point to_point(std::span<const double> values) { return {values.begin(), 
 struct Axis {
   double low = 0, high = 0;
   std::vector<double> values;  ///< Ascending. Empty: the whole range.
+  /// The edges of a partition, ascending. Between two of them, a few points show all that the model does.
+  std::vector<double> edges;
 
   static Axis pinned(double value) { return {value, value}; }
 
@@ -30,6 +37,8 @@ struct Domain {
   std::vector<Axis> axes;
   /// Each is continuous and scaled to be of order 1 over the axes. Up to kCutSlack counts as inside.
   std::vector<PointFunction> cuts;
+  /// Cells that hide nothing from a scan of their corners. Without it, the whole box is taken for one.
+  std::shared_ptr<const numerics::Partition> partition;
 
   /// A few hundred roundings: enough to keep a point that lies on a cut's edge by exact arithmetic.
   static constexpr double kCutSlack = 1e-13;

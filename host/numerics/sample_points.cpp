@@ -1,10 +1,12 @@
 #include "host/numerics/sample_points.hpp"
 
 #include <algorithm>
+#include <numbers>
 #include <random>
 
 #include "host/numerics/geometry.hpp"
 #include "host/numerics/not_computable.hpp"
+#include "host/numerics/partition.hpp"
 
 namespace pirp::numerics {
 namespace {
@@ -28,7 +30,52 @@ Point random_point(const Domain& domain, std::mt19937& random) {
   return point;
 }
 
+/// Up to this many cells along an axis, evenly spread points fall into each.
+constexpr std::size_t kFewCells = 4;
+/// Enough for some to fall on the steep part of any one feature.
+constexpr int kProbesInFeatures = 12;
+
+bool has_features(const Axis& axis) { return axis.is_free() && axis.edges.size() > kFewCells + 1; }
+
+/// `count` even steps, and two points in each cell between the edges.
+std::vector<double> search_places(const Axis& axis, Index count, double margin) {
+  if (!axis.is_free()) return axis.values.empty() ? Point{axis.low} : axis.values;
+  std::vector<double> places(count);
+  for (Index i = 0; i < count; ++i) {
+    const double share =
+        std::clamp(static_cast<double>(i) / static_cast<double>(count - 1), margin, 1 - margin);
+    places[i] = std::lerp(axis.low, axis.high, share);
+  }
+  const double step = axis.width() / static_cast<double>(count - 1);
+  for (std::size_t i = 1; i < axis.edges.size(); ++i) {
+    const double from = axis.edges[i - 1], to = axis.edges[i];
+    if (to - from > 2 * step || is_break(from, to, axis)) continue;
+    places.insert(places.end(), {std::lerp(from, to, 0.25), std::lerp(from, to, 0.75)});
+  }
+  std::ranges::sort(places);
+  return places;
+}
+
 }  // namespace
+
+void add_probes_in_features(const Domain& domain, std::vector<Point>& points) {
+  if (std::ranges::none_of(domain.axes, has_features)) return;
+  std::mt19937 random(1);
+  for (int i = 0; i < kProbesInFeatures; ++i) {
+    Point point = random_point(domain, random);
+    for (std::size_t k = 0; k < point.size(); ++k) {
+      const Axis& axis = domain.axes[k];
+      if (!has_features(axis)) continue;
+      // Each axis visits its strata in an order of its own.
+      const std::size_t stratum = (i * (4 * k + 1)) % kProbesInFeatures;
+      const std::size_t cell =
+          (2 * stratum + 1) * (axis.edges.size() - 1) / (std::size_t{2} * kProbesInFeatures);
+      if (is_break(axis.edges[cell], axis.edges[cell + 1], axis)) continue;
+      point[k] = std::lerp(axis.edges[cell], axis.edges[cell + 1], std::numbers::inv_pi);
+    }
+    if (domain.contains(point)) points.push_back(point);
+  }
+}
 
 std::vector<Point> generic_points(const Domain& domain, int count) {
   std::mt19937 random(1);
@@ -56,24 +103,22 @@ Table cell_centres(Domain domain, int count) {
 
 SearchGrid::SearchGrid(const Domain& domain, Index budget, double margin) {
   const double per_axis = std::pow(budget, 1.0 / std::max<Index>(std::ssize(domain.free_axes()), 1));
-  std::vector<Index> counts(domain.axes.size());
-  std::ranges::transform(domain.axes, counts.begin(), [&](const Axis& axis) {
-    return axis.is_free() ? std::max<Index>(2, std::lround(per_axis))
-                          : std::max<Index>(1, std::ssize(axis.values));
-  });
+  std::vector<std::vector<double>> places;
+  std::vector<Index> counts;
+  for (const Axis& axis : domain.axes) {
+    counts.push_back(std::ssize(
+        places.emplace_back(search_places(axis, std::max<Index>(2, std::lround(per_axis)), margin))));
+  }
   if (ProductGrid::size_of(counts) > kLargestSearchGrid)
     throw NotComputable("the parameters are too many to search");
   numbering = ProductGrid(counts, ProductGrid::Order::kFirstAxisFastest);
 
   for (Index i = 0; i < numbering.size(); ++i) {
     Point planned;
-    for (int k = 0; k < numbering.axes(); ++k) {
-      const Axis& axis = domain.axes[k];
-      planned.push_back(axis.values.empty() ? std::lerp(axis.low, axis.high, numbering.fraction(i, k))
-                                            : axis.values[numbering.position(i, k)]);
-    }
+    for (int k = 0; k < numbering.axes(); ++k) planned.push_back(places[k][numbering.position(i, k)]);
     // A point within a cell of the domain stands for its border.
     Point& point = points.emplace_back(planned);
+    if (domain.cuts.empty()) continue;
     if (!project_inside(domain, point, margin) || scaled_distance(domain, planned, point) > 1 / per_axis)
       point.clear();
   }

@@ -10,10 +10,14 @@ namespace pirp::numerics {
 /// if the domain has no interior.
 std::vector<Point> generic_points(const Domain& domain, int count);
 
+/// Adds points that lie evenly among the axes' edges, and so in the narrow features that generic points miss.
+void add_probes_in_features(const Domain& domain, std::vector<Point>& points);
+
 /// The middles of the cells of an even grid, `count` to an axis, that lie strictly inside every cut.
 Table cell_centres(Domain domain, int count);
 
-/// About `budget` points in rows and columns, drawn in from the borders by the margin.
+/// About `budget` points in rows and columns, drawn in from the borders by the margin. Along an axis with
+/// more edges than that, every cell gets its points.
 struct SearchGrid {
   /// Throws NotComputable if even two points to an axis are too many.
   SearchGrid(const Domain& domain, Index budget, double margin);

@@ -69,6 +69,10 @@ double Section::at(double u) const {
   return u < 0.5 ? low + depth : high - depth;
 }
 
+double Section::parameter_at(double x) const {
+  return 2 / pi * std::atan2(std::sqrt(x - low), std::sqrt(high - x));
+}
+
 double Section::slope(double x) const { return pi * std::sqrt(x - low) * std::sqrt(high - x); }
 
 std::vector<Section> sections(const Domain& domain, Point point, std::span<const int> axes) {

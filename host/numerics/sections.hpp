@@ -11,6 +11,7 @@ struct Section {
   double low, high;
 
   [[nodiscard]] double at(double u) const;
+  [[nodiscard]] double parameter_at(double x) const;
   /// dx/du where it reaches `x`. Taken from the rounded x, it cancels the rounding in a pole.
   [[nodiscard]] double slope(double x) const;
   [[nodiscard]] double clearance(double x) const { return smaller(x - low, high - x); }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <tuple>
 
 #include "host/numerics/polytope.hpp"
 #include "host/numerics/product_grid.hpp"
@@ -92,8 +93,6 @@ class SplineFit {
     double error;
     int axis;
     double logit;
-
-    auto operator<=>(const Midpoint&) const = default;
   };
 
   /// The parameters at a point of a grid of logits, and the log of their Jacobian.
@@ -172,7 +171,8 @@ class SplineFit {
     std::vector<Midpoint> all;
     for (int axis = 0; axis < std::ssize(knots_); ++axis)
       std::ranges::copy(test_midpoints_along(axis, values), std::back_inserter(all));
-    std::ranges::sort(all, std::greater());
+    std::ranges::sort(all, std::greater(),
+                      [](const Midpoint& m) { return std::tuple(m.error, m.axis, m.logit); });
     return all;
   }
 

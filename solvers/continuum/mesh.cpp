@@ -4,30 +4,29 @@
 
 #include <algorithm>
 #include <array>
-#include <numbers>
 #include <numeric>
 #include <string_view>
 #include <unordered_map>
 
-#include "host/numerics/product_grid.hpp"
+#include "host/numerics/partition.hpp"
 #include "pirp/error.hpp"
 
 namespace pirp::continuum {
 namespace {
 
-/// Cells live on an integer lattice, so that neighbours share their corners exactly.
-constexpr Index kLattice = Index{1} << 44;
-
 /// By the number of ranges: how often each is halved before any row is seen, and the longest edge allowed, in
 /// standard errors. The peaks of R are at least about 1.3 apart.
-constexpr std::array<int, kMostRanges + 1> kFirstHalvings = {0, 8, 4, 3, 2, 2, 1};
+constexpr std::array<int, kMostRanges + 1> kFirstHalvings = {0, 6, 4, 3, 2, 2, 1};
 constexpr std::array<double, kMostRanges + 1> kLongestEdge = {0, 0.3, 0.5, 0.7, 0.7, 0.7, 0.7};
+
+/// Halving a range rounds, so its parts may be a little longer than their share.
+constexpr double kLengthSlack = 1.001;
 
 /// The smallest batch of rows, and the first, which shows how long they are.
 constexpr Index kFewRows = 80;
 
 struct Corner {
-  std::array<Index, kMostRanges> at{};
+  std::array<double, kMostRanges> at{};
   Index listed = 0;  ///< Which combination of the listed axes' values.
 
   bool operator==(const Corner&) const = default;
@@ -42,7 +41,7 @@ struct BytesHash {
 
 struct Cell {
   Corner low;
-  std::array<Index, kMostRanges> size{};
+  std::array<double, kMostRanges> high{};
 };
 
 using Edge = std::pair<Index, Index>;
@@ -65,10 +64,10 @@ class MeshRefiner {
 
   Mesh run(const RunContext& context) {
     std::vector<Cell> cells = first_cells();
-    bool complete = true;
+    bool complete = !domain_.partition || domain_.partition->unresolved.empty();
     while (!cells.empty()) {
       std::erase_if(cells, [&](const Cell& cell) { return !meets_domain(cell); });
-      complete = measure_edges(cells, context);
+      complete = complete && measure_edges(cells, context);
       std::vector<Cell> halves;
       for (const Cell& cell : cells) split_or_keep(cell, complete, halves);
       if (static_cast<Index>(points_.size() + halves.size()) > kLargestMesh) {
@@ -83,38 +82,58 @@ class MeshRefiner {
 
  private:
   [[nodiscard]] int dimensions() const { return static_cast<int>(ranges_.size()); }
+  [[nodiscard]] const Axis& axis(int a) const { return domain_.axes[ranges_[a]]; }
 
+  /// Those of the partition, for each combination of listed values, and halved until none is long.
   [[nodiscard]] std::vector<Cell> first_cells() const {
-    const Index per_range = Index{1} << kFirstHalvings[dimensions()], side = kLattice / per_range;
-    const ProductGrid grid(std::vector<Index>(dimensions(), per_range));
+    std::vector<Box> whole(1);
+    for (const Axis& each : domain_.axes) whole[0].emplace_back(each.low, each.high);
+    const bool is_resolved = domain_.partition && domain_.partition->unresolved.empty();
     std::vector<Cell> cells;
-    for (Index listed = 0; listed < origins_.size(); ++listed) {
-      for (Index i = 0; i < grid.size(); ++i) {
-        Cell& cell = cells.emplace_back(Cell{{.listed = listed}});
+    for (const Box& box : is_resolved ? domain_.partition->cells : whole) {
+      for (Index listed = 0; listed < origins_.size(); ++listed) {
+        if (!holds_listed_values(box, origins_[listed])) continue;
+        Cell cell{{.listed = listed}};
         for (int a = 0; a < dimensions(); ++a) {
-          cell.low.at[a] = side * grid.position(i, a);
-          cell.size[a] = side;
+          cell.low.at[a] = box[ranges_[a]].low;
+          cell.high[a] = box[ranges_[a]].high;
         }
+        add_short_cells(cell, cells);
       }
     }
     return cells;
   }
 
-  [[nodiscard]] double coordinate(int a, Index at) const {
-    const Axis& axis = domain_.axes[ranges_[a]];
-    // An even lattice could fall in step with a periodic law, and see the same row at every point.
-    const double even = static_cast<double>(at) / kLattice;
-    return std::lerp(axis.low, axis.high, even - std::numbers::inv_pi * even * (1 - even) * (1 - 2 * even));
+  [[nodiscard]] bool holds_listed_values(const Box& box, std::span<const double> point) const {
+    for (std::size_t j = 0; j < box.size(); ++j) {
+      if (!domain_.axes[j].values.empty() && !box[j].contains(point[j])) return false;
+    }
+    return true;
+  }
+
+  void add_short_cells(const Cell& cell, std::vector<Cell>& cells) const {
+    for (int a = 0; a < dimensions(); ++a) {
+      const double longest = std::ldexp(axis(a).width(), -kFirstHalvings[dimensions()]);
+      if (cell.high[a] - cell.low.at[a] <= kLengthSlack * longest) continue;
+      Cell lower = cell, upper = cell;
+      lower.high[a] = upper.low.at[a] = std::midpoint(cell.low.at[a], cell.high[a]);
+      if (!(cell.low.at[a] < lower.high[a] && lower.high[a] < cell.high[a])) continue;
+      add_short_cells(lower, cells);
+      return add_short_cells(upper, cells);
+    }
+    cells.push_back(cell);
   }
 
   /// The point at a corner, pulled into the domain, or -1.
   Index point_at(const Cell& cell, int which) {
     Corner corner = cell.low;
-    for (int a = 0; a < dimensions(); ++a) corner.at[a] += (which >> a & 1) * cell.size[a];
+    // Adding 0 makes the two zeros one key.
+    for (int a = 0; a < dimensions(); ++a)
+      corner.at[a] = ((which >> a & 1) != 0 ? cell.high[a] : cell.low.at[a]) + 0.0;
     const auto [found, added] = corners_.try_emplace(corner, -1);
     if (!added) return found->second;
     Point point(origins_[corner.listed].begin(), origins_[corner.listed].end());
-    for (int a = 0; a < dimensions(); ++a) point[ranges_[a]] = coordinate(a, corner.at[a]);
+    for (int a = 0; a < dimensions(); ++a) point[ranges_[a]] = corner.at[a];
     if (project(domain_, point)) {
       found->second = static_cast<Index>(points_.size());
       points_.push_back(std::move(point));
@@ -128,7 +147,7 @@ class MeshRefiner {
       bool within = point >= 0;
       for (int a = 0; within && a < dimensions(); ++a) {
         const double x = points_[point][ranges_[a]];
-        within = coordinate(a, cell.low.at[a]) <= x && x <= coordinate(a, cell.low.at[a] + cell.size[a]);
+        within = cell.low.at[a] <= x && x <= cell.high[a];
       }
       if (within) return true;
     }
@@ -185,16 +204,19 @@ class MeshRefiner {
     const std::size_t first = halves.size();
     halves.push_back(cell);
     for (int a = 0; a < dimensions() && may_split; ++a) {
-      if (longest[a] <= kLongestEdge[dimensions()] || cell.size[a] == 1) continue;
+      const std::optional<double> middle = halfway({cell.low.at[a], cell.high[a]}, axis(a));
+      if (longest[a] <= kLongestEdge[dimensions()] || !middle) continue;
       for (std::size_t k = first, last = halves.size(); k < last; ++k) {
-        halves[k].size[a] /= 2;
         halves.push_back(halves[k]);
-        halves.back().low.at[a] += halves.back().size[a];
+        halves[k].high[a] = halves.back().low.at[a] = *middle;
       }
     }
     if (halves.size() > first + 1) return;
     halves.pop_back();
-    for_edges(cell, [&](int, Edge edge) { edges_.push_back(edge); });
+    // Across a jump, neither side says anything of the other.
+    for_edges(cell, [&](int a, Edge edge) {
+      if (!is_break(cell.low.at[a], cell.high[a], axis(a))) edges_.push_back(edge);
+    });
   }
 
   Mesh sorted(bool complete) {

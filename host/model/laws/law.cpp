@@ -29,6 +29,12 @@ Law Law::with(const Substitution& replacements) const {
   return law;
 }
 
+Substitution Law::parents_at(const Values& values) const {
+  Substitution others = at_point(std::span(values).first(kDraw));
+  std::erase_if(others, [&](const auto& pair) { return pair.first.same(variable); });
+  return others;
+}
+
 Law Law::shifted(const Expr& offset) const {
   if (offset.is(0)) return *this;
   Law law = with({{variable, variable - offset}});

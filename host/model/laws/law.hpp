@@ -65,6 +65,9 @@ struct Law {
   [[nodiscard]] Expr valid() const;
   /// The same law with other variables or values put in. `variable` may only be renamed.
   [[nodiscard]] Law with(const Substitution& replacements) const;
+  /// The same law with these values of its parents.
+  [[nodiscard]] Law at_parents(const Values& values) const { return with(parents_at(values)); }
+  [[nodiscard]] Substitution parents_at(const Values& values) const;
   /// The law of X + offset.
   [[nodiscard]] Law shifted(const Expr& offset) const;
   /// The breaks, and the finite ends of the support.

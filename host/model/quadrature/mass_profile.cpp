@@ -103,6 +103,18 @@ class MassLocator {
   Function formulas_, log_density_, landmarks_, back_;
 };
 
+/// As the parents move from one member to another, each bump passes every place between, and `overshoot`
+/// times as far again.
+void add_passage(const MassProfile& from, const MassProfile& to, double overshoot, MassProfile& into) {
+  if (from.stretches.size() != to.stretches.size()) return;
+  for (std::size_t k = 0; k < from.stretches.size(); ++k) {
+    const Stretch &here = from.stretches[k], &there = to.stretches[k];
+    const double margin = overshoot * std::abs(there.from - here.from);
+    into.stretches.push_back({std::min(here.from, there.from) - margin, std::max(here.to, there.to) + margin,
+                              std::max(here.scale, there.scale)});
+  }
+}
+
 /// A search costs some hundred times what the formulas do.
 Index probe_count(const Law& law, bool searches) {
   constexpr Index kAlongOne = 257, kOverSeveral = 2000, kSearchesAlongOne = 33, kSearchesOverSeveral = 125;
@@ -125,10 +137,10 @@ MassProfile mass_profile(const Law& law, const Region& region, bool on_line, dou
     if (members[i].high > all.high) all.high = members[highest = i].high;
   }
   if (lowest < 0 || highest < 0) throw CannotDiscretize("the density is nowhere positive and finite");
+  const MassProfile &at_lowest = members[lowest], &at_highest = members[highest];
   all.low = -probe.maximize(lowest, [&](const Values& at) { return -locate(at).low; });
   all.high = probe.maximize(highest, [&](const Values& at) { return locate(at).high; });
 
-  // As the parents move from one point of the probe to the next, a bump passes every place between.
   // The edge of a cut may lie a whole step past the last point, and no climb can follow it.
   const double overshoot = (law.parents() & region.cut_variables) != 0 ? 1 : 0;
   double low_step = 0, high_step = 0;
@@ -138,13 +150,16 @@ MassProfile mass_profile(const Law& law, const Region& region, bool on_line, dou
     for (const Index next : probe.neighbours(i)) {
       low_step = std::fmax(low_step, std::abs(members[next].low - members[i].low));
       high_step = std::fmax(high_step, std::abs(members[next].high - members[i].high));
-      for (std::size_t k = 0; members[next].stretches.size() == bumps.size() && k < bumps.size(); ++k) {
-        const auto &here = bumps[k], &there = members[next].stretches[k];
-        const double margin = overshoot * std::abs(there.from - here.from);
-        all.stretches.push_back({std::min(here.from, there.from) - margin,
-                                 std::max(here.to, there.to) + margin, std::max(here.scale, there.scale)});
-      }
+      add_passage(members[i], members[next], overshoot, all);
     }
+  }
+  for (const Values& at : region.landmarks) {
+    const MassProfile member = locate(at);
+    all.stretches.insert(all.stretches.end(), member.stretches.begin(), member.stretches.end());
+    if (member.low < all.low) add_passage(member, at_lowest, 0, all);
+    if (member.high > all.high) add_passage(member, at_highest, 0, all);
+    all.low = std::fmin(all.low, member.low);
+    all.high = std::fmax(all.high, member.high);
   }
   if (overshoot > 0) {
     all.low = std::fmax(all.low - low_step, on_line ? -kInfinity : law.support.low.value());

@@ -6,7 +6,6 @@
 #include <numbers>
 
 #include "common/invariant.hpp"
-#include "host/numerics/gauss_legendre.hpp"
 
 namespace pirp::model {
 namespace {
@@ -38,16 +37,12 @@ void refuse_over_limit(double count) {
 
 /// The midpoint rule on each piece that the breaks cut a cell into.
 Expr split_cell_mass(const Law& law, const Expr& left, const Expr& right) {
-  std::vector<Expr> cuts = {clamp(left, law.support.low, law.support.high)};
-  const Expr last = clamp(right, law.support.low, law.support.high);
-  for (Expr place : law.breaks) {
-    if (place.is_constant() || cuts.size() > kMostCutsInCell) continue;
-    place = clamp(place, cuts[0], last);
-    for (std::size_t i = 1; i < cuts.size(); ++i)
-      place = max(std::exchange(cuts[i], min(cuts[i], place)), place);
-    cuts.push_back(place);
+  std::vector<Expr> moving;
+  for (const Expr& place : law.breaks) {
+    if (!place.is_constant() && moving.size() < kMostCutsInCell) moving.push_back(place);
   }
-  cuts.push_back(last);
+  const auto in_support = [&](const Expr& x) { return clamp(x, law.support.low, law.support.high); };
+  const std::vector<Expr> cuts = sorted_cuts(in_support(left), moving, in_support(right));
   Expr mass = 0;
   for (std::size_t i = 1; i < cuts.size(); ++i) {
     const Expr length = cuts[i] - cuts[i - 1], middle = cuts[i - 1] + length / 2;
@@ -116,6 +111,20 @@ OutputGrid::OutputGrid(const Law& law, const Region& region, double tail, const 
   refuse_over_limit(profile_.high - profile_.low);
   if (std::max(profile_.high, -profile_.low) > kLargestCount)
     throw CannotDiscretize("counts beyond 1e10 lose too much to rounding");
+}
+
+void OutputGrid::add_edges(std::span<const double> edges) {
+  const Function position(position_of(Expr::variable(0)));
+  for (const double& edge : edges) {
+    if (std::isfinite(position({&edge, 1}))) added_edges_.push_back(position({&edge, 1}));
+  }
+}
+
+const numerics::GaussLegendre& OutputGrid::panel_rule(double fineness) {
+  // Five nodes at the usual fineness of 2, and at least one more for each level of refinement.
+  const int order = std::max(2, 3 + static_cast<int>(std::floor(3 * std::log(fineness))));
+  if (order > numerics::GaussLegendre::kMostNodes) throw CannotDiscretize("the panels need too many nodes");
+  return numerics::GaussLegendre::of(order);
 }
 
 void OutputGrid::pin(const Region& part) {
@@ -207,6 +216,7 @@ std::vector<std::pair<double, double>> OutputGrid::stretched(double spacing) con
 
 std::vector<double> OutputGrid::edges(double spacing) const {
   std::vector<double> all = breaks_;
+  all.insert(all.end(), added_edges_.begin(), added_edges_.end());
   for (const auto& point : stretched(spacing)) all.push_back(point.first);
   if (law_.singular && kind_ != kSmooth) {
     for (const Expr& place : law_.all_breaks()) {
@@ -227,7 +237,7 @@ Nodes OutputGrid::nodes(double fineness, const Detail& detail) const {
   if (kind_ == kCounts) {
     const Index last = std::llround(profile_.high - profile_.low);
     for (Index k = 0; k <= last; ++k) nodes.add(profile_.low + static_cast<double>(k), 1);
-  } else if (kind_ == kSmooth && !detail) {
+  } else if (kind_ == kSmooth && !detail && !has_added_edges()) {
     for (const auto& [position, weight] : stretched(1 / fineness)) nodes.add(position, weight);
   } else {
     nodes = nodes_between_edges(fineness, detail);
@@ -238,7 +248,8 @@ Nodes OutputGrid::nodes(double fineness, const Detail& detail) const {
 
 Nodes OutputGrid::nodes_between_edges(double fineness, const Detail& detail) const {
   const bool cells = kind_ == kCells;
-  const std::vector<double> cuts = edges((cells ? 1 : 2) / fineness);
+  const bool by_order = has_added_edges() && !cells;
+  const std::vector<double> cuts = by_order ? panel_edges() : edges((cells ? 1 : 2) / fineness);
   const std::vector<Expr> singular = law_.singular ? law_.all_breaks() : std::vector<Expr>();
   const auto is_sliver = [&](double middle, double half) {
     const auto knot = std::ranges::upper_bound(knots_, middle);
@@ -258,7 +269,8 @@ Nodes OutputGrid::nodes_between_edges(double fineness, const Detail& detail) con
         nodes.add(middle, 1, 2 * half);
         continue;
       }
-      const auto& rule = numerics::GaussLegendre::of(is_sliver(middle, half) ? 2 : kNodesInPanel);
+      const auto& rule = by_order ? panel_rule(fineness)
+                                  : numerics::GaussLegendre::of(is_sliver(middle, half) ? 2 : kNodesInPanel);
       for (std::size_t k = 0; k < rule.nodes.size(); ++k)
         nodes.add(middle + half * rule.nodes[k], half * rule.weights[k]);
     }

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "host/model/quadrature/mass_profile.hpp"
+#include "host/numerics/gauss_legendre.hpp"
 
 namespace pirp::model {
 
@@ -48,6 +49,15 @@ class OutputGrid {
   /// Trades cells for panels, if the breaks are finitely many in this part of the region.
   void pin(const Region& part);
 
+  /// From now on the nodes are those of Gauss's rule on panels that end at these values of the output too. A
+  /// greater fineness raises the rule's order.
+  void add_edges(std::span<const double> edges);
+  [[nodiscard]] bool has_added_edges() const { return !added_edges_.empty(); }
+  /// The positions of the ends of those panels, and their rule.
+  [[nodiscard]] std::vector<double> panel_edges() const { return edges(kPanelSpacing); }
+  static const numerics::GaussLegendre& panel_rule(double fineness);
+
+  [[nodiscard]] int variable() const { return index_of(law_.variable); }
   [[nodiscard]] Kind kind() const { return kind_; }
   /// About `fineness` nodes to each standard deviation of the narrowest law.
   [[nodiscard]] Nodes nodes(double fineness, const Detail& detail = {}) const;
@@ -55,6 +65,8 @@ class OutputGrid {
   // Below, the law's variable stands for a node's position, and `width` for its width.
   /// Turns an expression in the output's value into one in its position.
   [[nodiscard]] Substitution to_position() const { return transform_.opening(law_.variable); }
+  /// The position of a value.
+  [[nodiscard]] Expr position_of(const Expr& value) const { return transform_.to_line(value); }
   /// The logarithm of a node's mass, less its log weight. It holds within band().
   [[nodiscard]] Expr log_mass(const Expr& width) const;
   /// The positions that matter, if `widest` is the greatest width.
@@ -66,6 +78,9 @@ class OutputGrid {
   [[nodiscard]] Extent extent() const;
 
  private:
+  /// Between added edges, a panel spans this many knots at most.
+  static constexpr double kPanelSpacing = 2;
+
   void place_knots();
   bool list_breaks(const Region& region);
   /// Points from the low end to the high, `spacing` knots apart, and the distance that each stands for.
@@ -80,6 +95,7 @@ class OutputGrid {
   Expr overflows_;
   std::vector<double> knots_;   ///< One local scale apart.
   std::vector<double> breaks_;  ///< Those that are known in advance.
+  std::vector<double> added_edges_;
 };
 
 }  // namespace pirp::model

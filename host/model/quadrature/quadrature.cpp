@@ -1,6 +1,5 @@
 #include "host/model/quadrature/quadrature.hpp"
 
-#include <Eigen/Eigenvalues>
 #include <algorithm>
 
 #include "host/numerics/weights.hpp"
@@ -52,48 +51,16 @@ struct SymbolicRule {
   }
 };
 
-/// Gauss's rule for a measure that is given by many more nodes, by the Lanczos recurrence. Its nodes are the
-/// eigenvalues of the Jacobi matrix (Golub and Welsch 1969), and its weights 1 / sum_k p_k(node)^2.
-Quadrature gauss_rule(const Quadrature& fine, int count) {
-  const Eigen::Map<const Eigen::ArrayXd> x(fine.values.data(), std::ssize(fine.values));
-  Eigen::ArrayXd now = Eigen::Map<const Eigen::ArrayXd>(fine.weights.data(), x.size()).sqrt();
-  Eigen::ArrayXd before = Eigen::ArrayXd::Zero(x.size());
-  Eigen::VectorXd diagonal(count), beside(count);
-  for (int k = 0; k < count; ++k) {
-    diagonal[k] = (x * now.square()).sum();
-    before = (x - diagonal[k]) * now - (k == 0 ? 0 : beside[k - 1]) * before;
-    beside[k] = std::sqrt(before.square().sum());
-    before /= beside[k];
-    now.swap(before);
-  }
-  Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> roots;
-  roots.computeFromTridiagonal(diagonal, beside.head(count - 1), Eigen::EigenvaluesOnly);
-  Quadrature rule{.log_normalizer = fine.log_normalizer};
-  for (const double root : roots.eigenvalues()) {
-    double previous = 0, polynomial = 1, squares = 1;
-    for (int k = 0; k + 1 < count; ++k) {
-      const double next =
-          ((root - diagonal[k]) * polynomial - (k == 0 ? 0 : beside[k - 1]) * previous) / beside[k];
-      previous = std::exchange(polynomial, next);
-      squares += next * next;
-    }
-    // A weight this small is lost in the rounding of the recurrence.
-    constexpr double kLeastWeight = 1e-25;
-    if (!(1 / squares > kLeastWeight)) continue;
-    rule.values.push_back(std::clamp(root, fine.values.front(), fine.values.back()));
-    rule.weights.push_back(1 / squares);
-  }
-  numerics::normalize_weights(rule.weights);
-  return rule;
-}
-
 }  // namespace
 
 Quadrature quadrature(const Law& law, double fineness, double tail) {
-  const OutputGrid grid(law, Region{}, tail);
+  return quadrature(OutputGrid(law, Region{}, tail), fineness);
+}
+
+Quadrature quadrature(const OutputGrid& grid, double fineness) {
   const Nodes nodes = grid.nodes(grid.kind() == OutputGrid::kCells ? kCellsForNode * fineness : fineness);
   const Function log_mass(grid.log_mass(Expr::variable(kColumnWeight)));
-  std::vector<double> masses = log_masses(nodes, log_mass, index_of(law.variable), {});
+  std::vector<double> masses = log_masses(nodes, log_mass, grid.variable(), {});
   Quadrature rule{.log_normalizer = numerics::normalize_log_weights(masses)};
   if (!(rule.log_normalizer < kInfinity))
     throw CannotDiscretize("the density is not a finite number throughout its support");
@@ -105,36 +72,6 @@ Quadrature quadrature(const Law& law, double fineness, double tail) {
     rule.weights.push_back(masses[i]);
   }
   return rule;
-}
-
-Quadrature prior_quadrature(const FreeParameter& parameter, int count) {
-  if (!parameter.weights.empty()) {
-    Quadrature rule;
-    for (std::size_t i = 0; i < parameter.values.size(); ++i) {
-      if (parameter.weights[i] == 0) continue;
-      rule.values.push_back(parameter.values[i]);
-      rule.weights.push_back(parameter.weights[i]);
-    }
-    return rule;
-  }
-  if (!parameter.prior) throw InputError(parameter.place + ": " + parameter.name + " states no prior");
-  try {
-    const Law& law = *parameter.prior;
-    if (law.discrete) return quadrature(law);
-    const Quadrature fine = quadrature(law, std::max(kFine, 2.0 * count));
-    // Polynomials cannot follow a heavy tail or a wide spread of scales, but the grid's own nodes can.
-    const auto quantile = [&](double level) {
-      std::size_t i = 0;
-      while (i + 1 < fine.weights.size() && (level -= fine.weights[i]) > 0) ++i;
-      return fine.values[i];
-    };
-    if (fine.values.back() - fine.values.front() > 100 * (quantile(0.9) - quantile(0.1))) {
-      return quadrature(law, count / 8.0);
-    }
-    return gauss_rule(fine, count);
-  } catch (const CannotDiscretize& error) {
-    throw InputError(parameter.place + ": in the prior of " + parameter.name + ", " + error.what());
-  }
 }
 
 std::vector<Expr> expectations(const Law& law, const std::vector<Expr>& functions, const Region& region) {

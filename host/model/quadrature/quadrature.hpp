@@ -22,9 +22,7 @@ inline constexpr double kFine = 4;
 /// For a law without parents: set them with law.with(at_point(...)), and add the integrand's find_breaks()
 /// to law.breaks. A larger `tail` reaches further out, for integrands that grow. Throws CannotDiscretize.
 Quadrature quadrature(const Law& law, double fineness = kFine, double tail = kNegligibleTail);
-
-/// A parameter's stated prior: its values and weights, or Gauss's rule of about `count` nodes for a range.
-Quadrature prior_quadrature(const FreeParameter& parameter, int count);
+Quadrature quadrature(const OutputGrid& grid, double fineness);
 
 /// E f(X) for each f, as expressions in the law's parents, which hold throughout the region. They are exact
 /// for polynomials where the law has closed moments, and otherwise sums over nodes. Throws CannotDiscretize.

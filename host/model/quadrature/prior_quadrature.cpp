@@ -1,0 +1,134 @@
+#include "host/model/quadrature/prior_quadrature.hpp"
+
+#include <Eigen/Eigenvalues>
+#include <algorithm>
+
+#include "host/numerics/discrete_measure.hpp"
+#include "host/numerics/weights.hpp"
+
+namespace pirp::model {
+namespace {
+
+/// Polynomials cannot follow a prior whose range is over this many times its bulk, but a grid's nodes can.
+/// The grid then gets a unit of fineness for so many nodes.
+constexpr double kWidestForGauss = 100, kNodesPerFineness = 8;
+/// Finding Gauss's nodes costs their number squared, so past this count a grid serves, with tails of this
+/// depth.
+constexpr int kMostGaussNodes = 200;
+constexpr double kGridTail = 32;
+/// The choice between Gauss's rule and panels is made at the usual first count, so that it holds at every
+/// level.
+constexpr int kDecidingCount = 8;
+/// Panels are dear, so they leave out tails of exp(-this).
+constexpr double kPanelTail = 26;
+
+/// Gauss's rule for a measure that is given by many more nodes, by the Lanczos recurrence. Its nodes are the
+/// eigenvalues of the Jacobi matrix (Golub and Welsch 1969), and its weights 1 / sum_k p_k(node)^2.
+Quadrature gauss_rule(const Quadrature& fine, int count) {
+  const Eigen::Map<const Eigen::ArrayXd> x(fine.values.data(), std::ssize(fine.values));
+  Eigen::ArrayXd now = Eigen::Map<const Eigen::ArrayXd>(fine.weights.data(), x.size()).sqrt();
+  Eigen::ArrayXd before = Eigen::ArrayXd::Zero(x.size());
+  Eigen::VectorXd diagonal(count), beside(count);
+  for (int k = 0; k < count; ++k) {
+    diagonal[k] = (x * now.square()).sum();
+    before = (x - diagonal[k]) * now - (k == 0 ? 0 : beside[k - 1]) * before;
+    beside[k] = std::sqrt(before.square().sum());
+    before /= beside[k];
+    now.swap(before);
+  }
+  Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> roots;
+  roots.computeFromTridiagonal(diagonal, beside.head(count - 1), Eigen::EigenvaluesOnly);
+  Quadrature rule{.log_normalizer = fine.log_normalizer};
+  for (const double root : roots.eigenvalues()) {
+    double previous = 0, polynomial = 1, squares = 1;
+    for (int k = 0; k + 1 < count; ++k) {
+      const double next =
+          ((root - diagonal[k]) * polynomial - (k == 0 ? 0 : beside[k - 1]) * previous) / beside[k];
+      previous = std::exchange(polynomial, next);
+      squares += next * next;
+    }
+    // A weight this small is lost in the rounding of the recurrence.
+    constexpr double kLeastWeight = 1e-25;
+    if (!(1 / squares > kLeastWeight)) continue;
+    rule.values.push_back(std::clamp(root, fine.values.front(), fine.values.back()));
+    rule.weights.push_back(1 / squares);
+  }
+  numerics::normalize_weights(rule.weights);
+  return rule;
+}
+
+template <class Rule>
+auto under_prior(const FreeParameter& parameter, const Rule& rule) {
+  if (!parameter.prior) throw InputError(parameter.place + ": " + parameter.name + " states no prior");
+  try {
+    return rule(*parameter.prior);
+  } catch (const CannotDiscretize& error) {
+    throw InputError(parameter.place + ": in the prior of " + parameter.name + ", " + error.what());
+  }
+}
+
+}  // namespace
+
+Quadrature plain_prior_quadrature(const FreeParameter& parameter, int count) {
+  if (!parameter.weights.empty()) {
+    Quadrature rule;
+    for (std::size_t i = 0; i < parameter.values.size(); ++i) {
+      if (parameter.weights[i] == 0) continue;
+      rule.values.push_back(parameter.values[i]);
+      rule.weights.push_back(parameter.weights[i]);
+    }
+    return rule;
+  }
+  return under_prior(parameter, [&](const Law& law) {
+    if (law.discrete) return quadrature(law);
+    if (count > kMostGaussNodes) return quadrature(law, count / kNodesPerFineness, kGridTail);
+    const Quadrature fine = quadrature(law, std::max(kFine, 2.0 * count));
+    const auto measure = numerics::DiscreteMeasure::on_line(fine.values, fine.weights);
+    const double bulk = measure.quantile(0.9) - measure.quantile(0.1);
+    if (fine.values.back() - fine.values.front() > kWidestForGauss * bulk)
+      return quadrature(law, count / kNodesPerFineness);
+    return gauss_rule(fine, count);
+  });
+}
+
+Quadrature prior_quadrature(const FreeParameter& parameter, int count) {
+  const bool needs_panels = parameter.is_continuous() && parameter.edges.size() > 2 &&
+                            !sees_cells(plain_prior_quadrature(parameter, kDecidingCount), parameter.edges);
+  if (!needs_panels) return plain_prior_quadrature(parameter, count);
+  return under_prior(parameter,
+                     [&](const Law&) { return quadrature(prior_panels(parameter), panel_fineness(count)); });
+}
+
+std::vector<double> likely_values(const FreeParameter& parameter, double tail) {
+  return under_prior(parameter, [&](const Law& law) { return quadrature(law, 1, tail).values; });
+}
+
+OutputGrid prior_panels(const FreeParameter& parameter) {
+  return under_prior(parameter, [&](const Law& law) {
+    OutputGrid grid(law, Region{}, kPanelTail);
+    grid.add_edges(parameter.edges);
+    return grid;
+  });
+}
+
+double panel_fineness(int count) { return 2.0 * count / kDecidingCount; }
+
+bool sees_cells(const Quadrature& rule, std::span<const double> edges) {
+  // A feature spans a few cells, so gaps of twice a cell do not miss it. In a tail, what is missed for a
+  // level or two weighs little.
+  constexpr double kWidestGap = 2, kWidestGapInTail = 8, kTailMass = 1e-2;
+  if (rule.values.size() < 2) return edges.size() <= 2;
+  std::size_t node = 1;
+  const auto weight = [&](std::size_t i) { return rule.weights.empty() ? NAN : rule.weights[i]; };
+  double mass_below = weight(0);
+  for (std::size_t i = 1; i < edges.size(); ++i) {
+    for (; node + 1 < rule.values.size() && rule.values[node] < edges[i - 1]; ++node)
+      mass_below += weight(node);
+    const double gap = rule.values[node] - rule.values[node - 1];
+    const bool in_tail = std::min(mass_below, 1 - mass_below) < kTailMass;
+    if (gap > (in_tail ? kWidestGapInTail : kWidestGap) * (edges[i] - edges[i - 1])) return false;
+  }
+  return true;
+}
+
+}  // namespace pirp::model

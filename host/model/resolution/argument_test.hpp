@@ -1,0 +1,50 @@
+// Whether a cell of a model's variables hides anything from its samples.
+//
+// A law depends on the variables only through its arguments, and is smooth in those on the scale of a
+// standard error. So a cell is resolved if, counted in standard errors, the arguments have no roughness that
+// matters, pass their values at its ends by little, and, where that is asked for, do not move far.
+#pragma once
+
+#include "host/expr/roughness.hpp"
+#include "host/model/resolution/law_arguments.hpp"
+#include "host/numerics/partition.hpp"
+
+namespace pirp::model {
+
+/// What a partition is for.
+struct Demand {
+  /// A scan takes its extremes from the corners of cells.
+  bool bounds_overhang = false;
+  /// A law that is integrated over these variables must overlap itself from node to node.
+  Mask integrated_out = 0;
+};
+
+class ArgumentTest final : public numerics::CellTest {
+ public:
+  /// Axis k is variable `variables[k]`. The others take their values from each of `contexts` in turn. The
+  /// domain is where no cut is positive.
+  ArgumentTest(const LawArguments& arguments, std::vector<int> variables, std::vector<Values> contexts,
+               const std::vector<Expr>& cuts, Demand demand);
+
+  [[nodiscard]] bool is_outside(const numerics::Box& cell) const override;
+  [[nodiscard]] Need need_along(const numerics::Box& cell, int axis) const override;
+  [[nodiscard]] bool may_break(const numerics::Box& cell, int axis) const override;
+
+ private:
+  [[nodiscard]] std::vector<Variation> variations(const numerics::Box& cell, int axis,
+                                                  const Values& context) const;
+  /// A point of the cell: `along` the axis, and `across` the others, which alternate so as to lie on no
+  /// diagonal.
+  [[nodiscard]] Values point_in(const numerics::Box& cell, int axis, double along, double across,
+                                Values context) const;
+  /// The cell is smooth, so a few lines through it show whether it is too long, or hangs over too far.
+  [[nodiscard]] bool fails_on_lines(const numerics::Box& cell, int axis, const Values& context) const;
+
+  const LawArguments& arguments_;
+  Function values_, cuts_;
+  std::vector<int> variables_;
+  std::vector<Values> contexts_;
+  Demand demand_;
+};
+
+}  // namespace pirp::model

@@ -1,0 +1,141 @@
+#include "host/model/resolution/law_arguments.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "host/expr/single_use.hpp"
+#include "host/model/laws/family.hpp"
+#include "host/model/quadrature/quadrature.hpp"
+#include "host/numerics/discrete_measure.hpp"
+
+namespace pirp::model {
+namespace {
+
+/// Where a law is invalid, as it may be just outside the domain, one unit counts as so many standard errors.
+constexpr double kUnknownRate = 1e3;
+/// A law has at most this many arguments: the trials, and a chance for each count.
+constexpr int kMostArguments = kMaxOutputs + 2;
+
+/// The standard deviations of the scores of some parts of a density. Each takes a quadrature, and is only
+/// wanted to a factor of two, so one value serves wherever the law's parents have the same signs and binary
+/// exponents.
+class IntegratedRates {
+ public:
+  IntegratedRates(const Law& law, const std::vector<Expr>& parts) : law_(law) {
+    const Expr shift = Expr::variable(kTermWeight);
+    std::vector<Expr> scores;
+    for (const Expr& part : parts) {
+      scores.push_back(
+          substitute(derivative(substitute(law.log_density, {{part, part + shift}}), shift), {{shift, 0}}));
+      is_end_.push_back(part.same(law.support.low) || part.same(law.support.high));
+    }
+    scores.push_back(law.variable);
+    scores_ = Function(scores);
+  }
+
+  const std::vector<double>& at(const Values& values) {
+    // Exponents below this count as one, and past so many integrals a neighbour's has to serve.
+    constexpr int kLeastExponent = -40;
+    constexpr std::size_t kMostIntegrals = 100;
+    std::vector<int> key;
+    for (Mask left = law_.parents(); left != 0; left &= left - 1) {
+      const double value = values[std::countr_zero(left)];
+      key.push_back((value < 0 ? -1 : 1) * (std::max(std::ilogb(value), kLeastExponent) - kLeastExponent));
+    }
+    const auto found = known_.lower_bound(key);
+    if (found != known_.end() && found->first == key) return found->second;
+    if (known_.size() >= kMostIntegrals) return (found == known_.end() ? std::prev(found) : found)->second;
+    return known_[key] = integrate(values);
+  }
+
+ private:
+  [[nodiscard]] std::vector<double> integrate(Values values) const {
+    std::vector<double> rates(is_end_.size(), kUnknownRate);
+    Quadrature rule;
+    try {
+      rule = quadrature(law_.at_parents(values), 1, kNegligibleTail / 2);
+    } catch (const CannotDiscretize&) {
+      return rates;
+    }
+    numerics::DiscreteMeasure scores{{scores_.outputs()}};
+    std::vector<double> row(scores_.outputs());
+    for (std::size_t i = 0; i < rule.values.size(); ++i) {
+      values[index_of(law_.variable)] = rule.values[i];
+      scores_(values, row);
+      scores.add(row, rule.weights[i]);
+    }
+    for (int k = 0; k < std::ssize(rates); ++k) {
+      // An end of the support carries the law along, whatever the density does.
+      const double of_end = is_end_[k] ? 1 / scores.standard_deviation(scores.points.width - 1) : 0;
+      const double rate = std::max(scores.standard_deviation(k), of_end);
+      if (std::isfinite(rate)) rates[k] = rate;
+    }
+    return rates;
+  }
+
+  Law law_;
+  Function scores_;
+  std::vector<bool> is_end_;
+  std::map<std::vector<int>, std::vector<double>> known_;
+};
+
+}  // namespace
+
+void LawArguments::keep(const Expr& expr, Distance distance) {
+  if (!expr.uses(wanted_)) return;
+  expressions_.push_back(with_single_uses(expr, bounds_));
+  distances_.push_back(std::move(distance));
+}
+
+void LawArguments::add(const Expr& quantity, double rate) {
+  keep(quantity, [rate](double amount, const Values&) { return rate * amount; });
+}
+
+void LawArguments::add(const Law& law, double draws) {
+  if ((law.parents() & wanted_) == 0 || add_with_closed_information(law, draws)) return;
+  // A fixed statistic has no law left, only a likelihood.
+  if (law.variable.is_constant() || !law.variable.operands().empty()) return add(law.log_density, 1);
+  add_with_integrated_information(law, draws);
+}
+
+bool LawArguments::add_with_closed_information(const Law& law, double draws) {
+  const int count = static_cast<int>(law.arguments.size());
+  if (law.family == nullptr || count > kMostArguments) return false;
+  std::vector<Expr> placeholders;
+  for (int i = 0; i < count; ++i) placeholders.push_back(Expr::variable(i));
+  const std::optional<FisherMatrix> information = law.family->fisher_information(placeholders);
+  if (!information) return false;
+  for (int i = 0; i < count; ++i) {
+    const Expr& entry = (*information)[i][i];
+    if (law.arguments[i].uses(wanted_) && entry.is_constant() && std::isnan(entry.value())) return false;
+  }
+  const auto arguments = std::make_shared<const Function>(law.arguments);
+  for (int i = 0; i < count; ++i) {
+    if (!law.arguments[i].uses(wanted_)) continue;
+    const Function rate(sqrt(draws * (*information)[i][i]));
+    // The rate may be infinite on the edge of the argument's range, so it is taken half way along the move.
+    keep(law.arguments[i], [arguments, rate, i, count](double amount, const Values& at) {
+      std::array<double, kMostArguments> values{};
+      (*arguments)(at, std::span(values).first(count));
+      const double here = std::exchange(values[i], values[i] + amount / 2), upwards = rate(values);
+      values[i] = here - amount / 2;
+      const double least = std::fmin(upwards, rate(values));
+      return amount * (least > 0 && least < kInfinity ? least : kUnknownRate);
+    });
+  }
+  return true;
+}
+
+void LawArguments::add_with_integrated_information(const Law& law, double draws) {
+  std::vector<Expr> parts =
+      parts_within(std::vector{law.log_density, law.support.low, law.support.high}, ~law.variable.mask());
+  std::erase_if(parts, [&](const Expr& part) { return !part.uses(wanted_); });
+  const auto rates = std::make_shared<IntegratedRates>(law, parts);
+  for (std::size_t k = 0; k < parts.size(); ++k) {
+    keep(parts[k], [rates, k, draws](double amount, const Values& at) {
+      return on_doubles::times(std::sqrt(draws) * rates->at(at)[k], amount);
+    });
+  }
+}
+
+}  // namespace pirp::model

@@ -1,0 +1,280 @@
+#include "host/model/resolution/resolver.hpp"
+
+#include <algorithm>
+
+#include "host/model/joint.hpp"
+#include "host/model/quadrature/prior_quadrature.hpp"
+
+namespace pirp::model {
+namespace {
+
+using numerics::Box;
+using numerics::Interval;
+using numerics::Partition;
+
+/// A cell takes some microseconds, so a partition ends within a second. A scan's cells each cost a row, and a
+/// quadrature's several nodes.
+constexpr Index kMostScanCells = 150'000, kMostQuadratureCells = 40'000;
+/// In more dimensions than this, even a smooth model can take more cells than that.
+constexpr std::size_t kMostJointAxes = 3;
+constexpr Index kEdgesInDoubt = 64;
+constexpr double kUsualSize = 100;
+/// A prior's mass beyond exp(-this) changes no result.
+constexpr double kLikelyTail = 22;
+constexpr double kTypicalShares[] = {0.21, 0.53, 0.82};
+/// Each moving break doubles the cases that are resolved, and adds a copy of the nodes.
+constexpr std::size_t kMostMovingBreaks = 4;
+
+Mask mask_of(int variable) { return Mask{1} << variable; }
+
+double value_at_share(const Axis& axis, double share) {
+  if (axis.values.empty()) return std::lerp(axis.low, axis.high, share);
+  return axis.values[static_cast<std::size_t>(share * static_cast<double>(axis.values.size()))];
+}
+
+/// A value in the bulk of a law, or in its support where its formulas do not tell.
+double value_in_bulk(const Law& law, double share, Values at) {
+  at[kTail] = 1;
+  std::array<double, 2> ends{};
+  Function({law.reach.low, law.reach.high})(at, ends);
+  const double low = std::isfinite(ends[0]) ? ends[0] : std::fmin(ends[1], 1) - 2;
+  const double value = std::lerp(low, std::isfinite(ends[1]) ? ends[1] : low + 2, share);
+  return law.discrete ? std::round(value) : value;
+}
+
+/// The places of the breaks in `variable` that move with the variables in `movers` alone. Each condition
+/// behind them is paired with a switch, a scratch variable that stands for its truth.
+std::vector<Expr> moving_breaks(const std::vector<Expr>& arguments, const Expr& variable, Mask movers,
+                                Substitution& switches) {
+  std::vector<Expr> places;
+  for (const Expr& node : in_order(arguments, [&](const Expr& e) { return !e.uses(variable); })) {
+    const bool is_condition = node.is(Op::kLess) || node.is(Op::kLessEqual);
+    if (!node.uses(variable) || !node.uses(movers) || node.uses(~(movers | variable.mask()))) continue;
+    const std::vector<Expr> own = find_own_breaks(node, variable);
+    if (own.empty() ||
+        std::ranges::any_of(own, [](const Expr& at) { return at.is_constant() && std::isnan(at.value()); }))
+      continue;
+    if (places.size() + own.size() > kMostMovingBreaks) break;
+    places.insert(places.end(), own.begin(), own.end());
+    if (is_condition)
+      switches.emplace_back(node, Expr::variable(kFirstScratch + static_cast<int>(switches.size())));
+  }
+  return places;
+}
+
+Edges projection(const Partition& partition, int axis) {
+  Edges edges{partition.edges(axis)};
+  if (partition.unresolved.empty()) return edges;
+  std::vector<Interval> ranges;
+  for (const Box& cell : partition.unresolved) ranges.push_back(cell[axis]);
+  std::ranges::sort(ranges, {}, &Interval::low);
+  for (const Interval& range : ranges) {
+    if (edges.unresolved.empty() || edges.unresolved.back().high < range.low)
+      edges.unresolved.push_back(range);
+    edges.unresolved.back() = hull(edges.unresolved.back(), range);
+  }
+  // Where the answer will be in doubt anyway, a share of the edges gives it as well, and sooner.
+  const auto is_in_doubt = [&](double edge) {
+    const auto range = std::ranges::upper_bound(edges.unresolved, edge, {}, &Interval::high);
+    return range != edges.unresolved.end() && range->low < edge;
+  };
+  const Index stride = 1 + std::ranges::count_if(edges.fixed, is_in_doubt) / kEdgesInDoubt;
+  Index passed = 0;
+  std::erase_if(edges.fixed, [&](double edge) { return is_in_doubt(edge) && ++passed % stride != 0; });
+  return edges;
+}
+
+}  // namespace
+
+Resolver::Resolver(const Instance& instance) : instance_(instance) {
+  if (instance.observation) {
+    laws_ = {*instance.observation};
+    draws_ = instance.n ? static_cast<double>(*instance.n) : kUsualSize;
+  } else {
+    Instance sized = instance;
+    sized.scope.names.try_emplace("n", kUsualSize);
+    for (const Output& output : joint_law(sized).outputs) laws_.push_back(output.law);
+  }
+  for (const FreeParameter& parameter : instance.parameters) {
+    Axis& axis = axes_.emplace_back(Axis{parameter.low, parameter.high, parameter.values});
+    if (parameter.role == Role::kTarget || !axis.values.empty()) continue;
+    const std::vector<double> likely = likely_values(parameter, kLikelyTail);
+    axis = {likely.front(), likely.back(), parameter.is_continuous() ? Point() : likely};
+  }
+  add_typical_values();
+}
+
+void Resolver::add_typical_values() {
+  for (const double share : kTypicalShares) {
+    Values& at = typical_.emplace_back();
+    for (std::size_t i = 0; i < axes_.size(); ++i) at[i] = value_at_share(axes_[i], share);
+    for (std::size_t i = instance_.dimension; i < axes_.size(); ++i) {
+      const FreeParameter& parameter = instance_.parameters[i];
+      if (!parameter.is_continuous()) continue;
+      const std::vector<double> likely = likely_values(parameter, 2);
+      at[i] = value_at_share({0, 0, likely}, share);
+    }
+    for (const Law& law : laws_) {
+      if (law.variable.operands().empty() && law.variable.uses(~first_variables(kFirstOutput))) {
+        at[index_of(law.variable)] = value_in_bulk(law, share, at);
+      }
+    }
+  }
+}
+
+std::vector<Interval> Resolver::bounds(const Axes& axes) const {
+  std::vector<Interval> all(kVariables);
+  for (int i = 0; i < kVariables; ++i) {
+    all[i] = typical_[0][i];
+    for (const Values& at : typical_) all[i] = hull(all[i], at[i]);
+  }
+  for (std::size_t i = 0; i < axes_.size(); ++i) all[i] = {axes_[i].low, axes_[i].high};
+  for (const auto& [variable, axis] : axes) all[variable] = {axis.low, axis.high};
+  return all;
+}
+
+LawArguments Resolver::arguments_of(const std::vector<Law>& laws, Mask wanted,
+                                    std::span<const Interval> bounds) const {
+  LawArguments arguments(wanted, bounds);
+  for (const Law& law : laws) arguments.add(law, draws_);
+  for (std::size_t c = 0; c < instance_.costs.size(); ++c) {
+    const double budget = std::abs(instance_.constraints[c].budget);
+    arguments.add(instance_.costs[c], budget > 0 ? 1 / budget : 1);
+  }
+  // The ends of a cut along one axis are breaks, so no piece of the domain is too short to be seen.
+  for (const Expr& excess : instance_.cuts)
+    arguments.add(std::has_single_bit(excess.mask()) ? excess <= Domain::kCutSlack / 2 : excess, 1);
+  return arguments;
+}
+
+Partition Resolver::partition(const LawArguments& arguments, const Axes& axes, Demand demand,
+                              Index most_cells) const {
+  std::vector<int> variables;
+  std::vector<Axis> ranges;
+  Mask covered = 0, used = 0;
+  for (const auto& [variable, axis] : axes) {
+    variables.push_back(variable);
+    ranges.push_back(axis);
+    covered |= mask_of(variable);
+  }
+  for (const Expr& argument : arguments.expressions()) used |= argument.mask();
+  std::vector<Expr> cuts = instance_.cuts;
+  std::erase_if(cuts, [&](const Expr& excess) { return excess.uses(~covered); });
+  const std::vector<Values> contexts = (used & ~covered) != 0 ? typical_ : std::vector{typical_[1]};
+  return adaptive_partition(ranges, ArgumentTest(arguments, variables, contexts, cuts, demand), most_cells);
+}
+
+Partition Resolver::partition_domain() const {
+  Axes axes;
+  for (int k = 0; k < instance_.dimension; ++k) axes.emplace_back(k, axes_[k]);
+  const std::vector<Interval> ranges = bounds(axes);
+  return partition(arguments_of(laws_, first_variables(instance_.dimension), ranges), axes,
+                   {.bounds_overhang = true}, kMostScanCells);
+}
+
+std::vector<Values> Resolver::extremes(const Partition& partition) const {
+  const int dimension = instance_.dimension;
+  const std::vector<Interval> ranges = bounds({});
+  const Function arguments(arguments_of(laws_, first_variables(dimension), ranges).expressions());
+  // The least of each argument, and then the least of its negative.
+  std::vector<std::pair<double, Values>> least(2 * static_cast<std::size_t>(arguments.outputs()),
+                                               {kInfinity, {}});
+  std::vector<double> values(arguments.outputs());
+  Values at = typical_[1];
+  for (const Box& cell : partition.cells) {
+    for (int corner = 0; corner < 1 << dimension; ++corner) {
+      for (int k = 0; k < dimension; ++k) at[k] = (corner >> k & 1) != 0 ? cell[k].high : cell[k].low;
+      if (!instance_.domain.contains(at)) continue;
+      arguments(at, values);
+      for (std::size_t j = 0; j < least.size(); ++j) {
+        const double value = j % 2 == 0 ? values[j / 2] : -values[j / 2];
+        if (value < least[j].first) least[j] = {value, at};
+      }
+    }
+  }
+  std::vector<Values> found;
+  for (const auto& [value, point] : least) {
+    if (value < kInfinity && std::ranges::count(found, point) == 0) found.push_back(point);
+  }
+  return found;
+}
+
+std::vector<Edges> Resolver::edges_along(const std::vector<Law>& laws, Axes axes, int count,
+                                         Demand demand) const {
+  Mask wanted = 0, listed = 0, used = 0;
+  for (int k = 0; k < std::ssize(axes); ++k) (k < count ? wanted : listed) |= mask_of(axes[k].first);
+  const std::vector<Interval> ranges = bounds(axes);
+  const LawArguments arguments = arguments_of(laws, wanted, ranges);
+  for (const Expr& argument : arguments.expressions()) used |= argument.mask();
+  // Whether a move is long depends on the other arguments too.
+  for (const Law& law : laws) used |= (law.parents() & demand.integrated_out) != 0 ? law.parents() : 0;
+  for (int i = 0; i < std::ssize(axes_); ++i) {
+    if ((used & ~wanted & ~listed & mask_of(i)) != 0) axes.emplace_back(i, axes_[i]);
+  }
+
+  const Partition joint = partition(arguments, axes, demand, kMostQuadratureCells);
+  const auto free_axes =
+      std::ranges::count_if(axes, [](const auto& entry) { return entry.second.is_free(); });
+  const bool by_lines = !joint.unresolved.empty() && std::cmp_greater(free_axes, kMostJointAxes);
+  std::vector<Edges> all;
+  for (int k = 0; k < count; ++k) {
+    const Partition line =
+        by_lines ? partition(arguments, {axes[k]}, demand, kMostQuadratureCells) : Partition{};
+    const Partition& used_partition = by_lines ? line : joint;
+    const int axis = by_lines ? 0 : k;
+    all.push_back(projection(used_partition, axis));
+  }
+  return all;
+}
+
+std::vector<Edges> Resolver::edges_of_interest() const {
+  Axes axes;
+  for (int k = 0; k < instance_.dimension; ++k) axes.emplace_back(k, axes_[k]);
+  return edges_along(laws_, axes, instance_.dimension, {});
+}
+
+Edges Resolver::edges_of(int variable, const Axis& range, bool mixes, bool follows_breaks) const {
+  Axes axes = {{variable, range}};
+  std::vector<Law> laws = laws_;
+  std::erase_if(laws, [&](const Law& law) { return (law.parents() & mask_of(variable)) == 0; });
+  std::vector<Expr> moving;
+  if (follows_breaks) {
+    const std::vector<Interval> ranges = bounds(axes);
+    Substitution switches;
+    moving = moving_breaks(arguments_of(laws, mask_of(variable), ranges).expressions(),
+                           Expr::variable(variable), first_variables(instance_.dimension), switches);
+    for (Law& law : laws) law = law.with(switches);
+    for (const auto& entry : switches) axes.emplace_back(index_of(entry.second), Axis{0, 1, {0, 1}});
+  }
+  Edges edges = edges_along(laws, axes, 1, {.integrated_out = mixes ? mask_of(variable) : 0})[0];
+  edges.moving = std::move(moving);
+  return edges;
+}
+
+bool Resolver::is_used(int variable) const {
+  return std::ranges::any_of(laws_, [&](const Law& law) { return (law.parents() & mask_of(variable)) != 0; });
+}
+
+double unresolved_mass(const Edges& edges, const FreeParameter& parameter) {
+  if (edges.unresolved.empty()) return 0;
+  FreeParameter cut = parameter;
+  cut.edges.clear();
+  for (const Interval& range : edges.unresolved) cut.edges.insert(cut.edges.end(), {range.low, range.high});
+  const Quadrature rule = quadrature(prior_panels(cut), 1);
+  double mass = 0;
+  auto range = edges.unresolved.begin();
+  for (std::size_t i = 0; i < rule.values.size(); ++i) {
+    while (range + 1 != edges.unresolved.end() && range->high < rule.values[i]) ++range;
+    if (range->contains(rule.values[i])) mass += rule.weights[i];
+  }
+  return mass;
+}
+
+bool resolve_for_integrals(Instance& instance, const Resolver& resolver) {
+  const std::vector<Edges> all = resolver.edges_of_interest();
+  for (int k = 0; k < instance.dimension; ++k)
+    instance.parameters[k].edges = instance.domain.axes[k].edges = all[k].fixed;
+  return all.empty() || all[0].unresolved.empty();
+}
+
+}  // namespace pirp::model

@@ -1,0 +1,121 @@
+#include "host/numerics/partition.hpp"
+
+#include <algorithm>
+#include <deque>
+#include <numeric>
+
+namespace pirp::numerics {
+namespace {
+
+/// A range whose ends are further apart than this factor spans decades.
+constexpr double kWideRatio = 16;
+/// Near 0 the doubles go on for a thousand halvings. This share of an axis is beyond any model's scales.
+constexpr double kSmallestShare = 1e-40;
+/// Enough tests for several descents to the last bit. More would mean that the enclosure is merely too wide.
+constexpr int kMostBreakTests = 600;
+
+class Partitioner {
+ public:
+  Partitioner(std::span<const Axis> axes, const CellTest& test) : axes_(axes), test_(test) {}
+
+  /// The parts that a cell is cut into: itself alone, if it is resolved.
+  std::vector<Box> parts_of(const Box& cell) {
+    std::vector<Box> parts = {cell};
+    for (int axis = 0; axis < std::ssize(axes_); ++axis) {
+      const std::vector<Interval> pieces = pieces_along(cell, axis);
+      if (pieces.empty()) continue;
+      std::vector<Box> finer;
+      for (const Box& part : parts) {
+        for (const Interval& piece : pieces) finer.emplace_back(part)[axis] = piece;
+      }
+      parts = std::move(finer);
+    }
+    return parts;
+  }
+
+ private:
+  /// Empty if the cell is to stay whole along this axis.
+  std::vector<Interval> pieces_along(const Box& cell, int axis) {
+    const Interval& range = cell[axis];
+    const std::vector<double>& listed = axes_[axis].values;
+    const std::optional<double> middle = halfway(range, axes_[axis]);
+    const CellTest::Need need = middle ? test_.need_along(cell, axis) : CellTest::Need::kNothing;
+    if (!middle || need == CellTest::Need::kNothing) return {};
+    if (!listed.empty()) {
+      const auto above = std::ranges::upper_bound(listed, *middle);
+      return {{range.low, above[-1]}, {*above, range.high}};
+    }
+    tests_left_ = kMostBreakTests;
+    const std::optional<Interval> found =
+        need == CellTest::Need::kBreak ? first_break(cell, axis) : std::nullopt;
+    if (!found) return {{range.low, *middle}, {*middle, range.high}};
+    std::vector<Interval> pieces = {{range.low, found->low}, *found, {found->high, range.high}};
+    std::erase_if(pieces, [](const Interval& piece) { return piece.is_point(); });
+    return pieces;
+  }
+
+  std::optional<Interval> first_break(Box cell, int axis) {
+    if (--tests_left_ < 0 || !test_.may_break(cell, axis)) return {};
+    const Interval range = cell[axis];
+    const std::optional<double> middle = halfway(range, axes_[axis]);
+    if (!middle) return range;
+    cell[axis] = {range.low, *middle};
+    if (const std::optional<Interval> found = first_break(cell, axis)) return found;
+    cell[axis] = {*middle, range.high};
+    return first_break(cell, axis);
+  }
+
+  std::span<const Axis> axes_;
+  const CellTest& test_;
+  int tests_left_ = 0;
+};
+
+}  // namespace
+
+std::optional<double> halfway(const Interval& range, const Axis& axis) {
+  const double low = range.low, high = range.high;
+  if (high - low <= kSmallestShare * axis.width()) return {};
+  const auto [near, far] = std::minmax({std::abs(low), std::abs(high)});
+  const bool spans_decades = (low > 0 || high < 0) && far > kWideRatio * near;
+  const double middle =
+      spans_decades ? std::copysign(std::sqrt(near) * std::sqrt(far), low) : std::midpoint(low, high);
+  if (!axis.values.empty()) return middle < high ? middle : low;
+  return low < middle && middle < high ? std::optional(middle) : std::nullopt;
+}
+
+bool is_break(double from, double to, const Axis& axis) {
+  return axis.values.empty() && !halfway({from, to}, axis);
+}
+
+std::vector<double> Partition::edges(int axis) const {
+  std::vector<double> all;
+  for (const std::vector<Box>* list : {&cells, &unresolved}) {
+    for (const Box& cell : *list) all.insert(all.end(), {cell[axis].low, cell[axis].high});
+  }
+  std::ranges::sort(all);
+  all.erase(std::unique(all.begin(), all.end()), all.end());
+  return all;
+}
+
+Partition adaptive_partition(std::span<const Axis> axes, const CellTest& test, Index most_cells) {
+  Box whole;
+  for (const Axis& axis : axes) whole.emplace_back(axis.low, axis.high);
+  Partitioner partitioner(axes, test);
+  Partition partition;
+  std::deque<Box> waiting = {whole};
+  while (!waiting.empty() && std::ssize(partition.cells) + std::ssize(waiting) < most_cells) {
+    const Box cell = std::move(waiting.front());
+    waiting.pop_front();
+    if (test.is_outside(cell)) continue;
+    std::vector<Box> parts = partitioner.parts_of(cell);
+    if (parts.size() == 1) {
+      partition.cells.push_back(cell);
+    } else {
+      std::ranges::move(parts, std::back_inserter(waiting));
+    }
+  }
+  partition.unresolved.assign(waiting.begin(), waiting.end());
+  return partition;
+}
+
+}  // namespace pirp::numerics
