@@ -43,7 +43,7 @@ SplineTable ExportPriors::spline(const Limit& limit, Exported prior) {
   const auto density = [&prior = *chosen, &instance](const Table& points) {
     return prior.density(points, instance.domain);
   };
-  return numerics::fit_spline(names, instance.domain, density, command_.context());
+  return numerics::fit_spline(names, analysis.model->domain(), density, command_.context());
 }
 
 std::vector<ExportPriors::Member>& ExportPriors::members() {

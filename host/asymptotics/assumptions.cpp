@@ -40,6 +40,27 @@ void refuse_invalid(const Law& law, const Formula& source, const Instance& insta
   }
 }
 
+/// Whether the density falls faster than the distance to this end of its support, wherever the end is finite.
+/// Only then is the information about a moving end finite.
+bool vanishes_at(const Law& law, const Expr& end, double inwards, const Region& region) {
+  // The power is read off between two distances, as shares of the end's size. Near 1 the information is
+  // finite, but lies too close to the end to be integrated.
+  constexpr double kFar = 1e-6, kNear = 1e-8, kLeastPower = 1.4;
+  if (law.discrete || (law.parents() >> kFirstOutput) != 0) return false;
+  const Function place(end), log_density(law.log_density);
+  bool vanishes = true;
+  ProbeGrid(region, law.parents(), kValidityProbes).for_each([&](Values at) {
+    const double edge = place(at);
+    const auto at_depth = [&](double share) {
+      at[index_of(law.variable)] = edge + inwards * share * std::max(std::abs(edge), 1.0);
+      return log_density(at);
+    };
+    if (std::isfinite(edge))
+      vanishes &= at_depth(kNear) <= at_depth(kFar) - kLeastPower * std::log(kFar / kNear);
+  });
+  return vanishes;
+}
+
 }  // namespace
 
 std::vector<int> unknowns(const Instance& instance) {
@@ -106,7 +127,10 @@ void refuse_moving_support(const Law& law, const Instance& instance, const Value
     above[index_of(law.variable)] = at + step;
     return std::abs(log_density(below) - log_density(above)) > kJump;
   };
-  if (law.support.low.uses(unknown) || law.support.high.uses(unknown) ||
+  const auto carries_mass = [&](const Expr& end, double inwards) {
+    return end.uses(unknown) && !vanishes_at(law, end, inwards, instance.region);
+  };
+  if (carries_mass(law.support.low, 1) || carries_mass(law.support.high, -1) ||
       std::ranges::any_of(law.breaks, jumps)) {
     throw NotComputable("the support of " + name +
                         " moves with the parameters, so it has no Fisher information");

@@ -26,6 +26,8 @@ constexpr double kLimitTolerance = 1e-7, kAverageTolerance = 1e-6, kUsableError 
 /// number is not refined, since every value of a density would pay for it.
 constexpr int kFirstGaussNodes = 3;
 constexpr Index kLargestRefinableRule = 625;
+/// If a rule of this size sees every feature, its refinement will find them without panels.
+constexpr int kSeeingNodes = 2 * kFirstGaussNodes;
 /// Where Gauss's rule is off by more than this, a grid is tried, if only one parameter needs it.
 constexpr double kGaussFails = 1e-4;
 /// The search for indistinguishable points spans a rule of this size in a parameter that is integrated out.
@@ -49,7 +51,8 @@ void resolve_parameters(Instance& instance) {
     FreeParameter& parameter = instance.parameters[i];
     if (!parameter.is_continuous() || !resolver.is_used(i)) continue;
     const Edges edges = resolver.edges_of(i, resolver.likely_range(i), false);
-    parameter.edges = edges.fixed;
+    if (!sees_cells(plain_prior_quadrature(parameter, kSeeingNodes), edges.fixed))
+      parameter.edges = edges.fixed;
     resolved = resolved && unresolved_mass(edges, parameter) < kAverageTolerance;
   }
   if (!resolved) throw NotComputable("the model has more steps or peaks than an integral can follow");
@@ -151,7 +154,7 @@ void AsymptoticModel::take_limit_in_n(const Values& typical) {
   const auto at_level = [&](std::span<const int> levels) -> std::optional<Approximation> {
     if (levels[0] > kMostLevels) return std::nullopt;
     coarser = std::exchange(fisher_, make_fisher(instance_, typical, levels[0]));
-    if (levels[0] == 0) likely_ = nuisance_ = nuisance_rule(NodeKind::kGauss, 0);
+    if (levels[0] == 0) likely_ = nuisance_ = nuisance_rule(NodeKind::kPlain, 0);
     return Approximation{measure_ranks()};
   };
   const double error = refine_until_stable(1, {kLimitTolerance}, at_level, context_).error;
@@ -161,7 +164,7 @@ void AsymptoticModel::take_limit_in_n(const Values& typical) {
 
 DiscreteMeasure AsymptoticModel::nuisance_rule(NodeKind kind, int level) const {
   // The levels of a grid end at different depths, so they disagree where the integral diverges.
-  const double lightest = kind == NodeKind::kGauss ? 0 : std::pow(1e-3, 3 + level);
+  const double lightest = kind != NodeKind::kGrid ? 0 : std::pow(1e-3, 3 + level);
   std::vector<DiscreteMeasure> rules;
   for (int i = dimension(); i < std::ssize(instance_.parameters); ++i) {
     const FreeParameter& parameter = instance_.parameters[i];
@@ -169,9 +172,11 @@ DiscreteMeasure AsymptoticModel::nuisance_rule(NodeKind kind, int level) const {
       rules.push_back(DiscreteMeasure::on_line({instance_.region.extents[i].low}, {1}));
       continue;
     }
-    const Quadrature rule = kind == NodeKind::kGauss || !parameter.is_continuous()
-                                ? prior_quadrature(parameter, kFirstGaussNodes << level)
-                                : quadrature(*parameter.prior, 1 + level);
+    const int count = kFirstGaussNodes << level;
+    const Quadrature rule = kind == NodeKind::kPlain || !parameter.is_continuous()
+                                ? plain_prior_quadrature(parameter, count)
+                            : kind == NodeKind::kGauss ? prior_quadrature(parameter, count)
+                                                       : quadrature(*parameter.prior, 1 + level);
     rules.push_back(DiscreteMeasure::on_line(rule.values, rule.weights).restricted([&](auto, double weight) {
       return weight > lightest;
     }));
@@ -194,10 +199,14 @@ void AsymptoticModel::choose_nuisance_rule() {
   for (int i = dimension(); i < std::ssize(instance_.parameters); ++i)
     needs_quadrature |= instance_.parameters[i].is_continuous() && has_variable(fisher_->used, i);
   if (!needs_quadrature) return;
+  // A grid would step over the features that panels were made for.
+  const bool has_panels = std::ranges::any_of(std::span(instance_.parameters).subspan(dimension()),
+                                              [](const FreeParameter& p) { return !p.edges.empty(); });
 
   const auto refine = [&](NodeKind kind, int level_count) {
     const auto at_level = [&](std::span<const int> levels) -> std::optional<Approximation> {
-      const bool too_large = kind == NodeKind::kGauss && nuisance_.size() > kLargestRefinableRule;
+      const bool too_large =
+          kind == NodeKind::kGauss && levels[0] > 1 && nuisance_.size() > kLargestRefinableRule;
       if (levels[0] >= level_count || too_large) return std::nullopt;
       nuisance_ = nuisance_rule(kind, levels[0]);
       return Approximation{averages_at_probes()};
@@ -209,7 +218,7 @@ void AsymptoticModel::choose_nuisance_rule() {
     nuisance_ = nuisance_rule(NodeKind::kGauss, found.levels[0] - 1);  // It is as good, and cheaper.
     return;
   }
-  if (found.error > kGaussFails && likely_.size() < kFirstGaussNodes * kFirstGaussNodes)
+  if (found.error > kGaussFails && !has_panels && likely_.size() < kFirstGaussNodes * kFirstGaussNodes)
     found = refine(NodeKind::kGrid, 2);
 
   // One of the two averages may exist without the other.

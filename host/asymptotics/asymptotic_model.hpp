@@ -46,8 +46,8 @@ class AsymptoticModel {
   [[nodiscard]] std::optional<std::pair<Point, Point>> indistinguishable_points(Seen seen) const;
 
  private:
-  /// Gauss's nodes converge fastest, but only a grid's follow a pole.
-  enum class NodeKind { kGauss, kGrid };
+  /// Gauss's nodes converge fastest, but only a grid's follow a pole. Plain ones follow no feature.
+  enum class NodeKind { kPlain, kGauss, kGrid };
 
   [[nodiscard]] DiscreteMeasure nuisance_rule(NodeKind kind, int level) const;
   [[nodiscard]] LocalInformation information_at(const Point& point, Index node) const;

@@ -47,7 +47,8 @@ std::string names_of(const AsymptoticModel& model, Mask axes, const Point* point
     if (!has_variable(axes, k)) continue;
     std::string& part = parts.emplace_back(model.instance().parameters[k].name);
     if (point == nullptr) continue;
-    const bool is_zero = std::abs((*point)[k]) < kPrintsAsZero * model.domain().axes[k].width();
+    const bool is_zero =
+        std::abs((*point)[k]) < kPrintsAsZero * EvenCoordinate(model.domain().axes[k]).local_width(0);
     part += fmt::format(" = {:.5g}", is_zero ? 0 : (*point)[k]);
   }
   return fmt::format("{}", fmt::join(parts, ", "));

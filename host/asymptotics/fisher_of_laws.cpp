@@ -14,6 +14,8 @@
 #include "host/asymptotics/fisher.hpp"
 #include "host/asymptotics/law_rule.hpp"
 #include "host/model/joint.hpp"
+#include "host/model/quadrature/prior_quadrature.hpp"
+#include "host/model/resolution/resolver.hpp"
 #include "host/numerics/square_roots.hpp"
 #include "host/numerics/vectors.hpp"
 
@@ -36,8 +38,13 @@ constexpr double kNormalExcess = 1e-3;
 constexpr double kTypicalQuantile = 0.7;
 /// A less likely value of such statistics is lost in rounding.
 constexpr double kNegligibleCase = 1e-16;
-/// An entry of a root below this, at n = 2^260 or more, is information that stays bounded.
-constexpr double kBounded = 1e-29;
+/// An entry of a root below this, at n = 2^260 or more, may be information that stays bounded. It is, if it
+/// differs by over the second figure at an n that is less by the third.
+constexpr double kBounded = 1e-29, kSameSlope = 1e-6, kSmallerSize = 0x1p-40;
+/// A chance and its slope underflow at about the same place. This keeps their quotient finite there.
+constexpr double kLeastChance = 1e-305;
+/// A count with a spread of this many units sums to the same as its density integrates to, beyond rounding.
+constexpr double kWideCount = 30;
 
 /// Rounding a large count changes nothing in the limit, but it hides the slope.
 Expr unrounded(const Expr& expr, Mask counts) {
@@ -85,7 +92,7 @@ class LawFisher : public Fisher {
       columns_.push_back(index_of(output.law.variable));
     }
     trace_ancestry(outputs, instance, changing);
-    add_unsettled(outputs, changing);
+    add_unsettled(outputs, instance, changing);
     for (SettlingStatistic& statistic : settling_) linearize(statistic, changing);
   }
 
@@ -148,7 +155,7 @@ class LawFisher : public Fisher {
   }
 
   /// A rule for each statistic that stays random, and that the settling ones depend on.
-  void add_unsettled(const std::vector<Output>& outputs, Mask changing) {
+  void add_unsettled(const std::vector<Output>& outputs, const Instance& instance, Mask changing) {
     for (const Output& output : outputs) {
       const Expr& y = output.law.variable;
       if (!y.uses(used) || y.uses(changing)) continue;
@@ -156,9 +163,15 @@ class LawFisher : public Fisher {
         throw NotComputable(output.name +
                             " is integrated out but stays random as n grows, so T has no normal limit");
       }
+      const OutputGrid grid(output.law, region_);
+      const Extent& extent = region_.extents[index_of(y)] = grid.extent();
+      Edges edges;
+      if (!output.law.discrete)
+        edges = Resolver(instance).edges_of(index_of(y), {extent.low, extent.high}, false);
+      if (!edges.unresolved.empty()) throw NotComputable("the laws have too many steps in " + output.name);
+      if (sees_cells(grid, edges.fixed)) edges.fixed.clear();
       const LawRule& rule =
-          unsettled_.emplace_back(index_of(y), LawRule(output.law, {y}, region_, level_)).second;
-      region_.extents[index_of(y)] = OutputGrid(output.law, region_).extent();
+          unsettled_.emplace_back(index_of(y), LawRule(output.law, {y}, region_, level_, edges.fixed)).second;
       typical_[index_of(y)] = rule.at(typical_).quantile(kTypicalQuantile);
     }
   }
@@ -171,6 +184,9 @@ class LawFisher : public Fisher {
     precision = substitute(precision, {{law.variable, centre}});
     // A chance that rounds to 1 still has the variance of that rounding.
     if (law.discrete) precision = min(precision, 1 / (kEpsilon / 4 * centre));
+    if (const std::optional<Expr> variance = law.family->variance(law.arguments)) {
+      precision = 1 / max(*variance, kLeastChance * Expr::variable(kSize));
+    }
     std::vector<Expr> row = {sqrt(max(precision, 0))};
     for (const int variable : columns_) {
       const Expr column = Expr::variable(variable);
@@ -200,8 +216,17 @@ class LawFisher : public Fisher {
     examine_shape(statistic);
   }
 
+  /// A widely spread count as a density, whose nodes are far fewer than its values.
+  [[nodiscard]] Law smoothed(const Law& law) const {
+    if (!law.discrete || !find_breaks(law.log_density, law.variable).empty()) return law;
+    Law density = make_density(law.log_density, law.support, false, law.variable);
+    const Quadrature rule = quadrature(density.at_parents(typical_), 1);
+    return DiscreteMeasure::on_line(rule.values, rule.weights).standard_deviation(0) > kWideCount ? density
+                                                                                                  : law;
+  }
+
   [[nodiscard]] LawRule score_rule(const Law& stated, double size) const {
-    const Law law = stated.with({{Expr::variable(kSize), size}});
+    const Law law = smoothed(stated.with({{Expr::variable(kSize), size}}));
     std::vector<Expr> integrands;
     for (const int variable : columns_)
       integrands.push_back(derivative(law.log_density, Expr::variable(variable)));
@@ -259,6 +284,16 @@ class LawFisher : public Fisher {
     }
   }
 
+  /// Far in a tail, information that does grow with n is tiny too.
+  [[nodiscard]] bool is_bounded(const SettlingStatistic& statistic, Values values, Index column,
+                                double slope) const {
+    if (slope == 0 || !(std::abs(slope) < kBounded)) return false;
+    std::array<double, kFirstScratch + 1> row{};
+    values[kSize] *= kSmallerSize;
+    statistic.row(values, std::span(row).first(columns_.size() + 1));
+    return !(std::abs(row[0] / std::sqrt(values[kSize]) * row[column + 1] / slope - 1) < kSameSlope);
+  }
+
   /// Entry (i, j) is how many standard errors statistic j moves per unit of column i, over the root of n.
   /// Sets the statistics' own values on the way, and the excess entropy of one that is not normal.
   Table standardized_slopes(Values& values, double& excess) const {
@@ -280,8 +315,8 @@ class LawFisher : public Fisher {
       }
       statistic.row(values, std::span(row).first(count + 1));
       for (Index i = 0; i < count; ++i) {
-        const double slope = row[0] / std::sqrt(size_) * row[i + 1];
-        slopes[i][j] = i < count - settling && std::abs(slope) < kBounded ? 0 : slope;
+        slopes[i][j] = row[0] / std::sqrt(size_) * row[i + 1];
+        if (i < count - settling && is_bounded(statistic, values, i, slopes[i][j])) slopes[i][j] = 0;
       }
       // Odd levels step aside by a standard error, which changes nothing if the statistic really settles.
       const double aside = level_ % 2 == 1 && row[0] > 0 ? 1 / row[0] : 0;

@@ -42,9 +42,13 @@ std::optional<Expr> centre_of_symmetry(const Law& law) {
   return form ? std::optional(form->location) : std::nullopt;
 }
 
-LawRule::LawRule(const Law& law, std::vector<Expr> integrands, const Region& region, int level)
-    : law_(with_breaks_of(integrands, law)), integrands_(std::move(integrands)), level_(level) {
-  if (place_for_standard_law()) return;
+LawRule::LawRule(const Law& law, std::vector<Expr> integrands, const Region& region, int level,
+                 std::vector<double> edges)
+    : law_(with_breaks_of(integrands, law)),
+      integrands_(std::move(integrands)),
+      level_(level),
+      edges_(std::move(edges)) {
+  if (edges_.empty() && place_for_standard_law()) return;
   law_.singular |= law_.breaks.size() > law.breaks.size() && law.support.low.value() > -kInfinity;
   if (has_moving_breaks(law_)) return;
   try {
@@ -69,7 +73,8 @@ bool LawRule::place_for_standard_law() {
 }
 
 bool LawRule::place(const Law& law, std::vector<Expr> integrands, const Region& region) {
-  const OutputGrid grid(law, region, kNegligibleTail * (1 + level_ / 2.0));
+  OutputGrid grid(law, region, kNegligibleTail * (1 + level_ / 2.0));
+  grid.add_edges(edges_);
   const double fineness =
       (grid.kind() == OutputGrid::kCells ? kCellRuleFineness : kSmoothRuleFineness) * (1 << level_);
   nodes_ = grid.nodes(fineness);
@@ -87,7 +92,7 @@ DiscreteMeasure LawRule::on_own_nodes(const Values& values) const {
   const Substitution others = law_.parents_at(values);
   std::vector<Expr> integrands = integrands_;
   for (Expr& integrand : integrands) integrand = substitute(integrand, others);
-  return LawRule(law_.with(others), integrands, Region{}, level_).at(values);
+  return LawRule(law_.with(others), integrands, Region{}, level_, edges_).at(values);
 }
 
 DiscreteMeasure LawRule::at(Values values) const {

@@ -15,7 +15,8 @@ class LawRule {
  public:
   /// Each level is finer, and reaches further into the tails, than the one before. Throws
   /// model::CannotDiscretize.
-  LawRule(const model::Law& law, std::vector<model::Expr> integrands, const model::Region& region, int level);
+  LawRule(const model::Law& law, std::vector<model::Expr> integrands, const model::Region& region, int level,
+          std::vector<double> edges = {});
 
   /// One point for each node, in order along the line, whose coordinates are the integrands' values there.
   /// Its log_total is that of the density as it is written.
@@ -32,9 +33,10 @@ class LawRule {
   model::Law law_;
   std::vector<model::Expr> integrands_;
   int level_;
-  model::Nodes nodes_;    ///< Empty where each point needs its own.
-  model::Function band_;  ///< The ends of the nodes that have mass.
-  model::Function cell_;  ///< The integrands at a node, and then its log mass.
+  std::vector<double> edges_;  ///< Values at which panels must end.
+  model::Nodes nodes_;         ///< Empty where each point needs its own.
+  model::Function band_;       ///< The ends of the nodes that have mass.
+  model::Function cell_;       ///< The integrands at a node, and then its log mass.
 };
 
 }  // namespace pirp::asymptotics

@@ -44,7 +44,8 @@ Spec side_alone(const AsymptoticModel& model) {
 }
 
 bool is_ancillary(const Family& side, const AsymptoticModel& model) {
-  const std::vector<Point> points = generic_points(model.domain(), kAncillaryProbes);
+  std::vector<Point> points = generic_points(model.domain(), kAncillaryProbes);
+  add_probes_in_features(model.domain(), points);
   DiscreteMeasure prior{table_of(points, model.dimension()), std::vector<double>(points.size(), 1)};
   prior.normalize();
   return information_of(prior, side, model.context()).information < kAncillary;
@@ -71,7 +72,9 @@ Family side_channel(const AsymptoticModel& model, Setting setting, const Discret
 /// g less the logarithm of the unnormalised PIRP, if that is a constant.
 std::optional<double> offset_from_pirp(const AsymptoticModel& model) {
   std::optional<double> first;
-  for (const Point& point : generic_points(model.domain(), kDensityProbes)) {
+  std::vector<Point> points = generic_points(model.domain(), kDensityProbes);
+  add_probes_in_features(model.domain(), points);
+  for (const Point& point : points) {
     const double g = model.log_ratio(point), log_pirp = model.log_pirp(point);
     if (g == -kInfinity && log_pirp == -kInfinity) continue;
     if (!first) first = g - log_pirp;

@@ -34,7 +34,11 @@ void Experiment::resolve_domain(const Resolver& resolver) {
   instance_.domain.partition = partition;
   if (partition->cells.size() <= 1) return;
   instance_.region.landmarks = resolver.extremes(*partition);
-  for (int k = 0; k < instance_.dimension; ++k) instance_.region.extents[k].follow(partition->edges(k));
+  for (int k = 0; k < instance_.dimension; ++k) {
+    Axis& axis = instance_.domain.axes[k];
+    numerics::set_edges(axis, partition->edges(k));
+    if (numerics::has_features(axis)) instance_.region.extents[k].even.emplace(axis);
+  }
 }
 
 void Experiment::resolve_nuisance(int variable, const Resolver& resolver) {
@@ -60,8 +64,7 @@ void Experiment::resolve_parent(const Output& output, OutputGrid& grid, const Re
   const Extent extent = grid.extent();
   const Edges edges = resolver.edges_of(variable, {extent.low, extent.high}, output.role == Role::kHidden);
   discretized_variables_.back().unresolved = edges.unresolved.empty() ? 0 : 1;
-  const Quadrature usual{grid.values(grid.nodes(Resolution{}.fineness).positions)};
-  if (!sees_cells(usual, edges.fixed)) grid.add_edges(edges.fixed);
+  if (!sees_cells(grid, edges.fixed)) grid.add_edges(edges.fixed);
 }
 
 bool Experiment::is_constant_in_block(Mask variables) const {
@@ -119,6 +122,7 @@ void Experiment::make_output_grids(const Resolver& resolver) {
     try {
       if (!joint_.sums && !is_constant_in_block(law.parents())) law = normalize(law, region());
       grid.emplace(law, region(), law.variable.uses(tilted) ? kWholeTail : kNegligibleTail, output.guide);
+      if (!law.normalized) grid->rescale(overflow_guard(law, *grid, region()));
       if (!law.discrete) {
         discretized_variables_.push_back({output.name, grid->kind() == OutputGrid::kCells});
         resolve_parent(output, *grid, resolver);

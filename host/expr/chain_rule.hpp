@@ -23,6 +23,13 @@ Scalar digamma(const Scalar& x) {
   return log(far) - 0.5 / far - series - passed;
 }
 
+/// 1 - tanh^2, which keeps its digits in the tails.
+template <class Scalar>
+Scalar tanh_slope(const Scalar& x) {
+  const Scalar sech = 2 / (exp(x) + exp(-x));
+  return sech * sech;
+}
+
 /// The slope of a step function that takes these values, as its argument moves at this rate. At a point it is
 /// flat. Over an interval that holds a jump, no slope can be ruled out.
 template <class Scalar>
@@ -64,7 +71,7 @@ Scalar chain_rule(Op op, const Scalar& result, const Scalar& a, const Scalar& b,
     case Op::kSin: return da * cos(a);
     case Op::kCos: return -da * sin(a);
     case Op::kAtan: return da / (1 + a * a);
-    case Op::kTanh: return da * (1 - result * result);
+    case Op::kTanh: return da * tanh_slope(a);
   }  // clang-format on
   __builtin_unreachable();
 }

@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "host/expr/chain_rule.hpp"
+#include "host/expr/saturation.hpp"
 
 namespace pirp::expr {
 namespace {
@@ -16,14 +17,34 @@ class Differentiator {
     if (!e.uses(variable_) || is_step(e)) return zero_;
     if (e.operands().empty()) return 1;
     if (const auto found = known_.find(e.hash()); found != known_.end()) return found->second;
-    std::array<Expr, 3> slopes{zero_, zero_, zero_};
-    for (int i = 0; i < std::ssize(e.operands()); ++i) slopes[i] = slope_of(e[i]);
-    const Expr& second = e.operands().size() > 1 ? e[1] : zero_;
-    const Expr slope = chain_rule(e.op(), e, e[0], second, slopes[0], slopes[1], slopes[2]);
-    return known_.emplace(e.hash(), slope).first->second;
+    const std::optional<Expr> of_quotient = e.is(Op::kDivide) ? saturating_slope(e) : std::nullopt;
+    return known_.emplace(e.hash(), of_quotient ? *of_quotient : chained_slope(e)).first->second;
   }
 
  private:
+  Expr chained_slope(const Expr& e) {
+    std::array<Expr, 3> slopes{zero_, zero_, zero_};
+    for (int i = 0; i < std::ssize(e.operands()); ++i) slopes[i] = slope_of(e[i]);
+    const Expr& second = e.operands().size() > 1 ? e[1] : zero_;
+    return chain_rule(e.op(), e, e[0], second, slopes[0], slopes[1], slopes[2]);
+  }
+
+  /// Where a quotient levels off, the quotient rule would cancel, or overflow.
+  std::optional<Expr> saturating_slope(const Expr& e) {
+    const Expr& total = e[1];
+    for (int side = 0; total.is(Op::kAdd) && side < 2; ++side) {
+      const Expr &power = total[side], &offset = total[1 - side];
+      if (!power.is(Op::kExp) || offset.uses(variable_) || e[0].uses(variable_)) continue;
+      return -times(e, slope_of(power[0]) / (1 + offset * exp(-power[0])));
+    }
+    const std::optional<Saturation> form = as_saturation(e);
+    if (!form || form->shared.is_constant()) return {};
+    const Expr share = form->shared / total;
+    return slope_of(form->rest) * share +
+           form->rest * (slope_of(form->shared) * (form->other / total) - share * slope_of(form->other)) /
+               total;
+  }
+
   /// What lies under a step need not be differentiated at all.
   static bool is_step(const Expr& e) {
     return e.is(Op::kLess) || e.is(Op::kLessEqual) || e.is(Op::kEqual) || e.is(Op::kFloor);

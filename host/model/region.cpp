@@ -25,20 +25,8 @@ Extent Extent::of(std::span<const double> values, bool exhaustive) {
   return extent;
 }
 
-void Extent::follow(const std::vector<double>& edges) {
-  if (!values.empty() || edges.size() <= 2) return;
-  knots = edges;
-  const auto count = static_cast<double>(edges.size());
-  for (int i = 0; i <= count; ++i) knots.push_back(std::lerp(low, high, i / count));
-  std::ranges::sort(knots);
-}
-
 double Extent::at(double fraction) const {
-  if (!knots.empty()) {
-    const double place = fraction * static_cast<double>(knots.size() - 1);
-    const std::size_t below = std::min(static_cast<std::size_t>(place), knots.size() - 2);
-    return std::lerp(knots[below], knots[below + 1], place - static_cast<double>(below));
-  }
+  if (even) return even->to_axis(fraction);
   if (values.empty()) return std::lerp(low, high, fraction);
   return values[std::lround(fraction * static_cast<double>(values.size() - 1))];
 }

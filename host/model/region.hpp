@@ -6,6 +6,7 @@
 
 #include "host/model/variables.hpp"
 #include "host/numerics/domain.hpp"
+#include "host/numerics/even_coordinates.hpp"
 #include "host/numerics/product_grid.hpp"
 
 namespace pirp::model {
@@ -17,12 +18,11 @@ struct Extent {
   std::vector<double> values;  ///< Ascending samples. Empty: spread evenly from low to high.
   bool exhaustive = false;     ///< The variable takes no other value.
 
-  std::vector<double> knots;  ///< Without values: half of a spread is even, and half is even among these.
+  /// Without values, a spread follows this, and so is dense where the model has features.
+  std::optional<numerics::EvenCoordinate> even;
 
   /// Keeps an even selection, if there are very many values.
   static Extent of(std::span<const double> values, bool exhaustive);
-  /// Makes a spread over a range dense where these ascending edges are.
-  void follow(const std::vector<double>& edges);
   /// The value at a fraction of the way through.
   [[nodiscard]] double at(double fraction) const;
 };

@@ -3,6 +3,7 @@
 // order a, the two differ by a log 10 however small t is, and the limit is infinite.
 #include "host/numerics/boundary_limit.hpp"
 
+#include "host/numerics/even_coordinates.hpp"
 #include "host/numerics/geometry.hpp"
 #include "host/numerics/vectors.hpp"
 
@@ -23,8 +24,9 @@ constexpr double kUnboundedRise = 0.05;
 bool is_interior(const Domain& domain, const Point& point) {
   for (std::size_t k = 0; k < point.size(); ++k) {
     const Axis& axis = domain.axes[k];
-    const double margin = kAtEnd * axis.width();
-    if (axis.is_free() && (point[k] < axis.low + margin || point[k] > axis.high - margin)) return false;
+    const double clearance = std::min(point[k] - axis.low, axis.high - point[k]);
+    if (!axis.is_free() || clearance >= kAtEnd * axis.width()) continue;
+    if (clearance < kAtEnd * std::min(axis.width(), EvenCoordinate(axis).local_width(point[k]))) return false;
   }
   return std::ranges::all_of(domain.cuts, [&](const PointFunction& cut) { return cut(point) <= 0; });
 }
@@ -36,9 +38,12 @@ double value_or_boundary_limit(const Domain& domain, const ScalarField& function
   if (!std::isnan(direct) && is_interior(domain, point)) return direct;
 
   // The slopes are irrational, so that the ray does not run along a diagonal on which a law degenerates.
-  Point inner = point;
-  for (const int k : domain.free_axes()) inner[k] += kRayLength * domain.axes[k].width() / std::sqrt(k + 2);
-  if (!project_inside(domain, inner, kRayLength)) return direct;
+  const EvenDomain even(domain);
+  Point inner = even.from_given(point);
+  for (const int k : domain.free_axes())
+    inner[k] += kRayLength * even.domain().axes[k].width() / std::sqrt(k + 2);
+  if (!project_inside(even.domain(), inner, kRayLength)) return direct;
+  inner = even.to_given(inner);
   const auto along_ray = [&](double share) { return function(interpolate(point, inner, share)); };
 
   if (std::abs(direct - along_ray(kBesideBorder)) < kContinuous) return direct;

@@ -6,6 +6,22 @@
 
 namespace pirp {
 
+std::pair<double, double> Axis::smooth_stretch(double x) const {
+  std::size_t next = std::ranges::lower_bound(breaks, x) - breaks.begin();
+  next += next % 2;
+  return {next == 0 ? low : breaks[next - 1], next == breaks.size() ? high : breaks[next]};
+}
+
+double Axis::smooth_length(double x) const {
+  if (edges.size() <= 2) return width();
+  const std::size_t cell = std::upper_bound(edges.begin() + 1, edges.end() - 1, x) - edges.begin() - 1;
+  double longest = 0;
+  for (std::size_t i = std::max<std::size_t>(cell, 1); i <= std::min(cell + 2, edges.size() - 1); ++i) {
+    longest = std::max(longest, edges[i] - edges[i - 1]);
+  }
+  return longest;
+}
+
 bool Domain::is_grid() const {
   return std::none_of(axes.begin(), axes.end(), [](const Axis& axis) { return axis.values.empty(); });
 }

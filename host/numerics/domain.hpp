@@ -24,12 +24,18 @@ struct Axis {
   std::vector<double> values;  ///< Ascending. Empty: the whole range.
   /// The edges of a partition, ascending. Between two of them, a few points show all that the model does.
   std::vector<double> edges;
+  /// Those on either side of each jump or kink, in pairs. To a local search they are borders.
+  std::vector<double> breaks;
 
   static Axis pinned(double value) { return {value, value}; }
 
   [[nodiscard]] double width() const { return high - low; }
   /// A point can move along it: it is neither pinned to one value nor listed.
   [[nodiscard]] bool is_free() const { return values.empty() && low < high; }
+  /// The ends of the stretch around x that has no break.
+  [[nodiscard]] std::pair<double, double> smooth_stretch(double x) const;
+  /// The length over which the model is smooth near x: that of the longest cell there.
+  [[nodiscard]] double smooth_length(double x) const;
 };
 
 /// A product of axes, cut to where no function in `cuts` is positive.

@@ -85,7 +85,8 @@ Face face_of(const Domain& domain, const Point& point) {
   Face face;
   for (std::size_t j = 0; j < point.size(); ++j) {
     const Axis& axis = domain.axes[j];
-    if (!axis.is_free() || point[j] == axis.low || point[j] == axis.high) face.axes |= 1ULL << j;
+    const auto [low, high] = axis.smooth_stretch(point[j]);
+    if (!axis.is_free() || point[j] == low || point[j] == high) face.axes |= 1ULL << j;
   }
   for (std::size_t c = 0; c < domain.cuts.size(); ++c) {
     if (domain.cuts[c](point) > -Domain::kCutSlack) face.cuts |= 1ULL << c;

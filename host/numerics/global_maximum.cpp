@@ -1,8 +1,9 @@
-// Distances, steps and margins are in shares of each axis's width.
+// Distances, steps and margins are in shares of each axis's width, in even coordinates.
 #include "host/numerics/global_maximum.hpp"
 
 #include <array>
 
+#include "host/numerics/even_coordinates.hpp"
 #include "host/numerics/geometry.hpp"
 #include "host/numerics/pattern_search.hpp"
 #include "host/numerics/qr.hpp"
@@ -139,10 +140,8 @@ GlobalMaximum best_from(Starts starts, const LocalSearch& search, double step, c
   return best;
 }
 
-}  // namespace
-
-GlobalMaximum global_maximum(const Domain& domain, const ScalarField& function, Index grid_size,
-                             const RunContext& context) {
+GlobalMaximum search_evenly(const Domain& domain, const ScalarField& function, Index grid_size,
+                            const RunContext& context) {
   const LocalSearch search(domain, function, context);
   const SearchGrid grid(domain, grid_size, kGridMargin);
   std::vector<double> values;
@@ -163,6 +162,17 @@ GlobalMaximum global_maximum(const Domain& domain, const ScalarField& function, 
   const double step = 0.25 / static_cast<double>(finest);
   const PointValue best_off_grid = std::ranges::max(off_grid, {}, &PointValue::value);
   return best_from(starts_on(grid, values, dimension, best_off_grid), search, step, domain);
+}
+
+}  // namespace
+
+GlobalMaximum global_maximum(const Domain& domain, const ScalarField& function, Index grid_size,
+                             const RunContext& context) {
+  const EvenDomain even(domain);
+  const ScalarField at_even = [&](const Point& point) { return function(even.to_given(point)); };
+  GlobalMaximum best = search_evenly(even.domain(), at_even, grid_size, context);
+  for (Point& point : best.points) point = even.to_given(point);
+  return best;
 }
 
 }  // namespace pirp::numerics

@@ -9,10 +9,20 @@ namespace {
 
 /// A range whose ends are further apart than this factor spans decades.
 constexpr double kWideRatio = 16;
+/// In more dimensions, a cell for every combination of decades would be too many.
+constexpr int kMostAxesByDecades = 3;
 /// Near 0 the doubles go on for a thousand halvings. This share of an axis is beyond any model's scales.
 constexpr double kSmallestShare = 1e-40;
 /// Enough tests for several descents to the last bit. More would mean that the enclosure is merely too wide.
 constexpr int kMostBreakTests = 600;
+
+/// Exact halves would land on round numbers, where a formula such as sin(x) / x is undefined.
+constexpr double kOffCentre = 0.4967132;
+
+bool spans_decades(const Interval& range) {
+  const auto [near, far] = std::minmax({std::abs(range.low), std::abs(range.high)});
+  return (range.low > 0 || range.high < 0) && far > kWideRatio * near;
+}
 
 class Partitioner {
  public:
@@ -39,8 +49,11 @@ class Partitioner {
     const Interval& range = cell[axis];
     const std::vector<double>& listed = axes_[axis].values;
     const std::optional<double> middle = halfway(range, axes_[axis]);
-    const CellTest::Need need = middle ? test_.need_along(cell, axis) : CellTest::Need::kNothing;
-    if (!middle || need == CellTest::Need::kNothing) return {};
+    if (!middle) return {};
+    // Even a plain power of the variable has a scale of its own in each decade.
+    const bool is_wide = listed.empty() && spans_decades(range) && std::ssize(axes_) <= kMostAxesByDecades;
+    const CellTest::Need need = is_wide ? CellTest::Need::kHalving : test_.need_along(cell, axis);
+    if (need == CellTest::Need::kNothing) return {};
     if (!listed.empty()) {
       const auto above = std::ranges::upper_bound(listed, *middle);
       return {{range.low, above[-1]}, {*above, range.high}};
@@ -75,16 +88,25 @@ class Partitioner {
 std::optional<double> halfway(const Interval& range, const Axis& axis) {
   const double low = range.low, high = range.high;
   if (high - low <= kSmallestShare * axis.width()) return {};
-  const auto [near, far] = std::minmax({std::abs(low), std::abs(high)});
-  const bool spans_decades = (low > 0 || high < 0) && far > kWideRatio * near;
-  const double middle =
-      spans_decades ? std::copysign(std::sqrt(near) * std::sqrt(far), low) : std::midpoint(low, high);
+  double middle = spans_decades(range)
+                      ? std::copysign(std::sqrt(std::abs(low)) * std::sqrt(std::abs(high)), low)
+                      : std::lerp(low, high, kOffCentre);
+  if (middle <= low || middle >= high) middle = std::midpoint(low, high);
   if (!axis.values.empty()) return middle < high ? middle : low;
   return low < middle && middle < high ? std::optional(middle) : std::nullopt;
 }
 
 bool is_break(double from, double to, const Axis& axis) {
   return axis.values.empty() && !halfway({from, to}, axis);
+}
+
+void set_edges(Axis& axis, std::vector<double> edges) {
+  axis.breaks.clear();
+  for (std::size_t i = 1; i < edges.size(); ++i) {
+    if (is_break(edges[i - 1], edges[i], axis))
+      axis.breaks.insert(axis.breaks.end(), {edges[i - 1], edges[i]});
+  }
+  axis.edges = std::move(edges);
 }
 
 std::vector<double> Partition::edges(int axis) const {

@@ -40,6 +40,9 @@ Partition adaptive_partition(std::span<const Axis> axes, const CellTest& test, I
 /// Where a range within an axis is halved. Nowhere, if it holds no further value that could matter.
 std::optional<double> halfway(const Interval& range, const Axis& axis);
 
+/// Sets an axis's edges, and the breaks among them.
+void set_edges(Axis& axis, std::vector<double> edges);
+
 /// Whether two neighbouring edges of a partition enclose a jump or a kink.
 bool is_break(double from, double to, const Axis& axis);
 

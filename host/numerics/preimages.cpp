@@ -28,14 +28,17 @@ constexpr int kMostStarts = 32;
 
 /// Two solutions are one if they are this close, or if the residual between them is this small.
 constexpr double kSameSolution = 1e-5, kLevelResidual = 1e-7;
+constexpr double kOffCentre = 0.43, kSameComponent = 1e-4;
 /// A collision is reported only between points that print differently.
 constexpr double kCollisionDistance = 1e-4;
 
 }  // namespace
 
-PreimageSearch::PreimageSearch(Domain domain, VectorField map, const RunContext& context)
-    : domain_(std::move(domain)),
-      map_(std::move(map)),
+PreimageSearch::PreimageSearch(const Domain& domain, VectorField map, const RunContext& context)
+    : even_(domain),
+      domain_(even_.domain()),
+      map_(
+          [even = even_, given = std::move(map)](const Point& point) { return given(even.to_given(point)); }),
       context_(context),
       axes_(domain_.free_axes()),
       grid_(domain_, kGridPoints * std::ssize(axes_) * std::ssize(axes_), kImageMargin) {
@@ -118,12 +121,29 @@ bool PreimageSearch::are_separate(const Point& a, const Point& b, const std::vec
   }
   // Where the map merely levels off, it has the same value in between too. By symmetry it may have that
   // value exactly half way in any case.
-  constexpr double kOffCentre = 0.43;
   return scaled_distance(domain_, a, b) > kSameSolution &&
          !(euclidean_distance(image_of(interpolate(a, b, kOffCentre)), target) < kLevelResidual);
 }
 
+/// A component that spans many decades has a tiny residual throughout the lower ones. So each must also agree
+/// beside its own size, or beside how far it strays between the points.
+bool PreimageSearch::have_one_image(const Point& a, const Point& b) const {
+  const std::vector<double> first = image_of(a), second = image_of(b),
+                            between = image_of(interpolate(a, b, kOffCentre));
+  for (std::size_t k = 0; k < first.size(); ++k) {
+    const double size = std::fmax(std::abs(first[k]), std::abs(between[k] - first[k]));
+    if (std::abs(first[k] - second[k]) > kSameComponent * size) return false;
+  }
+  return true;
+}
+
 std::vector<Point> PreimageSearch::others_like(const Point& point) const {
+  std::vector<Point> found = other_preimages(even_.from_given(point));
+  for (Point& other : found) other = even_.to_given(other);
+  return found;
+}
+
+std::vector<Point> PreimageSearch::other_preimages(const Point& point) const {
   const std::vector<double> target = image_of(point);
   std::vector<double> residuals;
   for (const auto& image : images_)
@@ -140,7 +160,7 @@ std::vector<Point> PreimageSearch::others_like(const Point& point) const {
     if (!has_lists && !std::ranges::all_of(grid_.neighbours(i), is_lowest)) continue;
     ++starts;
     const std::optional<Point> solution = gauss_newton(grid_.points[i], target);
-    if (!solution) continue;
+    if (!solution || !have_one_image(point, *solution)) continue;
     const Point& other = *solution;
     if (std::ranges::all_of(found, [&](const Point& known) { return are_separate(known, other, target); }))
       found.push_back(other);
@@ -152,16 +172,16 @@ std::vector<Point> PreimageSearch::others_like(const Point& point) const {
 std::optional<std::pair<Point, Point>> PreimageSearch::find_collision(int axes) const {
   // The smaller side of a fold reaches the border of the domain, so points near the borders are among these.
   // Their margin is not that of the images' grid, so that they are no points of it.
-  constexpr int kGenericProbes = 5, kProbesPerAxis = 8, kMostProbes = 64;
+  constexpr int kGenericProbes = 5, kProbesPerAxis = 8, kMostProbes = 256;
   std::vector<Point> probes = generic_points(domain_, kGenericProbes);
   const SearchGrid coarse(domain_, kProbesPerAxis * std::ssize(axes_), 3 * kImageMargin);
   probes.insert(probes.end(), coarse.points.begin(), coarse.points.end());
 
   for (std::size_t i = 0; i < probes.size(); i += 1 + probes.size() / kMostProbes) {
     if (probes[i].empty()) continue;
-    for (const Point& other : others_like(probes[i])) {
+    for (const Point& other : other_preimages(probes[i])) {
       if (scaled_distance(domain_, std::span(other).first(axes), probes[i]) > kCollisionDistance)
-        return std::pair(probes[i], other);
+        return std::pair(even_.to_given(probes[i]), even_.to_given(other));
     }
   }
   return std::nullopt;

@@ -1,9 +1,9 @@
 #include "host/numerics/sample_points.hpp"
 
 #include <algorithm>
-#include <numbers>
 #include <random>
 
+#include "host/numerics/even_coordinates.hpp"
 #include "host/numerics/geometry.hpp"
 #include "host/numerics/not_computable.hpp"
 #include "host/numerics/partition.hpp"
@@ -30,12 +30,8 @@ Point random_point(const Domain& domain, std::mt19937& random) {
   return point;
 }
 
-/// Up to this many cells along an axis, evenly spread points fall into each.
-constexpr std::size_t kFewCells = 4;
 /// Enough for some to fall on the steep part of any one feature.
-constexpr int kProbesInFeatures = 12;
-
-bool has_features(const Axis& axis) { return axis.is_free() && axis.edges.size() > kFewCells + 1; }
+constexpr int kProbesInFeatures = 16;
 
 /// `count` even steps, and two points in each cell between the edges.
 std::vector<double> search_places(const Axis& axis, Index count, double margin) {
@@ -47,7 +43,7 @@ std::vector<double> search_places(const Axis& axis, Index count, double margin) 
     places[i] = std::lerp(axis.low, axis.high, share);
   }
   const double step = axis.width() / static_cast<double>(count - 1);
-  for (std::size_t i = 1; i < axis.edges.size(); ++i) {
+  for (std::size_t i = 1; has_features(axis) && i < axis.edges.size(); ++i) {
     const double from = axis.edges[i - 1], to = axis.edges[i];
     if (to - from > 2 * step || is_break(from, to, axis)) continue;
     places.insert(places.end(), {std::lerp(from, to, 0.25), std::lerp(from, to, 0.75)});
@@ -60,21 +56,9 @@ std::vector<double> search_places(const Axis& axis, Index count, double margin) 
 
 void add_probes_in_features(const Domain& domain, std::vector<Point>& points) {
   if (std::ranges::none_of(domain.axes, has_features)) return;
-  std::mt19937 random(1);
-  for (int i = 0; i < kProbesInFeatures; ++i) {
-    Point point = random_point(domain, random);
-    for (std::size_t k = 0; k < point.size(); ++k) {
-      const Axis& axis = domain.axes[k];
-      if (!has_features(axis)) continue;
-      // Each axis visits its strata in an order of its own.
-      const std::size_t stratum = (i * (4 * k + 1)) % kProbesInFeatures;
-      const std::size_t cell =
-          (2 * stratum + 1) * (axis.edges.size() - 1) / (std::size_t{2} * kProbesInFeatures);
-      if (is_break(axis.edges[cell], axis.edges[cell + 1], axis)) continue;
-      point[k] = std::lerp(axis.edges[cell], axis.edges[cell + 1], std::numbers::inv_pi);
-    }
-    if (domain.contains(point)) points.push_back(point);
-  }
+  const EvenDomain even(domain);
+  for (const Point& point : generic_points(even.domain(), kProbesInFeatures))
+    points.push_back(even.to_given(point));
 }
 
 std::vector<Point> generic_points(const Domain& domain, int count) {

@@ -5,6 +5,8 @@
 #include <map>
 #include <tuple>
 
+#include "host/numerics/even_coordinates.hpp"
+#include "host/numerics/partition.hpp"
 #include "host/numerics/polytope.hpp"
 #include "host/numerics/product_grid.hpp"
 #include "pirp/error.hpp"
@@ -18,28 +20,66 @@ using Knots = std::vector<std::vector<double>>;  // Logits, for each axis.
 constexpr double kWantedError = 1e-5, kLargestError = 0.05;
 /// The table is written into source code, which a sampler must compile.
 constexpr std::size_t kMostParameters = 4;
-constexpr Index kMostValues = 20'000, kMostKnots = 1500;
-constexpr int kMostHalvings = 14;
+constexpr Index kMostValues = 20'000, kMostKnots = 4000;
+constexpr int kMostHalvings = 40;
 /// A round halves only intervals with at least this share of the largest error, to spend the knots there.
 constexpr double kShareOfLargestError = 1.0 / 50;
-/// The error of an interval with less mass than this counts for less, in proportion.
-constexpr double kLightInterval = 1e-3;
+/// In several dimensions knots are scarce, so an interval with less mass than this gets them later, in
+/// proportion, down to the second share.
+constexpr double kLightInterval = 1e-3, kLeastUrgency = 1e-2;
+/// An interval is tested at these shares. An error that is odd about the middle would pass there.
+constexpr double kTestShares[] = {0.21, 0.5, 0.79};
 
-/// The knots reach logits of this size, 1e-7 from a border. In a corner of a cut domain the distances to the
-/// borders multiply, and must stay well above rounding, so there the axes share the second figure.
+/// The knots reach this much further, in the logit, than the model's own scale at a border: to 1e-7 of it. In
+/// a corner of a cut domain the distances to the borders multiply, and must stay well above rounding, so
+/// there the axes share the second figure.
 constexpr double kReach = 16, kReachInCorner = 22;
+/// Nearer to an end than this share of its size, a distance has too few digits.
+constexpr double kLeastClearance = 1e-10;
+/// Beyond the knots the density is a power of the distance. A slope this close to a multiple of 1/12 is that
+/// one, and the rest is the last trace of the bulk, which must not be continued.
+constexpr double kPowerSteps = 12, kSamePower = 1e-4;
 /// The first knots, as shares of the reach. They are uneven, lest a symmetric density look straight.
 constexpr double kFirstKnots[] = {-1.0, -0.85, -0.5, -0.25, -0.11, 0.013, 0.12, 0.25, 0.5, 0.85, 1.0};
+/// Knots that nearly coincide would take their slope from rounding.
+constexpr double kLeastGap = 1e-9;
 /// Beyond the logit of any double.
 constexpr double kFarLogit = 1000;
 
-/// The spline of spline.stan and pymc_prior.py, halfway between the middle two of four knots. It is Hermite's
-/// cubic, with each slope from the parabola through three knots.
-double spline_midway(const std::array<double, 4>& z, const std::array<double, 4>& y) {
+/// The spline of spline.stan and pymc_prior.py, at the share t between the middle two of four knots. It is
+/// Hermite's cubic, with each slope from the parabola through three knots.
+double spline_at(const std::array<double, 4>& z, const std::array<double, 4>& y, double t) {
   const double a = z[1] - z[0], h = z[2] - z[1], b = z[3] - z[2], within = (y[2] - y[1]) / h;
   const double left = a > 0 ? (h * (y[1] - y[0]) / a + a * within) / (a + h) : within;
   const double right = b > 0 ? (b * within + h * (y[3] - y[2]) / b) / (h + b) : within;
-  return (y[1] + y[2]) / 2 + h * (left - right) / 8;
+  return std::lerp(y[1], y[2], t) + h * t * (1 - t) * ((left - within) * (1 - t) - (right - within) * t);
+}
+
+std::vector<double> uneven_knots(double reach) {
+  std::vector<double> knots;
+  for (const double share : kFirstKnots) knots.push_back(share * reach);
+  return knots;
+}
+
+/// For an axis with fixed ends: they go through each of its cells, and on towards the ends.
+std::vector<double> first_knots(const Axis& axis) {
+  const EvenCoordinate even(axis);
+  const auto logit = [&](double x) { return std::log((x - axis.low) / (axis.high - x)); };
+  std::vector<double> knots = uneven_knots(kReach);
+  for (std::size_t i = 1; has_features(axis) && i + 1 < axis.edges.size(); ++i) {
+    if (!is_break(axis.edges[i - 1], axis.edges[i], axis)) knots.push_back(logit(axis.edges[i]));
+  }
+  for (const auto& [end, side] : {std::pair{axis.low, -1}, std::pair{axis.high, 1}}) {
+    const double scale = std::min(axis.width(), even.local_width(end));
+    const double clearance = std::max(scale * std::exp(-kReach), kLeastClearance * std::abs(end));
+    const double reach = std::max(1.0, std::log(axis.width() / clearance));
+    std::erase_if(knots, [&, side = side](double z) { return !(side * z < reach - 1); });
+    knots.insert(knots.end(), {side * (reach - 0.5), side * reach});
+  }
+  std::ranges::sort(knots);
+  knots.erase(std::unique(knots.begin(), knots.end(), [](double a, double b) { return b - a < kLeastGap; }),
+              knots.end());
+  return knots;
 }
 
 ProductGrid grid_of(const Knots& knots) {
@@ -58,12 +98,8 @@ Index matching_point(const ProductGrid& from, Index point, const ProductGrid& to
 
 class SplineFit {
  public:
-  SplineFit(std::vector<SplineTable::Axis> axes, const DensityAt& density, double reach)
-      : axes_(std::move(axes)), density_(density), knots_(axes_.size()) {
-    for (std::vector<double>& knots : knots_) {
-      for (const double share : kFirstKnots) knots.push_back(share * reach);
-    }
-  }
+  SplineFit(std::vector<SplineTable::Axis> axes, const DensityAt& density, Knots knots)
+      : axes_(std::move(axes)), density_(density), knots_(std::move(knots)) {}
 
   SplineTable run(const RunContext& context) {
     std::vector<Midpoint> midpoints = test_midpoints();
@@ -71,8 +107,9 @@ class SplineFit {
       context.throw_if_stopped();
       midpoints = test_midpoints();
     }
-    const double error = midpoints[0].error;
-    if (!(error <= kLargestError)) throw InputError("the density is too rough for a smooth table");
+    const double error = std::ranges::max(midpoints, {}, &Midpoint::error).error;
+    if (!(midpoints[0].urgency <= kLargestError))
+      throw InputError("the density is too rough for a smooth table");
 
     std::vector<double> values = tabulate(knots_).log_densities;
     for (int d = 0; d < std::ssize(axes_); ++d) {
@@ -88,9 +125,10 @@ class SplineFit {
     std::vector<double> log_masses;  ///< The same, for the density of the logits.
   };
 
-  /// The middle of an interval between knots, with the largest error over the other axes' knots.
+  /// The middle of an interval between knots, with the largest error within it and over the other axes'
+  /// knots.
   struct Midpoint {
-    double error;
+    double urgency, error;
     int axis;
     double logit;
   };
@@ -103,9 +141,11 @@ class SplineFit {
       double low = -kInfinity, high = kInfinity;
       for (const auto& line : axes_[d].lower) low = std::max(low, value_of(line, point));
       for (const auto& line : axes_[d].upper) high = std::min(high, value_of(line, point));
-      const double share = 1 / (1 + std::exp(-logits[d][grid.position(i, d)]));
-      point.push_back(std::lerp(low, high, share));
-      log_jacobian += std::log((high - low) * share * (1 - share));
+      const double logit = logits[d][grid.position(i, d)], share = 1 / (1 + std::exp(std::abs(logit)));
+      // From the nearer end, so that the distance to it keeps its digits.
+      const double depth = (high - low) * share;
+      point.push_back(logit < 0 ? low + depth : high - depth);
+      log_jacobian += std::log(depth * (1 - share));
     }
     return {point, log_jacobian};
   }
@@ -143,13 +183,13 @@ class SplineFit {
     between[axis].clear();
     std::vector<Midpoint> midpoints;
     for (std::size_t i = 0; i + 1 < z.size(); ++i) {
-      between[axis].push_back((z[i] + z[i + 1]) / 2);
-      midpoints.push_back({0, axis, between[axis].back()});
+      for (const double share : kTestShares) between[axis].push_back(std::lerp(z[i], z[i + 1], share));
+      midpoints.push_back({0, 0, axis, std::lerp(z[i], z[i + 1], 0.5)});
     }
     const Tabulation truth = tabulate(between);
     const ProductGrid knot_grid = grid_of(knots_), test_grid = grid_of(between);
     for (Index point = 0; point < test_grid.size(); ++point) {
-      const Index interval = test_grid.position(point, axis);
+      const auto [interval, test] = std::div(test_grid.position(point, axis), std::ssize(kTestShares));
       const Index line = matching_point(test_grid, point, knot_grid, axis, 0);
       std::array<double, 4> near{}, heights{};
       for (Index k = 0; k < 4; ++k) {
@@ -158,9 +198,11 @@ class SplineFit {
         heights[k] = values[line + knot * knot_grid.stride(axis)];
       }
       const double mass = (near[2] - near[1]) * std::exp(truth.log_masses[point]);
-      const double miss = std::abs(spline_midway(near, heights) - truth.log_densities[point]);
-      double& error = midpoints[interval].error;
-      error = std::max(error, std::min(1.0, mass / kLightInterval) * miss);
+      const double miss = std::abs(spline_at(near, heights, kTestShares[test]) - truth.log_densities[point]);
+      const double weight = knots_.size() == 1 ? 1 : std::clamp(mass / kLightInterval, kLeastUrgency, 1.0);
+      Midpoint& midpoint = midpoints[interval];
+      midpoint.urgency = std::max(midpoint.urgency, weight * miss);
+      midpoint.error = std::max(midpoint.error, miss);
     }
     return midpoints;
   }
@@ -172,39 +214,46 @@ class SplineFit {
     for (int axis = 0; axis < std::ssize(knots_); ++axis)
       std::ranges::copy(test_midpoints_along(axis, values), std::back_inserter(all));
     std::ranges::sort(all, std::greater(),
-                      [](const Midpoint& m) { return std::tuple(m.error, m.axis, m.logit); });
+                      [](const Midpoint& m) { return std::tuple(m.urgency, m.axis, m.logit); });
     return all;
   }
 
   /// Makes knots of the worst midpoints, while there is room. False if none is needed, or none fits.
   bool add_knots(const std::vector<Midpoint>& midpoints) {
-    const double least_error = std::max(kWantedError, kShareOfLargestError * midpoints[0].error);
+    const double least_error = std::max(kWantedError, kShareOfLargestError * midpoints[0].urgency);
     bool added = false;
-    for (const auto& [error, axis, logit] : midpoints) {
+    for (const auto& [urgency, error, axis, logit] : midpoints) {
       std::vector<double>& z = knots_[axis];
       const Index count = std::ssize(z), values = grid_of(knots_).size() / count * (count + 1);
-      if (error < least_error || values > kMostValues || count >= kMostKnots) break;
-      z.insert(std::ranges::upper_bound(z, logit), logit);
+      if (urgency < least_error || values > kMostValues || count >= kMostKnots) break;
+      const auto above = std::ranges::upper_bound(z, logit);
+      if (above == z.end() || *above - logit < kLeastGap) continue;
+      z.insert(above, logit);
       added = true;
     }
     return added;
   }
 
-  /// Continues the table in straight lines, to two far knots at each end of one axis.
+  /// Continues the table in straight lines, at each end of one axis: to a near knot, which sets the slope,
+  /// and to two far ones.
   std::vector<double> add_outer_knots(const std::vector<double>& values, int axis) {
     const ProductGrid inner = grid_of(knots_);
     const std::vector<double> z = knots_[axis];
     std::vector<double>& longer = knots_[axis];
-    longer.insert(longer.begin(), {-2 * kFarLogit, -kFarLogit});
-    longer.insert(longer.end(), {kFarLogit, 2 * kFarLogit});
+    longer.insert(longer.begin(), {-2 * kFarLogit, -kFarLogit, z.front() - 1});
+    longer.insert(longer.end(), {z.back() + 1, kFarLogit, 2 * kFarLogit});
 
     const ProductGrid outer = grid_of(knots_);
     std::vector<double> extended(outer.size());
     for (Index point = 0; point < outer.size(); ++point) {
-      const Index knot = outer.position(point, axis), i = std::clamp<Index>(knot - 2, 0, std::ssize(z) - 2);
-      const Index from = matching_point(outer, point, inner, axis, i);
-      const double share = (longer[knot] - z[i]) / (z[i + 1] - z[i]);
-      extended[point] = std::lerp(values[from], values[from + inner.stride(axis)], share);
+      const Index knot = outer.position(point, axis),
+                  nearest = std::clamp<Index>(knot - 3, 0, std::ssize(z) - 1);
+      const Index i = std::min(nearest, std::ssize(z) - 2),
+                  from = matching_point(outer, point, inner, axis, i);
+      const double slope = (values[from + inner.stride(axis)] - values[from]) / (z[i + 1] - z[i]);
+      const double power = std::round(kPowerSteps * slope) / kPowerSteps;
+      extended[point] = values[from + (nearest - i) * inner.stride(axis)] +
+                        (std::abs(slope - power) < kSamePower ? power : slope) * (longer[knot] - z[nearest]);
     }
     return extended;
   }
@@ -223,8 +272,14 @@ SplineTable fit_spline(const std::vector<std::string>& names, const Domain& doma
     throw InputError("a table of the density takes at most four parameters");
   std::vector<SplineTable::Axis> axes = nested_bounds(domain);
   for (std::size_t d = 0; d < names.size(); ++d) axes[d].name = names[d];
-  const double reach = domain.cuts.empty() ? kReach : kReachInCorner / static_cast<double>(names.size());
-  return SplineFit(std::move(axes), density, reach).run(context);
+  Knots knots;
+  for (const Axis& axis : domain.axes) {
+    knots.push_back(domain.cuts.empty() ? first_knots(axis)
+                                        : uneven_knots(kReachInCorner / static_cast<double>(names.size())));
+  }
+  if (grid_of(knots).size() > kMostValues)
+    throw InputError("the density has more features than a table can hold");
+  return SplineFit(std::move(axes), density, std::move(knots)).run(context);
 }
 
 }  // namespace pirp::numerics

@@ -19,8 +19,8 @@ namespace {
 constexpr std::array<int, kMostRanges + 1> kFirstHalvings = {0, 6, 4, 3, 2, 2, 1};
 constexpr std::array<double, kMostRanges + 1> kLongestEdge = {0, 0.3, 0.5, 0.7, 0.7, 0.7, 0.7};
 
-/// Halving a range rounds, so its parts may be a little longer than their share.
-constexpr double kLengthSlack = 1.001;
+/// Halves are not exact, so a part may be a little longer than its share.
+constexpr double kLengthSlack = 1.25;
 
 /// The smallest batch of rows, and the first, which shows how long they are.
 constexpr Index kFewRows = 80;
@@ -116,8 +116,9 @@ class MeshRefiner {
       const double longest = std::ldexp(axis(a).width(), -kFirstHalvings[dimensions()]);
       if (cell.high[a] - cell.low.at[a] <= kLengthSlack * longest) continue;
       Cell lower = cell, upper = cell;
-      lower.high[a] = upper.low.at[a] = std::midpoint(cell.low.at[a], cell.high[a]);
-      if (!(cell.low.at[a] < lower.high[a] && lower.high[a] < cell.high[a])) continue;
+      const std::optional<double> middle = halfway({cell.low.at[a], cell.high[a]}, axis(a));
+      if (!middle) continue;
+      lower.high[a] = upper.low.at[a] = *middle;
       add_short_cells(lower, cells);
       return add_short_cells(upper, cells);
     }

@@ -201,7 +201,7 @@ class ExchangeSearch {
     for (std::size_t i = 0; i < scores.size(); ++i) {
       if (beaten[i] || scores[i] + space_.dimensions() * drop[i] < level) continue;
       // An edge is about a quarter of a standard error long.
-      peaks.push_back({mesh_.points[i], {std::clamp(4 * spacing[i], Site::kSmallestScale, 1.0)}});
+      peaks.push_back({mesh_.points[i], {spacing[i] > 0 ? smaller(4 * spacing[i], 1.0) : 1}});
     }
     return peaks;
   }

@@ -22,6 +22,28 @@ Point shifted(Point point, const Point& direction, double length) {
   return point;
 }
 
+/// The longest unit along a direction. A faint feature may be far less than a standard error high, and a
+/// stencil that spanned it would not see its top.
+double longest_unit(const Domain& domain, const Point& at, const Point& direction) {
+  constexpr double kCellsInUnit = 2;
+  double longest = 1;
+  for (std::size_t j = 0; j < at.size(); ++j) {
+    if (direction[j] == 0) continue;
+    longest = smaller(longest, kCellsInUnit * domain.axes[j].smooth_length(at[j]) / std::abs(direction[j]));
+  }
+  return longest;
+}
+
+/// Stops a move at the first break on its way.
+Point short_of_breaks(const Domain& domain, const Point& from, Point to) {
+  for (std::size_t j = 0; j < to.size(); ++j) {
+    if (domain.axes[j].breaks.empty()) continue;
+    const auto [low, high] = domain.axes[j].smooth_stretch(from[j]);
+    to[j] = std::clamp(to[j], low, high);
+  }
+  return to;
+}
+
 /// Along each eigenvector of the Hessian: Newton's step where that is within reach, and otherwise a full step
 /// uphill. Sets everything in the quadratic that follows from its gradient and Hessian.
 void add_newton_step(const Eigen::MatrixXd& hessian, Quadratic& found) {
@@ -59,15 +81,18 @@ Stencils::Stencils(const Space& space, std::span<Site> sites) : space_(space) {
 }
 
 void Stencils::lay_out(Site& site) {
-  Chart chart{site.at, face_of(space_.domain, site.at), {}, {}, points.size(), site.spacing};
+  Chart chart{site.at, face_of(space_.domain, site.at), {}, {}, {}, points.size(), site.spacing};
   const double h = site.spacing;
-  const auto stays_on_face = [&](Point point) {
+  const auto stays_on_face = [&](const Point& planned) {
+    Point point = short_of_breaks(space_.domain, site.at, planned);
     return project(space_.domain, point, chart.face) && face_of(space_.domain, point) == chart.face;
   };
   const std::vector<Point> directions = tangents(space_.domain, site.at, chart.face);
   site.scales.resize(directions.size(), site.scales.empty() ? kFirstScale : site.scales[0]);
   for (std::size_t a = 0; a < directions.size(); ++a) {
     // Twice the spacing must fit, so that the stencil's diagonal points do too.
+    chart.longest.push_back(longest_unit(space_.domain, site.at, directions[a]));
+    site.scales[a] = smaller(site.scales[a], chart.longest[a]);
     double length = site.scales[a] * site.zoom;
     for (int tries = 0; tries < kMostQuarterings; ++tries, length /= 4) {
       if (stays_on_face(shifted(site.at, directions[a], 2 * h * length)) &&
@@ -109,8 +134,8 @@ bool Stencils::rescale(std::span<Site> sites) {
     for (int a = 0; a < freedom(i) && sites[i].zoom == 1; ++a) {
       const double measured =
           std::clamp(standard_errors(*affinity++) / (2 * spacing(i)), 1 / kMostRescaling, kMostRescaling);
-      const double used = charts_[i].lengths[a],
-                   scale = std::clamp(used / measured, Site::kSmallestScale, 1.0);
+      const double used = charts_[i].lengths[a], longest = charts_[i].longest[a];
+      const double scale = std::clamp(used / measured, Site::kSmallestScale * longest, longest);
       far_off = far_off || scale < used / kSizeTolerance ||
                 (scale > kSizeTolerance * used && used == sites[i].scales[a]);
       sites[i].scales[a] = scale;
@@ -123,6 +148,7 @@ Point Stencils::moved(std::size_t site, std::span<const double> step) const {
   const Chart& chart = charts_[site];
   Point point = chart.origin;
   for (std::size_t a = 0; a < step.size(); ++a) point = shifted(std::move(point), chart.units[a], step[a]);
+  point = short_of_breaks(space_.domain, chart.origin, std::move(point));
   return project(space_.domain, point, chart.face) ? point : chart.origin;
 }
 

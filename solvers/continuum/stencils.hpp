@@ -20,7 +20,8 @@ struct Site {
   double spacing = 0.01;
 
   static constexpr double kWidestSpacing = 0.05;
-  /// A scale is a share of the axis's width. Below this, a stencil's points would differ only by rounding.
+  /// A scale is a share of the axis's width. Below this share of the longest, a stencil's points would differ
+  /// only by rounding.
   static constexpr double kSmallestScale = 1e-12;
 };
 
@@ -60,6 +61,7 @@ class Stencils {
     Face face;
     std::vector<Point> units;
     std::vector<double> lengths;  ///< Of the units.
+    std::vector<double> longest;  ///< What they may be.
     Index first = 0;
     double spacing = 0;
   };

@@ -19,7 +19,7 @@ constexpr int kMostSteps = 100;
 /// Time to finish after a stop, since without the maxima the upper bound is trivial.
 constexpr double kGraceSeconds = 1;
 /// The standard error across a border is unknown, and often vanishes there. So steps off it are tried at
-/// these shares of the width, and count if they gain the second figure's share of the precision.
+/// these shares of a cell, and count if they gain the second figure's share of the precision.
 constexpr double kStepsOffBorder[] = {1e-3, -1e-3, 3e-5, -3e-5, 1e-6, -1e-6}, kGainOffBorder = 1e-3;
 
 /// The state of one search.
@@ -79,7 +79,7 @@ class TrustRegionSearch {
         const Axis& axis = space_.domain.axes[j];
         for (const double share : kStepsOffBorder) {
           Point probe = site.at;
-          probe[j] += axis.values.empty() ? share * axis.width() : 0;
+          probe[j] += axis.values.empty() ? share * axis.smooth_length(site.at[j]) : 0;
           if (!project(space_.domain, probe) || face_of(space_.domain, probe) == face) continue;
           probes.push_back(std::move(probe));
           owners.push_back(&iterate);

@@ -126,6 +126,9 @@ TEST_P(EveryLaw, HasMomentsThatMatchItsDensity) {
     if (std::isnan(closed)) continue;
     EXPECT_NEAR(closed, mean_of(law, pow(y, power)), 1e-6 * mean_of(law, pow(abs(y), power))) << power;
   }
+  if (const std::optional<Expr> variance = law.family->variance(law.arguments)) {
+    EXPECT_NEAR(variance->value(), mean_of(law, square(y - mean_of(law, y))), 1e-6 * variance->value());
+  }
 }
 
 /// Along a direction v, the squared Hellinger distance over a step h is (v' I v) h^2 / 4.

@@ -55,6 +55,9 @@ class LawFamily {
   /// E X^power for a power of 1 or more. It is NaN where the integral diverges.
   [[nodiscard]] virtual std::optional<Expr> moment(const Law&, int /*power*/) const { return {}; }
 
+  /// For a count, where it keeps its digits however rare one outcome is.
+  [[nodiscard]] virtual std::optional<Expr> variance(Arguments) const { return {}; }
+
   /// Draws at these arguments. If it is empty, they come from a table of the law.
   [[nodiscard]] virtual Draw sampler(std::span<const double> /*arguments*/) const { return {}; }
 

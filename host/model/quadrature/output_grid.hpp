@@ -46,6 +46,9 @@ class OutputGrid {
   OutputGrid(const Law& law, const Region& region, double tail = kNegligibleTail,
              const std::optional<Law>& guide = {});
 
+  /// Takes a function of the parents alone from the log density.
+  void rescale(const Expr& log_scale) { law_.log_density = law_.log_density - log_scale; }
+
   /// Trades cells for panels, if the breaks are finitely many in this part of the region.
   void pin(const Region& part);
 

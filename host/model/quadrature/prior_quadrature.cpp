@@ -131,4 +131,9 @@ bool sees_cells(const Quadrature& rule, std::span<const double> edges) {
   return true;
 }
 
+bool sees_cells(const OutputGrid& grid, std::span<const double> edges) {
+  return edges.size() <= 2 ||
+         sees_cells(Quadrature{grid.values(grid.nodes(panel_fineness(kDecidingCount)).positions)}, edges);
+}
+
 }  // namespace pirp::model

@@ -24,5 +24,7 @@ double panel_fineness(int count);
 
 /// Whether a rule has its nodes close enough to see into each cell between these edges. It may lack weights.
 bool sees_cells(const Quadrature& rule, std::span<const double> edges);
+/// The same for a grid's usual nodes.
+bool sees_cells(const OutputGrid& grid, std::span<const double> edges);
 
 }  // namespace pirp::model

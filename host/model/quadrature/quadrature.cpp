@@ -105,6 +105,32 @@ std::vector<Expr> expectations(const Law& law, const std::vector<Expr>& function
   return means;
 }
 
+Expr overflow_guard(const Law& law, const OutputGrid& grid, const Region& region) {
+  // Half the range of a double's logarithm leaves room for the tails, and for peaks between the nodes and
+  // probes.
+  constexpr double kSafeLog = 300;
+  constexpr std::size_t kMostTerms = 512;
+  constexpr Index kProbes = 9;
+  const std::vector<double> values = grid.values(grid.nodes(1).positions);
+  const Function log_density(law.log_density_anywhere());
+  bool is_safe = true;
+  ProbeGrid(region, law.parents(), kProbes).for_each([&](Values at) {
+    double peak = -kInfinity;
+    for (const double value : values) {
+      at[grid.variable()] = value;
+      if (const double here = log_density(at); here < kInfinity) peak = std::max(peak, here);
+    }
+    is_safe &= std::isinf(peak) || std::abs(peak) < kSafeLog;
+  });
+  if (is_safe) return 0;
+  std::vector<Expr> terms;
+  for (std::size_t i = 0; i < values.size(); i += 1 + values.size() / kMostTerms) {
+    const Expr term = substitute(law.log_density_anywhere(), {{law.variable, values[i]}});
+    terms.push_back(select(term < kInfinity, term, -kInfinity));
+  }
+  return reduce(Op::kMax, terms);
+}
+
 Law normalize(const Law& law, const Region& region) {
   Law scaled = law;
   scaled.normalized = true;

@@ -31,6 +31,10 @@ std::vector<Expr> expectations(const Law& law, const std::vector<Expr>& function
 /// The law with its density scaled to integrate to 1 throughout the region.
 Law normalize(const Law& law, const Region& region);
 
+/// What to take from an unnormalised log density, so that its exponential is a double throughout the region.
+/// It is 0 where nothing is needed, and otherwise about its peak, as an expression in the law's parents.
+Expr overflow_guard(const Law& law, const OutputGrid& grid, const Region& region);
+
 /// Draws from a law without parents.
 class Sampler {
  public:

@@ -17,6 +17,10 @@ constexpr double kSlightDistance = 0.1;
 /// Five Gauss nodes integrate a normal density over this length to 1e-7.
 constexpr double kLongestPanel = 2;
 
+/// A model that is valid on both sides of a pole has a removable one, as in sin(x) / x, and near that its
+/// formula is all rounding. So by Variation::Pole, a cell around one is left whole at this share of its axis.
+constexpr double kShareAroundPole[] = {0, 1e-3, 1.0 / 32};
+
 /// Where lines cross the other axes, and where they are sampled. They keep off the faces, where rates may be
 /// infinite.
 constexpr double kLines[] = {0.1, 0.55, 0.9}, kSamples[] = {0, 0.2, 0.5, 0.8, 1};
@@ -24,11 +28,13 @@ constexpr double kLines[] = {0.1, 0.55, 0.9}, kSamples[] = {0, 0.2, 0.5, 0.8, 1}
 }  // namespace
 
 ArgumentTest::ArgumentTest(const LawArguments& arguments, std::vector<int> variables,
-                           std::vector<Values> contexts, const std::vector<Expr>& cuts, Demand demand)
+                           std::vector<double> widths, std::vector<Values> contexts,
+                           const std::vector<Expr>& cuts, Demand demand)
     : arguments_(arguments),
       values_(arguments.expressions()),
       cuts_(cuts),
       variables_(std::move(variables)),
+      widths_(std::move(widths)),
       contexts_(std::move(contexts)),
       demand_(demand) {}
 
@@ -75,11 +81,13 @@ ArgumentTest::Need ArgumentTest::need_along(const Box& cell, int axis) const {
   for (const Values& context : contexts_) {
     const std::vector<Variation> found = variations(cell, axis, context);
     const Values centre = point_in(cell, axis, 0.5, 0.5, context);
+    const double share = cell[axis].width() / widths_[axis];
     bool needs_lines = is_integrated;
     for (int j = 0; j < std::ssize(found); ++j) {
       const auto exceeds = [&](double amount, double allowed) {
         return amount > 0 && arguments_.distance(j, amount, centre) > allowed;
       };
+      if (share <= kShareAroundPole[static_cast<int>(found[j].pole)]) continue;
       const auto& roughness = found[j].roughness;
       if (exceeds(roughness[Variation::kBreak], kNegligibleDistance)) return Need::kBreak;
       is_rough = is_rough || exceeds(roughness[Variation::kHidden], kNegligibleDistance) ||

@@ -21,10 +21,10 @@ struct Demand {
 
 class ArgumentTest final : public numerics::CellTest {
  public:
-  /// Axis k is variable `variables[k]`. The others take their values from each of `contexts` in turn. The
-  /// domain is where no cut is positive.
-  ArgumentTest(const LawArguments& arguments, std::vector<int> variables, std::vector<Values> contexts,
-               const std::vector<Expr>& cuts, Demand demand);
+  /// Axis k is variable `variables[k]`, and `widths[k]` long. The others take their values from each of
+  /// `contexts` in turn. The domain is where no cut is positive.
+  ArgumentTest(const LawArguments& arguments, std::vector<int> variables, std::vector<double> widths,
+               std::vector<Values> contexts, const std::vector<Expr>& cuts, Demand demand);
 
   [[nodiscard]] bool is_outside(const numerics::Box& cell) const override;
   [[nodiscard]] Need need_along(const numerics::Box& cell, int axis) const override;
@@ -43,6 +43,7 @@ class ArgumentTest final : public numerics::CellTest {
   const LawArguments& arguments_;
   Function values_, cuts_;
   std::vector<int> variables_;
+  std::vector<double> widths_;
   std::vector<Values> contexts_;
   Demand demand_;
 };

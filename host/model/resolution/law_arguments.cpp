@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "host/expr/single_use.hpp"
+#include "host/expr/saturation.hpp"
 #include "host/model/laws/family.hpp"
 #include "host/model/quadrature/quadrature.hpp"
 #include "host/numerics/discrete_measure.hpp"

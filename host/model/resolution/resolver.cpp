@@ -151,17 +151,19 @@ Partition Resolver::partition(const LawArguments& arguments, const Axes& axes, D
                               Index most_cells) const {
   std::vector<int> variables;
   std::vector<Axis> ranges;
+  std::vector<double> widths;
   Mask covered = 0, used = 0;
   for (const auto& [variable, axis] : axes) {
     variables.push_back(variable);
-    ranges.push_back(axis);
+    widths.push_back(ranges.emplace_back(axis).width());
     covered |= mask_of(variable);
   }
   for (const Expr& argument : arguments.expressions()) used |= argument.mask();
   std::vector<Expr> cuts = instance_.cuts;
   std::erase_if(cuts, [&](const Expr& excess) { return excess.uses(~covered); });
   const std::vector<Values> contexts = (used & ~covered) != 0 ? typical_ : std::vector{typical_[1]};
-  return adaptive_partition(ranges, ArgumentTest(arguments, variables, contexts, cuts, demand), most_cells);
+  return adaptive_partition(ranges, ArgumentTest(arguments, variables, widths, contexts, cuts, demand),
+                            most_cells);
 }
 
 Partition Resolver::partition_domain() const {

@@ -1,4 +1,5 @@
 // P(y) = C(n, y) p^y (1 - p)^(n - y), for y from 0 to n.
+#include "host/expr/saturation.hpp"
 #include "host/model/laws/formulas.hpp"
 
 namespace pirp::model::families {
@@ -20,6 +21,10 @@ class Binomial final : public LawFamily {
   [[nodiscard]] std::optional<FisherMatrix> fisher_information(Arguments arguments) const override {
     const Expr &n = arguments[0], &p = arguments[1];
     return diagonal_matrix({NAN, n / (p * (1 - p))});
+  }
+
+  [[nodiscard]] std::optional<Expr> variance(Arguments arguments) const override {
+    return arguments[0] * arguments[1] * complement(arguments[1]);
   }
 
   [[nodiscard]] std::optional<Expr> moment(const Law& law, int power) const override {

@@ -24,6 +24,8 @@ class Poisson final : public LawFamily {
     return diagonal_matrix({1 / arguments[0]});
   }
 
+  [[nodiscard]] std::optional<Expr> variance(Arguments arguments) const override { return arguments[0]; }
+
   [[nodiscard]] std::optional<Expr> moment(const Law& law, int power) const override {
     return count_moment(power, [&](int) { return law.arguments[0]; });
   }
