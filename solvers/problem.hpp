@@ -41,6 +41,7 @@ struct Solution {
   std::vector<double> mean_costs, multipliers;  ///< One per constraint. A multiplier may be infinite.
   double lower = 0, upper = kInfinity;
   Verdict verdict;
+  bool is_scanned = true;  ///< False where a continuum was too large, or the time too short, to be scanned.
   Index sweeps = 0, newton_steps = 0;
 };
 

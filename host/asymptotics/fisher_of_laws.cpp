@@ -307,7 +307,8 @@ class LawFisher : public Fisher {
         const DiscreteMeasure nodes = statistic.scores->at(values);
         for (int i = 0; i < count; ++i) {
           const auto [spread, correlation] = score_moments(nodes, i);
-          if (statistic.grows[i])
+          // A count's own score shrinks as n grows, but it still is what the parameters are seen through.
+          if (statistic.grows[i] || (i == count - settling + j && statistic.output.law.discrete))
             slopes[i][j] = std::copysign(spread, correlation) / std::sqrt(moderate_size_);
         }
         if (!statistic.normal) excess = excess_entropy(nodes);

@@ -123,11 +123,6 @@ Variation apply(Op op, const Variation& a, const Variation& b, const Variation& 
   if (op == Op::kSelect && equal(a.value, 0).is_point())
     return a.value.is_point() && a.value.low == 0 ? c : b;
   result.is_oblique = a.is_oblique || second.is_oblique || third.is_oblique;
-  result.pole = std::max({a.pole, second.pole, third.pole});
-  if (op == Op::kDivide && b.value.low < 0 && b.value.high > 0) {
-    result.pole = std::max(
-        result.pole, b.is_oblique && !is_flat(b) ? Variation::Pole::kOblique : Variation::Pole::kStraight);
-  }
   if (is_flat(a) && is_flat(second) && is_flat(third)) return result;
 
   const auto slope_from = [&](const Interval& da, const Interval& db, const Interval& dc) {

@@ -31,8 +31,6 @@ struct Variation {
   numerics::Interval slope;  ///< Along the axis, times the cell's length.
   std::array<double, kKinds> roughness{};
   bool is_oblique = false;  ///< It varies along other axes too.
-  /// Some denominator changes sign: along this axis alone, or across several.
-  enum class Pole { kNone, kStraight, kOblique } pole = Pole::kNone;
 
   /// How far it can move along the axis.
   [[nodiscard]] double travel() const;

@@ -9,6 +9,8 @@ namespace pirp::numerics {
 
 /// The borders that a point lies on, as bits: its active constraints. An axis that is not free is always one.
 struct Face {
+  static constexpr std::size_t kMostBorders = 64;
+
   std::uint64_t axes = 0, cuts = 0;
 
   bool operator==(const Face&) const = default;

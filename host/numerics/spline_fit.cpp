@@ -63,14 +63,13 @@ std::vector<double> uneven_knots(double reach) {
 
 /// For an axis with fixed ends: they go through each of its cells, and on towards the ends.
 std::vector<double> first_knots(const Axis& axis) {
-  const EvenCoordinate even(axis);
   const auto logit = [&](double x) { return std::log((x - axis.low) / (axis.high - x)); };
   std::vector<double> knots = uneven_knots(kReach);
   for (std::size_t i = 1; has_features(axis) && i + 1 < axis.edges.size(); ++i) {
     if (!is_break(axis.edges[i - 1], axis.edges[i], axis)) knots.push_back(logit(axis.edges[i]));
   }
   for (const auto& [end, side] : {std::pair{axis.low, -1}, std::pair{axis.high, 1}}) {
-    const double scale = std::min(axis.width(), even.local_width(end));
+    const double scale = std::min(axis.smooth_length(end), end == 0 ? kInfinity : std::abs(end));
     const double clearance = std::max(scale * std::exp(-kReach), kLeastClearance * std::abs(end));
     const double reach = std::max(1.0, std::log(axis.width() / clearance));
     std::erase_if(knots, [&, side = side](double z) { return !(side * z < reach - 1); });

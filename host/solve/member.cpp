@@ -80,6 +80,12 @@ Result result_of(const Attempt& attempt, const model::Instance& instance) {
   result.discretization_error = attempt.discretization_error;
   result.prior.atoms = instance.coordinates_of(attempt.solution.points);
   if (!attempt.why_stalled.empty()) result.notes = {attempt.why_stalled};
+  if (!attempt.solution.is_scanned && result.stop == Stop::kStalled) {
+    result.notes = {
+        "The ranges hold more detail than a scan can cover in this memory, so the upper bound is only that "
+        "of "
+        "the outputs. Narrow them, or give them points."};
+  }
   for (std::size_t k = 0; k < result.constraints.size(); ++k) {
     result.constraints[k].budget *= instance.constraint_signs[k];
     result.constraints[k].mean *= instance.constraint_signs[k];

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "host/numerics/weights.hpp"
 #include "solvers/audit.hpp"
 #include "solvers/budgets.hpp"
 #include "solvers/continuum/joint_step.hpp"
@@ -106,6 +107,48 @@ bool AtomMover::merge(Atoms& atoms, double reach, double affordable) {
   if (!merged || merged->fit.lower < atoms.fit.lower - affordable - gate_.rule.rounding) return false;
   atoms = std::move(*merged);
   return true;
+}
+
+std::optional<Atoms> AtomMover::without_light_atoms(Atoms atoms) const {
+  std::vector<double>& weights = atoms.fit.weights;
+  std::erase_if(atoms.sites, [&](const Site& site) { return is_light(weights[&site - atoms.sites.data()]); });
+  if (std::erase_if(weights, [&](double weight) { return is_light(weight); }) == 0 || weights.empty())
+    return {};
+  normalize_weights(weights);
+
+  // The mean excesses are the cuts of one large domain, of all the atoms' coordinates together.
+  Domain joint;
+  Point coordinates = places(space_, atoms.sites).values;
+  for (std::size_t i = 0; i < weights.size(); ++i)
+    joint.axes.insert(joint.axes.end(), space_.domain.axes.begin(), space_.domain.axes.end());
+  const auto site_in = [width = space_.dimensions()](std::span<const double> all, std::size_t i) {
+    return all.subspan(i * width, width);
+  };
+  for (const Excess& excess : excesses_) {
+    joint.cuts.emplace_back([&](std::span<const double> all) {
+      double mean = 0;
+      for (std::size_t i = 0; i < weights.size(); ++i) mean += weights[i] * excess(site_in(all, i));
+      return mean;
+    });
+  }
+  const auto is_kept = [&](const PointFunction& cut) { return cut(coordinates) <= 0; };
+  if (!std::ranges::all_of(joint.cuts, is_kept)) {
+    if (joint.axes.size() > Face::kMostBorders) return {};
+    for (PointFunction& cut : joint.cuts)
+      cut = [cut](std::span<const double> all) { return cut(all) + Domain::kCutSlack; };
+    if (!project(joint, coordinates)) return {};
+  }
+  for (std::size_t i = 0; i < weights.size(); ++i) {
+    atoms.sites[i].at = to_point(site_in(coordinates, i));
+    if (!space_.domain.contains(atoms.sites[i].at)) return {};
+  }
+
+  const std::unique_ptr<Channel> rows = space_.family(places(space_, atoms.sites));
+  std::vector<double> scores(weights.size());
+  rows->mix(weights, atoms.fit.mixture);
+  rows->score(atoms.fit.mixture, scores);
+  atoms.fit.lower = dot(weights, scores);
+  return atoms;
 }
 
 /// Atoms with what a Newton step from them needs.

@@ -31,6 +31,9 @@ class AtomMover {
                              std::span<const double> multipliers);
   /// Merges atoms within `reach` standard errors, unless that loses more information than `affordable`.
   bool merge(Atoms& atoms, double reach, double affordable);
+  /// The other atoms with their weights and multipliers as they are, moved by a hair if that is needed to
+  /// keep the budgets. Nothing if no atom is light, or if that fails.
+  [[nodiscard]] std::optional<Atoms> without_light_atoms(Atoms atoms) const;
   /// Takes up to `steps` damped Newton steps on places and weights together. Stops once no atom stands more
   /// than `enough` below its maximum.
   void polish(Atoms& atoms, int steps, double enough);

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <unordered_map>
 
+#include "common/backend_pool.hpp"
 #include "host/numerics/partition.hpp"
 #include "pirp/error.hpp"
 
@@ -18,6 +19,17 @@ namespace {
 /// standard errors. The peaks of R are at least about 1.3 apart.
 constexpr std::array<int, kMostRanges + 1> kFirstHalvings = {0, 6, 4, 3, 2, 2, 1};
 constexpr std::array<double, kMostRanges + 1> kLongestEdge = {0, 0.3, 0.5, 0.7, 0.7, 0.7, 0.7};
+
+/// A faint channel, such as a rare component of a mixture, has peaks of R that are closer. Where no two rows
+/// are this far apart, the edges shrink in proportion, but not to where a length is rounding.
+constexpr double kFaintDiameter = 4, kFaintestDiameter = 1e-4;
+/// What refining keeps for each point, with its cells and edges, by the number of ranges.
+constexpr std::array<Index, kMostRanges + 1> kBytesPerPoint = {1000, 1000, 1100, 1500, 2500, 4500, 9000};
+/// A scan that cannot be finished keeps about this many points, for a rough prior: once stopped, and
+/// otherwise.
+constexpr std::size_t kPointsWhenStopped = 64, kPointsWhenTooLarge = 4000;
+/// The deadline is looked at once in so many cells.
+constexpr std::size_t kCellsBetweenLooks = 1024;
 
 /// Halves are not exact, so a part may be a little longer than its share.
 constexpr double kLengthSlack = 1.25;
@@ -63,26 +75,42 @@ class MeshRefiner {
   }
 
   Mesh run(const RunContext& context) {
-    std::vector<Cell> cells = first_cells();
+    const Index memory =
+        context.backends ? context.backends->memory_budget(context.backends->host()) : INT64_MAX;
+    const Index most_points = smaller(kLargestMesh, memory / kBytesPerPoint[dimensions()]);
     bool complete = !domain_.partition || domain_.partition->unresolved.empty();
-    while (!cells.empty()) {
-      std::erase_if(cells, [&](const Cell& cell) { return !meets_domain(cell); });
-      complete = complete && measure_edges(cells, context);
+    for (std::vector<Cell> cells = first_cells(); !cells.empty();) {
       std::vector<Cell> halves;
-      for (const Cell& cell : cells) split_or_keep(cell, complete, halves);
-      if (static_cast<Index>(points_.size() + halves.size()) > kLargestMesh) {
-        throw InputError(fmt::format(
-            "scanning these ranges at this n takes over {} points: narrow them, or give them `points`",
-            kLargestMesh));
+      const bool goes_on = keep_cells_in_domain(cells, context) && complete && measure_edges(cells, context);
+      for (std::size_t i = 0; goes_on && complete && i < cells.size(); ++i) {
+        split_or_keep(cells[i], halves);
+        complete =
+            std::ssize(points_) + std::ssize(halves) / 2 <= most_points && !is_time_to_stop(i, context);
       }
+      if (!goes_on || !complete) return thinned(context.stopped() ? kPointsWhenStopped : kPointsWhenTooLarge);
       cells = std::move(halves);
     }
-    return sorted(complete);
+    return sorted(true);
   }
 
  private:
   [[nodiscard]] int dimensions() const { return static_cast<int>(ranges_.size()); }
   [[nodiscard]] const Axis& axis(int a) const { return domain_.axes[ranges_[a]]; }
+
+  [[nodiscard]] bool is_time_to_stop(std::size_t cell, const RunContext& context) const {
+    return (cell + 1) % kCellsBetweenLooks == 0 && !points_.empty() && context.stopped();
+  }
+
+  /// False if it was stopped.
+  bool keep_cells_in_domain(std::vector<Cell>& cells, const RunContext& context) {
+    std::size_t kept = 0;
+    for (std::size_t i = 0; i < cells.size(); ++i) {
+      if (is_time_to_stop(i, context)) return false;
+      if (meets_domain(cells[i])) cells[kept++] = cells[i];
+    }
+    cells.resize(kept);
+    return true;
+  }
 
   /// Those of the partition, for each combination of listed values, and halved until none is long.
   [[nodiscard]] std::vector<Cell> first_cells() const {
@@ -186,8 +214,14 @@ class MeshRefiner {
         local.emplace_back(from, row(edge.second));
       });
       if (fresh.empty() || (ends.size() < rows_at_once_ && &cell != &cells.back())) continue;
+      if (diameter_ < kFaintDiameter) {
+        const Index first = row(0);
+        for (Index other = 0; other < ends.size(); ++other) local.emplace_back(first, other);
+      }
       const std::unique_ptr<Channel> rows = family_(ends);
       const std::vector<double> affinities = rows->affinities(local);
+      for (const double affinity : std::span(affinities).subspan(fresh.size()))
+        diameter_ = larger(diameter_, standard_errors(affinity));
       for (std::size_t k = 0; k < fresh.size(); ++k) lengths_[fresh[k]] = standard_errors(affinities[k]);
       rows_at_once_ = larger(kFewRows, kCellsAtOnce * ends.size() / rows->shape().cells);
       if (context.stopped()) return false;
@@ -199,14 +233,15 @@ class MeshRefiner {
     return true;
   }
 
-  void split_or_keep(const Cell& cell, bool may_split, std::vector<Cell>& halves) {
+  void split_or_keep(const Cell& cell, std::vector<Cell>& halves) {
     std::array<double, kMostRanges> longest{};
     for_edges(cell, [&](int a, Edge edge) { longest[a] = larger(longest[a], lengths_[edge]); });
+    const double allowed = kLongestEdge[dimensions()] * smaller(1.0, diameter_ / kFaintDiameter);
     const std::size_t first = halves.size();
     halves.push_back(cell);
-    for (int a = 0; a < dimensions() && may_split; ++a) {
+    for (int a = 0; a < dimensions(); ++a) {
       const std::optional<double> middle = halfway({cell.low.at[a], cell.high[a]}, axis(a));
-      if (longest[a] <= kLongestEdge[dimensions()] || !middle) continue;
+      if (longest[a] <= allowed || !middle) continue;
       for (std::size_t k = first, last = halves.size(); k < last; ++k) {
         halves.push_back(halves[k]);
         halves[k].high[a] = halves.back().low.at[a] = *middle;
@@ -220,7 +255,16 @@ class MeshRefiner {
     });
   }
 
+  Mesh thinned(std::size_t count) {
+    const std::size_t stride = 1 + points_.size() / count;
+    std::erase_if(points_, [&](const Point& point) { return (&point - points_.data()) % stride != 0; });
+    edges_.clear();
+    return sorted(false);
+  }
+
   Mesh sorted(bool complete) {
+    corners_ = {};
+    lengths_ = {};
     if (points_.empty()) throw InputError("`where` leaves no value of the parameters");
     std::vector<Index> order(points_.size()), place(points_.size());
     std::iota(order.begin(), order.end(), 0);
@@ -243,6 +287,7 @@ class MeshRefiner {
   const Family& family_;
   std::vector<std::size_t> ranges_;
   Table origins_;
+  double diameter_ = kFaintestDiameter;  ///< The furthest that any row was seen from the first.
   Index rows_at_once_ = kFewRows;
   std::vector<Point> points_;
   std::vector<Edge> edges_;

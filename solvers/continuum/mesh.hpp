@@ -11,10 +11,10 @@ namespace pirp::continuum {
 struct Mesh {
   std::vector<Point> points;  ///< In lexicographic order.
   std::vector<std::pair<Index, Index>> edges;
-  bool complete = true;  ///< False if refining was stopped early.
+  bool complete = true;  ///< False if time or memory ran out. It then has only a few points, and no edges.
 };
 
-/// Halves cells until each edge is a fraction of a standard error long. Throws InputError past kLargestMesh.
+/// Halves the cells of the domain's partition until each edge is a fraction of a standard error long.
 Mesh make_mesh(const Domain& domain, const Family& family, const RunContext& context);
 
 inline constexpr Index kLargestMesh = 4'000'000;

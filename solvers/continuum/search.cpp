@@ -21,8 +21,6 @@ constexpr double kCloseStart = 0.01;
 constexpr double kMeshTolerance = 1e-9, kMeshToleranceForSweeps = 1e-3;
 /// In standard errors for each axis: over the mesh's edges, and under the distance between R's peaks.
 constexpr double kMeshMergeReach = 0.85;
-/// Once stopped, there is time only for a rough prior on about this many points.
-constexpr std::size_t kPointsWhenStopped = 64;
 /// A cost's minimum is wanted to the square of a place's rounding.
 constexpr double kCostPrecision = 1e-24;
 
@@ -61,7 +59,6 @@ class ExchangeSearch {
         constraints_(constraints),
         mesh_(make_mesh(domain, families.for_scan, context)),
         gate_({}, context) {
-    if (!mesh_.complete && constraints.empty()) keep_few_points();
     for (const PointConstraint& constraint : constraints) add_cheapest_point(constraint);
     points_ = table_of(mesh_.points, space_.dimensions());
     rows_ = families.for_scan(points_);
@@ -83,9 +80,11 @@ class ExchangeSearch {
                                      : std::nullopt;
     if (!atoms) atoms = from_mesh(mover, budgets);
     const bool moving = exchange(mover, *atoms);
+    drop_light_atoms(mover, *atoms);
     merge_close_atoms(mover, *atoms, moving);
 
     Solution found = gate_.close();
+    found.is_scanned = mesh_.complete;
     const std::vector<double> scaled =
         std::exchange(found.multipliers, std::vector<double>(constraints_.size()));
     for (int c = 0; c < budgets.count(); ++c)
@@ -94,13 +93,6 @@ class ExchangeSearch {
   }
 
  private:
-  void keep_few_points() {
-    const std::size_t stride = 1 + mesh_.points.size() / kPointsWhenStopped;
-    std::erase_if(mesh_.points,
-                  [&](const Point& point) { return (&point - mesh_.points.data()) % stride != 0; });
-    mesh_.edges.clear();
-  }
-
   /// A budget that no point of the mesh undercuts may still be met between them.
   void add_cheapest_point(const PointConstraint& constraint) {
     const auto cheaper = [&](const Point& a, const Point& b) {
@@ -275,7 +267,7 @@ class ExchangeSearch {
       const double allowed = gate_.rule.allowed_gap(atoms.fit.lower), before = gate_.best().lower;
       if (moving) mover.polish(atoms, kStepsPerRound, larger(allowed * strictness, gate_.rule.rounding));
       const std::vector<LocalMaximum> maxima = certify(mover, atoms, gap);
-      if (gate_.finished()) break;
+      if (gate_.finished() || !mesh_.complete) break;
       // A round that fails shows that the atoms must stand nearer their maxima than the gap suggests.
       strictness /= 10;
       // Moves are judged by the information. Once it cannot tell them apart, adding atoms alone still
@@ -292,6 +284,17 @@ class ExchangeSearch {
       add_atoms(mover, atoms, maxima);
     }
     return moving;
+  }
+
+  /// Atoms too light to change the information may only have pinned down a multiplier, which stays known
+  /// without them.
+  void drop_light_atoms(AtomMover& mover, Atoms& atoms) {
+    if (!gate_.converged() || gate_.context.stopped()) return;
+    std::optional<Atoms> heavy = mover.without_light_atoms(atoms);
+    if (!heavy) return;
+    double gap = 0;
+    certify(mover, *heavy, gap);
+    if (gap <= gate_.rule.allowed_gap(heavy->fit.lower)) atoms = std::move(*heavy);
   }
 
   /// Within the tolerance, two close atoms may still stand for one. That matters only where there are few.

@@ -121,8 +121,9 @@ void OutputGrid::add_edges(std::span<const double> edges) {
 }
 
 const numerics::GaussLegendre& OutputGrid::panel_rule(double fineness) {
-  // Five nodes at the usual fineness of 2, and at least one more for each level of refinement.
-  const int order = std::max(2, 3 + static_cast<int>(std::floor(3 * std::log(fineness))));
+  // Five nodes at the usual fineness of 2, and about two more for each level. With one, the error would
+  // too often fail to halve.
+  const int order = std::max(2, 2 + static_cast<int>(std::floor(5 * std::log(fineness))));
   if (order > numerics::GaussLegendre::kMostNodes) throw CannotDiscretize("the panels need too many nodes");
   return numerics::GaussLegendre::of(order);
 }

@@ -17,9 +17,8 @@ constexpr double kSlightDistance = 0.1;
 /// Five Gauss nodes integrate a normal density over this length to 1e-7.
 constexpr double kLongestPanel = 2;
 
-/// A model that is valid on both sides of a pole has a removable one, as in sin(x) / x, and near that its
-/// formula is all rounding. So by Variation::Pole, a cell around one is left whole at this share of its axis.
-constexpr double kShareAroundPole[] = {0, 1e-3, 1.0 / 32};
+/// A break that shares its cell with a removable pole is not located once the cell is this share of its axis.
+constexpr double kShareAroundPole = 1e-4;
 
 /// Where lines cross the other axes, and where they are sampled. They keep off the faces, where rates may be
 /// infinite.
@@ -33,6 +32,7 @@ ArgumentTest::ArgumentTest(const LawArguments& arguments, std::vector<int> varia
     : arguments_(arguments),
       values_(arguments.expressions()),
       cuts_(cuts),
+      poles_(arguments.expressions()),
       variables_(std::move(variables)),
       widths_(std::move(widths)),
       contexts_(std::move(contexts)),
@@ -47,16 +47,17 @@ bool ArgumentTest::is_outside(const Box& cell) const {
   return std::ranges::any_of(excesses, [](const Interval& excess) { return excess.low > Domain::kCutSlack; });
 }
 
-std::vector<Variation> ArgumentTest::variations(const Box& cell, int axis, const Values& context) const {
+std::vector<Variation> ArgumentTest::variations(const Function& function, const Box& cell, int axis,
+                                                const Values& context) const {
   thread_local std::array<Variation, kVariables> inputs;
-  for (const int variable : values_.variables()) inputs[variable] = {context[variable]};
+  for (const int variable : function.variables()) inputs[variable] = {context[variable]};
   for (int k = 0; k < std::ssize(cell); ++k) {
     inputs[variables_[k]] = {.value = cell[k],
                              .slope = k == axis ? cell[k].width() : 0,
                              .is_oblique = k != axis && !cell[k].is_point()};
   }
   std::vector<Variation> found(values_.outputs());
-  values_.evaluate<Variation>(inputs, found);
+  function.evaluate<Variation>(inputs, found);
   return found;
 }
 
@@ -71,25 +72,28 @@ Values ArgumentTest::point_in(const Box& cell, int axis, double along, double ac
 bool ArgumentTest::may_break(const Box& cell, int axis) const {
   const auto breaks = [](const Variation& argument) { return argument.roughness[Variation::kBreak] > 0; };
   return std::ranges::any_of(contexts_, [&](const Values& context) {
-    return std::ranges::any_of(variations(cell, axis, context), breaks);
+    return std::ranges::any_of(variations(values_, cell, axis, context), breaks);
   });
 }
 
 ArgumentTest::Need ArgumentTest::need_along(const Box& cell, int axis) const {
   const bool is_integrated = (demand_.integrated_out >> variables_[axis] & 1) != 0;
   bool is_rough = false;
-  for (const Values& context : contexts_) {
-    const std::vector<Variation> found = variations(cell, axis, context);
+  for (Values context : contexts_) {
+    const Function* const regular = poles_.without_those_in(cell, variables_, context);
+    const std::vector<Variation> found =
+        variations(regular != nullptr ? *regular : values_, cell, axis, context);
     const Values centre = point_in(cell, axis, 0.5, 0.5, context);
-    const double share = cell[axis].width() / widths_[axis];
     bool needs_lines = is_integrated;
     for (int j = 0; j < std::ssize(found); ++j) {
       const auto exceeds = [&](double amount, double allowed) {
         return amount > 0 && arguments_.distance(j, amount, centre) > allowed;
       };
-      if (share <= kShareAroundPole[static_cast<int>(found[j].pole)]) continue;
       const auto& roughness = found[j].roughness;
-      if (exceeds(roughness[Variation::kBreak], kNegligibleDistance)) return Need::kBreak;
+      if (exceeds(roughness[Variation::kBreak], kNegligibleDistance)) {
+        if (regular == nullptr) return Need::kBreak;
+        is_rough = is_rough || cell[axis].width() > kShareAroundPole * widths_[axis];
+      }
       is_rough = is_rough || exceeds(roughness[Variation::kHidden], kNegligibleDistance) ||
                  exceeds(roughness[Variation::kMild], kSlightDistance);
       needs_lines = needs_lines || (demand_.bounds_overhang && exceeds(found[j].overhang(), kSlightDistance));

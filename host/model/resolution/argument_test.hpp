@@ -7,6 +7,7 @@
 
 #include "host/expr/roughness.hpp"
 #include "host/model/resolution/law_arguments.hpp"
+#include "host/model/resolution/removable_poles.hpp"
 #include "host/numerics/partition.hpp"
 
 namespace pirp::model {
@@ -31,8 +32,8 @@ class ArgumentTest final : public numerics::CellTest {
   [[nodiscard]] bool may_break(const numerics::Box& cell, int axis) const override;
 
  private:
-  [[nodiscard]] std::vector<Variation> variations(const numerics::Box& cell, int axis,
-                                                  const Values& context) const;
+  [[nodiscard]] std::vector<Variation> variations(const Function& function, const numerics::Box& cell,
+                                                  int axis, const Values& context) const;
   /// A point of the cell: `along` the axis, and `across` the others, which alternate so as to lie on no
   /// diagonal.
   [[nodiscard]] Values point_in(const numerics::Box& cell, int axis, double along, double across,
@@ -42,6 +43,7 @@ class ArgumentTest final : public numerics::CellTest {
 
   const LawArguments& arguments_;
   Function values_, cuts_;
+  RemovablePoles poles_;
   std::vector<int> variables_;
   std::vector<double> widths_;
   std::vector<Values> contexts_;

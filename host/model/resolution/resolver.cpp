@@ -22,6 +22,8 @@ constexpr double kUsualSize = 100;
 /// A prior's mass beyond exp(-this) changes no result.
 constexpr double kLikelyTail = 22;
 constexpr double kTypicalShares[] = {0.21, 0.53, 0.82};
+/// Each context is one more test of every cell.
+constexpr std::size_t kMostContexts = 16;
 /// Each moving break doubles the cases that are resolved, and adds a copy of the nodes.
 constexpr std::size_t kMostMovingBreaks = 4;
 
@@ -32,9 +34,42 @@ double value_at_share(const Axis& axis, double share) {
   return axis.values[static_cast<std::size_t>(share * static_cast<double>(axis.values.size()))];
 }
 
+/// False for the law of a statistic that is fixed at a value.
+bool is_random(const Law& law) {
+  return law.variable.operands().empty() && law.variable.uses(~first_variables(kFirstOutput));
+}
+
+/// Those of the points at which some output of the function is least or greatest.
+class ExtremePoints {
+ public:
+  explicit ExtremePoints(const std::vector<Expr>& outputs)
+      : function_(outputs), values_(outputs.size()), least_(2 * outputs.size(), {kInfinity, {}}) {}
+
+  void visit(const Values& at) {
+    function_(at, values_);
+    for (std::size_t j = 0; j < least_.size(); ++j) {
+      const double value = j % 2 == 0 ? values_[j / 2] : -values_[j / 2];
+      if (value < least_[j].first) least_[j] = {value, at};
+    }
+  }
+
+  [[nodiscard]] std::vector<Values> points() const {
+    std::vector<Values> found;
+    for (const auto& [value, point] : least_) {
+      if (value < kInfinity && std::ranges::count(found, point) == 0) found.push_back(point);
+    }
+    return found;
+  }
+
+ private:
+  Function function_;
+  std::vector<double> values_;
+  std::vector<std::pair<double, Values>> least_;  ///< Of each output, and of its negative.
+};
+
 /// A value in the bulk of a law, or in its support where its formulas do not tell.
-double value_in_bulk(const Law& law, double share, Values at) {
-  at[kTail] = 1;
+double value_in_bulk(const Law& law, double share, double tail, Values at) {
+  at[kTail] = tail;
   std::array<double, 2> ends{};
   Function({law.reach.low, law.reach.high})(at, ends);
   const double low = std::isfinite(ends[0]) ? ends[0] : std::fmin(ends[1], 1) - 2;
@@ -102,6 +137,40 @@ Resolver::Resolver(const Instance& instance) : instance_(instance) {
     axis = {likely.front(), likely.back(), parameter.is_continuous() ? Point() : likely};
   }
   add_typical_values();
+  for (int i = instance.dimension; i < std::ssize(axes_); ++i) add_extreme_values(i, axes_[i], false);
+  for (const Law& law : laws_) {
+    if (!is_random(law) || !is_used(index_of(law.variable))) continue;
+    const Axis range{value_in_bulk(law, 0, kLikelyTail, typical_[1]),
+                     value_in_bulk(law, 1, kLikelyTail, typical_[1])};
+    add_extreme_values(index_of(law.variable), range, law.discrete);
+  }
+}
+
+void Resolver::add_extreme_values(int variable, const Axis& range, bool is_whole) {
+  std::vector<Expr> formulas;
+  for (const Law& law : laws_) {
+    if ((law.parents() & mask_of(variable)) == 0) continue;
+    formulas.insert(formulas.end(), law.arguments.begin(), law.arguments.end());
+    if (law.family == nullptr || !law.components.empty()) formulas.push_back(law.log_density);
+  }
+  const Axes axes = {{variable, range}};
+  const std::vector<Interval> ranges = bounds(axes);
+  LawArguments parts(mask_of(variable), ranges);
+  for (const Expr& part : parts_within(formulas, mask_of(variable))) {
+    if (derivative(part, Expr::variable(variable)).uses(part) ||
+        !find_breaks(part, Expr::variable(variable)).empty())
+      parts.add(part, 1);
+  }
+  if (parts.expressions().empty()) return;
+  ExtremePoints extremes(parts.expressions());
+  Values at = typical_[1];
+  for (const double edge : partition(parts, axes, {.bounds_overhang = true}, kMostQuadratureCells).edges(0)) {
+    at[variable] = is_whole ? std::round(edge) : edge;
+    extremes.visit(at);
+  }
+  for (const Values& point : extremes.points()) {
+    if (typical_.size() < kMostContexts) typical_.push_back(point);
+  }
 }
 
 void Resolver::add_typical_values() {
@@ -115,9 +184,7 @@ void Resolver::add_typical_values() {
       at[i] = value_at_share({0, 0, likely}, share);
     }
     for (const Law& law : laws_) {
-      if (law.variable.operands().empty() && law.variable.uses(~first_variables(kFirstOutput))) {
-        at[index_of(law.variable)] = value_in_bulk(law, share, at);
-      }
+      if (is_random(law)) at[index_of(law.variable)] = value_in_bulk(law, share, 1, at);
     }
   }
 }
@@ -177,28 +244,15 @@ Partition Resolver::partition_domain() const {
 std::vector<Values> Resolver::extremes(const Partition& partition) const {
   const int dimension = instance_.dimension;
   const std::vector<Interval> ranges = bounds({});
-  const Function arguments(arguments_of(laws_, first_variables(dimension), ranges).expressions());
-  // The least of each argument, and then the least of its negative.
-  std::vector<std::pair<double, Values>> least(2 * static_cast<std::size_t>(arguments.outputs()),
-                                               {kInfinity, {}});
-  std::vector<double> values(arguments.outputs());
+  ExtremePoints extremes(arguments_of(laws_, first_variables(dimension), ranges).expressions());
   Values at = typical_[1];
   for (const Box& cell : partition.cells) {
     for (int corner = 0; corner < 1 << dimension; ++corner) {
       for (int k = 0; k < dimension; ++k) at[k] = (corner >> k & 1) != 0 ? cell[k].high : cell[k].low;
-      if (!instance_.domain.contains(at)) continue;
-      arguments(at, values);
-      for (std::size_t j = 0; j < least.size(); ++j) {
-        const double value = j % 2 == 0 ? values[j / 2] : -values[j / 2];
-        if (value < least[j].first) least[j] = {value, at};
-      }
+      if (instance_.domain.contains(at)) extremes.visit(at);
     }
   }
-  std::vector<Values> found;
-  for (const auto& [value, point] : least) {
-    if (value < kInfinity && std::ranges::count(found, point) == 0) found.push_back(point);
-  }
-  return found;
+  return extremes.points();
 }
 
 std::vector<Edges> Resolver::edges_along(const std::vector<Law>& laws, Axes axes, int count,

@@ -43,6 +43,7 @@ class Resolver {
   using Axes = std::vector<std::pair<int, Axis>>;
 
   void add_typical_values();
+  void add_extreme_values(int variable, const Axis& range, bool is_whole);
   [[nodiscard]] std::vector<numerics::Interval> bounds(const Axes& axes) const;
   [[nodiscard]] LawArguments arguments_of(const std::vector<Law>& laws, Mask wanted,
                                           std::span<const numerics::Interval> bounds) const;
@@ -55,8 +56,10 @@ class Resolver {
   const Instance& instance_;
   std::vector<Law> laws_;
   double draws_ = 1;
-  std::vector<Axis> axes_;       ///< Of each parameter.
-  std::vector<Values> typical_;  ///< A low, a middle and a high value of every variable.
+  std::vector<Axis> axes_;  ///< Of each parameter.
+  /// A low, a middle and a high value of every variable. Then come the middle ones with one variable moved to
+  /// where it switches a part of some formula on or off.
+  std::vector<Values> typical_;
 };
 
 /// The prior's mass in the cells that were left unresolved.
