@@ -1,12 +1,12 @@
 #include "host/api/benchmark_speeds.hpp"
 
-#include <omp.h>
 #include <sys/mman.h>
 
 #include <cstdlib>
 #include <random>
 
 #include "common/run_context.hpp"
+#include "host/system/resources.hpp"
 
 namespace pirp {
 
@@ -16,7 +16,7 @@ double read_speed(std::span<const double> numbers, int threads) {
   const Index length = std::ssize(numbers) / kStreams;
   const volatile double* first = numbers.data();
   const Stopwatch clock;
-#pragma omp parallel for num_threads(threads > 0 ? threads : omp_get_max_threads())
+#pragma omp parallel for num_threads(system::thread_count(threads))
   for (Index i = 0; i < length; i += kLine) {
     for (Index stream = 0; stream < kStreams; ++stream) static_cast<void>(first[stream * length + i]);
   }
@@ -52,7 +52,7 @@ std::shared_ptr<double[]> large_array(Index count) {
 std::vector<Matrix> random_channels(Index count, Index rows, Index columns, int sharpness) {
   const std::shared_ptr<double[]> cells = large_array(count * rows * columns);
   constexpr Index kRowsPerSeed = 64;
-#pragma omp parallel for
+#pragma omp parallel for num_threads(system::thread_count())
   for (Index first = 0; first < count * rows; first += kRowsPerSeed) {
     std::mt19937_64 random(first);
     for (Index row = first; row < smaller(first + kRowsPerSeed, count * rows); ++row) {

@@ -4,6 +4,7 @@
 
 #include "host/io/write/atomic_file.hpp"
 #include "host/io/write/npy.hpp"
+#include "host/system/resources.hpp"
 
 namespace pirp {
 namespace {
@@ -57,7 +58,7 @@ RunContext context_of(const Options& options) {
   check(options);
   RunContext context{.time_limit_seconds = options.time_limit_seconds,
                      .interrupt = options.interrupt,
-                     .threads = options.threads,
+                     .threads = system::thread_count(options.threads),
                      .on_iteration = options.on_iteration};
   if (options.on_progress) context.on_progress = throttled(options.on_progress);
   if (!options.save_channel.empty())

@@ -1,5 +1,6 @@
 #include "host/cpu/arena.hpp"
 
+#include <pthread.h>
 #include <sys/mman.h>
 
 #include <cstdlib>
@@ -18,6 +19,11 @@ struct Spares {
   std::vector<double*> blocks;
   int leases = 0;
 } spares;
+
+/// A child of fork() must not inherit the lock from a thread that it lacks.
+void lock_spares() { spares.mutex.lock(); }
+void unlock_spares() { spares.mutex.unlock(); }
+[[maybe_unused]] const int fork_handler = pthread_atfork(lock_spares, unlock_spares, unlock_spares);
 
 double* allocate(Index bytes) {
   if (bytes == kStandardBlock) {

@@ -1,16 +1,14 @@
 #include "host/cpu/cpu_backend.hpp"
 
-#include <omp.h>
-
 #include <algorithm>
 #include <atomic>
-#include <fstream>
 
 #include "common/whole.hpp"
 #include "host/cpu/channel.hpp"
 #include "host/cpu/hessian.hpp"
 #include "host/cpu/parallel.hpp"
 #include "host/cpu/sum_laws.hpp"
+#include "host/system/resources.hpp"
 
 namespace pirp::cpu {
 namespace {
@@ -56,27 +54,15 @@ class SmallRows {
   double workspace_[newton_doubles(kSmallRows, 0)];
 };
 
-/// The number after `key` in a file of the kernel's, or `otherwise`.
-Index kernel_figure(const char* path, std::string_view key, Index otherwise) {
-  std::ifstream file(path);
-  for (std::string word; !key.empty() && file >> word && word != key;) {
-  }
-  Index figure = 0;
-  return file >> figure ? figure : otherwise;
-}
-
 class CpuBackend final : public Backend {
  public:
-  explicit CpuBackend(int threads) : threads_(threads > 0 ? threads : omp_get_max_threads()) {}
+  explicit CpuBackend(int threads) : threads_(system::thread_count(threads)) {}
 
   [[nodiscard]] std::string name() const override { return "cpu"; }
   [[nodiscard]] std::string description() const override {
     return std::to_string(threads_) + (threads_ == 1 ? " thread, " : " threads, ") + simd_.target;
   }
-  [[nodiscard]] Index free_bytes() const override {
-    const Index machine = 1024 * kernel_figure("/proc/meminfo", "MemAvailable:", 4 << 20);
-    return smaller(machine, kernel_figure("/sys/fs/cgroup/memory.max", "", machine));
-  }
+  [[nodiscard]] Index free_bytes() const override { return system::free_bytes(); }
 
   std::unique_ptr<Channel> upload(const MatrixView& matrix, Groups groups,
                                   std::span<const Index> rows) override {

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdlib>
-#include <thread>
 
 #include "host/cpu/cpu_backend.hpp"
 #include "solvers/offloaded.hpp"
+#include "host/system/resources.hpp"
 
 namespace pirp {
 namespace {
@@ -52,7 +52,7 @@ RowLoader card_loader(RowLoader on_card, RowLoader on_host) {
 }  // namespace
 
 LocalBackends::LocalBackends(const Options& options)
-    : wanted_(options.device), threads_(options.threads), memory_limit_bytes_(options.memory_limit_bytes) {
+    : wanted_(options.device), threads_(system::thread_count(options.threads)), memory_limit_bytes_(options.memory_limit_bytes) {
   if (wanted_ != Device::kCuda) return;
   try {
     start_card();
@@ -109,8 +109,7 @@ void LocalBackends::start_card() {
 }
 
 Host LocalBackends::host_machine() {
-  static const int cores = static_cast<int>(std::max(1U, std::thread::hardware_concurrency()));
-  return {threads_ > 0 ? threads_ : cores, memory_budget(host())};
+  return {threads_, memory_budget(host())};
 }
 
 bool LocalBackends::newton_on_card(const Shape& shape, Index rows) {

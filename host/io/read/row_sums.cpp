@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "pirp/error.hpp"
+#include "host/system/resources.hpp"
 
 namespace pirp {
 namespace {
@@ -80,7 +81,8 @@ double single_precision_miss(Index cells) {
 bool rounding_matters(const Matrix& matrix) {
   constexpr Index kCellsWorthThreads = 1 << 20;
   bool matters = false;
-#pragma omp parallel for reduction(|| : matters) if (matrix.rows * matrix.columns > kCellsWorthThreads)
+#pragma omp parallel for reduction(|| : matters) \
+    num_threads(matrix.rows * matrix.columns > kCellsWorthThreads ? system::thread_count() : 1)
   for (Index row = 0; row < matrix.rows; ++row) {
     const auto values = values_of(matrix, row);
     const double miss = std::abs(std::reduce(values.begin(), values.end()) - 1);

@@ -6,6 +6,7 @@
 
 #include "common/invariant.hpp"
 #include "host/io/read/text/printed_rounding.hpp"
+#include "host/system/resources.hpp"
 
 namespace pirp::io {
 namespace {
@@ -115,7 +116,7 @@ class GridReader {
     if (blocks.size() == 1 || blocks.back().row > reserved_rows) return;
     const Index line_offset = records.line() - grid_.rows();
     resize(blocks.back().row);
-#pragma omp parallel for schedule(dynamic)
+#pragma omp parallel for schedule(dynamic) num_threads(system::thread_count())
     for (size_t k = 1; k < blocks.size(); ++k) parse_block(blocks[k - 1], blocks[k], line_offset, mark);
 
     auto block = blocks.begin();

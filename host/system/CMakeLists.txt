@@ -1,0 +1,1 @@
+pirp_add_part(pirp_system LIBRARIES OpenMP::OpenMP_CXX)

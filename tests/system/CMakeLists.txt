@@ -1,0 +1,1 @@
+pirp_add_tests(system_tests pirp_system)
