@@ -19,12 +19,12 @@ int guarded(const auto& work) {
   try {
     return work();
   } catch (const InputError& error) {
-    fmt::print(stderr, "pirp: {}\n", with_flags(error.what()));
+    complain(with_flags(error.what()).c_str());
     return kBadInput;
   } catch (const std::bad_alloc&) {
-    std::fputs("pirp: out of memory. --memory-limit makes a large channel stream\n", stderr);
+    complain("out of memory. --memory-limit makes a large channel stream");
   } catch (const std::exception& error) {
-    fmt::print(stderr, "pirp: {}\n", error.what());
+    complain(error.what());
   }
   return kFailure;
 }
@@ -182,6 +182,7 @@ int run(int count, char** words) {
 }  // namespace pirp::cli
 
 int main(int count, char** words) {
+  pirp::cli::reserve_standard_streams();
   std::signal(SIGXFSZ,
               SIG_IGN);  // So that a quota is an error like a full disk, and temporary files are removed.
   return pirp::cli::guarded([&] { return pirp::cli::run(count, words); });

@@ -1,5 +1,6 @@
 #include "cli/terminal.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <unistd.h>
 
@@ -50,6 +51,14 @@ Supervision::Supervision(Options& options) {
 Supervision::~Supervision() {
   if (progress_shown_) std::fputs(kClearLine, stderr);
 }
+
+void reserve_standard_streams() {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(stream, F_GETFD) < 0) open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+  }
+}
+
+void complain(const char* message) noexcept { std::fprintf(stderr, "pirp: %s\n", message); }
 
 void print_iteration(const Iteration& step) { std::fputs(to_text(step).c_str(), stderr); }
 

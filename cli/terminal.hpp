@@ -19,6 +19,13 @@ class Supervision {
   bool progress_shown_ = false;
 };
 
+/// A file opened later would take the number of a closed standard stream, and get its text. So each closed
+/// one is held by a stand-in, on which its use still fails.
+void reserve_standard_streams();
+
+/// A line on standard error, if that can take it.
+void complain(const char* message) noexcept;
+
 /// Throws if standard output cannot take it.
 void print(std::string_view text);
 

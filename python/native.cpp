@@ -8,6 +8,7 @@
 #include "pirp/pirp.hpp"
 #include "python/ctrl_c.hpp"
 #include "python/field_names.hpp"
+#include "python/unlocked.hpp"
 
 namespace py = pybind11;
 
@@ -42,7 +43,7 @@ struct Channels {
 
   void add_file(const std::string& path, bool transpose, std::optional<bool> header,
                 std::optional<bool> labels) {
-    const py::gil_scoped_release unlocked;
+    const Unlocked unlocked;
     for (Matrix& matrix : read_matrices(path, {transpose, header, labels}))
       matrices.push_back(std::move(matrix));
   }
@@ -100,7 +101,8 @@ struct Callbacks {
   py::object raised = py::none();
 
   void guard(const auto& call) {
-    const py::gil_scoped_acquire locked;
+    std::optional<py::gil_scoped_acquire> locked;
+    Unlocked::lock_or_sleep([&] { locked.emplace(); });
     if (!raised.is_none()) return;
     try {
       if (PyErr_CheckSignals() != 0) throw py::error_already_set();
@@ -136,9 +138,10 @@ py::tuple run(Options& options, const py::dict& keywords, const py::object& repo
   callbacks.connect(options, reporter);
   auto result = [&] {
     const CtrlC ctrl_c(callbacks.stop);
-    const py::gil_scoped_release unlocked;
+    const Unlocked unlocked(&callbacks.stop);
     return command();
   }();
+  Unlocked::leave_if_exiting();
   callbacks.guard([] {});  // For a signal that came after the last call.
   return py::make_tuple(std::move(result), callbacks.raised);
 }
@@ -261,7 +264,7 @@ void bind_report(py::module_& module) {
            })
       .def("save", [](const Report& report, const std::string& path, const py::object& prior) {
         const auto options = export_options(prior);
-        const py::gil_scoped_release unlocked;
+        const Unlocked unlocked;
         save(report, path, options);
       });
 }
@@ -273,6 +276,11 @@ PYBIND11_MODULE(_native, module) {
   using namespace pirp;
   CtrlC::main_thread =
       py::module_::import("threading").attr("main_thread")().attr("ident").cast<unsigned long>();
+  py::module_::import("atexit").attr("register")(py::cpp_function(Unlocked::wind_up));
+  py::module_::import("os").attr("register_at_fork")(py::arg("after_in_child") = py::cpp_function([] {
+    CtrlC::main_thread = PyThread_get_thread_ident();
+    Unlocked::forget_other_threads();
+  }));
   py::register_local_exception_translator(translate_exception);
   module.attr("version") = kVersion;
   py::class_<Model>(module, "Model")

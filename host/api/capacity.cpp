@@ -9,33 +9,18 @@
 #include "host/io/read/row_sums.hpp"
 #include "solvers/discrete.hpp"
 #include "solvers/small_batch.hpp"
+#include "host/api/check_matrix.hpp"
 
 namespace pirp {
 namespace {
 
 /// Rows that sum to 1 this closely need no second look.
 constexpr double kExactSum = 1e-9;
-constexpr Index kMostColumns = 1 << 30, kMostResults = 10'000'000;
+constexpr Index kMostResults = 10'000'000;
 constexpr Index kCellsWorthSharing = 1 << 20, kSharedBudgets = 8;
 
 Index stored_cells(const MatrixView& matrix) {
   return matrix.sparse() ? matrix.row_starts[matrix.rows] : matrix.rows * matrix.columns;
-}
-
-void check(const Matrix& matrix, const CapacityOptions& options) {
-  const auto fail = [&](const std::string& why) {
-    throw InputError((matrix.name.empty() ? "the matrix" : matrix.name) + ": " + why);
-  };
-  if (matrix.rows <= 0 || matrix.columns <= 0) fail("it has no numbers");
-  if (matrix.columns > kMostColumns)
-    fail(fmt::format("it has {} columns, and the limit is {}", matrix.columns, kMostColumns));
-  if (!options.groups.empty() && std::ssize(options.groups) != matrix.columns) {
-    fail(fmt::format("it has {} columns, but `groups` has {} labels", matrix.columns, options.groups.size()));
-  }
-  for (const Cost& cost : options.costs) {
-    if (std::ssize(cost.per_row) != matrix.rows)
-      fail(fmt::format("it has {} rows, but `cost` has {} costs", matrix.rows, cost.per_row.size()));
-  }
 }
 
 /// How many combinations of budgets there are.
@@ -91,11 +76,12 @@ class Batch {
         groups_(numbered(options.groups)),
         goal_{options.tolerance.value_or(Goal{}.tolerance), options.method},
         combinations_(check_costs(options, std::ssize(channels))) {
+    if (channels.empty()) throw InputError("the batch holds no matrix");
     if (channels.size() > 1 && !options.save_channel.empty())
       throw InputError("`save_channel` takes one channel, not a batch");
     Workload workload{.problems = std::ssize(channels) * combinations_, .method = options.method};
     for (const Matrix& matrix : channels) {
-      check(matrix, options);
+      check_matrix(matrix, options);
       workload.cells += stored_cells(matrix) * combinations_;
       workload.upload_bytes += stored_cells(matrix) * static_cast<Index>(sizeof(double));
     }

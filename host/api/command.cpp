@@ -20,6 +20,10 @@ void check(const Options& options) {
   if (options.threads < 0 || options.threads > kMostThreads)
     throw InputError(
         fmt::format("`threads` must be from 1 to {}, and {} is not", kMostThreads, options.threads));
+  if (options.method != Method::kAuto && options.method != Method::kBlahutArimoto)
+    throw InputError(fmt::format("`method` has no value {}", static_cast<int>(options.method)));
+  if (options.device < Device::kAuto || options.device > Device::kCuda)
+    throw InputError(fmt::format("`device` has no value {}", static_cast<int>(options.device)));
   if (!(options.time_limit_seconds >= 0))
     throw InputError("`time_limit` must be a number of seconds, not below 0");
   if (options.memory_limit_bytes != 0 && options.memory_limit_bytes < kLeastMemory) {

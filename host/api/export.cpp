@@ -12,6 +12,7 @@
 #include "host/io/write/tables.hpp"
 #include "pirp/error.hpp"
 #include "pirp/io.hpp"
+#include "host/io/format/check_report.hpp"
 
 namespace pirp::io {
 namespace {
@@ -111,6 +112,7 @@ SamplerPriors for_sampler(const Report& report, const ExportOptions& options) {
 namespace pirp {
 
 std::string render(const Report& report, std::string_view extension, const ExportOptions& options) {
+  io::check_report(report);
   const std::string format = io::known_extension(extension, extension);
   const bool continuous = options.prior == Exported::kLimit || options.prior == Exported::kPirp;
   if (continuous && report.model.empty()) throw InputError("a matrix has no continuous prior");

@@ -25,8 +25,13 @@ Model Model::from_text(const std::string& toml, const std::string& name) {
   return model;
 }
 
+const model::Spec& Model::spec() const {
+  if (!spec_) throw InputError("the model is empty: make it with Model::from_file or Model::from_text");
+  return *spec_;
+}
+
 Model& Model::set(const std::string& name, const std::vector<double>& values) {
-  model::Spec changed = *spec_;
+  model::Spec changed = spec();
   changed.set(name, values);
   spec_ = std::make_shared<const model::Spec>(std::move(changed));
   return *this;

@@ -8,6 +8,7 @@
 
 #include "pirp/error.hpp"
 #include "pirp/io.hpp"
+#include "host/io/format/check_report.hpp"
 
 namespace pirp {
 namespace {
@@ -53,10 +54,13 @@ bool agree(const Named<double>& a, const Named<double>& b) {
 }
 
 Report member(const Report& report, Index index) {
+  const Index members = report.results.empty() ? std::ssize(report.evaluations) : std::ssize(report.results);
+  if (index < 0 || index >= members)
+    throw InputError(fmt::format("the report has {} members, and none has the index {}", members, index));
   Report one{report.device, report.model, report.approximation};
   const auto& given = report.results.empty()
-                          ? one.evaluations.emplace_back(report.evaluations.at(index)).given
-                          : one.results.emplace_back(report.results.at(index)).given;
+                          ? one.evaluations.emplace_back(report.evaluations[index]).given
+                          : one.results.emplace_back(report.results[index]).given;
   for (const Limit& limit : report.limits) {
     if (agree(limit.given, given)) one.limits.push_back(limit);
   }
@@ -71,9 +75,13 @@ Index unconverged(const Report& report) {
 }
 
 void set_parameters(Report& report, const Coordinates& per_row) {
+  io::check_report(report);
+  if (per_row.empty()) throw InputError("there are no parameters to set");
   for (Result& result : report.results) {
+    if (result.prior.rows.size() != result.prior.weights.size())
+      throw InputError("only the rows of a matrix can be given parameter values");
     check_parameters(per_row, result.inputs);
-    result.prior = with_atoms(result.prior, per_row);
+    if (!result.prior.weights.empty()) result.prior = with_atoms(result.prior, per_row);
     result.covers = Covers::kGrid;
   }
 }

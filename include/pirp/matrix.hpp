@@ -13,7 +13,7 @@ using Index = std::int64_t;
 struct MatrixView {
   Index rows = 0, columns = 0;
   const double* values = nullptr;
-  const Index* row_starts = nullptr;  ///< Sparse only: rows + 1 offsets into `values`.
+  const Index* row_starts = nullptr;  ///< Sparse only: rows + 1 offsets into `values`, from 0.
   const Index* column_of = nullptr;   ///< Sparse only: strictly ascending within a row.
 
   [[nodiscard]] bool sparse() const { return row_starts != nullptr; }

@@ -25,7 +25,8 @@ class Model {
   /// Overrides `n` or a constant. Lists multiply into a batch, n varying fastest.
   Model& set(const std::string& name, const std::vector<double>& values);
 
-  [[nodiscard]] const model::Spec& spec() const { return *spec_; }
+  /// Throws InputError if the model was never read, or has been moved from.
+  [[nodiscard]] const model::Spec& spec() const;
 
  private:
   std::shared_ptr<const model::Spec> spec_;

@@ -1,5 +1,7 @@
 #include "host/io/format/strings.hpp"
 
+#include <fmt/core.h>
+
 #include <iconv.h>
 
 #include <algorithm>
@@ -55,6 +57,12 @@ std::string without_controls(std::string text, std::string_view kept) {
 std::string as_valid_utf8(std::string text) {
   if (!decode_utf8(text)) std::ranges::replace_if(text, std::not_fn(is_ascii), '?');
   return text;
+}
+
+std::string in_quotes(std::string_view text) {
+  constexpr size_t kLongest = 40;
+  const std::string shown = as_valid_utf8(std::string(text.substr(0, kLongest)));
+  return fmt::format("\"{}{}\"", without_controls(shown), text.size() > kLongest ? "..." : "");
 }
 
 }  // namespace pirp::io

@@ -19,4 +19,7 @@ std::string without_controls(std::string text, std::string_view kept = "");
 /// Valid UTF-8 as it is, and other text with '?' for each byte beyond ASCII.
 std::string as_valid_utf8(std::string text);
 
+/// The user's text in quotes, cut short and without control characters.
+std::string in_quotes(std::string_view text);
+
 }  // namespace pirp::io

@@ -95,10 +95,4 @@ void prefer_huge_pages(void* start, size_t bytes) {
   if (std::align(kHugePage, kHugePage, start, bytes) != nullptr) madvise(start, bytes, MADV_HUGEPAGE);
 }
 
-std::string in_quotes(std::string_view text) {
-  constexpr size_t kLongest = 40;
-  const std::string shown = as_valid_utf8(std::string(text.substr(0, kLongest)));
-  return fmt::format("\"{}{}\"", without_controls(shown), text.size() > kLongest ? "..." : "");
-}
-
 }  // namespace pirp::io

@@ -8,6 +8,7 @@
 
 #include "pirp/error.hpp"
 #include "pirp/matrix.hpp"
+#include "host/io/format/strings.hpp"
 
 namespace pirp::io {
 
@@ -45,8 +46,5 @@ struct InputFile {
 
 /// Makes memory that has not been touched yet quicker to fill, if there is much of it.
 void prefer_huge_pages(void* start, size_t bytes);
-
-/// The user's text in quotes, cut short and without control characters.
-std::string in_quotes(std::string_view text);
 
 }  // namespace pirp::io

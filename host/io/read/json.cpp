@@ -7,21 +7,12 @@
 #include "host/io/read/input_file.hpp"
 #include "pirp/io.hpp"
 #include "pirp/version.hpp"
+#include "host/io/format/check_report.hpp"
 
 namespace pirp::io {
 namespace {
 
 using Json = nlohmann::ordered_json;
-
-/// Everything that uses a report relies on lists that belong together being of one length. `count` is that of
-/// the values at the points, or 0 if there are none.
-void check_lengths(const InputFile& file, const Coordinates& points, size_t count) {
-  for (const auto& [name, places] : points) {
-    if (places.size() != points[0].second.size() || (count != 0 && count != places.size()))
-      file.fail("the list {} differs in length from those that go with it", in_quotes(name));
-  }
-  if (points.empty() && count > 0) file.fail("there are values without their points");
-}
 
 /// A visitor of describe(). It takes each member out of the tree as it is read, which leaves those that the
 /// user named.
@@ -30,18 +21,10 @@ class JsonReader {
   JsonReader(const InputFile& file, Json& root) : file_(file), object_(&root) {}
 
   /// Fills a struct from the current object.
-  void read_fields(auto& record) {
-    auto outer_lists = std::exchange(lists_, {});
-    describe(*this, record);
-    for (const auto& [points, values] : lists_) check_lengths(file_, *points, values->size());
-    lists_ = std::move(outer_lists);
-  }
+  void read_fields(auto& record) { describe(*this, record); }
 
   template <class T>
   void operator()(const Field& field, T& value) {
-    if constexpr (std::is_same_v<T, std::vector<double>>) {
-      if (field.points != nullptr) lists_.push_back({field.points, &value});
-    }
     const auto found = object_->find(std::string(field.key));
     if (found == object_->end()) {
       if (field.is_required) file_.fail("a result lacks \"{}\"", field.key);
@@ -63,11 +46,6 @@ class JsonReader {
   void rest(auto& named) { get(*object_, named); }
 
  private:
-  struct ListAtPoints {
-    const Coordinates* points;
-    const std::vector<double>* values;
-  };
-
   void require(bool sound, std::string_view what) const {
     if (!sound) file_.fail("{} should hold {}", in_quotes(key_), what);
   }
@@ -122,31 +100,7 @@ class JsonReader {
   const InputFile& file_;
   Json* object_;
   std::string key_;                  ///< The last one read, for messages.
-  std::vector<ListAtPoints> lists_;  ///< Of the current struct. They are checked once all of it is read.
 };
-
-void check(const InputFile& file, const Result& result) {
-  const Prior& prior = result.prior;
-  const size_t count = prior.weights.size();
-  if (result.covers != Covers::kMatrix) check_lengths(file, prior.atoms, count);
-  if (count == 0 || (result.covers == Covers::kMatrix && prior.rows.size() != count) ||
-      (!prior.labels.empty() && prior.labels.size() != count)) {
-    file.fail("a prior needs one weight for each atom");
-  }
-  if (std::ranges::any_of(prior.rows, [&](Index row) { return row < 0 || row >= result.inputs; })) {
-    file.fail("a prior has a row outside its matrix");
-  }
-}
-
-void check(const InputFile& file, const Limit& limit) {
-  check_lengths(file, limit.at, limit.pirp ? limit.pirp->density.size() : 0);
-  check_lengths(file, limit.at, limit.limit ? limit.limit->density.size() : 0);
-}
-
-void check(const InputFile& file, const Evaluation& evaluation) {
-  const auto& by = evaluation.by_value;
-  if (by && by->probability.size() != by->information.size()) file.fail("\"by_value\" is incomplete");
-}
 
 Json parse(const InputFile& file) {
   constexpr int kDeepest = 32;           // Far beyond any result, and far short of the stack.
@@ -182,9 +136,7 @@ Report read_json(const InputFile& file) {
     read("results", report.evaluations);
   }
 
-  for (const Result& result : report.results) check(file, result);
-  for (const Limit& limit : report.limits) check(file, limit);
-  for (const Evaluation& evaluation : report.evaluations) check(file, evaluation);
+  check_report(report, file.name);
   return report;
 }
 

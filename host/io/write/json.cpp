@@ -6,6 +6,7 @@
 #include "host/io/format/fields.hpp"
 #include "pirp/io.hpp"
 #include "pirp/version.hpp"
+#include "host/io/format/check_report.hpp"
 
 namespace pirp::io {
 namespace {
@@ -142,6 +143,7 @@ void write_limits(JsonWriter& write, const std::vector<Limit>& limits) {
 namespace pirp {
 
 std::string to_json(const Report& report) {
+  io::check_report(report);
   return io::JsonWriter::document([&](io::JsonWriter& write) {
     write("format", kFormat);
     write("version", kVersion);

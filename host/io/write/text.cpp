@@ -7,6 +7,8 @@
 #include "host/io/write/settings.hpp"
 #include "host/io/write/text_sections.hpp"
 #include "pirp/io.hpp"
+#include "host/io/format/check_report.hpp"
+#include "pirp/error.hpp"
 
 namespace pirp::io {
 namespace {
@@ -62,6 +64,8 @@ std::string notes_of(const auto& members) {
 namespace pirp {
 
 std::string to_text(const Report& report, Index most_rows) {
+  io::check_report(report);
+  if (most_rows < 2) throw InputError(fmt::format("most_rows must be at least 2, and {} is not", most_rows));
   std::string text;
   if (!report.results.empty()) {
     text = io::results_text(report, most_rows) + io::notes_of(report.results);

@@ -1,0 +1,1 @@
+pirp_add_tests(api_tests pirp)
