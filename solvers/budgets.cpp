@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <limits>
 
 #include "common/newton.hpp"
 #include "pirp/error.hpp"
@@ -10,9 +11,36 @@
 #include "solvers/tiled.hpp"
 
 namespace pirp {
+namespace {
+
+/// Of what the prior's rows spend and save. Rounding overspends far less, unless some cost dwarfs the rest.
+constexpr double kMostOverspending = 1e-6;
+
+void require_budget_kept(const RowConstraint& constraint, const Solution& solution, double scale) {
+  const auto [cheapest, dearest] = std::ranges::minmax(constraint.costs);
+  double spent = 0, magnitude = -excess_of(cheapest, constraint.budget, scale);
+  for (std::size_t k = 0; k < solution.rows.size(); ++k) {
+    const double share =
+        solution.weights[k] * excess_of(constraint.costs[solution.rows[k]], constraint.budget, scale);
+    spent += share;
+    magnitude += std::abs(share);
+  }
+  if (spent <= kMostOverspending * magnitude) return;
+  throw InputError(
+      fmt::format("{}: the budget {} is lost in the rounding of costs from {} to {}. Leave out the inputs "
+                  "whose costs are extreme",
+                  constraint.name, constraint.budget, cheapest, dearest));
+}
+
+}  // namespace
 
 double excess_of(double cost, double budget) {
   return std::abs(cost - budget) <= 4 * kEpsilon * std::abs(budget) ? 0 : cost - budget;
+}
+
+double excess_of(double cost, double budget, double scale) {
+  const double excess = excess_of(cost, budget);
+  return std::isinf(excess) ? cost / scale - budget / scale : excess / scale;
 }
 
 Budgets::Budgets(std::span<const RowConstraint> constraints, Index rows) : rows_(rows), stated_(constraints) {
@@ -32,6 +60,19 @@ Budgets::Budgets(std::span<const RowConstraint> constraints, Index rows) : rows_
   find_anchor();
 }
 
+void Budgets::bar_unaffordable_rows() {
+  // With several budgets, even a negligible weight may buy room in another.
+  if (stated_.size() != 1 || count() != 1) return;
+  const RowConstraint& only = stated_[0];
+  const auto [cheapest, dearest] = std::ranges::minmax(only.costs);
+  const double affordable = only.budget + (only.budget - cheapest) / kNegligibleMass;
+  if (dearest <= affordable) return;
+  barred_.resize(rows_);
+  for (Index row = 0; row < rows_; ++row) barred_[row] = only.costs[row] > affordable;
+  bar_rows_or_price();
+  find_anchor();
+}
+
 void Budgets::bar_rows_or_price() {
   for (bool changed = true; changed;) {
     changed = false;
@@ -46,7 +87,7 @@ void Budgets::bar_rows_or_price() {
         least = smaller(least, over(row));
         most = larger(most, over(row));
       }
-      if (least != 0) priced_.push_back({index, larger(-least, most)});
+      if (least != 0) priced_.push_back({index, smaller(larger(-least, most), std::numeric_limits<double>::max())});
       if (least != 0 || most == 0) continue;
       barred_.resize(rows_);
       for (Index row = 0; row < rows_; ++row) barred_[row] = barred_[row] || over(row) > 0;
@@ -59,6 +100,7 @@ void Budgets::bar_rows_or_price() {
 void Budgets::find_anchor() {
   // Of the game's value, whose payoffs are at most 1.
   constexpr double kRounding = 1e-14;
+  anchor_ = {};
   if (count() == 0) {
     Index first_allowed = 0;
     while (barred(first_allowed)) ++first_allowed;
@@ -66,7 +108,7 @@ void Budgets::find_anchor() {
     return;
   }
   const MinimaxMixture best =
-      minimax_mixture(count(), rows_, [&](int c, Index row) { return barred(row) ? NAN : excess(c, row); });
+      minimax_mixture(count(), rows_, [&](int c, Index row) { return barred(row) ? NAN : larger(-1.0, excess(c, row)); });
   if (best.value > kRounding) {
     std::string budgets;
     for (const RowConstraint& constraint : stated_) {
@@ -83,7 +125,7 @@ void Budgets::find_anchor() {
 
 double Budgets::excess(int c, Index row) const {
   const RowConstraint& constraint = stated_[priced_[c].index];
-  return excess_of(constraint.costs[row], constraint.budget) / priced_[c].scale - leeway_;
+  return excess_of(constraint.costs[row], constraint.budget, priced_[c].scale) - leeway_;
 }
 
 std::vector<double> Budgets::excesses(std::span<const Index> rows) const {
@@ -141,6 +183,7 @@ void Budgets::describe(Solution& solution, Channel& channel) const {
       mean += solution.weights[k] * stated_[index].costs[solution.rows[k]];
     solution.mean_costs.push_back(mean);
     if (c < count() && priced_[c].index == index) {
+      require_budget_kept(stated_[index], solution, priced_[c].scale);
       multipliers.push_back(solution.multipliers[c] / priced_[c].scale);
       ++c;
     } else {

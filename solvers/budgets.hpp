@@ -18,11 +18,18 @@ struct RowConstraint {
 /// cost - budget, or 0 where they differ only by rounding.
 double excess_of(double cost, double budget);
 
+/// The same over `scale`, even where the difference itself overflows.
+double excess_of(double cost, double budget, double scale);
+
 class Budgets {
  public:
   Budgets() = default;
   /// Throws InputError if no prior is within all the budgets.
   Budgets(std::span<const RowConstraint> constraints, Index rows);
+
+  /// For a finite set of rows under one budget: bars those so dear that they could have only a negligible
+  /// weight. Their costs would otherwise drown the rest in rounding.
+  void bar_unaffordable_rows();
 
   /// The constraints that the solver must price. One at its lowest cost only bars rows.
   [[nodiscard]] int count() const { return static_cast<int>(priced_.size()); }
@@ -40,7 +47,8 @@ class Budgets {
   /// A prior within every budget.
   [[nodiscard]] const Solution& anchor() const { return anchor_; }
 
-  /// Turns the solver's multipliers into the stated constraints', and fills in the mean costs.
+  /// Turns the solver's multipliers into the stated constraints', and fills in the mean costs. Throws
+  /// InputError if a budget was lost in the rounding of far larger costs.
   void describe(Solution& solution, Channel& channel) const;
 
  private:

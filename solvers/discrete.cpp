@@ -80,6 +80,7 @@ class Strategy {
         method_(goal.method),
         budgets_(constraints, rows_),
         gate_(StopRule::of(goal.tolerance, channel.shape().largest_entropy), context) {
+    budgets_.bar_unaffordable_rows();
     if (!channel.needs_audit()) return;
     gate_.audit = [this](const Solution& prior) {
       return audit_prior(channel_, prior, budgets_.prices(prior.multipliers));

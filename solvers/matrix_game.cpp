@@ -1,6 +1,7 @@
 #include "solvers/matrix_game.hpp"
 
 #include <algorithm>
+#include <stdexcept>
 #include <vector>
 
 #include "common/invariant.hpp"
@@ -12,8 +13,8 @@ namespace {
 constexpr double kCostShift = 2;
 /// Entries of the tableau are of order 1. Smaller pivots and gains than these are rounding.
 constexpr double kLeastPivot = 1e-13, kLeastGain = 4 * kEpsilon;
-/// Far more than the method takes, for each criterion. It only rules out cycling.
-constexpr int kMostPivots = 200;
+/// For each criterion, and far more than the method takes. Only rounding could make it cycle.
+constexpr int kMostPivots = 10'000;
 
 /// Makes column `entering` the unit vector of row `leaving`.
 void pivot_on(Table& tableau, Index leaving, Index entering) {
@@ -48,14 +49,25 @@ MinimaxMixture minimax_mixture(int criteria, Index choices, const std::function<
     tableau[c][basis[c]] = tableau[c][last] = 1;
   }
 
-  for (int pivots = 0; pivots < kMostPivots * criteria; ++pivots) {
-    const Index entering = std::ranges::max_element(gains.first(last)) - gains.begin();
+  // The largest gain is the quickest choice, but it can cycle among pivots that gain nothing. After such a
+  // pivot, Bland's rule takes the first column that gains, and the first variable of those that tie to leave.
+  bool degenerate = false;
+  for (int pivots = 0;; ++pivots) {
+    const std::span<double> columns = gains.first(last);
+    const auto chosen = degenerate ? std::ranges::find_if(columns, [](double gain) { return gain >= kLeastGain; })
+                                   : std::ranges::max_element(columns);
+    if (chosen == columns.end() || *chosen < kLeastGain) break;
+    const Index entering = chosen - columns.begin();
     const auto ratio = [&](int r) {
       return tableau[r][entering] > kLeastPivot ? tableau[r][last] / tableau[r][entering] : kInfinity;
     };
     int leaving = 0;
-    for (int r = 1; r < criteria; ++r) leaving = ratio(r) < ratio(leaving) ? r : leaving;
-    if (gains[entering] < kLeastGain || ratio(leaving) == kInfinity) break;
+    for (int r = 1; r < criteria; ++r) {
+      if (std::pair(ratio(r), basis[r]) < std::pair(ratio(leaving), basis[leaving])) leaving = r;
+    }
+    if (ratio(leaving) == kInfinity || pivots == kMostPivots * criteria)
+      throw std::runtime_error("rounding kept the simplex method from finding a prior within the budgets");
+    degenerate = ratio(leaving) < kLeastPivot;
     pivot_on(tableau, leaving, entering);
     basis[leaving] = entering;
   }

@@ -17,6 +17,7 @@ struct MinimaxMixture {
 };
 
 /// Costs lie in [-1, 1]. A choice whose costs are NaN is not allowed, and at least one must be.
+/// Throws std::runtime_error if it cannot reach the optimum.
 MinimaxMixture minimax_mixture(int criteria, Index choices, const std::function<double(int, Index)>& cost);
 
 }  // namespace pirp

@@ -55,7 +55,11 @@ void read_range(const Parameter& parameter, const Scope& scope, FreeParameter& i
   }
   const auto last = static_cast<double>(parameter.points - 1);
   for (Index i = 0; into.is_range && i < parameter.points; ++i) {
-    into.values.push_back(std::lerp(low, high, static_cast<double>(i) / last));
+    // Multiplying first is exact for whole numbers, and a share such as 16 / 49 is not.
+    const double offset = (high - low) * static_cast<double>(i) / last;
+    into.values.push_back(i + 1 < parameter.points && std::isfinite(offset)
+                              ? low + offset
+                              : std::lerp(low, high, static_cast<double>(i) / last));
   }
 }
 

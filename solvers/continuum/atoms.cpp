@@ -37,7 +37,7 @@ Table places(const Space& space, std::span<const Site> sites) {
 }  // namespace
 
 double Excess::operator()(std::span<const double> point) const {
-  return excess_of(constraint->cost(point), constraint->budget) / scale;
+  return excess_of(constraint->cost(point), constraint->budget, scale);
 }
 
 std::vector<double> AtomMover::priced_scores(const Fit& fit, const Table& points, Channel& rows) const {

@@ -10,7 +10,7 @@ namespace pirp::io {
 /// tables lack. Each method returns a copy with one more property.
 struct Field {
   /// Its place in the tidy table.
-  enum class Place { kNone, kLeadingColumn, kColumn, kQuantity };
+  enum class Place { kNone, kLeadingColumn, kColumn, kTrailingColumn, kQuantity };
 
   Field(const char* json_key) : key(json_key) {}
 
@@ -34,6 +34,8 @@ struct Field {
   [[nodiscard]] Field leading_column(const char* name = nullptr) const {
     return placed(Place::kLeadingColumn, name);
   }
+  /// The same, after all others, so that those keep the positions that programs may count on.
+  [[nodiscard]] Field trailing_column() const { return placed(Place::kTrailingColumn, nullptr); }
   /// A struct, or a list of them, whose own columns are shown under this prefix.
   [[nodiscard]] Field columns(const char* prefix) const { return placed(Place::kColumn, prefix); }
   /// Of an evaluation: a row for each value, with this name under "quantity".

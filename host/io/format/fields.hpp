@@ -51,7 +51,7 @@ void describe(auto& visit, Is<Result> auto& result) {
   visit(Field("upper").required().column(), result.upper);
   visit("covers", result.covers);
   if (result.covers == Covers::kMatrix) visit("inputs", result.inputs);
-  visit("discretization_error", result.discretization_error);
+  visit(Field("discretization_error").trailing_column(), result.discretization_error);
   visit.derived(Field("converged").column(), result.converged());
   visit("stop", result.stop);
   visit("sweeps", result.sweeps);
@@ -97,7 +97,7 @@ void describe(auto& visit, Is<Evaluation> auto& evaluation) {
   visit(Field("information_standard_error").quantity(), evaluation.information_standard_error);
   visit(Field("capacity").quantity(), evaluation.capacity);
   visit(Field("regret").quantity(), evaluation.regret);
-  visit("discretization_error", evaluation.discretization_error);
+  visit(Field("discretization_error").trailing_column(), evaluation.discretization_error);
   visit.derived("converged", evaluation.stop == Stop::kConverged);
   visit("stop", evaluation.stop);
   visit.part("by_value", evaluation.by_value, [&](auto& by) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 #include <span>
 #include <utility>
 
@@ -128,6 +129,7 @@ class TableBuilder {
     }
     fill("prior", std::string_view("optimal"), first);
     fill_singles(fields, Place::kColumn, first);
+    fill_trailing(fields, first);
   }
 
   void add(const Evaluation& evaluation) {
@@ -141,6 +143,7 @@ class TableBuilder {
       if (one.field.place == Place::kQuantity) add_quantity(evaluation.given, one);
     }
     fill_singles(fields, Place::kColumn, first);
+    fill_trailing(fields, first);
   }
 
   /// `name` is what the column "prior" calls it.
@@ -164,6 +167,9 @@ class TableBuilder {
   }
 
   TidyTable finish() {
+    std::ranges::stable_partition(table_.columns, [&](const Column& column) {
+      return column.named_by_user || !trailing_.contains(column.name);
+    });
     // The last three are arrays of their own in a .npz.
     const auto is_taken = [&](const std::string& name) {
       return std::ranges::count(table_.columns, name, &Column::name) > 1 || name == "model" ||
@@ -221,8 +227,15 @@ class TableBuilder {
       if (one.field.place == place && one.list.empty()) fill(one.name, one.single, first);
     }
   }
+  void fill_trailing(const std::vector<TableField>& fields, size_t first) {
+    fill_singles(fields, Place::kTrailingColumn, first);
+    for (const TableField& one : fields) {
+      if (one.field.place == Place::kTrailingColumn) trailing_.insert(one.name);
+    }
+  }
 
   TidyTable table_;
+  std::set<std::string> trailing_;
 };
 
 }  // namespace

@@ -23,6 +23,19 @@ TEST(Csv, HasARowForEachAtom) {
             "\"'=x\",3,2,1,0.75,optimal,0.5,1,true,4,3,6,5,7,8,9\n");
 }
 
+TEST(Csv, EndsWithTheDiscretizationError) {
+  Report report;
+  const Result first{.upper = 1, .discretization_error = 0.25, .prior = {.rows = {0}, .weights = {1}}};
+  report.results = {first, first};
+  report.results[1].to_limit = Distance{.regret = 9};
+  EXPECT_EQ(to_csv(report),
+            "row,weight,prior,lower,upper,converged,limit_regret,discretization_error\n"
+            "0,1,optimal,0,1,true,,0.25\n"
+            "0,1,optimal,0,1,true,9,0.25\n");
+  EXPECT_EQ(to_csv({.evaluations = {{.information = 1, .discretization_error = 0.5}}}),
+            "quantity,value,discretization_error\ninformation,1,0.5\n");
+}
+
 TEST(Csv, HasARowForEachEvaluatedQuantity) {
   Report report;
   report.evaluations.push_back({.n = 3,
