@@ -13,6 +13,8 @@ namespace {
 /// A point is itself rounded, so a cost that should meet its budget there may miss it by a rounding error
 /// squared: by this share of the largest cost.
 constexpr double kSquaredRounding = 1e-22;
+/// Costs beyond this only rule their points out, and say nothing of how the others round.
+constexpr double kLargestCostScale = 1e10;
 
 Solution with_points(Solution solution, const Table& points) {
   solution.points = {points.width};
@@ -38,6 +40,7 @@ PointCosts::PointCosts(const Table& points, std::span<const PointConstraint> sta
       }
       largest = larger(largest, std::abs(costs[c].back()));
     }
+    largest = smaller(largest, kLargestCostScale);
     for (double& cost : costs[c])
       cost = std::abs(cost - stated[c].budget) <= kSquaredRounding * largest ? stated[c].budget : cost;
     constraints.push_back({costs[c], stated[c].budget, stated[c].name});
