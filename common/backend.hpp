@@ -27,7 +27,7 @@ struct Shape {
   Index band = INT32_MAX;  ///< Rows further apart share no column, as far as the back end makes use of that.
   double largest_entropy = 0;  ///< max |h|.
   double worst_sum = 0;        ///< Of an uploaded matrix: max |row sum - 1| before rescaling.
-  bool in_one_piece = true;    ///< Only then can K be formed.
+  bool in_one_piece = true;    ///< Only then can a card form K.
 };
 
 /// Shape::band is measured only where it can matter: groups tie all rows together.

@@ -13,6 +13,7 @@ struct RowSource {
   std::function<std::unique_ptr<Channel>(Backend&, std::span<const Index> rows)> load;
   double most_row_bytes = 0;  ///< On average.
   bool is_matrix = false;     ///< It lies in the host's memory, where sweeping it beats sending it again.
+  double share_of_memory = 1;  ///< Of the host's budget. Less where other channels live beside it.
 };
 
 /// The size of a job, from which its back end is chosen.

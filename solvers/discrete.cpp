@@ -11,6 +11,7 @@
 #include "solvers/fit.hpp"
 #include "solvers/sweeps.hpp"
 #include "solvers/working_set.hpp"
+#include "solvers/newton_room.hpp"
 
 namespace pirp {
 namespace {
@@ -56,8 +57,8 @@ Solution resample(std::span<const double> weights, double count) {
 }
 
 /// One row for each cluster of like rows, with the cluster's weight.
-Solution thinned(Channel& channel, const Solution& sample, std::span<const double> weights) {
-  const std::unique_ptr<Channel> rows = channel.select_for_newton(sample.rows);
+Solution thinned(Channel& channel, const Solution& sample, std::span<const double> weights, const RunContext& context) {
+  const std::unique_ptr<Channel> rows = rows_for_newton(channel, sample.rows, context);
   Mixture mixture;
   rows->mix(sample.weights, mixture);
   std::vector<double> keys;
@@ -167,6 +168,14 @@ class Strategy {
     return true;
   }
 
+  /// Fewer quantiles than are wanted, where memory is too short for their K.
+  [[nodiscard]] Solution sample_that_fits(std::span<const double> weights, double wanted) const {
+    for (;; wanted /= 2) {
+      Solution sample = resample(weights, wanted);
+      if (newton_fits(channel_.shape(), std::ssize(sample.rows), gate_.context)) return sample;
+    }
+  }
+
   /// A row for each cluster, from ever larger samples of the weights, and whether even the largest sample
   /// was mostly of unlike rows.
   std::pair<Solution, bool> clusters(std::span<const double> weights, const Ascent& ascent) {
@@ -180,8 +189,8 @@ class Strategy {
     for (double wanted = fewest;
          unlike && wanted < smaller<double>(4 * most, kLargestWorkingSet) && !ascent.converged();
          wanted *= 4) {
-      const Solution sample = resample(weights, wanted);
-      start = thinned(channel_, sample, weights);
+      const Solution sample = sample_that_fits(weights, wanted);
+      start = thinned(channel_, sample, weights, gate_.context);
       unlike =
           static_cast<double>(start.rows.size()) > kMostlyUnlike * static_cast<double>(sample.rows.size());
       if (wanted > 2.0 * static_cast<double>(rows_)) break;
@@ -206,7 +215,7 @@ class Strategy {
       if (gate_.finished()) return;
       start = support_of(weights);
       if (smaller<Index>(std::ssize(start.rows), 2 * channel_.shape().band) > kLargestStart)
-        start = thinned(channel_, resample(weights, 2 * kLargestStart), weights);
+        start = thinned(channel_, sample_that_fits(weights, 2 * kLargestStart), weights, gate_.context);
       gap = gate_.gap();
     } else if (start.rows.empty()) {
       start = support_of(weights);
@@ -239,7 +248,7 @@ std::vector<Solution> solve_together(Channel& channel, std::span<const std::vect
   } catch (const CardFull&) {
     throw;  // The host can do better than the card's sweeps alone.
   } catch (const std::bad_alloc&) {
-    // A working set outgrew the memory. Sweeps need none.
+    // The system refused a working set its memory, as under ulimit. Sweeps need none.
     if (goal.method == Method::kBlahutArimoto) throw;
   }
   std::vector<Solution> found(strategies.size());

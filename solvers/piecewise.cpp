@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "common/invariant.hpp"
+#include "common/run_context.hpp"
+
 namespace pirp {
 
 PiecewiseChannel::PiecewiseChannel(const Shape& shape) : shape_(shape) { shape_.in_one_piece = false; }
@@ -60,8 +63,6 @@ void PiecewiseChannel::ascend(std::span<double> weights, Ascent& ascent, const s
   for (std::size_t i = 0; i < states.size(); ++i) weights[i] = std::exp(states[i].scored);
 }
 
-std::unique_ptr<Hessian> PiecewiseChannel::hessian(const Mixture& /*mixture*/) { throw std::bad_alloc(); }
-
 void PiecewiseChannel::add_mix(Channel& piece, std::span<const double> weights, Mixture& total) {
   piece.mix(weights, part_);
   for (Index y = 0; y < shape_.columns; ++y) total.mass[y] += part_.mass[y] - floored(0, y, shape_.outputs);
@@ -104,6 +105,11 @@ class JoinedChannel final : public PiecewiseChannel {
     std::unique_ptr<Channel> some = (in_first ? first_ : second_)->select(stretch);
     if (stretch.size() == rows.size()) return some;
     return joined(std::move(some), select(rows.subspan(stretch.size())));
+  }
+
+  std::unique_ptr<Hessian> hessian(const Mixture& /*mixture*/) override {
+    invariant(false, "rows on two back ends go to the host before K is formed");
+    return nullptr;
   }
 
   std::vector<double> affinities(std::span<const std::pair<Index, Index>> pairs) override {

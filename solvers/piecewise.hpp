@@ -15,8 +15,6 @@ class PiecewiseChannel : public Channel {
   /// A piece's first or last row may pass for a peak, which does no harm.
   Scan scan(const Mixture& mixture, std::span<const double> prices, double level) final;
   void ascend(std::span<double> weights, Ascent& ascent, const std::function<bool()>& go_on) final;
-  /// K needs all its rows at once, so this throws std::bad_alloc.
-  std::unique_ptr<Hessian> hessian(const Mixture& mixture) final;
 
  protected:
   /// A piece, the number of its first row, and how many it has.

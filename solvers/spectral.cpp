@@ -10,6 +10,7 @@
 
 #include "host/numerics/weights.hpp"
 #include "solvers/sweeps.hpp"
+#include "solvers/newton_room.hpp"
 
 namespace pirp {
 namespace {
@@ -121,7 +122,7 @@ void spectral_steps(Channel& channel, std::vector<double>& weights, CertificateG
     const double affordable =
         newton_cost_in_steps(channel.shape(), static_cast<double>(smaller(support, kLargestStart)));
     if (gaps.size() > kSweepsToGiveUp && !(gain_per_step > 0)) return;
-    const bool fits = newton_fits(channel.shape(), smaller(support, channel.shape().outputs));
+    const bool fits = newton_fits(channel.shape(), smaller(support, channel.shape().outputs), gate.context);
     if (fits && gaps.size() > kSweepsToJudge && !(steps_left < affordable) && 4.0 * memory.steps > affordable)
       return;
 

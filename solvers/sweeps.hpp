@@ -19,13 +19,7 @@ void blahut_arimoto(Channel& channel, const Budgets& budgets, bool momentum, std
 /// Stops once Newton's method looks cheaper, and leaves its prior in `weights`.
 void spectral_steps(Channel& channel, std::vector<double>& weights, CertificateGate& gate);
 
-/// Newton's method takes no more rows than this, unless K is banded: with its factor it would pass 2 GB.
-inline constexpr Index kLargestWorkingSet = 16'000;
-/// Of a larger support, it starts from a sample.
+/// Of a larger support, Newton's method starts from a sample.
 inline constexpr Index kLargestStart = 1'500;
-
-inline bool newton_fits(const Shape& shape, Index rows) {
-  return rows * smaller(rows, 2 * shape.band + 16) <= kLargestWorkingSet * kLargestWorkingSet;
-}
 
 }  // namespace pirp

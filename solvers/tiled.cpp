@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "solvers/blockwise_hessian.hpp"
 #include "solvers/piecewise.hpp"
 
 namespace pirp {
@@ -21,6 +22,12 @@ class TiledChannel final : public PiecewiseChannel {
     estimate.bytes = shape().bytes / shape().rows * estimate.rows;
     if (estimate.bytes <= byte_limit_ / 2 || estimate.rows <= tile_rows_) return load_(rows);
     return std::make_unique<TiledChannel>(loader_of(rows, load_), estimate, tile_rows_, byte_limit_);
+  }
+
+  std::unique_ptr<Hessian> hessian(const Mixture& mixture) override {
+    // K of two such blocks, in its three forms, stays under 2 MB.
+    constexpr Index kMostBlockRows = 128;
+    return blockwise_hessian(shape(), load_, std::clamp<Index>(tile_rows_ / 2, 1, kMostBlockRows), mixture);
   }
 
   std::vector<double> affinities(std::span<const std::pair<Index, Index>> pairs) override {
@@ -111,12 +118,16 @@ RowLoader loader_of(std::span<const Index> chosen, RowLoader load) {
   };
 }
 
+std::unique_ptr<Channel> tiled(RowLoader load, const Shape& shape, Index tile_rows, Index byte_limit) {
+  return std::make_unique<TiledChannel>(std::move(load), shape, tile_rows, byte_limit);
+}
+
 std::unique_ptr<Channel> open_channel(Index rows, const RowLoader& load, double most_bytes,
                                       const std::function<Index()>& byte_limit, Index tile_bytes,
                                       const RowLoader& overflow) {
   constexpr double kAlwaysFits = 1 << 20;
   if (most_bytes <= kAlwaysFits) return load(row_range(0, rows));
-  // The rest is for the working set and the vectors over rows and columns.
+  // The rest is for the working set and the vectors over columns.
   const Index usable = byte_limit() / 4 * 3;
   Shape estimate = most_bytes <= static_cast<double>(usable) ? Shape{} : estimate_shape(rows, load);
   try {
@@ -128,7 +139,7 @@ std::unique_ptr<Channel> open_channel(Index rows, const RowLoader& load, double 
   if (overflow && rows > 1)
     return split(rows, std::clamp<Index>(usable / row_bytes, 1, rows - 1), load, overflow);
   const Index tile_rows = larger<Index>(1, smaller(tile_bytes, usable / 4) / row_bytes);
-  return std::make_unique<TiledChannel>(load, estimate, tile_rows, usable);
+  return tiled(load, estimate, tile_rows, usable);
 }
 
 }  // namespace pirp

@@ -13,6 +13,9 @@ std::vector<Index> row_range(Index first, Index last);
 /// Loads from among the chosen rows, which it counts from 0.
 RowLoader loader_of(std::span<const Index> chosen, RowLoader load);
 
+/// Loads `tile_rows` rows at a time, afresh for each pass. It stores a selection of up to half `byte_limit`.
+std::unique_ptr<Channel> tiled(RowLoader load, const Shape& shape, Index tile_rows, Index byte_limit);
+
 /// All `rows` rows: stored if they fit in `byte_limit` and in the back end. Otherwise those that do not fit
 /// go to `overflow`, or without one all are loaded afresh, a tile at a time, for each sweep. `most_bytes`
 /// bounds their size from above, so that small channels skip the estimate.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "solvers/sweeps.hpp"
+#include "solvers/newton_room.hpp"
 
 namespace pirp {
 namespace {
@@ -28,8 +29,9 @@ constexpr double kIdleWeight = 1e-2, kIdleDeficit = 0.1;
 
 /// The violators worth adding. Neighbours make K singular and teach nothing, so only unlike ones enter.
 std::vector<Index> choose_entering(Channel& channel, const Mixture& mixture, const std::vector<Peak>& peaks,
-                                   std::size_t members) {
-  const std::size_t count = smaller(peaks.size(), 2 * members + kSpareEntries);
+                                   std::size_t members, const RunContext& context) {
+  std::size_t count = smaller(peaks.size(), 2 * members + kSpareEntries);
+  while (count > members && !newton_fits(channel.shape(), static_cast<Index>(count), context)) count /= 2;
   std::vector<Index> rows;
   std::vector<double> scores;
   // The best of each stretch of rows, rather than the best overall, which crowd around one peak.
@@ -42,7 +44,7 @@ std::vector<Index> choose_entering(Channel& channel, const Mixture& mixture, con
   }
   if (count <= members) return rows;
   const std::vector<int> stands_for =
-      representatives(*channel.select_for_newton(rows), mixture, falling_order(scores), kSameRowCosine);
+      representatives(*rows_for_newton(channel, rows, context), mixture, falling_order(scores), kSameRowCosine);
   std::vector<Index> unlike;
   for (std::size_t k = 0; k < count; ++k) {
     if (stands_for[k] == static_cast<int>(k)) unlike.push_back(rows[k]);
@@ -92,12 +94,12 @@ void WorkingSet::run(Channel& channel, std::vector<WorkingSet*> searches) {
 
 /// False if the search is over.
 bool WorkingSet::fit_members() {
-  while (!done_ && idle_++ < kPatience && newton_fits(channel_.shape(), std::ssize(rows_))) {
+  while (!done_ && idle_++ < kPatience && newton_fits(channel_.shape(), std::ssize(rows_), gate_.context)) {
     const double allowed = gate_.rule.allowed_gap(fit_.lower);
     closing_ = gap_ * kShareOfGap <= allowed / 2;
     const FitTarget target =
         closing_ ? FitTarget{allowed * kClosingShareOfGap, allowed / 2} : FitTarget{gap_ * kShareOfGap};
-    fit_weights(*channel_.select_for_newton(rows_), budgets_.excesses(rows_), target, gate_, fit_);
+    fit_weights(*rows_for_newton(channel_, rows_, gate_.context), budgets_.excesses(rows_), target, gate_, fit_);
     if (gate_.context.stopped() || (!fit_.solved && ++failures_ > kMostFailures)) break;
     if (fit_.within_budgets) return true;
     prune(kInfinity);
@@ -124,7 +126,7 @@ void WorkingSet::take(const Scan& scan) {
     idle_ = 0;
   }
   gap_ = smaller(gap, kMostLoosening * best_gap_);
-  const std::vector<Index> entering = choose_entering(channel_, fit_.mixture, scan.peaks, rows_.size());
+  const std::vector<Index> entering = choose_entering(channel_, fit_.mixture, scan.peaks, rows_.size(), gate_.context);
   prune(gap);
   admit(entering,
         fit_.solved ? smaller(kInteriorShare, std::sqrt(larger(gap, kEpsilon / 2))) : kShareAfterFailure);

@@ -34,7 +34,7 @@ void check(const Options& options) {
 }
 
 void save_channel(Channel& channel, const std::string& path) {
-  constexpr Index kCellsAtOnce = 1 << 20;
+  constexpr Index kCellsAtOnce = 1 << 16;  // Within the least memory limit.
   const Shape& shape = channel.shape();
   AtomicFile file(path);
   file.write(io::npy_header("<f8", {shape.rows, shape.outputs}));

@@ -16,6 +16,11 @@ namespace {
 /// A CPU scores a tile while it is still in cache. A GPU needs a large one to be busy.
 constexpr Index kHostTileBytes = Index{8} << 20, kCardTileBytes = Index{4} << 30;
 
+/// What a solver keeps for each row, stored or not: its point, weights, scores and prices.
+constexpr Index kBytesBesideRow = 128;
+/// Where those alone pass the budget, rows still get one part in this many, or tiles would be useless.
+constexpr Index kLeastShareOfRows = 8;
+
 std::atomic<CardState> card_state = CardState::kUnseen;
 
 double required_gain() {
@@ -122,9 +127,12 @@ Index LocalBackends::memory_budget(const Backend& backend) const {
   return memory_limit_bytes_ > 0 ? smaller(memory_limit_bytes_, backend.free_bytes()) : backend.free_bytes();
 }
 
-std::unique_ptr<Channel> LocalBackends::open_on_host(Index rows, const RowLoader& load,
-                                                     double most_row_bytes) {
-  const auto budget = [this] { return memory_budget(host()); };
+std::unique_ptr<Channel> LocalBackends::open_on_host(Index rows, const RowLoader& load, double most_row_bytes,
+                                                     double share_of_memory) {
+  const auto budget = [&] {
+    const auto whole = static_cast<Index>(share_of_memory * static_cast<double>(memory_budget(host())));
+    return larger(whole - rows * kBytesBesideRow, whole / kLeastShareOfRows);
+  };
   return open_channel(rows, load, most_row_bytes * static_cast<double>(rows), budget, kHostTileBytes);
 }
 
@@ -132,7 +140,7 @@ std::unique_ptr<Channel> LocalBackends::open(const RowSource& source, const std:
   const RowLoader load_on_host = [this, load = source.load](std::span<const Index> rows) {
     return load(host(), rows);
   };
-  if (!card) return open_on_host(source.rows, load_on_host, source.most_row_bytes);
+  if (!card) return open_on_host(source.rows, load_on_host, source.most_row_bytes, source.share_of_memory);
 
   const RowLoader on_host = [=, this, bytes = source.most_row_bytes](std::span<const Index> rows) {
     return open_on_host(std::ssize(rows), loader_of(rows, load_on_host), bytes);

@@ -30,7 +30,7 @@ class LocalBackends final : public BackendPool {
   [[nodiscard]] bool card_is_faster(const Workload& workload);
   [[nodiscard]] bool newton_on_card(const Shape& shape, Index rows);
   [[nodiscard]] Host host_machine();
-  std::unique_ptr<Channel> open_on_host(Index rows, const RowLoader& load, double most_row_bytes);
+  std::unique_ptr<Channel> open_on_host(Index rows, const RowLoader& load, double most_row_bytes, double share_of_memory = 1);
   void start_card();
   void give_up_card(const std::string& why);
 

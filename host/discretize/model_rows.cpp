@@ -8,6 +8,9 @@ namespace {
 /// Discretized::work_per_cell of a binomial, which is the unit of Workload::work_per_cell.
 constexpr double kBinomialWork = 2;
 
+/// Rows for the host live beside a scan's, or beside one another, and K is formed from a copy of them.
+constexpr double kShareOfHostRows = 0.25;
+
 Table some_points(const Table& points, std::span<const Index> rows) {
   Table some{points.width};
   some.values.reserve(rows.size() * points.width);
@@ -23,7 +26,9 @@ ModelRows::ModelRows(const RunContext& context, const Discretized& discretized)
       work_per_cell_(std::max(1.0, static_cast<double>(discretized.work_per_cell) / kBinomialWork)) {}
 
 std::unique_ptr<Channel> ModelRows::on_host(const Table& points) {
-  return backends_->open(source(points), nullptr);
+  RowSource rows = source(points);
+  rows.share_of_memory = kShareOfHostRows;
+  return backends_->open(rows, nullptr);
 }
 
 std::unique_ptr<Channel> ModelRows::for_sweeps(const Table& points, Method method) {

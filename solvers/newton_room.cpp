@@ -1,0 +1,46 @@
+#include "solvers/newton_room.hpp"
+
+#include "common/backend_pool.hpp"
+#include "solvers/tiled.hpp"
+
+namespace pirp {
+namespace {
+
+/// Each half gets this much under any budget. Sweeps alone would take hours where it takes seconds.
+constexpr Index kLeastHalf = 2 << 20;
+/// K and its factor are triangles, and may each be held as a square.
+constexpr Index kBytesPerEntry = 2 * sizeof(double);
+constexpr Index kBytesPerCell = sizeof(double);
+
+Index half_of_room(const Shape& shape, const RunContext& context) {
+  if (context.backends == nullptr) return INT64_MAX;
+  const Index budget = context.backends->memory_budget(context.backends->host());
+  // open_channel() leaves a quarter. Tiles and the rows selected from them take up to half.
+  const Index taken = shape.in_one_piece ? smaller(budget / 4 * 3, shape.bytes + budget / 4) : budget / 2;
+  return larger(kLeastHalf, (budget - taken) / 2);
+}
+
+}  // namespace
+
+bool newton_fits(const Shape& shape, Index rows, const RunContext& context) {
+  constexpr Index kPadding = 16;  // A band is stored in whole chunks.
+  const Index entries = rows * smaller(rows, 2 * shape.band + kPadding);
+  return entries <= kLargestWorkingSet * kLargestWorkingSet &&
+         (entries <= kLeastHalf / kBytesPerEntry || entries <= half_of_room(shape, context) / kBytesPerEntry);
+}
+
+std::unique_ptr<Channel> rows_for_newton(Channel& channel, std::span<const Index> rows,
+                                         const RunContext& context) {
+  std::unique_ptr<Channel> some = channel.select_for_newton(rows);
+  const Shape shape = some->shape();
+  const Index copy = shape.cells * kBytesPerCell;
+  if (copy <= kLeastHalf || !shape.in_one_piece || some->needs_audit()) return some;
+  const Index room = half_of_room(channel.shape(), context);
+  if (copy <= room) return some;
+  const auto select = [all = std::shared_ptr(std::move(some))](std::span<const Index> list) {
+    return all->select(list);
+  };
+  return tiled(select, shape, larger<Index>(1, room / (copy / shape.rows)), room);
+}
+
+}  // namespace pirp
