@@ -12,8 +12,6 @@
 namespace pirp::cli {
 namespace {
 
-enum ExitStatus { kSuccess = 0, kFailure = 1, kBadInput = 2, kStoppedEarly = 3 };
-
 /// Runs `work`, and turns what it throws into a message and an exit status.
 int guarded(const auto& work) {
   try {
@@ -121,6 +119,13 @@ Report compute(const Arguments& arguments, const Options& options) {
   return run_evaluate(arguments, model, at_points);
 }
 
+int run_export(const Report& report, const std::string& path, const ExportOptions& options) {
+  if (supervised(options, [&](const auto& with) { return save(report, path, with); }) == Stop::kConverged)
+    return kSuccess;
+  complain((path + ": stopped early, so it lacks the continuous prior or was not written").c_str());
+  return kStoppedEarly;
+}
+
 int run_devices(bool json) {
   std::string text;
   const std::vector<DeviceStatus> found = devices();
@@ -137,9 +142,10 @@ int run_bench(const Arguments& arguments, const Options& common) {
   if (arguments.scale) options.scale = positive("--scale", *arguments.scale);
   if (arguments.inputs.empty() && !(arguments.n.empty() && arguments.set.empty()))
     throw InputError("--n and --set need a model");
-  const Benchmark times = supervised(options, [&](const auto& with) {
-    return arguments.inputs.empty() ? benchmark(with) : benchmark(read_model(arguments), with);
-  });
+  const std::optional<Model> model =
+      arguments.inputs.empty() ? std::nullopt : std::optional(read_model(arguments));
+  const Benchmark times = supervised(
+      options, [&](const auto& with) { return model ? benchmark(*model, with) : benchmark(with); });
   print(arguments.json ? times.json() : times.text());
   return !times.consistent() ? kFailure : times.converged() ? kSuccess : kStoppedEarly;
 }
@@ -159,20 +165,23 @@ int run(int count, char** words) {
   const Arguments& arguments = *parsed;
   const Options options = solver_options(arguments);
   if (arguments.command == "devices") return run_devices(arguments.json);
+  start_clock(options.time_limit_seconds);
   if (arguments.command == "bench") return run_bench(arguments, options);
 
   ExportOptions exporting;
   exporting.prior = exported_prior(arguments);
   exporting.device = options.device;
   exporting.threads = options.threads;
+  exporting.memory_limit_bytes = options.memory_limit_bytes;
+  exporting.time_limit_seconds = options.time_limit_seconds;
   check_destinations(arguments);
   const Report report = compute(arguments, options);
 
   // A failed export loses neither the others nor the printed result.
   int status = unconverged(report) > 0 ? kStoppedEarly : kSuccess;
   for (const auto& path : arguments.out) {
-    if (const int failure = guarded([&] { return save(report, path, exporting), kSuccess; }))
-      status = failure;
+    const int outcome = guarded([&] { return run_export(report, path, exporting); });
+    if (outcome != kSuccess && (outcome != kStoppedEarly || status == kSuccess)) status = outcome;
   }
   print(arguments.json ? to_json(report) : to_text(report));
   return status;

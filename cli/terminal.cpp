@@ -2,13 +2,16 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/time.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <chrono>
 #include <csignal>
 #include <cstdio>
 #include <system_error>
+#include <tuple>
 
 #include "pirp/io.hpp"
 
@@ -19,6 +22,21 @@ constexpr const char* kClearLine = "\r\033[K";
 
 std::atomic<bool> interrupted = false;
 std::atomic<std::chrono::steady_clock::time_point> first_signal;
+
+std::chrono::steady_clock::time_point started;
+
+void give_up_reading(int /*signal*/) {
+  constexpr std::string_view kMessage = "pirp: stopped while reading the input\n";
+  std::ignore = write(STDERR_FILENO, kMessage.data(), kMessage.size());
+  _exit(kStoppedEarly);
+}
+
+/// 0 seconds call it off.
+void set_alarm(double seconds) {
+  const auto microseconds = static_cast<std::int64_t>(seconds * std::micro::den);
+  const itimerval once{.it_value = {microseconds / std::micro::den, microseconds % std::micro::den}};
+  setitimer(ITIMER_REAL, &once, nullptr);
+}
 
 // Tools such as `timeout` send their signal twice in a row, which must not count as insisting.
 void on_signal(int signal) {
@@ -34,7 +52,19 @@ void on_signal(int signal) {
 
 }  // namespace
 
+void start_clock(double time_limit_seconds) {
+  // A small input is read even under the shortest limit, and gets its first bounds.
+  constexpr double kExtraSeconds = 0.5;
+  constexpr double kLongestAlarm = 1e8;  // Three years, which any timer can hold.
+  started = std::chrono::steady_clock::now();
+  for (const int signal : {SIGINT, SIGTERM, SIGALRM}) std::signal(signal, give_up_reading);
+  if (time_limit_seconds < kLongestAlarm) set_alarm(time_limit_seconds + kExtraSeconds);
+}
+
 Supervision::Supervision(Options& options) {
+  set_alarm(0);
+  const std::chrono::duration<double> spent = std::chrono::steady_clock::now() - started;
+  options.time_limit_seconds = std::max(0.0, options.time_limit_seconds - spent.count());
   options.interrupt = &interrupted;
   std::signal(SIGINT, on_signal);
   std::signal(SIGTERM, on_signal);

@@ -6,8 +6,15 @@
 
 namespace pirp::cli {
 
-/// While it lives, Ctrl-C and SIGTERM stop the solver with valid bounds, and a terminal shows the gap.
-/// A signal that comes a second or more after the first ends the program at once.
+enum ExitStatus { kSuccess = 0, kFailure = 1, kBadInput = 2, kStoppedEarly = 3 };
+
+/// From now on, Ctrl-C, SIGTERM and the time limit hold. Until the first Supervision only input is read, so
+/// there is nothing to show, and they end the program at once with kStoppedEarly.
+void start_clock(double time_limit_seconds);
+
+/// From now on, Ctrl-C and SIGTERM stop the work with valid bounds, and it gets what is left of the time
+/// limit. A signal that comes a second or more after the first ends the program at once.
+/// While it lives, a terminal shows the gap.
 class Supervision {
  public:
   explicit Supervision(Options& options);

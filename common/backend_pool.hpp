@@ -13,7 +13,8 @@ struct RowSource {
   std::function<std::unique_ptr<Channel>(Backend&, std::span<const Index> rows)> load;
   double most_row_bytes = 0;  ///< On average.
   bool is_matrix = false;     ///< It lies in the host's memory, where sweeping it beats sending it again.
-  double share_of_memory = 1;  ///< Of the host's budget. Less where other channels live beside it.
+  /// Several such channels live at once, beside a scan, and K is formed from a copy of them.
+  bool is_one_of_several = false;
 };
 
 /// The size of a job, from which its back end is chosen.

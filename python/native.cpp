@@ -209,6 +209,18 @@ ExportOptions export_options(const py::object& prior) {
   return options;
 }
 
+/// False if the time limit or Ctrl-C cut it short. Python raises KeyboardInterrupt itself, on the return.
+bool run_save(const Report& report, const std::string& path, const py::object& prior,
+              const py::dict& keywords) {
+  ExportOptions options = export_options(prior);
+  set_options(options, keywords);
+  std::atomic<bool> stop = false;
+  options.interrupt = &stop;
+  const CtrlC ctrl_c(stop);
+  const Unlocked unlocked(&stop);
+  return save(report, path, options) == Stop::kConverged;
+}
+
 /// One weight per row of a matrix, or else per atom.
 py::bytearray weights(const Report& report, Index k) {
   const Result& result = report.results.at(k);
@@ -262,11 +274,7 @@ void bind_report(py::module_& module) {
            [](const Report& report, const std::string& extension, const py::object& prior) {
              return py::bytes(render(report, extension, export_options(prior)));
            })
-      .def("save", [](const Report& report, const std::string& path, const py::object& prior) {
-        const auto options = export_options(prior);
-        const Unlocked unlocked;
-        save(report, path, options);
-      });
+      .def("save", run_save);
 }
 
 }  // namespace
@@ -278,9 +286,9 @@ PYBIND11_MODULE(_native, module) {
       py::module_::import("threading").attr("main_thread")().attr("ident").cast<unsigned long>();
   py::module_::import("atexit").attr("register")(py::cpp_function(Unlocked::wind_up));
   py::module_::import("os").attr("register_at_fork")(py::arg("after_in_child") = py::cpp_function([] {
-    CtrlC::main_thread = PyThread_get_thread_ident();
-    Unlocked::forget_other_threads();
-  }));
+                                                       CtrlC::main_thread = PyThread_get_thread_ident();
+                                                       Unlocked::forget_other_threads();
+                                                     }));
   py::register_local_exception_translator(translate_exception);
   module.attr("version") = kVersion;
   py::class_<Model>(module, "Model")

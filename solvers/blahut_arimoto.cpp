@@ -50,10 +50,7 @@ void fused_sweeps(Channel& channel, bool momentum, std::vector<double>& weights,
     });
     gate.sweeps = before + ascent.sweeps;
     stalled = watch.stalled(ascent.upper - ascent.lower, gate.sweeps);
-    Solution found = support_of(weights);
-    found.lower = ascent.lower;
-    found.upper = ascent.upper;
-    if (!gate.offer("sweep", std::move(found)) && gate.best().weights.empty()) return;
+    if (!gate.offer("sweep", swept_prior(weights, ascent)) && gate.best().weights.empty()) return;
   }
 }
 
@@ -107,6 +104,13 @@ Solution support_of(std::span<const double> weights) {
     found.weights.push_back(weights[i]);
   }
   numerics::normalize_weights(found.weights);
+  return found;
+}
+
+Solution swept_prior(std::span<const double> weights, const Ascent& ascent) {
+  Solution found = support_of(weights);
+  found.lower = ascent.lower;
+  found.upper = ascent.upper;
   return found;
 }
 

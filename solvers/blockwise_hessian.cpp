@@ -18,7 +18,8 @@ std::vector<Block> blocks_of(const Shape& shape, const RowLoader& load, Index bl
   Mixture mixture;
   for (Index first = 0; first < shape.rows; first += block_rows) {
     const Index last = smaller(shape.rows, first + block_rows);
-    Block& block = blocks.emplace_back(Block{static_cast<int>(first), static_cast<int>(last), 0, shape.outputs});
+    Block& block =
+        blocks.emplace_back(Block{static_cast<int>(first), static_cast<int>(last), 0, shape.outputs});
     if (shape.columns > shape.outputs) continue;  // Groups tie all rows together.
     load(row_range(first, last))->mix(std::vector<double>(last - first, 1), mixture);
     const auto is_empty = [&](Index y) { return mixture.mass[y] == floored(0, y, shape.outputs); };
@@ -26,6 +27,27 @@ std::vector<Block> blocks_of(const Shape& shape, const RowLoader& load, Index bl
     while (is_empty(block.high - 1)) --block.high;
   }
   return blocks;
+}
+
+using Pairs = std::vector<std::pair<Block, Block>>;
+
+/// The earlier of each pair comes first. A pair also stands for each of its blocks with itself.
+Pairs meeting_pairs(const std::vector<Block>& blocks) {
+  Pairs pairs;
+  for (const Block& later : blocks) {
+    const std::size_t pairs_before = pairs.size();
+    for (const Block* earlier = blocks.data(); earlier != &later; ++earlier) {
+      if (earlier->meets(later)) pairs.emplace_back(*earlier, later);
+    }
+    if (pairs.size() == pairs_before) pairs.emplace_back(later, later);
+  }
+  return pairs;
+}
+
+int band_of(const Pairs& pairs) {
+  int width = 1;
+  for (const auto& [earlier, later] : pairs) width = larger(width, later.last - 1 - earlier.first);
+  return width;
 }
 
 class BandHessian final : public Hessian {
@@ -52,25 +74,17 @@ class BandHessian final : public Hessian {
 
 }  // namespace
 
+Index blockwise_band(const Shape& shape, const RowLoader& load, Index block_rows) {
+  return band_of(meeting_pairs(blocks_of(shape, load, block_rows)));
+}
+
 std::unique_ptr<Hessian> blockwise_hessian(const Shape& shape, const RowLoader& load, Index block_rows,
                                            const Mixture& mixture) {
-  const std::vector<Block> blocks = blocks_of(shape, load, block_rows);
-  std::vector<std::pair<const Block*, const Block*>> pairs;
-  int width = 1;
-  for (const Block& later : blocks) {
-    const std::size_t pairs_before = pairs.size();
-    for (const Block* earlier = blocks.data(); earlier != &later; ++earlier) {
-      if (earlier->meets(later)) pairs.emplace_back(earlier, &later);
-    }
-    // A pair also gives each of its blocks with itself.
-    if (pairs.size() == pairs_before) pairs.emplace_back(&later, &later);
-    width = larger(width, later.last - 1 - pairs[pairs_before].first->first);
-  }
-
-  BandMatrix k(static_cast<int>(shape.rows), width);
+  const Pairs pairs = meeting_pairs(blocks_of(shape, load, block_rows));
+  BandMatrix k(static_cast<int>(shape.rows), band_of(pairs));
   for (const auto& [earlier, later] : pairs) {
-    std::vector<Index> rows = row_range(earlier->first, earlier->last);
-    for (Index row = later->first; later != earlier && row < later->last; ++row) rows.push_back(row);
+    std::vector<Index> rows = row_range(earlier.first, earlier.last);
+    for (Index row = larger(earlier.last, later.first); row < later.last; ++row) rows.push_back(row);
     const std::unique_ptr<Channel> both = load(rows);
     const std::unique_ptr<Hessian> part = both->hessian(mixture);
     const BandMatrix& entries = part->entries();

@@ -87,7 +87,8 @@ void Budgets::bar_rows_or_price() {
         least = smaller(least, over(row));
         most = larger(most, over(row));
       }
-      if (least != 0) priced_.push_back({index, smaller(larger(-least, most), std::numeric_limits<double>::max())});
+      if (least != 0)
+        priced_.push_back({index, smaller(larger(-least, most), std::numeric_limits<double>::max())});
       if (least != 0 || most == 0) continue;
       barred_.resize(rows_);
       for (Index row = 0; row < rows_; ++row) barred_[row] = barred_[row] || over(row) > 0;
@@ -107,8 +108,8 @@ void Budgets::find_anchor() {
     anchor_ = {.rows = {first_allowed}, .weights = {1}};
     return;
   }
-  const MinimaxMixture best =
-      minimax_mixture(count(), rows_, [&](int c, Index row) { return barred(row) ? NAN : larger(-1.0, excess(c, row)); });
+  const MinimaxMixture best = minimax_mixture(
+      count(), rows_, [&](int c, Index row) { return barred(row) ? NAN : larger(-1.0, excess(c, row)); });
   if (best.value > kRounding) {
     std::string budgets;
     for (const RowConstraint& constraint : stated_) {

@@ -9,9 +9,9 @@
 
 #include "solvers/audit.hpp"
 #include "solvers/fit.hpp"
+#include "solvers/newton_room.hpp"
 #include "solvers/sweeps.hpp"
 #include "solvers/working_set.hpp"
-#include "solvers/newton_room.hpp"
 
 namespace pirp {
 namespace {
@@ -57,7 +57,8 @@ Solution resample(std::span<const double> weights, double count) {
 }
 
 /// One row for each cluster of like rows, with the cluster's weight.
-Solution thinned(Channel& channel, const Solution& sample, std::span<const double> weights, const RunContext& context) {
+Solution thinned(Channel& channel, const Solution& sample, std::span<const double> weights,
+                 const RunContext& context) {
   const std::unique_ptr<Channel> rows = rows_for_newton(channel, sample.rows, context);
   Mixture mixture;
   rows->mix(sample.weights, mixture);
@@ -105,10 +106,20 @@ class Strategy {
     }
   }
 
+  /// Whether it can end without more work. After a stop, even the warm-up's prior will do.
+  bool settle() {
+    if (warm_up_ && gate_.best().weights.empty() && gate_.context.stopped()) gate_.offer("sweep", *warm_up_);
+    return gate_.finished();
+  }
+
   Solution finish() {
     search.reset();
     // Whatever stopped the faster methods, sweeps converge.
-    if (method_ == Method::kAuto && !gate_.finished()) sweep_from(gate_.best(), kShareForOthers);
+    try {
+      if (method_ == Method::kAuto && !settle()) sweep_from(gate_.best(), kShareForOthers);
+    } catch (const Stopped&) {
+      if (!settle()) throw;
+    }
     Solution found = gate_.close();
     budgets_.describe(found, channel_);
     return found;
@@ -172,7 +183,7 @@ class Strategy {
   [[nodiscard]] Solution sample_that_fits(std::span<const double> weights, double wanted) const {
     for (;; wanted /= 2) {
       Solution sample = resample(weights, wanted);
-      if (newton_fits(channel_.shape(), std::ssize(sample.rows), gate_.context)) return sample;
+      if (newton_fits(channel_, sample.rows, gate_.context)) return sample;
     }
   }
 
@@ -203,6 +214,7 @@ class Strategy {
     channel_.ascend(weights, ascent, [&] { return !gate_.context.stopped(); });
     gate_.sweeps += ascent.sweeps;
     gate_.context.trace("warm-up", ascent.lower, ascent.upper, rows_);
+    if (!budgets_.any()) warm_up_ = swept_prior(weights, ascent);
     if (gate_.context.stopped()) return;
     // With nothing to learn, one row is as good as all.
     if (ascent.upper <= gate_.rule.rounding && !budgets_.any()) offer({.rows = {0}, .weights = {1}});
@@ -229,6 +241,7 @@ class Strategy {
   Method method_;
   Budgets budgets_;
   CertificateGate gate_;
+  std::optional<Solution> warm_up_;  ///< It has every row in it, so it is offered only for want of another.
 };
 
 }  // namespace
@@ -245,6 +258,8 @@ std::vector<Solution> solve_together(Channel& channel, std::span<const std::vect
       if (strategy.search) searches.push_back(&*strategy.search);
     }
     WorkingSet::run(channel, searches);
+  } catch (const Stopped&) {
+    if (!std::ranges::all_of(strategies, &Strategy::settle)) throw;
   } catch (const CardFull&) {
     throw;  // The host can do better than the card's sweeps alone.
   } catch (const std::bad_alloc&) {

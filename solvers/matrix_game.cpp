@@ -54,8 +54,9 @@ MinimaxMixture minimax_mixture(int criteria, Index choices, const std::function<
   bool degenerate = false;
   for (int pivots = 0;; ++pivots) {
     const std::span<double> columns = gains.first(last);
-    const auto chosen = degenerate ? std::ranges::find_if(columns, [](double gain) { return gain >= kLeastGain; })
-                                   : std::ranges::max_element(columns);
+    const auto chosen = degenerate
+                            ? std::ranges::find_if(columns, [](double gain) { return gain >= kLeastGain; })
+                            : std::ranges::max_element(columns);
     if (chosen == columns.end() || *chosen < kLeastGain) break;
     const Index entering = chosen - columns.begin();
     const auto ratio = [&](int r) {

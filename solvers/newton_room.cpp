@@ -1,13 +1,13 @@
 #include "solvers/newton_room.hpp"
 
 #include "common/backend_pool.hpp"
-#include "solvers/tiled.hpp"
+#include "solvers/blockwise_hessian.hpp"
 
 namespace pirp {
 namespace {
 
 /// Each half gets this much under any budget. Sweeps alone would take hours where it takes seconds.
-constexpr Index kLeastHalf = 2 << 20;
+constexpr Index kLeastHalf = 4 << 20;
 /// K and its factor are triangles, and may each be held as a square.
 constexpr Index kBytesPerEntry = 2 * sizeof(double);
 constexpr Index kBytesPerCell = sizeof(double);
@@ -20,13 +20,34 @@ Index half_of_room(const Shape& shape, const RunContext& context) {
   return larger(kLeastHalf, (budget - taken) / 2);
 }
 
+Index entries_of(const Shape& shape, Index rows) {
+  constexpr Index kPadding = 16;  // A band is stored in whole chunks.
+  return rows * smaller(rows, 2 * shape.band + kPadding);
+}
+
+bool has_room_for(Index entries, const Shape& shape, const RunContext& context) {
+  return entries <= kLeastHalf / kBytesPerEntry || entries <= half_of_room(shape, context) / kBytesPerEntry;
+}
+
+constexpr Index kMostEntries = kLargestWorkingSet * kLargestWorkingSet;
+
 }  // namespace
 
 bool newton_fits(const Shape& shape, Index rows, const RunContext& context) {
-  constexpr Index kPadding = 16;  // A band is stored in whole chunks.
-  const Index entries = rows * smaller(rows, 2 * shape.band + kPadding);
-  return entries <= kLargestWorkingSet * kLargestWorkingSet &&
-         (entries <= kLeastHalf / kBytesPerEntry || entries <= half_of_room(shape, context) / kBytesPerEntry);
+  const Index entries = entries_of(shape, rows);
+  return entries <= kMostEntries && has_room_for(entries, shape, context);
+}
+
+bool newton_fits(Channel& channel, std::span<const Index> rows, const RunContext& context) {
+  Shape shape = channel.shape();
+  const Index count = std::ssize(rows);
+  if (newton_fits(shape, count, context)) return true;
+  if (entries_of(shape, count) > kMostEntries) return false;
+  shape.rows = count;
+  const RowLoader load =
+      loader_of(rows, [&](std::span<const Index> list) { return channel.select_on_host(list); });
+  constexpr Index kBlockRows = 16;  // Few, so that the blocks add little to the band.
+  return has_room_for(count * blockwise_band(shape, load, kBlockRows), channel.shape(), context);
 }
 
 std::unique_ptr<Channel> rows_for_newton(Channel& channel, std::span<const Index> rows,

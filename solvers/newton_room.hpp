@@ -13,6 +13,9 @@ inline constexpr Index kLargestWorkingSet = 16'000;
 /// Whether there is room for K of this many of the channel's rows.
 bool newton_fits(const Shape& shape, Index rows, const RunContext& context);
 
+/// The same for these rows, whose own band is measured where that could decide it.
+bool newton_fits(Channel& channel, std::span<const Index> rows, const RunContext& context);
+
 /// Channel::select_for_newton(), in tiles where a copy of the rows would not fit.
 std::unique_ptr<Channel> rows_for_newton(Channel& channel, std::span<const Index> rows,
                                          const RunContext& context);

@@ -50,17 +50,23 @@ void PiecewiseChannel::ascend(std::span<double> weights, Ascent& ascent, const s
   do {
     SweepTotals totals;
     next.mass.assign(shape_.columns, 0);
-    for_pieces([&](Channel& piece, Index first, std::size_t count) {
-      std::vector<double> values(count);
-      piece.score(mixture, values);
-      for (std::size_t i = 0; i < count; ++i) values[i] = ascent.update(states[first + i], values[i], totals);
-      add_mix(piece, values, next);
-    });
+    try {
+      for_pieces([&](Channel& piece, Index first, std::size_t count) {
+        std::vector<double> values(count);
+        piece.score(mixture, values);
+        for (std::size_t i = 0; i < count; ++i)
+          values[i] = ascent.update(states[first + i], values[i], totals);
+        add_mix(piece, values, next);
+      });
+    } catch (const Stopped&) {
+      if (ascent.sweeps == 0) throw;
+      return;  // With the last whole sweep.
+    }
     ascent.finish_sweep(totals);
+    for (std::size_t i = 0; i < states.size(); ++i) weights[i] = std::exp(states[i].scored);
     finish(next, totals.next_total);
     std::swap(mixture, next);
   } while (!ascent.finished() && go_on());
-  for (std::size_t i = 0; i < states.size(); ++i) weights[i] = std::exp(states[i].scored);
 }
 
 void PiecewiseChannel::add_mix(Channel& piece, std::span<const double> weights, Mixture& total) {

@@ -39,4 +39,6 @@ Result to_result(const Solution& solution, const std::vector<double>& budgets) {
   return result;
 }
 
+Result unsolved_result(Shortfall reason) { return {.upper = kInfinity, .stop = Verdict(reason).stop()}; }
+
 }  // namespace pirp

@@ -47,4 +47,7 @@ struct Solution {
 /// Fills in the bounds, the verdict, the counts, the weights and the constraints.
 Result to_result(const Solution& solution, const std::vector<double>& budgets);
 
+/// Of a problem that was stopped before its first bounds: no prior, 0 and infinity.
+Result unsolved_result(Shortfall reason);
+
 }  // namespace pirp

@@ -9,8 +9,8 @@
 #include <numeric>
 
 #include "host/numerics/weights.hpp"
-#include "solvers/sweeps.hpp"
 #include "solvers/newton_room.hpp"
+#include "solvers/sweeps.hpp"
 
 namespace pirp {
 namespace {

@@ -9,6 +9,9 @@ namespace pirp {
 /// The rows with positive weight.
 Solution support_of(std::span<const double> weights);
 
+/// The prior that Channel::ascend() left, with its bounds.
+Solution swept_prior(std::span<const double> weights, const Ascent& ascent);
+
 /// Blahut-Arimoto from `weights`, which are all positive, until the gate has finished or the gap stops
 /// falling.
 void blahut_arimoto(Channel& channel, const Budgets& budgets, bool momentum, std::vector<double> weights,

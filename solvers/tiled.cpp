@@ -25,8 +25,6 @@ class TiledChannel final : public PiecewiseChannel {
   }
 
   std::unique_ptr<Hessian> hessian(const Mixture& mixture) override {
-    // K of two such blocks, in its three forms, stays under 2 MB.
-    constexpr Index kMostBlockRows = 128;
     return blockwise_hessian(shape(), load_, std::clamp<Index>(tile_rows_ / 2, 1, kMostBlockRows), mixture);
   }
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "solvers/sweeps.hpp"
 #include "solvers/newton_room.hpp"
+#include "solvers/sweeps.hpp"
 
 namespace pirp {
 namespace {
@@ -30,8 +30,7 @@ constexpr double kIdleWeight = 1e-2, kIdleDeficit = 0.1;
 /// The violators worth adding. Neighbours make K singular and teach nothing, so only unlike ones enter.
 std::vector<Index> choose_entering(Channel& channel, const Mixture& mixture, const std::vector<Peak>& peaks,
                                    std::size_t members, const RunContext& context) {
-  std::size_t count = smaller(peaks.size(), 2 * members + kSpareEntries);
-  while (count > members && !newton_fits(channel.shape(), static_cast<Index>(count), context)) count /= 2;
+  const std::size_t count = smaller(peaks.size(), 2 * members + kSpareEntries);
   std::vector<Index> rows;
   std::vector<double> scores;
   // The best of each stretch of rows, rather than the best overall, which crowd around one peak.
@@ -43,8 +42,14 @@ std::vector<Index> choose_entering(Channel& channel, const Mixture& mixture, con
     scores.push_back(best.score);
   }
   if (count <= members) return rows;
-  const std::vector<int> stands_for =
-      representatives(*rows_for_newton(channel, rows, context), mixture, falling_order(scores), kSameRowCosine);
+  if (!newton_fits(channel, rows, context)) {
+    std::vector<Index> best;
+    for (const int k : falling_order(scores)) best.push_back(rows[k]);
+    best.resize(members);
+    return best;
+  }
+  const std::vector<int> stands_for = representatives(*rows_for_newton(channel, rows, context), mixture,
+                                                      falling_order(scores), kSameRowCosine);
   std::vector<Index> unlike;
   for (std::size_t k = 0; k < count; ++k) {
     if (stands_for[k] == static_cast<int>(k)) unlike.push_back(rows[k]);
@@ -94,12 +99,13 @@ void WorkingSet::run(Channel& channel, std::vector<WorkingSet*> searches) {
 
 /// False if the search is over.
 bool WorkingSet::fit_members() {
-  while (!done_ && idle_++ < kPatience && newton_fits(channel_.shape(), std::ssize(rows_), gate_.context)) {
+  while (!done_ && idle_++ < kPatience && newton_fits(channel_, rows_, gate_.context)) {
     const double allowed = gate_.rule.allowed_gap(fit_.lower);
     closing_ = gap_ * kShareOfGap <= allowed / 2;
     const FitTarget target =
         closing_ ? FitTarget{allowed * kClosingShareOfGap, allowed / 2} : FitTarget{gap_ * kShareOfGap};
-    fit_weights(*rows_for_newton(channel_, rows_, gate_.context), budgets_.excesses(rows_), target, gate_, fit_);
+    fit_weights(*rows_for_newton(channel_, rows_, gate_.context), budgets_.excesses(rows_), target, gate_,
+                fit_);
     if (gate_.context.stopped() || (!fit_.solved && ++failures_ > kMostFailures)) break;
     if (fit_.within_budgets) return true;
     prune(kInfinity);
@@ -126,7 +132,8 @@ void WorkingSet::take(const Scan& scan) {
     idle_ = 0;
   }
   gap_ = smaller(gap, kMostLoosening * best_gap_);
-  const std::vector<Index> entering = choose_entering(channel_, fit_.mixture, scan.peaks, rows_.size(), gate_.context);
+  const std::vector<Index> entering =
+      choose_entering(channel_, fit_.mixture, scan.peaks, rows_.size(), gate_.context);
   prune(gap);
   admit(entering,
         fit_.solved ? smaller(kInteriorShare, std::sqrt(larger(gap, kEpsilon / 2))) : kShareAfterFailure);

@@ -114,30 +114,46 @@ class Comparison {
       for (const auto& [name, value] : instance.given) parts.push_back(fmt::format("{} = {}", name, value));
       add(parts.empty() ? "model" : fmt::format("{}", fmt::join(parts, ", ")),
           [&](const Options& options) { return time_member(experiment, options); });
-      if (interrupted()) return;
+      if (stopped()) return;
     }
   }
 
-  [[nodiscard]] bool interrupted() const { return options_.interrupt != nullptr && *options_.interrupt; }
+  /// It ends on a run that has not converged, so that the table shows that it is incomplete.
+  [[nodiscard]] bool stopped() const { return stopped_; }
   [[nodiscard]] const Benchmark& found() const { return found_; }
 
  private:
   [[nodiscard]] Options on(Device device) const {
     Options options = options_;
     options.device = device;
+    options.time_limit_seconds = seconds_left(options_, whole_.clock);
     return options;
   }
 
+  Timed time_on(Device device, const std::function<Timed(const Options&)>& time) {
+    const Stopwatch clock;
+    Timed timed;
+    try {
+      timed = time(on(device));
+    } catch (const Stopped& stopped) {
+      timed = summarize({unsolved_result(stopped.reason)}, clock.seconds());
+    }
+    stopped_ = !timed.run.converged && whole_.stopped();
+    return timed;
+  }
+
   void add(const std::string& name, const std::function<Timed(const Options&)>& time) {
-    const Timed cpu = time(on(Device::kCpu));
+    const Timed cpu = time_on(Device::kCpu, time);
     Benchmark::Case& added = found_.cases.emplace_back(Benchmark::Case{name, cpu.run});
-    if (!found_.cuda.available || interrupted()) return;
-    const Timed cuda = time(on(Device::kCuda));
+    if (!found_.cuda.available || stopped()) return;
+    const Timed cuda = time_on(Device::kCuda, time);
     added.cuda = cuda.run;
     added.bounds_overlap = std::ranges::equal(cpu.members, cuda.members, overlap);
   }
 
   Options options_;
+  RunContext whole_{.time_limit_seconds = options_.time_limit_seconds, .interrupt = options_.interrupt};
+  bool stopped_ = false;
   Benchmark found_;
 };
 
@@ -181,7 +197,7 @@ Benchmark benchmark(const BenchmarkOptions& options) {
       }};
   for (const auto& add : workloads) {
     add();
-    if (comparison.interrupted()) break;
+    if (comparison.stopped()) break;
   }
   return comparison.found();
 }

@@ -5,11 +5,11 @@
 #include <algorithm>
 
 #include "common/runs.hpp"
+#include "host/api/check_matrix.hpp"
 #include "host/api/command.hpp"
 #include "host/io/read/row_sums.hpp"
 #include "solvers/discrete.hpp"
 #include "solvers/small_batch.hpp"
-#include "host/api/check_matrix.hpp"
 
 namespace pirp {
 namespace {
@@ -92,11 +92,20 @@ class Batch {
   Report run() {
     const bool plain = goal_.method == Method::kAuto && groups_.empty() && options_.costs.empty() &&
                        options_.checkpoint.empty() && options_.save_channel.empty();
-    if (plain) solve_small_channels();
+    try {
+      if (plain) solve_small_channels();
+    } catch (const Stopped&) {
+      // The host's audit of a card was given up, so those channels count as unsolved.
+    }
     for (std::size_t k = 0; k < channels_.size(); ++k) {
       if (!report_.results[k * combinations_].prior.weights.empty()) continue;
       // A small channel that is left over is not worth the trips to a card.
-      solve_channel(k, plain && is_small(channels_[k]));
+      try {
+        if (k > 0) context_.throw_if_stopped();
+        solve_channel(k, plain && is_small(channels_[k]));
+      } catch (const Stopped& stopped) {
+        record_unsolved(k, stopped.reason);
+      }
     }
     if (context_.checkpoint != nullptr) context_.checkpoint->flush();
     report_.device = command_.device();
@@ -116,6 +125,16 @@ class Batch {
     for (std::size_t i = 0; i < solution.rows.size() && !matrix.labels.empty(); ++i)
       result.prior.labels.push_back(matrix.labels[solution.rows[i]]);
     result.prior.rows = std::move(solution.rows);
+  }
+
+  /// Those of a channel's budgets that have no result yet.
+  void record_unsolved(std::size_t k, Shortfall reason) {
+    for (Result& result : std::span(report_.results).subspan(k * combinations_, combinations_)) {
+      if (!result.prior.weights.empty()) continue;
+      result = unsolved_result(reason);
+      result.name = channels_[k].name;
+      result.inputs = channels_[k].rows;
+    }
   }
 
   /// What this leaves unsolved goes to the general solver.
@@ -192,6 +211,7 @@ class Batch {
     // Each budget starts from the last. Where sweeps dominate, several go together and share them.
     std::vector<Solution> found;
     for (Index first = 0; first < combinations_; first += std::ssize(found)) {
+      if (first > 0) context_.throw_if_stopped();
       const bool share = first > 0 && channel->shape().cells > kCellsWorthSharing &&
                          options_.checkpoint.empty() && goal_.method == Method::kAuto;
       std::vector<std::vector<RowConstraint>> problems(share ? smaller(kSharedBudgets, combinations_ - first)

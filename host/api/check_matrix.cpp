@@ -15,7 +15,8 @@ constexpr Index kMostColumns = 1 << 30;
 constexpr Index kMostCells = Index{1} << 54;
 
 template <class... Arguments>
-[[noreturn]] void refuse(const Matrix& matrix, fmt::format_string<Arguments...> why, Arguments&&... arguments) {
+[[noreturn]] void refuse(const Matrix& matrix, fmt::format_string<Arguments...> why,
+                         Arguments&&... arguments) {
   throw InputError(fmt::format("{}: {}", matrix.name.empty() ? "the matrix" : matrix.name,
                                fmt::format(why, std::forward<Arguments>(arguments)...)));
 }
@@ -39,7 +40,8 @@ void check_column_indices(const Matrix& matrix) {
       if (column > before && column < matrix.columns) {
         before = column;
       } else if (column < 0 || column >= matrix.columns) {
-        refuse(matrix, "in row {}, column_of[{}] is {}, outside 0 to {}", row + 1, k, column, matrix.columns - 1);
+        refuse(matrix, "in row {}, column_of[{}] is {}, outside 0 to {}", row + 1, k, column,
+               matrix.columns - 1);
       } else {
         refuse(matrix, "in row {}, column_of[{}] is {}, after {}. {}", row + 1, k, column, before,
                column == before ? "Add up the entries that share a column" : "Sort each row by column");

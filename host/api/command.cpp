@@ -33,7 +33,7 @@ void check(const Options& options) {
   if (!options.save_channel.empty()) AtomicFile{options.save_channel};
 }
 
-void save_channel(Channel& channel, const std::string& path) {
+void save_channel(Channel& channel, const std::string& path, const GracePeriod& grace) {
   constexpr Index kCellsAtOnce = 1 << 16;  // Within the least memory limit.
   const Shape& shape = channel.shape();
   AtomicFile file(path);
@@ -41,6 +41,7 @@ void save_channel(Channel& channel, const std::string& path) {
   const Index at_once = 1 + kCellsAtOnce / shape.outputs;
   std::vector<double> cells;
   for (Index first = 0; first < shape.rows; first += at_once) {
+    grace.throw_if_over();
     const Index count = smaller(at_once, shape.rows - first);
     cells.resize(count * shape.outputs);
     channel.read(first, count, cells);
@@ -65,15 +66,18 @@ RunContext context_of(const Options& options) {
                      .threads = system::thread_count(options.threads),
                      .on_iteration = options.on_iteration};
   if (options.on_progress) context.on_progress = throttled(options.on_progress);
-  if (!options.save_channel.empty())
-    context.on_channel = [path = options.save_channel](Channel& channel) { save_channel(channel, path); };
   return context;
 }
 
 }  // namespace
 
-Command::Command(const Options& options) : context_(context_of(options)), backends_(options) {
+Command::Command(const Options& options) : context_(context_of(options)), backends_(options, grace_) {
   context_.backends = &backends_;
+  if (!options.save_channel.empty()) {
+    context_.on_channel = [this, path = options.save_channel](Channel& channel) {
+      save_channel(channel, path, grace_);
+    };
+  }
   if (!options.checkpoint.empty()) context_.checkpoint = &checkpoint_.emplace(options.checkpoint);
 }
 

@@ -6,6 +6,11 @@
 
 namespace pirp {
 
+/// The time limit of the next part of some work, whose parts are commands of their own.
+inline double seconds_left(const Options& whole, const Stopwatch& since_start) {
+  return larger(0.0, whole.time_limit_seconds - since_start.seconds());
+}
+
 class Command {
  public:
   /// Throws InputError if the options are invalid, or ask for a device that is not there.
@@ -21,6 +26,7 @@ class Command {
 
  private:
   RunContext context_;
+  GracePeriod grace_{context_};
   LocalBackends backends_;
   std::optional<Checkpoint> checkpoint_;
 };

@@ -22,6 +22,7 @@ Report converge(const Model& model, const Options& options) {
     series.reset();
   };
   std::vector<Result> results = solve_batch(spec, goal_of(spec, options), command.context(), compare);
+  if (series) limits.push_back(series->conclusion());  // The run was stopped within it.
 
   Report report = report_on(model, command);
   report.results = std::move(results);

@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "host/api/export_priors.hpp"
+#include "host/io/format/check_report.hpp"
 #include "host/io/format/strings.hpp"
 #include "host/io/write/atomic_file.hpp"
 #include "host/io/write/sampler_priors.hpp"
@@ -12,7 +13,7 @@
 #include "host/io/write/tables.hpp"
 #include "pirp/error.hpp"
 #include "pirp/io.hpp"
-#include "host/io/format/check_report.hpp"
+#include "solvers/problem.hpp"
 
 namespace pirp::io {
 namespace {
@@ -29,6 +30,12 @@ std::string known_extension(std::string_view name, std::string_view extension) {
 
 std::string extension_of(const std::string& path) {
   return known_extension(path, std::filesystem::path(path).extension().string());
+}
+
+/// What is missing because an earlier command was stopped is no fault of the input.
+void throw_if_cut_short(Stop stop) {
+  if (stop == Stop::kTimeLimit) throw Stopped{Shortfall::kTimeLimit};
+  if (stop == Stop::kInterrupted) throw Stopped{Shortfall::kInterrupted};
 }
 
 std::string why_absent(const Limit& limit, Exported prior) {
@@ -49,6 +56,7 @@ Report only(Exported prior, const Report& report, const Options& options) {
   }
   part.limits = ExportPriors(report, options).limits();
   for (Limit& limit : part.limits) {
+    if (!chosen(limit, prior)) throw_if_cut_short(limit.stop);
     if (!chosen(limit, prior)) throw InputError(why_absent(limit, prior));
     (prior == Exported::kPirp ? limit.limit : limit.pirp).reset();
   }
@@ -74,6 +82,7 @@ void add_continuous(SamplerPriors& priors, const Report& report, Exported prior,
     if (found && found->atoms.empty()) {
       priors.continuous.push_back({name + at_settings(limit.given), recorded.spline(limit, prior)});
     } else if (!found) {
+      throw_if_cut_short(limit.stop);
       priors.why_no_density = why_absent(limit, prior);
     } else {
       priors.why_no_density =
@@ -86,24 +95,62 @@ void add_continuous(SamplerPriors& priors, const Report& report, Exported prior,
   }
 }
 
-SamplerPriors for_sampler(const Report& report, const ExportOptions& options) {
+/// `stop` takes why the densities were given up, if they were.
+SamplerPriors for_sampler(const Report& report, const ExportOptions& options, Stop& stop) {
   SamplerPriors priors{report.model};
-  for (const Result& result : report.results) priors.discrete.push_back(discrete(result));
+  for (const Result& result : report.results) {
+    if (!result.prior.weights.empty()) priors.discrete.push_back(discrete(result));
+  }
+  if (priors.discrete.empty() && !report.results.empty()) throw_if_cut_short(report.results[0].stop);
   if (report.model.empty() || options.prior == Exported::kOptimal) {
     priors.why_no_density =
         report.model.empty() ? "a matrix has no continuous prior." : "only the atoms were asked for.";
     return priors;
   }
+  const auto needs_density = [&] { return priors.discrete.empty() || options.prior == Exported::kPirp; };
   try {
     add_continuous(priors, report, options.prior, options);
   } catch (const InputError& error) {
     priors.continuous.clear();
     priors.why_no_density = error.what();
+  } catch (const Stopped& stopped) {
+    if (needs_density()) throw;
+    stop = Verdict(stopped.reason).stop();
+    priors.continuous.clear();
+    priors.why_no_density = "the run was stopped before it was found.";
   }
-  const bool needs_density = priors.discrete.empty() || options.prior == Exported::kPirp;
-  if (priors.continuous.empty() && needs_density)
+  if (priors.continuous.empty() && needs_density())
     throw InputError("no density can be exported: " + priors.why_no_density);
   return priors;
+}
+
+struct Rendered {
+  std::optional<std::string> contents;  ///< Nothing if a stop left nothing to write.
+  Stop stop = Stop::kConverged;
+};
+
+Rendered render_until_stopped(const Report& report, const std::string& format, const ExportOptions& options) {
+  check_report(report);
+  const bool continuous = options.prior == Exported::kLimit || options.prior == Exported::kPirp;
+  if (continuous && report.model.empty()) throw InputError("a matrix has no continuous prior");
+  if (options.prior == Exported::kOptimal && report.results.empty())
+    throw InputError("the result holds no finite-n prior");
+  const auto write = [&](const Report& part) {
+    return format == ".json" ? to_json(part) : format == ".csv" ? to_csv(part) : to_npz(part);
+  };
+  Rendered rendered;
+  try {
+    if (format == ".stan" || format == ".py") {
+      rendered.contents =
+          (format == ".stan" ? to_stan : to_pymc)(for_sampler(report, options, rendered.stop));
+    } else {
+      rendered.contents =
+          options.prior == Exported::kDefault ? write(report) : write(only(options.prior, report, options));
+    }
+  } catch (const Stopped& stopped) {
+    rendered.stop = Verdict(stopped.reason).stop();
+  }
+  return rendered;
 }
 
 }  // namespace
@@ -112,26 +159,20 @@ SamplerPriors for_sampler(const Report& report, const ExportOptions& options) {
 namespace pirp {
 
 std::string render(const Report& report, std::string_view extension, const ExportOptions& options) {
-  io::check_report(report);
-  const std::string format = io::known_extension(extension, extension);
-  const bool continuous = options.prior == Exported::kLimit || options.prior == Exported::kPirp;
-  if (continuous && report.model.empty()) throw InputError("a matrix has no continuous prior");
-  if (options.prior == Exported::kOptimal && report.results.empty())
-    throw InputError("the result holds no finite-n prior");
-  if (format == ".stan") return io::to_stan(io::for_sampler(report, options));
-  if (format == ".py") return io::to_pymc(io::for_sampler(report, options));
-  const auto write = [&](const Report& part) {
-    return format == ".json" ? to_json(part) : format == ".csv" ? io::to_csv(part) : io::to_npz(part);
-  };
-  return options.prior == Exported::kDefault ? write(report)
-                                             : write(io::only(options.prior, report, options));
+  io::Rendered rendered =
+      io::render_until_stopped(report, io::known_extension(extension, extension), options);
+  if (!rendered.contents) throw InputError("the run was stopped before the prior to export was found");
+  return std::move(*rendered.contents);
 }
 
-void save(const Report& report, const std::string& path, const ExportOptions& options) {
-  const std::string contents = render(report, io::extension_of(path), options);
-  AtomicFile file(path);
-  file.write(contents);
-  file.commit();
+Stop save(const Report& report, const std::string& path, const ExportOptions& options) {
+  const io::Rendered rendered = io::render_until_stopped(report, io::extension_of(path), options);
+  if (rendered.contents) {
+    AtomicFile file(path);
+    file.write(*rendered.contents);
+    file.commit();
+  }
+  return rendered.stop;
 }
 
 void check_destination(const std::string& path) {

@@ -7,9 +7,25 @@
 #include "host/numerics/spline_fit.hpp"
 
 namespace pirp {
+namespace {
+
+/// Even after a stop, an export gets this long, which is enough for the density of a simple model.
+constexpr double kLeastSeconds = 0.25;
+
+Options with_time_to_export(Options options) {
+  if (options.interrupt != nullptr && *options.interrupt) {
+    options.interrupt = nullptr;
+    options.time_limit_seconds = 0;
+  }
+  if (options.time_limit_seconds >= 0)
+    options.time_limit_seconds = larger(options.time_limit_seconds, kLeastSeconds);
+  return options;
+}
+
+}  // namespace
 
 ExportPriors::ExportPriors(const Report& report, const Options& options)
-    : report_(report), command_(options) {}
+    : report_(report), command_(with_time_to_export(options)) {}
 
 std::vector<Limit> ExportPriors::limits() {
   const auto is_complete = [](const Limit& limit) {
@@ -18,6 +34,7 @@ std::vector<Limit> ExportPriors::limits() {
   if (!report_.limits.empty() && std::ranges::all_of(report_.limits, is_complete)) return report_.limits;
   std::vector<Limit> found;
   for (Member& member : members()) {
+    command_.context().throw_if_stopped();
     const auto is_its = [&](const Result& result) { return agree(member.instance.given, result.given); };
     if (report_.results.empty() || std::ranges::any_of(report_.results, is_its))
       found.push_back(evaluation::describe(analysis_of(member), member.instance, {}));
@@ -49,8 +66,10 @@ SplineTable ExportPriors::spline(const Limit& limit, Exported prior) {
 std::vector<ExportPriors::Member>& ExportPriors::members() {
   if (model_) return members_;
   const model::Spec& spec = model_.emplace(recorded_model(report_)).spec();
-  for (const model::Setting& setting : evaluation::settings_apart_from_n(spec))
+  for (const model::Setting& setting : evaluation::settings_apart_from_n(spec)) {
+    command_.context().throw_if_stopped();
     members_.push_back({setting, {spec, setting}});
+  }
   return members_;
 }
 

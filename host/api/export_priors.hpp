@@ -11,6 +11,7 @@ namespace pirp {
 class ExportPriors {
  public:
   /// Keeps a reference to the report. Nothing is computed until it is asked for, and nothing twice.
+  /// The work throws Stopped at the options' time limit or interrupt.
   ExportPriors(const Report& report, const Options& options);
 
   /// The report's own continuous priors, or else fresh ones.

@@ -1,4 +1,5 @@
 #include "host/api/model_report.hpp"
+#include "host/discretize/experiment.hpp"
 #include "host/evaluate/continuous_priors.hpp"
 
 namespace pirp {
@@ -8,13 +9,16 @@ Report limit(const Model& model, const LimitOptions& options) {
   const Command command(options);
   Report report = report_on(model, command);
   for (const model::Setting& setting : evaluation::settings_apart_from_n(spec)) {
-    const model::Instance instance(spec, setting);
-    std::ignore = instance.points_of(options.at, "`at`");  // A wrong name should not wait for the work.
+    Named<double> given = model::batch_values(spec, setting);
     try {
+      if (!report.limits.empty()) command.context().throw_if_stopped();
+      const model::Instance instance(spec, setting);
+      given = instance.given;
+      std::ignore = instance.points_of(options.at, "`at`");  // A wrong name should not wait for the work.
       const asymptotics::Analysis priors = evaluation::continuous_priors(spec, setting, command.context());
       report.limits.push_back(evaluation::describe(priors, instance, options.at));
     } catch (const Stopped& stopped) {
-      report.limits.push_back(evaluation::describe(stopped, instance));
+      report.limits.push_back(evaluation::describe(stopped, given));
     }
   }
   return report;

@@ -1,6 +1,7 @@
 // The model that a report records, and what can be asked of it again.
 #include <algorithm>
 
+#include "host/api/command.hpp"
 #include "host/api/report_members.hpp"
 #include "host/discretize/experiment.hpp"
 #include "pirp/error.hpp"
@@ -25,7 +26,7 @@ Model narrowed(Model model, const Named<double>& given) {
 
 bool is_in_batch(const Model& model, const Result& result) {
   const auto& sizes = model.spec().n;
-  return (!result.n || std::ranges::count(sizes, *result.n) > 0) &&
+  return !result.prior.weights.empty() && (!result.n || std::ranges::count(sizes, *result.n) > 0) &&
          std::ranges::all_of(result.given, [&](const auto& entry) {
            const auto* constant = constant_named(model, entry.first);
            return constant == nullptr || std::ranges::count(constant->values, entry.second) > 0;
@@ -86,17 +87,23 @@ Report evaluate(const Model& model, const Report& priors, const EvaluateOptions&
         "and `set`");
   }
   Report all;
+  std::vector<Evaluation> evaluations;
+  const RunContext whole{.time_limit_seconds = options.time_limit_seconds, .interrupt = options.interrupt};
   for (const Result& result : priors.results) {
     if (!is_in_batch(model, result)) continue;
+    if (const std::optional<Shortfall> reason = whole.stop_reason(); reason && !evaluations.empty()) {
+      evaluations.push_back({.n = result.n, .given = result.given, .stop = Verdict(*reason).stop()});
+      continue;
+    }
     Model member = narrowed(model, result.given);
     if (result.n) member.set("n", {static_cast<double>(*result.n)});
     given.prior = result.prior;
-    Report one = evaluate(member, given);
-    std::erase_if(one.evaluations,
-                  [&](const Evaluation& evaluation) { return !agree(evaluation.given, result.given); });
-    one.evaluations.insert(one.evaluations.begin(), all.evaluations.begin(), all.evaluations.end());
-    all = std::move(one);
+    all = evaluate(member, given);
+    given.time_limit_seconds = seconds_left(options, whole.clock);
+    std::ranges::copy_if(all.evaluations, std::back_inserter(evaluations),
+                         [&](const Evaluation& evaluation) { return agree(evaluation.given, result.given); });
   }
+  all.evaluations = std::move(evaluations);
   return all;
 }
 

@@ -6,9 +6,9 @@
 #include <cmath>
 #include <numeric>
 
+#include "host/io/format/check_report.hpp"
 #include "pirp/error.hpp"
 #include "pirp/io.hpp"
-#include "host/io/format/check_report.hpp"
 
 namespace pirp {
 namespace {
@@ -58,9 +58,8 @@ Report member(const Report& report, Index index) {
   if (index < 0 || index >= members)
     throw InputError(fmt::format("the report has {} members, and none has the index {}", members, index));
   Report one{report.device, report.model, report.approximation};
-  const auto& given = report.results.empty()
-                          ? one.evaluations.emplace_back(report.evaluations[index]).given
-                          : one.results.emplace_back(report.results[index]).given;
+  const auto& given = report.results.empty() ? one.evaluations.emplace_back(report.evaluations[index]).given
+                                             : one.results.emplace_back(report.results[index]).given;
   for (const Limit& limit : report.limits) {
     if (agree(limit.given, given)) one.limits.push_back(limit);
   }

@@ -3,7 +3,9 @@
 #include <pthread.h>
 #include <sys/mman.h>
 
+#include <atomic>
 #include <cstdlib>
+#include <map>
 #include <mutex>
 #include <utility>
 
@@ -12,12 +14,17 @@ namespace {
 
 constexpr Index kSmallBlock = 64 << 10, kHugePage = 2 << 20, kStandardBlock = 2 * kHugePage;
 constexpr std::size_t kSmallBlocks = 12;
+/// The standard block under a frugal lease. It is about the least that holds several long rows.
+constexpr Index kFrugalBlock = 256 << 10;
 
-/// Spare blocks are all of one size, so keeping them does not raise the peak.
+bool is_reusable(Index bytes) { return bytes == kStandardBlock || bytes == kFrugalBlock; }
+
+/// A run's spare blocks are all of one size, so keeping them does not raise the peak.
 struct Spares {
   std::mutex mutex;
-  std::vector<double*> blocks;
+  std::map<Index, std::vector<double*>> by_size;
   int leases = 0;
+  std::atomic<int> frugal_leases = 0;
 } spares;
 
 /// A child of fork() must not inherit the lock from a thread that it lacks.
@@ -26,15 +33,15 @@ void unlock_spares() { spares.mutex.unlock(); }
 [[maybe_unused]] const int fork_handler = pthread_atfork(lock_spares, unlock_spares, unlock_spares);
 
 double* allocate(Index bytes) {
-  if (bytes == kStandardBlock) {
+  if (is_reusable(bytes)) {
     const std::lock_guard lock(spares.mutex);
-    if (!spares.blocks.empty()) {
-      double* block = spares.blocks.back();
-      spares.blocks.pop_back();
+    if (std::vector<double*>& blocks = spares.by_size[bytes]; !blocks.empty()) {
+      double* block = blocks.back();
+      blocks.pop_back();
       return block;
     }
   }
-  const bool huge = bytes >= kStandardBlock;
+  const bool huge = bytes >= kStandardBlock && spares.frugal_leases == 0;
   void* block = std::aligned_alloc(huge ? kHugePage : 64, bytes);
   if (block == nullptr) throw std::bad_alloc();
   if (huge) madvise(block, bytes, MADV_HUGEPAGE);
@@ -45,6 +52,7 @@ Index round_up(Index bytes, Index unit) { return (bytes + unit - 1) / unit * uni
 
 /// A block holds several takes, so that little is left over at its end.
 Index block_size(Index wanted, std::size_t blocks_so_far) {
+  if (spares.frugal_leases > 0) return 4 * wanted > kFrugalBlock ? round_up(wanted, 64) : kFrugalBlock;
   if (wanted > 4 * kStandardBlock) return round_up(wanted, kHugePage);
   if (4 * wanted > kStandardBlock) return round_up(4 * wanted, kHugePage);
   const bool small = blocks_so_far < kSmallBlocks && wanted <= kSmallBlock;
@@ -53,22 +61,26 @@ Index block_size(Index wanted, std::size_t blocks_so_far) {
 
 }  // namespace
 
-PageLease::PageLease() {
+PageLease::PageLease(bool frugal) : frugal_(frugal) {
+  if (frugal_) ++spares.frugal_leases;
   const std::lock_guard lock(spares.mutex);
   ++spares.leases;
 }
 
 PageLease::~PageLease() {
+  if (frugal_) --spares.frugal_leases;
   const std::lock_guard lock(spares.mutex);
   if (--spares.leases > 0) return;
-  for (double* block : std::exchange(spares.blocks, {})) std::free(block);
+  for (const auto& [bytes, blocks] : std::exchange(spares.by_size, {})) {
+    for (double* block : blocks) std::free(block);
+  }
 }
 
 Arena::~Arena() {
   const std::lock_guard lock(spares.mutex);
   for (const Block& block : blocks_) {
-    if (block.bytes == kStandardBlock && spares.leases > 0) {
-      spares.blocks.push_back(block.start);
+    if (is_reusable(block.bytes) && spares.leases > 0) {
+      spares.by_size[block.bytes].push_back(block.start);
     } else {
       std::free(block.start);
     }

@@ -12,10 +12,14 @@ namespace pirp::cpu {
 /// channels all the time, and fresh pages would cost it more than the rows do.
 class PageLease {
  public:
-  PageLease();
+  /// While a `frugal` one lives, blocks are small, since each channel rounds up to them.
+  explicit PageLease(bool frugal);
   PageLease(const PageLease&) = delete;
   PageLease& operator=(const PageLease&) = delete;
   ~PageLease();
+
+ private:
+  bool frugal_;
 };
 
 /// Hands out doubles that never move. It starts small, and goes on to huge pages.

@@ -15,9 +15,10 @@ constexpr Index kCellsInCache = 2048, kMostRowsInCache = 64;
 
 class StoredChannel final : public Channel {
  public:
-  StoredChannel(const Kernels& simd, int threads, Rows rows)
+  StoredChannel(const Kernels& simd, int threads, const GracePeriod& grace, Rows rows)
       : simd_(simd),
         threads_(threads),
+        grace_(grace),
         rows_(std::move(rows)),
         parts_(parts_for(rows_.shape.cells + 16 * rows_.shape.rows, threads)) {}
 
@@ -73,11 +74,11 @@ class StoredChannel final : public Channel {
       some.runs.insert(some.runs.end(), rows_.table()[row].first, rows_.table()[row].last);
       some.end_row(rows_.entropies[row]);
     }
-    return std::make_unique<StoredChannel>(simd_, threads_, std::move(some));
+    return std::make_unique<StoredChannel>(simd_, threads_, grace_, std::move(some));
   }
 
   std::unique_ptr<Hessian> hessian(const Mixture& mixture) override {
-    auto formed = std::make_unique<PanelHessian>(simd_, threads_);
+    auto formed = std::make_unique<PanelHessian>(simd_, threads_, grace_);
     formed->form(rows_, mixture);
     return formed;
   }
@@ -172,6 +173,7 @@ class StoredChannel final : public Channel {
 
   const Kernels& simd_;
   int threads_;
+  const GracePeriod& grace_;
   Rows rows_;
   int parts_;
   std::vector<Index> borders_;
@@ -181,8 +183,8 @@ class StoredChannel final : public Channel {
 
 }  // namespace
 
-std::unique_ptr<Channel> make_channel(const Kernels& simd, int threads, Index count, Index outputs,
-                                      Index groups, Index cells,
+std::unique_ptr<Channel> make_channel(const Kernels& simd, int threads, const GracePeriod& grace, Index count,
+                                      Index outputs, Index groups, Index cells,
                                       const std::function<void(Index, Index, Rows&)>& add) {
   // A cell costs several times more to make than to sweep.
   std::vector<Rows> parts(smaller<Index>(larger<Index>(count, 1), parts_for(4 * cells, threads)));
@@ -197,7 +199,7 @@ std::unique_ptr<Channel> make_channel(const Kernels& simd, int threads, Index co
   });
   for (std::size_t part = 1; part < parts.size(); ++part) parts[0].append(std::move(parts[part]));
   parts[0].measure_band();
-  return std::make_unique<StoredChannel>(simd, threads, std::move(parts[0]));
+  return std::make_unique<StoredChannel>(simd, threads, grace, std::move(parts[0]));
 }
 
 }  // namespace pirp::cpu

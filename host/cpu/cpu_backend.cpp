@@ -16,12 +16,12 @@ namespace {
 /// One thread's small channel, as Newton's `Rows`. Its memory serves one channel after another.
 class SmallRows {
  public:
-  explicit SmallRows(const Kernels& simd) : simd_(simd), hessian_(simd, 1) {}
+  explicit SmallRows(const Kernels& simd) : simd_(simd), hessian_(simd, 1, GracePeriod::endless()) {}
 
   SmallSolution solve_channel(const MatrixView& matrix, double tolerance, double* weights) {
     rows_.reset(matrix.columns, 1);
     try {
-      add_matrix_rows(simd_, matrix, {}, {}, 0, matrix.rows, rows_);
+      add_matrix_rows(simd_, matrix, {}, {}, 0, matrix.rows, GracePeriod::endless(), rows_);
     } catch (const InvalidRow&) {
       return {.worst_sum = kInfinity};
     }
@@ -54,9 +54,15 @@ class SmallRows {
   double workspace_[newton_doubles(kSmallRows, 0)];
 };
 
+/// A thread's share of a few live channels may waste a tenth of this on huge pages.
+constexpr Index kAmpleBytesPerThread = 128 << 20;
+
 class CpuBackend final : public Backend {
  public:
-  explicit CpuBackend(int threads) : threads_(system::thread_count(threads)) {}
+  CpuBackend(int threads, const GracePeriod& grace, Index memory_limit_bytes)
+      : threads_(system::thread_count(threads)),
+        grace_(grace),
+        lease_(memory_limit_bytes > 0 && memory_limit_bytes < kAmpleBytesPerThread * threads_) {}
 
   [[nodiscard]] std::string name() const override { return "cpu"; }
   [[nodiscard]] std::string description() const override {
@@ -69,22 +75,22 @@ class CpuBackend final : public Backend {
     const Index count = rows.empty() ? matrix.rows : static_cast<Index>(rows.size());
     const Index width = matrix.sparse() ? 1 + matrix.row_starts[matrix.rows] / matrix.rows : matrix.columns;
     const Index group_count = groups.empty() ? 1 : *std::max_element(groups.begin(), groups.end()) + 1;
-    return make_channel(simd_, threads_, count, matrix.columns, group_count, count * width,
+    return make_channel(simd_, threads_, grace_, count, matrix.columns, group_count, count * width,
                         [&](Index first, Index last, Rows& into) {
-                          add_matrix_rows(simd_, matrix, groups, rows, first, last, into);
+                          add_matrix_rows(simd_, matrix, groups, rows, first, last, grace_, into);
                         });
   }
 
   std::unique_ptr<Channel> build(const ChannelProgram& program, const Table& points) override {
-    return make_channel(simd_, threads_, points.size(), program.outputs(), program.groups(),
+    return make_channel(simd_, threads_, grace_, points.size(), program.outputs(), program.groups(),
                         points.size() * program.outputs() * program.terms,
                         [&](Index first, Index last, Rows& into) {
-                          add_program_rows(simd_, program, points, first, last, into);
+                          add_program_rows(simd_, program, points, first, last, grace_, into);
                         });
   }
 
   void convolve(const SumProgram& program, std::span<const double> masses, std::span<double> into) override {
-    cpu::convolve(program, masses, into, threads_);
+    cpu::convolve(program, masses, into, threads_, grace_);
   }
 
   void solve_small(std::span<const MatrixView> channels, double tolerance, std::span<SmallSolution> solutions,
@@ -109,12 +115,15 @@ class CpuBackend final : public Backend {
 
  private:
   const Kernels& simd_ = kernels();
-  PageLease lease_;
   int threads_;
+  const GracePeriod& grace_;
+  PageLease lease_;
 };
 
 }  // namespace
 
-std::unique_ptr<Backend> make_backend(int threads) { return std::make_unique<CpuBackend>(threads); }
+std::unique_ptr<Backend> make_backend(int threads, const GracePeriod& grace, Index memory_limit_bytes) {
+  return std::make_unique<CpuBackend>(threads, grace, memory_limit_bytes);
+}
 
 }  // namespace pirp::cpu

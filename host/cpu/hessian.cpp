@@ -5,6 +5,12 @@
 #include "host/cpu/parallel.hpp"
 
 namespace pirp::cpu {
+namespace {
+
+/// Even in the largest K, this many panels are formed or factored within a tenth of a second.
+constexpr int kPanelsBetweenPolls = 16;
+
+}  // namespace
 
 void PanelHessian::pack(const Rows& rows, const Mixture& mixture) {
   constexpr int kWidth = Chunk::kColumns;
@@ -45,6 +51,7 @@ void PanelHessian::pack(const Rows& rows, const Mixture& mixture) {
 
   packed_.rewind();
   for (int top = 0; top < size_; top += Chunk::kRows) {
+    grace_.throw_if_over();
     const Panel& panel = panels_[top / Chunk::kRows];
     double* const cells = packed_.take(panel.chunks * Chunk::kDoubles);
     std::fill_n(cells, panel.chunks * Chunk::kDoubles, 0);
@@ -118,6 +125,7 @@ void PanelHessian::form(const Rows& rows, const Mixture& mixture) {
       int first = top;
       for (int i = top; i < bottom; ++i) first = smaller(first, 2 * factor_panels_[i].first);
       for (int j = first; j < bottom; ++j) {
+        if (j % kPanelsBetweenPolls == 0) grace_.throw_if_over();
         for (int i = larger(top, j); i < bottom; ++i) {
           if (j < 2 * factor_panels_[i].first) continue;
           double products[16];
@@ -133,7 +141,13 @@ bool PanelHessian::factor(std::span<const double> shift) {
   std::copy(gram_.begin(), gram_.end(), factor_.begin());
   for (int i = 0; i < static_cast<int>(inverse_.size()); ++i)
     entry(factor_, i, i) += i < size_ ? shift[i] : 1;
-  return simd_.factor(factor_panels_, inverse_.data());
+  for (int done = 0, count = static_cast<int>(factor_panels_.size()); done < count;
+       done += kPanelsBetweenPolls) {
+    grace_.throw_if_over();
+    const auto so_far = std::span(factor_panels_).first(smaller(count, done + kPanelsBetweenPolls));
+    if (!simd_.factor(so_far, done, inverse_.data())) return false;
+  }
+  return true;
 }
 
 void PanelHessian::solve(std::span<double> sides) {

@@ -10,7 +10,8 @@ namespace pirp::cpu {
 /// Forming it again reuses its memory.
 class PanelHessian final : public Hessian {
  public:
-  PanelHessian(const Kernels& simd, int threads) : simd_(simd), threads_(threads) {}
+  PanelHessian(const Kernels& simd, int threads, const GracePeriod& grace)
+      : simd_(simd), grace_(grace), threads_(threads) {}
 
   void form(const Rows& rows, const Mixture& mixture);
 
@@ -32,6 +33,7 @@ class PanelHessian final : public Hessian {
   double& entry(std::vector<Chunk>& matrix, int i, int j);
 
   const Kernels& simd_;
+  const GracePeriod& grace_;
   int threads_, size_ = 0;
   std::vector<double> roots_, inverse_, side_;
   std::vector<Panel> panels_;

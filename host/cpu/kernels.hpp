@@ -66,8 +66,8 @@ struct Kernels {
   void (*pack)(const Run& run, const double* roots, Chunk* chunks, int row, Index at);
   /// The 4 x 4 dot products of two panels, whose runs count in chunks and carry the columns' sign as scale.
   void (*tile)(RowRuns a, RowRuns b, double* products);
-  /// Cholesky's method in place. The diagonal is stored inverted in `inverse`.
-  bool (*factor)(std::span<const FactorPanel> panels, double* inverse);
+  /// Cholesky's method in place, after the first `done` panels. The diagonal is stored inverted in `inverse`.
+  bool (*factor)(std::span<const FactorPanel> panels, int done, double* inverse);
   /// `x` is padded to whole chunks.
   void (*substitute)(std::span<const FactorPanel> panels, const double* inverse, double* x);
 

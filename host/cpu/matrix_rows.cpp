@@ -48,12 +48,14 @@ void push_sparse_runs(const double* values, const Index* column_of, Index count,
 }  // namespace
 
 void add_matrix_rows(const Kernels& simd, const MatrixView& matrix, Groups groups,
-                     std::span<const Index> list, Index first, Index last, Rows& into) {
+                     std::span<const Index> list, Index first, Index last, const GracePeriod& grace,
+                     Rows& into) {
   std::vector<double> sums(into.shape.columns - into.shape.outputs);
   for (Index i = first; i < last; ++i) {
     const Index row = list.empty() ? i : list[i];
     const Index start = matrix.sparse() ? matrix.row_starts[row] : row * matrix.columns;
     const Index count = matrix.sparse() ? matrix.row_starts[row + 1] - start : matrix.columns;
+    if (count > kNarrow || i % kNarrow == 0) grace.throw_if_over();  // A short row costs less than the clock.
     const double* values = matrix.values + start;
     const auto [sum, least] = simd.summarize(values, count);
     if (!(least >= 0 && sum < kInfinity && sum > 0 && 1 / sum < kInfinity)) throw InvalidRow(i);

@@ -84,11 +84,11 @@ HWY_INLINE bool factor_block(const FactorPanel& mine, const FactorPanel& pivot, 
   return true;
 }
 
-bool factor(std::span<const FactorPanel> panels, double* inverse) {
+bool factor(std::span<const FactorPanel> panels, int done, double* inverse) {
   // These panels stay in cache while the earlier ones stream past, and their blocks overlap in the pipeline.
   constexpr int kTogether = 16;
   const int count = static_cast<int>(panels.size());
-  for (int top = 0; top < count; top += kTogether) {
+  for (int top = done; top < count; top += kTogether) {
     const int bottom = smaller(count, top + kTogether);
     int first = top;
     for (int i = top; i < bottom; ++i) first = smaller(first, 2 * panels[i].first);

@@ -208,7 +208,7 @@ void bind_rows(Machine& machine, int& input, const Table& table, std::span<const
 }  // namespace
 
 void add_program_rows(const Kernels& simd, const ChannelProgram& program, const Table& points, Index first,
-                      Index last, Rows& into) {
+                      Index last, const GracePeriod& grace, Rows& into) {
   Machine stage(simd, program.stage);
   RowMaker maker(simd, program, into);
   const bool long_rows = static_cast<Index>(program.segments.size()) * program.terms >= 16;
@@ -226,6 +226,7 @@ void add_program_rows(const Kernels& simd, const ChannelProgram& program, const 
     stage.run(static_cast<int>(places.size()));
     for (int i = 0; i < static_cast<int>(places.size()); ++i) {
       const Segment& segment = program.segments[places[i].segment];
+      if (i == 0 || segment.length > kBlock) grace.throw_if_over();
       maker.add_term(places[i].row, segment, stage, i);
       if (places[i].term + 1 < program.terms) continue;
       maker.end_segment(segment);

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "common/backend.hpp"
+#include "common/grace_period.hpp"
 #include "host/cpu/arena.hpp"
 #include "host/cpu/kernels.hpp"
 
@@ -34,10 +35,11 @@ struct Rows {
 /// Appends rows `first` to `last` of the list (or of the matrix, if the list is empty), without copying if
 /// dense.
 void add_matrix_rows(const Kernels& simd, const MatrixView& matrix, Groups groups,
-                     std::span<const Index> list, Index first, Index last, Rows& into);
+                     std::span<const Index> list, Index first, Index last, const GracePeriod& grace,
+                     Rows& into);
 
 void add_program_rows(const Kernels& simd, const ChannelProgram& program, const Table& points, Index first,
-                      Index last, Rows& into);
+                      Index last, const GracePeriod& grace, Rows& into);
 
 /// Floors the mass and takes its logs.
 void finish_mixture(const Kernels& simd, const Shape& shape, Mixture& mixture);

@@ -41,9 +41,10 @@ class Convolver {
     }
   }
 
-  void run(const double* masses, double* into) {
+  void run(const double* masses, double* into, const GracePeriod& grace) {
     const int* sizes = program_.sizes;
     for (int line = 0; line < sizes[0] * sizes[1]; ++line) {
+      grace.throw_if_over();
       std::fill(line_.begin(), line_.end(), PolarProduct{});
       for (std::size_t part = 0; part < program_.counts.size(); ++part) {
         start(masses, part, turns_per_cell(line / sizes[1], sizes[0]),
@@ -111,14 +112,14 @@ class Convolver {
 
 }  // namespace
 
-void convolve(const SumProgram& program, std::span<const double> masses, std::span<double> into,
-              int threads) {
+void convolve(const SumProgram& program, std::span<const double> masses, std::span<double> into, int threads,
+              const GracePeriod& grace) {
   const Index laws = std::ssize(masses) / program.nodes;
   const auto parts = smaller<Index>(laws, parts_for(laws * program.nodes * program.frequencies(), threads));
   in_parts(laws, static_cast<int>(parts), [&](int, Index first, Index last) {
     Convolver convolver(program);
     for (Index i = first; i < last; ++i)
-      convolver.run(&masses[i * program.nodes], &into[i * program.cells()]);
+      convolver.run(&masses[i * program.nodes], &into[i * program.cells()], grace);
   });
 }
 

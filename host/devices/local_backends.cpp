@@ -7,8 +7,8 @@
 #include <cstdlib>
 
 #include "host/cpu/cpu_backend.hpp"
-#include "solvers/offloaded.hpp"
 #include "host/system/resources.hpp"
+#include "solvers/offloaded.hpp"
 
 namespace pirp {
 namespace {
@@ -20,6 +20,9 @@ constexpr Index kHostTileBytes = Index{8} << 20, kCardTileBytes = Index{4} << 30
 constexpr Index kBytesBesideRow = 128;
 /// Where those alone pass the budget, rows still get one part in this many, or tiles would be useless.
 constexpr Index kLeastShareOfRows = 8;
+
+/// A continuum holds about this many channels and copies of its atoms and their stencils.
+constexpr Index kSeveral = 8;
 
 std::atomic<CardState> card_state = CardState::kUnseen;
 
@@ -56,8 +59,11 @@ RowLoader card_loader(RowLoader on_card, RowLoader on_host) {
 
 }  // namespace
 
-LocalBackends::LocalBackends(const Options& options)
-    : wanted_(options.device), threads_(system::thread_count(options.threads)), memory_limit_bytes_(options.memory_limit_bytes) {
+LocalBackends::LocalBackends(const Options& options, const GracePeriod& grace)
+    : grace_(grace),
+      wanted_(options.device),
+      threads_(system::thread_count(options.threads)),
+      memory_limit_bytes_(options.memory_limit_bytes) {
   if (wanted_ != Device::kCuda) return;
   try {
     start_card();
@@ -69,7 +75,7 @@ LocalBackends::LocalBackends(const Options& options)
 }
 
 Backend& LocalBackends::host() {
-  if (!host_) host_ = cpu::make_backend(threads_);
+  if (!host_) host_ = cpu::make_backend(threads_, grace_, memory_limit_bytes_);
   return *host_;
 }
 
@@ -113,9 +119,7 @@ void LocalBackends::start_card() {
   card_state = CardState::kStarted;
 }
 
-Host LocalBackends::host_machine() {
-  return {threads_, memory_budget(host())};
-}
+Host LocalBackends::host_machine() { return {threads_, memory_budget(host())}; }
 
 bool LocalBackends::newton_on_card(const Shape& shape, Index rows) {
   cuda::Card card = description_.value_or(cuda::Card{});
@@ -128,9 +132,12 @@ Index LocalBackends::memory_budget(const Backend& backend) const {
 }
 
 std::unique_ptr<Channel> LocalBackends::open_on_host(Index rows, const RowLoader& load, double most_row_bytes,
-                                                     double share_of_memory) {
+                                                     bool is_one_of_several) {
   const auto budget = [&] {
-    const auto whole = static_cast<Index>(share_of_memory * static_cast<double>(memory_budget(host())));
+    Index whole = memory_budget(host());
+    // What is free already leaves out the other channels, and a limit does not. The half is for the copy.
+    if (is_one_of_several)
+      whole = smaller(whole / 2, memory_limit_bytes_ > 0 ? memory_limit_bytes_ / kSeveral : whole);
     return larger(whole - rows * kBytesBesideRow, whole / kLeastShareOfRows);
   };
   return open_channel(rows, load, most_row_bytes * static_cast<double>(rows), budget, kHostTileBytes);
@@ -140,7 +147,7 @@ std::unique_ptr<Channel> LocalBackends::open(const RowSource& source, const std:
   const RowLoader load_on_host = [this, load = source.load](std::span<const Index> rows) {
     return load(host(), rows);
   };
-  if (!card) return open_on_host(source.rows, load_on_host, source.most_row_bytes, source.share_of_memory);
+  if (!card) return open_on_host(source.rows, load_on_host, source.most_row_bytes, source.is_one_of_several);
 
   const RowLoader on_host = [=, this, bytes = source.most_row_bytes](std::span<const Index> rows) {
     return open_on_host(std::ssize(rows), loader_of(rows, load_on_host), bytes);

@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "common/grace_period.hpp"
 #include "host/devices/cost_model.hpp"
 #include "host/devices/cuda_module.hpp"
 #include "solvers/tiled.hpp"
@@ -12,7 +13,7 @@ namespace pirp {
 class LocalBackends final : public BackendPool {
  public:
   /// Under Device::kCuda it starts the card, and throws InputError if there is none, or BackendError.
-  explicit LocalBackends(const Options& options);
+  explicit LocalBackends(const Options& options, const GracePeriod& grace = GracePeriod::endless());
 
   [[nodiscard]] Backend& host() override;
   [[nodiscard]] std::shared_ptr<Backend> card_for(const Workload& workload) override;
@@ -30,10 +31,12 @@ class LocalBackends final : public BackendPool {
   [[nodiscard]] bool card_is_faster(const Workload& workload);
   [[nodiscard]] bool newton_on_card(const Shape& shape, Index rows);
   [[nodiscard]] Host host_machine();
-  std::unique_ptr<Channel> open_on_host(Index rows, const RowLoader& load, double most_row_bytes, double share_of_memory = 1);
+  std::unique_ptr<Channel> open_on_host(Index rows, const RowLoader& load, double most_row_bytes,
+                                        bool is_one_of_several = false);
   void start_card();
   void give_up_card(const std::string& why);
 
+  const GracePeriod& grace_;
   Device wanted_;
   int threads_;
   Index memory_limit_bytes_;

@@ -57,6 +57,21 @@ std::vector<double> values_of(Spec spec, std::size_t statistic, const Setting& s
 
 }  // namespace
 
+Named<double> batch_values(const Spec& spec, const Setting& setting) {
+  Named<double> values;
+  const auto add = [&](const std::string& name) { values.emplace_back(name, setting.values.at(name)); };
+  for (const Constant& constant : spec.constants) {
+    if (constant.reported) add(constant.name);
+  }
+  for (const Parameter& parameter : spec.parameters) {
+    if (parameter.role == Role::kEach) add(parameter.name);
+  }
+  for (const Statistic& statistic : spec.statistics) {
+    if (statistic.role == Role::kEach) add(statistic.name);
+  }
+  return values;
+}
+
 Settings batch(const Spec& spec) {
   auto members = static_cast<double>(std::max<std::size_t>(spec.n.size(), 1));
   for (const Constant& constant : spec.constants) members *= static_cast<double>(constant.values.size());

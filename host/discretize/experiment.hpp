@@ -17,6 +17,9 @@ namespace pirp::model {
 /// Every member of the model's batch, n varying fastest. Throws InputError.
 std::vector<Setting> batch(const Spec& spec);
 
+/// What tells a member from the others, apart from n, without the work of building it.
+Named<double> batch_values(const Spec& spec, const Setting& setting);
+
 struct Resolution {
   double fineness = 2;      ///< As in OutputGrid::nodes().
   std::vector<int> levels;  ///< How often each discretised variable has been refined. Missing ones are 0.

@@ -8,9 +8,6 @@ namespace {
 /// Discretized::work_per_cell of a binomial, which is the unit of Workload::work_per_cell.
 constexpr double kBinomialWork = 2;
 
-/// Rows for the host live beside a scan's, or beside one another, and K is formed from a copy of them.
-constexpr double kShareOfHostRows = 0.25;
-
 Table some_points(const Table& points, std::span<const Index> rows) {
   Table some{points.width};
   some.values.reserve(rows.size() * points.width);
@@ -27,7 +24,7 @@ ModelRows::ModelRows(const RunContext& context, const Discretized& discretized)
 
 std::unique_ptr<Channel> ModelRows::on_host(const Table& points) {
   RowSource rows = source(points);
-  rows.share_of_memory = kShareOfHostRows;
+  rows.is_one_of_several = true;
   return backends_->open(rows, nullptr);
 }
 

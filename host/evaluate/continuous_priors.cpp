@@ -58,8 +58,8 @@ Limit describe(const asymptotics::Analysis& analysis, const model::Instance& ins
   return found;
 }
 
-Limit describe(const Stopped& stopped, const model::Instance& instance) {
-  return {.given = instance.given,
+Limit describe(const Stopped& stopped, const Named<double>& given) {
+  return {.given = given,
           .reason = "The run was stopped before the continuous priors were found.",
           .stop = Verdict(stopped.reason).stop()};
 }

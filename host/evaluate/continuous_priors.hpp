@@ -16,6 +16,6 @@ asymptotics::Analysis continuous_priors(const model::Spec& spec, const model::Se
 Limit describe(const asymptotics::Analysis& analysis, const model::Instance& instance, const Coordinates& at);
 
 /// What a report shows if the run was stopped first.
-Limit describe(const Stopped& stopped, const model::Instance& instance);
+Limit describe(const Stopped& stopped, const Named<double>& given);
 
 }  // namespace pirp::evaluation

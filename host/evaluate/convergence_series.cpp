@@ -41,7 +41,7 @@ ConvergenceSeries::ConvergenceSeries(const model::Instance& instance, const mode
     if (analysis_.pirp) to_pirp_.emplace(*analysis_.pirp, instance.dimension);
     if (analysis_.limit) to_limit_.emplace(*analysis_.limit, instance.dimension);
   } catch (const Stopped& stopped) {
-    limit_ = describe(stopped, instance);
+    limit_ = describe(stopped, instance.given);
   } catch (const std::exception& error) {
     limit_.reason += fmt::format("The continuous priors could not be worked out: {}.", error.what());
   }

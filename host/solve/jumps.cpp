@@ -159,10 +159,17 @@ Attempt solve_with_jumps(const model::Experiment& experiment, const Goal& goal, 
   Attempt attempt = std::move(so_far), earlier;
   attempt.resolution.anchors = jumps.first_anchors();
   for (double aim = kFirstTolerance;;) {
-    attempt = solve_and_refine(experiment, {std::max(aim, closest), goal.method}, context, std::move(attempt),
-                               nullptr);
+    RangeScan scan;
+    try {
+      attempt = solve_and_refine(experiment, {std::max(aim, closest), goal.method}, context,
+                                 std::move(attempt), nullptr);
+      scan = scan_range(experiment, jumps, attempt, context);
+    } catch (const Stopped& stopped) {
+      if (earlier.solution.weights.empty()) throw;
+      earlier.solution.verdict = stopped.reason;
+      return earlier;
+    }
     Solution& solution = attempt.solution;
-    const RangeScan scan = scan_range(experiment, jumps, attempt, context);
     const double on_anchors =
         std::exchange(solution.upper, std::max(solution.upper, std::ranges::max(scan.heights)));
     if (!solution.verdict.converged()) return better_of(earlier, std::move(attempt));

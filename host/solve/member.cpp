@@ -70,13 +70,17 @@ void note_limiting_atoms(const Experiment& experiment, SolvedMember& member) {
   }
 }
 
+Covers covers_of(const model::Instance& instance) {
+  return instance.domain.is_grid() ? Covers::kGrid : Covers::kContinuum;
+}
+
 Result result_of(const Attempt& attempt, const model::Instance& instance) {
   std::vector<double> budgets(instance.constraints.size());
   std::ranges::transform(instance.constraints, budgets.begin(), &PointConstraint::budget);
   Result result = to_result(attempt.solution, budgets);
   result.n = instance.n;
   result.given = instance.given;
-  result.covers = instance.domain.is_grid() ? Covers::kGrid : Covers::kContinuum;
+  result.covers = covers_of(instance);
   result.discretization_error = attempt.discretization_error;
   result.prior.atoms = instance.coordinates_of(attempt.solution.points);
   if (!attempt.why_stalled.empty()) result.notes = {attempt.why_stalled};
@@ -101,7 +105,11 @@ SolvedMember solve_member(const Experiment& experiment, const Goal& goal, const 
                                               : solve_with_jumps(experiment, goal, context, first);
   SolvedMember member{result_of(solved, experiment.instance()), std::move(solved.solution),
                       solved.resolution};
-  if (!context.stopped()) note_coarse_grids(experiment, context, member);
+  try {
+    if (!context.stopped()) note_coarse_grids(experiment, context, member);
+  } catch (const Stopped&) {
+    // The result is worth more than the note.
+  }
   note_limiting_atoms(experiment, member);
   member.result.seconds = clock.seconds();
   return member;
@@ -116,14 +124,26 @@ std::vector<Result> solve_batch(const model::Spec& spec, const Goal& goal, const
 
   std::vector<Result> results;
   std::optional<Solution> previous;
-  for (const model::Setting& setting : settings) {
-    const Stopwatch clock;
-    const Experiment experiment(spec, setting);
-    SolvedMember member = solve_member(experiment, goal, context, previous ? &*previous : nullptr);
-    member.result.seconds = clock.seconds();
-    visit(experiment, member);
-    results.push_back(std::move(member.result));
-    previous = std::move(member.solution);
+  Covers covers = Covers::kContinuum;
+  try {
+    for (const model::Setting& setting : settings) {
+      if (!results.empty()) context.throw_if_stopped();
+      const Stopwatch clock;
+      const Experiment experiment(spec, setting);
+      covers = covers_of(experiment.instance());
+      SolvedMember member = solve_member(experiment, goal, context, previous ? &*previous : nullptr);
+      member.result.seconds = clock.seconds();
+      visit(experiment, member);
+      results.push_back(std::move(member.result));
+      previous = std::move(member.solution);
+    }
+  } catch (const Stopped& stopped) {
+    for (const model::Setting& setting : std::span(settings).subspan(results.size())) {
+      Result& result = results.emplace_back(unsolved_result(stopped.reason));
+      result.n = setting.n;
+      result.given = model::batch_values(spec, setting);
+      result.covers = covers;
+    }
   }
   return results;
 }

@@ -24,7 +24,7 @@ std::optional<model::Resolution> one_level_finer(
     const model::Resolution& resolution,
     std::span<const model::DiscretizationErrorEstimator::Estimate> estimates, double allowed);
 
-/// `start` may be the solution of a nearby member.
+/// `start` may be the solution of a nearby member. Throws Stopped if the run ends before it has any bounds.
 SolvedMember solve_member(const model::Experiment& experiment, const Goal& goal, const RunContext& context,
                           const Solution* start = nullptr);
 

@@ -37,7 +37,11 @@ Solution solve_on_ranges(const Domain& domain, model::ModelRows& rows,
   const Families families{[&](const Table& points) { return rows.on_host(points); },
                           [&](const Table& points) { return rows.for_sweeps(points, goal.method); }};
   Solution atoms = solve_continuum(domain, families, constraints, goal, context, start);
-  if (context.on_channel) context.on_channel(*rows.on_host(atoms.points));
+  try {
+    if (context.on_channel) context.on_channel(*rows.on_host(atoms.points));
+  } catch (const Stopped& stopped) {
+    atoms.verdict = stopped.reason;
+  }
   return atoms;
 }
 

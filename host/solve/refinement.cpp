@@ -93,7 +93,14 @@ Attempt solve_and_refine(const Experiment& experiment, const Goal& goal, const R
   const StopRule rule{goal.tolerance, kModelRounding};
   Attempt attempt = std::move(so_far), coarser;
   for (NextResolution next;; start = &attempt.solution) {
-    Solution found = solve_at(experiment, attempt.resolution, goal, context, start);
+    Solution found;
+    try {
+      found = solve_at(experiment, attempt.resolution, goal, context, start);
+    } catch (const Stopped& stopped) {
+      if (coarser.solution.weights.empty()) throw;
+      coarser.solution.verdict = stopped.reason;
+      return coarser;
+    }
     found.sweeps += attempt.solution.sweeps;
     found.newton_steps += attempt.solution.newton_steps;
     attempt = {std::move(found), attempt.resolution, 0};
@@ -102,7 +109,11 @@ Attempt solve_and_refine(const Experiment& experiment, const Goal& goal, const R
     if (attempt.discretization_error > 0) return attempt;
 
     const double allowed = rule.allowed_gap(attempt.solution.upper);
-    next = plan_refinement(experiment, next.last ? kInfinity : allowed, context, attempt);
+    try {
+      next = plan_refinement(experiment, next.last ? kInfinity : allowed, context, attempt);
+    } catch (const Stopped&) {
+      if (attempt.discretization_error == 0) attempt.discretization_error = kInfinity;  // It is not known.
+    }
     const std::optional<Shortfall> stopped = context.stop_reason();
     if (next.resolution.levels == attempt.resolution.levels || stopped) {
       // A solve on too coarse a channel may stall on its roughness, which is then the better explanation.

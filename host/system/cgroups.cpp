@@ -22,7 +22,8 @@ struct MemoryFiles {
 constexpr std::array kMemoryFiles = {
     MemoryFiles{"memory.max", "memory.current", {"active_file", "inactive_file"}},
     MemoryFiles{"memory.high", "memory.current", {"active_file", "inactive_file"}},
-    MemoryFiles{"memory.limit_in_bytes", "memory.usage_in_bytes", {"total_active_file", "total_inactive_file"}},
+    MemoryFiles{
+        "memory.limit_in_bytes", "memory.usage_in_bytes", {"total_active_file", "total_inactive_file"}},
 };
 
 bool lists(const std::string& commas, const std::string& name) {
@@ -42,8 +43,9 @@ std::string unescaped(std::string path) {
 /// The process's group under a controller of version 1, or in version 2 if `controller` is empty.
 std::optional<fs::path> own_group(const fs::path& root, const std::string& controller) {
   std::ifstream file(root / "proc/self/cgroup");
-  for (std::string number, controllers, group;
-       std::getline(file, number, ':') && std::getline(file, controllers, ':') && std::getline(file, group);) {
+  for (std::string number, controllers, group; std::getline(file, number, ':') &&
+                                               std::getline(file, controllers, ':') &&
+                                               std::getline(file, group);) {
     if (lists(controllers, controller)) return group;
   }
   return std::nullopt;
@@ -98,7 +100,8 @@ std::optional<Index> tightest(const std::vector<fs::path>& folders,
                               std::optional<Index> (*figure_of)(const fs::path&)) {
   std::optional<Index> least;
   for (const fs::path& folder : folders) {
-    if (const std::optional<Index> figure = figure_of(folder)) least = smaller(least.value_or(*figure), *figure);
+    if (const std::optional<Index> figure = figure_of(folder))
+      least = smaller(least.value_or(*figure), *figure);
   }
   return least;
 }

@@ -27,7 +27,8 @@ void release_thread_pool() { omp_pause_resource_all(omp_pause_soft); }
 }  // namespace
 
 Index free_bytes() {
-  const Index machine = 1024 * kernel_figure("/proc/meminfo", "MemAvailable:").value_or(kAssumedFreeKilobytes);
+  const Index machine =
+      1024 * kernel_figure("/proc/meminfo", "MemAvailable:").value_or(kAssumedFreeKilobytes);
   return smaller(machine, own_cgroups().free_bytes().value_or(machine));
 }
 

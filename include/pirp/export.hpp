@@ -22,9 +22,11 @@ struct ExportOptions : Options {
 
 /// Writes `path` atomically. Its extension picks the format: .json, .csv, .npz, .stan, or .py for PyMC.
 /// A continuous prior that the report lacks is computed from the model that it records.
-void save(const Report& report, const std::string& path, const ExportOptions& options = {});
+/// If the time limit or the interrupt cuts that short, this says which. The file then holds the atoms alone,
+/// or is not written where it would hold nothing that was asked for. Otherwise it returns Stop::kConverged.
+Stop save(const Report& report, const std::string& path, const ExportOptions& options = {});
 
-/// What save() writes to a file with this extension, such as ".csv".
+/// What save() writes to a file with this extension, such as ".csv". Throws InputError if that is nothing.
 std::string render(const Report& report, std::string_view extension, const ExportOptions& options = {});
 
 /// Throws InputError if save() would refuse the extension, or could not create the file.

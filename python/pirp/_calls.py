@@ -1,6 +1,7 @@
 """Calls a command of the C++ library, and sees to its progress, its exports, and what stopped it."""
 
 import os
+import time
 import warnings
 from collections.abc import Callable, Sequence
 from typing import Any, Literal, TypedDict, TypeVar
@@ -50,10 +51,15 @@ def run(
     paths = [os.fsencode(path) for path in ([out] if isinstance(out, _inputs.PATHS) else out)]
     for path in paths:
         _native.check_destination(path)
+    started = time.monotonic()
     report, raised = call(command, arguments, options)
+    time_limit = options.get("time_limit") if raised is None else 0
+    saved = True
     try:
         for path in paths:
-            report.save(path, exported)
+            left = None if time_limit is None else max(0, time_limit - (time.monotonic() - started))
+            limits = {"threads": options.get("threads"), "memory_limit": options.get("memory_limit")}
+            saved &= report.save(path, exported, {"time_limit": left, **limits})
         if raised is not None:
             raise raised
     except BaseException as error:
@@ -62,5 +68,11 @@ def run(
     if report.unconverged():
         warnings.warn(
             "pirp stopped before the tolerance; each result's `stop` says why", ConvergenceWarning, stacklevel=3
+        )
+    elif not saved:
+        warnings.warn(
+            "pirp stopped early, so `out` lacks the continuous prior or was not written",
+            ConvergenceWarning,
+            stacklevel=3,
         )
     return view(report)

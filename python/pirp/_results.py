@@ -32,7 +32,7 @@ class _Exports(View):
 
     def save(self, path: Path, prior: Exported | None = None) -> None:
         """Export to .json, .csv, .npz, .stan, or .py for PyMC."""
-        self._report.save(os.fsencode(path), prior)
+        self._report.save(os.fsencode(path), prior, {})
 
     def plot(self, kind: str | None = None) -> "Figure":
         """Draw one of `pirp.pictures.KINDS`, or all that apply. Needs matplotlib."""

@@ -82,8 +82,12 @@ class ExchangeSearch {
                                      ? from_start(mover, *start, excesses.size())
                                      : std::nullopt;
     if (!atoms) atoms = from_mesh(mover, budgets);
-    const bool moving = exchange(mover, *atoms);
-    merge_close_atoms(mover, *atoms, moving);
+    try {
+      const bool moving = exchange(mover, *atoms);
+      merge_close_atoms(mover, *atoms, moving);
+    } catch (const Stopped&) {
+      if (!gate_.finished()) throw;
+    }
 
     Solution found = gate_.close();
     const std::vector<double> scaled =

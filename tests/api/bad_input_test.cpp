@@ -8,7 +8,9 @@
 namespace pirp {
 namespace {
 
-auto refuses(const std::string& cause) { return testing::ThrowsMessage<InputError>(testing::HasSubstr(cause)); }
+auto refuses(const std::string& cause) {
+  return testing::ThrowsMessage<InputError>(testing::HasSubstr(cause));
+}
 
 /// The Z channel, which each test spoils in one way.
 struct SparseInput : testing::Test {

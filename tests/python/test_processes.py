@@ -1,9 +1,13 @@
 """pirp among forks, threads and an interpreter that exits. Each program runs in a process of its own."""
 
+import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
+
+import pirp
 
 # Large enough for two threads. The capacity of this erasure channel is half the log of its inputs.
 PRELUDE = """
@@ -12,12 +16,15 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np, pirp
 erasure = np.hstack([np.eye(600), np.ones((600, 1))]) / 2
 def is_solved(_=None):
-    return abs(pirp.capacity(erasure, threads=2).lower[0] - math.log(600) / 2) < 1e-6
+    return abs(pirp.capacity(erasure, threads=2).lower - math.log(600) / 2) < 1e-6
 """
 
 
 def run(program):
-    done = subprocess.run([sys.executable, "-c", PRELUDE + program], capture_output=True, text=True, timeout=120)
+    environment = os.environ | {"PYTHONPATH": str(Path(pirp.__file__).parents[1])}
+    done = subprocess.run(
+        [sys.executable, "-c", PRELUDE + program], env=environment, capture_output=True, text=True, timeout=120
+    )
     assert (done.returncode, done.stderr) == (0, "")
 
 

@@ -14,7 +14,8 @@ double binary_entropy(double p) { return -p * std::log(p) - (1 - p) * std::log1p
 /// A noiseless channel of three inputs, whose information is the prior's entropy.
 Result noiseless(const std::vector<Cost>& costs, Method method = Method::kAuto) {
   const std::vector<double> identity{1, 0, 0, 0, 1, 0, 0, 0, 1};
-  return capacity({{3, 3, identity.data()}}, {{.tolerance = 1e-9, .method = method}, {}, costs}).results.at(0);
+  return capacity({{3, 3, identity.data()}}, {{.tolerance = 1e-9, .method = method}, {}, costs})
+      .results.at(0);
 }
 
 TEST(ExtremeCosts, KeepABudgetWhoseDistanceFromThemOverflows) {

@@ -62,7 +62,9 @@ class ReportChecker {
   void rest(const auto&) {}
 
  private:
-  [[noreturn]] void fail(std::string_view cause) const { throw InputError(fmt::format("{}: {}", name_, cause)); }
+  [[noreturn]] void fail(std::string_view cause) const {
+    throw InputError(fmt::format("{}: {}", name_, cause));
+  }
 
   /// `count` is that of the values at the points, or 0 if there are none.
   void check_lengths(const Coordinates& points, size_t count) const {

@@ -6,9 +6,9 @@
 #include <string>
 #include <string_view>
 
+#include "host/io/format/strings.hpp"
 #include "pirp/error.hpp"
 #include "pirp/matrix.hpp"
-#include "host/io/format/strings.hpp"
 
 namespace pirp::io {
 

@@ -2,12 +2,12 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "host/io/format/check_report.hpp"
 #include "host/io/format/enum_names.hpp"
 #include "host/io/format/fields.hpp"
 #include "host/io/read/input_file.hpp"
 #include "pirp/io.hpp"
 #include "pirp/version.hpp"
-#include "host/io/format/check_report.hpp"
 
 namespace pirp::io {
 namespace {
@@ -99,7 +99,7 @@ class JsonReader {
 
   const InputFile& file_;
   Json* object_;
-  std::string key_;                  ///< The last one read, for messages.
+  std::string key_;  ///< The last one read, for messages.
 };
 
 Json parse(const InputFile& file) {

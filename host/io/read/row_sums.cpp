@@ -9,8 +9,8 @@
 #include <span>
 #include <vector>
 
-#include "pirp/error.hpp"
 #include "host/system/resources.hpp"
+#include "pirp/error.hpp"
 
 namespace pirp {
 namespace {
@@ -81,8 +81,9 @@ double single_precision_miss(Index cells) {
 bool rounding_matters(const Matrix& matrix) {
   constexpr Index kCellsWorthThreads = 1 << 20;
   bool matters = false;
-#pragma omp parallel for reduction(|| : matters) \
-    num_threads(matrix.rows * matrix.columns > kCellsWorthThreads ? system::thread_count() : 1)
+#pragma omp parallel for reduction(||         \
+                                   : matters) \
+    num_threads(matrix.rows* matrix.columns > kCellsWorthThreads ? system::thread_count() : 1)
   for (Index row = 0; row < matrix.rows; ++row) {
     const auto values = values_of(matrix, row);
     const double miss = std::abs(std::reduce(values.begin(), values.end()) - 1);

@@ -25,7 +25,7 @@ class AtomicFile {
   std::string path_;
   std::string destination_;  ///< `path_`, with links followed.
   std::string temporary_;    ///< Empty once committed, and for a device or a pipe, which is written in place.
-  bool unnamed_ = false;  ///< The file does not have that name yet.
+  bool unnamed_ = false;     ///< The file does not have that name yet.
   std::FILE* file_ = nullptr;
 };
 

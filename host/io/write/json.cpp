@@ -3,10 +3,10 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "host/io/format/check_report.hpp"
 #include "host/io/format/fields.hpp"
 #include "pirp/io.hpp"
 #include "pirp/version.hpp"
-#include "host/io/format/check_report.hpp"
 
 namespace pirp::io {
 namespace {

@@ -3,12 +3,12 @@
 
 #include <algorithm>
 
+#include "host/io/format/check_report.hpp"
 #include "host/io/format/strings.hpp"
 #include "host/io/write/settings.hpp"
 #include "host/io/write/text_sections.hpp"
-#include "pirp/io.hpp"
-#include "host/io/format/check_report.hpp"
 #include "pirp/error.hpp"
+#include "pirp/io.hpp"
 
 namespace pirp::io {
 namespace {

@@ -111,6 +111,7 @@ std::string atom_table(const Result& result) {
 /// The last prior of a batch stands for the rest if they share its matrix, or if it is short.
 std::string last_prior_text(const std::vector<Result>& results) {
   const Result& last = results.back();
+  if (last.prior.weights.empty()) return "";
   if (results.size() == 1) return "\nPrior\n" + atom_table(last);
   const bool is_shown = last.covers == Covers::kMatrix ? results[0].name == last.name
                                                        : std::ssize(last.prior.weights) <= kMostAtomsShown;

@@ -118,7 +118,7 @@ class TableBuilder {
   void add(const Result& result) {
     const Prior& prior = result.prior;
     const auto fields = TableFields::of(result);
-    const size_t first = add_rows(prior.weights.size());
+    const size_t first = add_rows(std::max<size_t>(1, prior.weights.size()));  // Even without a prior.
     fill_singles(fields, Place::kLeadingColumn, first);
     fill_points(result.given, prior.atoms, first);
     // Rows that were given parameter values keep these two here, though JSON has only their atoms.
