@@ -262,6 +262,11 @@ void bind_report(py::module_& module) {
       .def("is_evaluation", [](const Report& report) { return !report.evaluations.empty(); })
       .def("unconverged", unconverged)
       .def("member", member)
+      .def("with_priors",
+           [](Report report) {
+             std::erase_if(report.results, [](const Result& result) { return result.prior.weights.empty(); });
+             return report;
+           })
       .def("bounds", [](const Report& report,
                         Index k) { return std::pair(report.results.at(k).lower, report.results[k].upper); })
       .def("weights", weights)

@@ -43,7 +43,8 @@ class _Picture(Figure):
 
 
 def draw(run: RunView[Any], kind: str | None = None) -> Figure:
-    """One of KINDS, or all that apply to the run."""
+    """One of KINDS, or all that apply to the run. Members that were stopped before they had a prior are left out."""
+    run = RunView(run._report.with_priors())
     kinds = _applicable(run)
     if kind is not None and kind not in kinds:
         raise InputError(f"the pictures of this result are {', '.join(kinds)}; {kind!r} is not among them")

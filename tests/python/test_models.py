@@ -123,3 +123,14 @@ def test_the_plot_command_writes_a_picture(tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "argv", ["plot", "r.json", "--out", "r.png"])
     assert _plot_command.main() == 0
     assert Path("r.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_stopped_batch_keeps_its_table_and_its_picture():
+    model = {"maximize": "I(x; y)", "n": [1, 2], "parameters": {"x": {"range": [0, 2]}}}
+    with pytest.warns(pirp.ConvergenceWarning):
+        run = pirp.solve(model | {"statistics": {"y": "normal(x, 1 / sqrt(n))"}}, time_limit=0)
+    assert (run[1].lower, run[1].upper, len(run[1].weights)) == (0, np.inf, 0)
+    table = run.to_pandas()
+    assert table["discretization_error"].iloc[0] == run[0].discretization_error
+    assert table["n"].iloc[-1] == 2
+    assert run.plot().axes
