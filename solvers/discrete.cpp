@@ -9,6 +9,7 @@
 
 #include "solvers/audit.hpp"
 #include "solvers/fit.hpp"
+#include "solvers/newton_room.hpp"
 #include "solvers/sweeps.hpp"
 #include "solvers/working_set.hpp"
 
@@ -56,8 +57,9 @@ Solution resample(std::span<const double> weights, double count) {
 }
 
 /// One row for each cluster of like rows, with the cluster's weight.
-Solution thinned(Channel& channel, const Solution& sample, std::span<const double> weights) {
-  const std::unique_ptr<Channel> rows = channel.select_for_newton(sample.rows);
+Solution thinned(Channel& channel, const Solution& sample, std::span<const double> weights,
+                 const RunContext& context) {
+  const std::unique_ptr<Channel> rows = rows_for_newton(channel, sample.rows, context);
   Mixture mixture;
   rows->mix(sample.weights, mixture);
   std::vector<double> keys;
@@ -80,6 +82,7 @@ class Strategy {
         method_(goal.method),
         budgets_(constraints, rows_),
         gate_(StopRule::of(goal.tolerance, channel.shape().largest_entropy), context) {
+    budgets_.bar_unaffordable_rows();
     if (!channel.needs_audit()) return;
     gate_.audit = [this](const Solution& prior) {
       return audit_prior(channel_, prior, budgets_.prices(prior.multipliers));
@@ -103,10 +106,20 @@ class Strategy {
     }
   }
 
+  /// Whether it can end without more work. After a stop, even the warm-up's prior will do.
+  bool settle() {
+    if (warm_up_ && gate_.best().weights.empty() && gate_.context.stopped()) gate_.offer("sweep", *warm_up_);
+    return gate_.finished();
+  }
+
   Solution finish() {
     search.reset();
     // Whatever stopped the faster methods, sweeps converge.
-    if (method_ == Method::kAuto && !gate_.finished()) sweep_from(gate_.best(), kShareForOthers);
+    try {
+      if (method_ == Method::kAuto && !settle()) sweep_from(gate_.best(), kShareForOthers);
+    } catch (const Stopped&) {
+      if (!settle()) throw;
+    }
     Solution found = gate_.close();
     budgets_.describe(found, channel_);
     return found;
@@ -166,6 +179,14 @@ class Strategy {
     return true;
   }
 
+  /// Fewer quantiles than are wanted, where memory is too short for their K.
+  [[nodiscard]] Solution sample_that_fits(std::span<const double> weights, double wanted) const {
+    for (;; wanted /= 2) {
+      Solution sample = resample(weights, wanted);
+      if (newton_fits(channel_, sample.rows, gate_.context)) return sample;
+    }
+  }
+
   /// A row for each cluster, from ever larger samples of the weights, and whether even the largest sample
   /// was mostly of unlike rows.
   std::pair<Solution, bool> clusters(std::span<const double> weights, const Ascent& ascent) {
@@ -179,8 +200,8 @@ class Strategy {
     for (double wanted = fewest;
          unlike && wanted < smaller<double>(4 * most, kLargestWorkingSet) && !ascent.converged();
          wanted *= 4) {
-      const Solution sample = resample(weights, wanted);
-      start = thinned(channel_, sample, weights);
+      const Solution sample = sample_that_fits(weights, wanted);
+      start = thinned(channel_, sample, weights, gate_.context);
       unlike =
           static_cast<double>(start.rows.size()) > kMostlyUnlike * static_cast<double>(sample.rows.size());
       if (wanted > 2.0 * static_cast<double>(rows_)) break;
@@ -193,6 +214,7 @@ class Strategy {
     channel_.ascend(weights, ascent, [&] { return !gate_.context.stopped(); });
     gate_.sweeps += ascent.sweeps;
     gate_.context.trace("warm-up", ascent.lower, ascent.upper, rows_);
+    if (!budgets_.any()) warm_up_ = swept_prior(weights, ascent);
     if (gate_.context.stopped()) return;
     // With nothing to learn, one row is as good as all.
     if (ascent.upper <= gate_.rule.rounding && !budgets_.any()) offer({.rows = {0}, .weights = {1}});
@@ -205,7 +227,7 @@ class Strategy {
       if (gate_.finished()) return;
       start = support_of(weights);
       if (smaller<Index>(std::ssize(start.rows), 2 * channel_.shape().band) > kLargestStart)
-        start = thinned(channel_, resample(weights, 2 * kLargestStart), weights);
+        start = thinned(channel_, sample_that_fits(weights, 2 * kLargestStart), weights, gate_.context);
       gap = gate_.gap();
     } else if (start.rows.empty()) {
       start = support_of(weights);
@@ -219,6 +241,7 @@ class Strategy {
   Method method_;
   Budgets budgets_;
   CertificateGate gate_;
+  std::optional<Solution> warm_up_;  ///< It has every row in it, so it is offered only for want of another.
 };
 
 }  // namespace
@@ -235,10 +258,12 @@ std::vector<Solution> solve_together(Channel& channel, std::span<const std::vect
       if (strategy.search) searches.push_back(&*strategy.search);
     }
     WorkingSet::run(channel, searches);
+  } catch (const Stopped&) {
+    if (!std::ranges::all_of(strategies, &Strategy::settle)) throw;
   } catch (const CardFull&) {
     throw;  // The host can do better than the card's sweeps alone.
   } catch (const std::bad_alloc&) {
-    // A working set outgrew the memory. Sweeps need none.
+    // The system refused a working set its memory, as under ulimit. Sweeps need none.
     if (goal.method == Method::kBlahutArimoto) throw;
   }
   std::vector<Solution> found(strategies.size());

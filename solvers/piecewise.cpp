@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "common/invariant.hpp"
+#include "common/run_context.hpp"
+
 namespace pirp {
 
 PiecewiseChannel::PiecewiseChannel(const Shape& shape) : shape_(shape) { shape_.in_one_piece = false; }
@@ -47,20 +50,24 @@ void PiecewiseChannel::ascend(std::span<double> weights, Ascent& ascent, const s
   do {
     SweepTotals totals;
     next.mass.assign(shape_.columns, 0);
-    for_pieces([&](Channel& piece, Index first, std::size_t count) {
-      std::vector<double> values(count);
-      piece.score(mixture, values);
-      for (std::size_t i = 0; i < count; ++i) values[i] = ascent.update(states[first + i], values[i], totals);
-      add_mix(piece, values, next);
-    });
+    try {
+      for_pieces([&](Channel& piece, Index first, std::size_t count) {
+        std::vector<double> values(count);
+        piece.score(mixture, values);
+        for (std::size_t i = 0; i < count; ++i)
+          values[i] = ascent.update(states[first + i], values[i], totals);
+        add_mix(piece, values, next);
+      });
+    } catch (const Stopped&) {
+      if (ascent.sweeps == 0) throw;
+      return;  // With the last whole sweep.
+    }
     ascent.finish_sweep(totals);
+    for (std::size_t i = 0; i < states.size(); ++i) weights[i] = std::exp(states[i].scored);
     finish(next, totals.next_total);
     std::swap(mixture, next);
   } while (!ascent.finished() && go_on());
-  for (std::size_t i = 0; i < states.size(); ++i) weights[i] = std::exp(states[i].scored);
 }
-
-std::unique_ptr<Hessian> PiecewiseChannel::hessian(const Mixture& /*mixture*/) { throw std::bad_alloc(); }
 
 void PiecewiseChannel::add_mix(Channel& piece, std::span<const double> weights, Mixture& total) {
   piece.mix(weights, part_);
@@ -104,6 +111,11 @@ class JoinedChannel final : public PiecewiseChannel {
     std::unique_ptr<Channel> some = (in_first ? first_ : second_)->select(stretch);
     if (stretch.size() == rows.size()) return some;
     return joined(std::move(some), select(rows.subspan(stretch.size())));
+  }
+
+  std::unique_ptr<Hessian> hessian(const Mixture& /*mixture*/) override {
+    invariant(false, "rows on two back ends go to the host before K is formed");
+    return nullptr;
   }
 
   std::vector<double> affinities(std::span<const std::pair<Index, Index>> pairs) override {

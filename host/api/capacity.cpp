@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "common/runs.hpp"
+#include "host/api/check_matrix.hpp"
 #include "host/api/command.hpp"
 #include "host/io/read/row_sums.hpp"
 #include "solvers/discrete.hpp"
@@ -15,27 +16,11 @@ namespace {
 
 /// Rows that sum to 1 this closely need no second look.
 constexpr double kExactSum = 1e-9;
-constexpr Index kMostColumns = 1 << 30, kMostResults = 10'000'000;
+constexpr Index kMostResults = 10'000'000;
 constexpr Index kCellsWorthSharing = 1 << 20, kSharedBudgets = 8;
 
 Index stored_cells(const MatrixView& matrix) {
   return matrix.sparse() ? matrix.row_starts[matrix.rows] : matrix.rows * matrix.columns;
-}
-
-void check(const Matrix& matrix, const CapacityOptions& options) {
-  const auto fail = [&](const std::string& why) {
-    throw InputError((matrix.name.empty() ? "the matrix" : matrix.name) + ": " + why);
-  };
-  if (matrix.rows <= 0 || matrix.columns <= 0) fail("it has no numbers");
-  if (matrix.columns > kMostColumns)
-    fail(fmt::format("it has {} columns, and the limit is {}", matrix.columns, kMostColumns));
-  if (!options.groups.empty() && std::ssize(options.groups) != matrix.columns) {
-    fail(fmt::format("it has {} columns, but `groups` has {} labels", matrix.columns, options.groups.size()));
-  }
-  for (const Cost& cost : options.costs) {
-    if (std::ssize(cost.per_row) != matrix.rows)
-      fail(fmt::format("it has {} rows, but `cost` has {} costs", matrix.rows, cost.per_row.size()));
-  }
 }
 
 /// How many combinations of budgets there are.
@@ -91,11 +76,12 @@ class Batch {
         groups_(numbered(options.groups)),
         goal_{options.tolerance.value_or(Goal{}.tolerance), options.method},
         combinations_(check_costs(options, std::ssize(channels))) {
+    if (channels.empty()) throw InputError("the batch holds no matrix");
     if (channels.size() > 1 && !options.save_channel.empty())
       throw InputError("`save_channel` takes one channel, not a batch");
     Workload workload{.problems = std::ssize(channels) * combinations_, .method = options.method};
     for (const Matrix& matrix : channels) {
-      check(matrix, options);
+      check_matrix(matrix, options);
       workload.cells += stored_cells(matrix) * combinations_;
       workload.upload_bytes += stored_cells(matrix) * static_cast<Index>(sizeof(double));
     }
@@ -106,11 +92,20 @@ class Batch {
   Report run() {
     const bool plain = goal_.method == Method::kAuto && groups_.empty() && options_.costs.empty() &&
                        options_.checkpoint.empty() && options_.save_channel.empty();
-    if (plain) solve_small_channels();
+    try {
+      if (plain) solve_small_channels();
+    } catch (const Stopped&) {
+      // The host's audit of a card was given up, so those channels count as unsolved.
+    }
     for (std::size_t k = 0; k < channels_.size(); ++k) {
       if (!report_.results[k * combinations_].prior.weights.empty()) continue;
       // A small channel that is left over is not worth the trips to a card.
-      solve_channel(k, plain && is_small(channels_[k]));
+      try {
+        if (k > 0) context_.throw_if_stopped();
+        solve_channel(k, plain && is_small(channels_[k]));
+      } catch (const Stopped& stopped) {
+        record_unsolved(k, stopped.reason);
+      }
     }
     if (context_.checkpoint != nullptr) context_.checkpoint->flush();
     report_.device = command_.device();
@@ -130,6 +125,16 @@ class Batch {
     for (std::size_t i = 0; i < solution.rows.size() && !matrix.labels.empty(); ++i)
       result.prior.labels.push_back(matrix.labels[solution.rows[i]]);
     result.prior.rows = std::move(solution.rows);
+  }
+
+  /// Those of a channel's budgets that have no result yet.
+  void record_unsolved(std::size_t k, Shortfall reason) {
+    for (Result& result : std::span(report_.results).subspan(k * combinations_, combinations_)) {
+      if (!result.prior.weights.empty()) continue;
+      result = unsolved_result(reason);
+      result.name = channels_[k].name;
+      result.inputs = channels_[k].rows;
+    }
   }
 
   /// What this leaves unsolved goes to the general solver.
@@ -206,6 +211,7 @@ class Batch {
     // Each budget starts from the last. Where sweeps dominate, several go together and share them.
     std::vector<Solution> found;
     for (Index first = 0; first < combinations_; first += std::ssize(found)) {
+      if (first > 0) context_.throw_if_stopped();
       const bool share = first > 0 && channel->shape().cells > kCellsWorthSharing &&
                          options_.checkpoint.empty() && goal_.method == Method::kAuto;
       std::vector<std::vector<RowConstraint>> problems(share ? smaller(kSharedBudgets, combinations_ - first)

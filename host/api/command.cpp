@@ -4,6 +4,7 @@
 
 #include "host/io/write/atomic_file.hpp"
 #include "host/io/write/npy.hpp"
+#include "host/system/resources.hpp"
 
 namespace pirp {
 namespace {
@@ -19,6 +20,10 @@ void check(const Options& options) {
   if (options.threads < 0 || options.threads > kMostThreads)
     throw InputError(
         fmt::format("`threads` must be from 1 to {}, and {} is not", kMostThreads, options.threads));
+  if (options.method != Method::kAuto && options.method != Method::kBlahutArimoto)
+    throw InputError(fmt::format("`method` has no value {}", static_cast<int>(options.method)));
+  if (options.device < Device::kAuto || options.device > Device::kCuda)
+    throw InputError(fmt::format("`device` has no value {}", static_cast<int>(options.device)));
   if (!(options.time_limit_seconds >= 0))
     throw InputError("`time_limit` must be a number of seconds, not below 0");
   if (options.memory_limit_bytes != 0 && options.memory_limit_bytes < kLeastMemory) {
@@ -28,14 +33,15 @@ void check(const Options& options) {
   if (!options.save_channel.empty()) AtomicFile{options.save_channel};
 }
 
-void save_channel(Channel& channel, const std::string& path) {
-  constexpr Index kCellsAtOnce = 1 << 20;
+void save_channel(Channel& channel, const std::string& path, const GracePeriod& grace) {
+  constexpr Index kCellsAtOnce = 1 << 16;  // Within the least memory limit.
   const Shape& shape = channel.shape();
   AtomicFile file(path);
   file.write(io::npy_header("<f8", {shape.rows, shape.outputs}));
   const Index at_once = 1 + kCellsAtOnce / shape.outputs;
   std::vector<double> cells;
   for (Index first = 0; first < shape.rows; first += at_once) {
+    grace.throw_if_over();
     const Index count = smaller(at_once, shape.rows - first);
     cells.resize(count * shape.outputs);
     channel.read(first, count, cells);
@@ -57,18 +63,21 @@ RunContext context_of(const Options& options) {
   check(options);
   RunContext context{.time_limit_seconds = options.time_limit_seconds,
                      .interrupt = options.interrupt,
-                     .threads = options.threads,
+                     .threads = system::thread_count(options.threads),
                      .on_iteration = options.on_iteration};
   if (options.on_progress) context.on_progress = throttled(options.on_progress);
-  if (!options.save_channel.empty())
-    context.on_channel = [path = options.save_channel](Channel& channel) { save_channel(channel, path); };
   return context;
 }
 
 }  // namespace
 
-Command::Command(const Options& options) : context_(context_of(options)), backends_(options) {
+Command::Command(const Options& options) : context_(context_of(options)), backends_(options, grace_) {
   context_.backends = &backends_;
+  if (!options.save_channel.empty()) {
+    context_.on_channel = [this, path = options.save_channel](Channel& channel) {
+      save_channel(channel, path, grace_);
+    };
+  }
   if (!options.checkpoint.empty()) context_.checkpoint = &checkpoint_.emplace(options.checkpoint);
 }
 

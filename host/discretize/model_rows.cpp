@@ -23,7 +23,9 @@ ModelRows::ModelRows(const RunContext& context, const Discretized& discretized)
       work_per_cell_(std::max(1.0, static_cast<double>(discretized.work_per_cell) / kBinomialWork)) {}
 
 std::unique_ptr<Channel> ModelRows::on_host(const Table& points) {
-  return backends_->open(source(points), nullptr);
+  RowSource rows = source(points);
+  rows.is_one_of_several = true;
+  return backends_->open(rows, nullptr);
 }
 
 std::unique_ptr<Channel> ModelRows::for_sweeps(const Table& points, Method method) {

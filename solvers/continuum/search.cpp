@@ -79,9 +79,13 @@ class ExchangeSearch {
                                      ? from_start(mover, *start, excesses.size())
                                      : std::nullopt;
     if (!atoms) atoms = from_mesh(mover, budgets);
-    const bool moving = exchange(mover, *atoms);
-    drop_light_atoms(mover, *atoms);
-    merge_close_atoms(mover, *atoms, moving);
+    try {
+      const bool moving = exchange(mover, *atoms);
+      drop_light_atoms(mover, *atoms);
+      merge_close_atoms(mover, *atoms, moving);
+    } catch (const Stopped&) {
+      if (!gate_.finished()) throw;
+    }
 
     Solution found = gate_.close();
     found.is_scanned = mesh_.complete;

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "host/io/format/strings.hpp"
 #include "pirp/error.hpp"
 #include "pirp/matrix.hpp"
 
@@ -45,8 +46,5 @@ struct InputFile {
 
 /// Makes memory that has not been touched yet quicker to fill, if there is much of it.
 void prefer_huge_pages(void* start, size_t bytes);
-
-/// The user's text in quotes, cut short and without control characters.
-std::string in_quotes(std::string_view text);
 
 }  // namespace pirp::io
