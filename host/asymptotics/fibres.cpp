@@ -1,8 +1,8 @@
 #include "host/asymptotics/fibres.hpp"
 
 #include <algorithm>
-#include <boost/math/tools/toms748_solve.hpp>
 
+#include "host/numerics/bisection.hpp"
 #include "host/numerics/geometry.hpp"
 #include "host/numerics/global_maximum.hpp"
 
@@ -38,18 +38,9 @@ struct LevelSet {
     return std::max(std::min(low, high), -std::max(low, high));
   }
 
-  /// Onto the fibre, or else to the nearer end, by the method of Alefeld, Potra and Shi (1995).
+  /// Onto the fibre, or else to the nearer end.
   void lift(std::span<double> point) const {
-    const double low = residual(point, axis.low), high = residual(point, axis.high);
-    if (!(low * high < 0)) {
-      point[solved] = std::abs(low) < std::abs(high) ? axis.low : axis.high;
-      return;
-    }
-    std::uintmax_t most_values = 60;  // As many as bisection would take.
-    point[solved] =
-        boost::math::tools::toms748_solve([&](double x) { return residual(point, x); }, axis.low, axis.high,
-                                          low, high, boost::math::tools::eps_tolerance<double>(), most_values)
-            .first;
+    point[solved] = find_root([&](double x) { return residual(point, x); }, axis.low, axis.high);
   }
 };
 

@@ -30,15 +30,28 @@ Experiment::Experiment(const Spec& spec, const Setting& setting) : instance_(spe
 
 /// The grids of the outputs are sized at probes, which have to visit every feature.
 void Experiment::resolve_domain(const Resolver& resolver) {
-  const auto partition = std::make_shared<const numerics::Partition>(resolver.partition_domain());
-  instance_.domain.partition = partition;
-  if (partition->cells.size() <= 1) return;
-  instance_.region.landmarks = resolver.extremes(*partition);
+  sole_argument_ = resolver.sole_argument();
+  if (sole_argument_) {
+    const Axis range = sole_argument_->range();
+    for (const double value : {range.low, range.high}) {
+      std::ranges::copy(sole_argument_->preimage(value).value_or(Point()),
+                        instance_.region.landmarks.emplace_back(resolver.typical()).begin());
+    }
+    return;
+  }
+  instance_.domain = resolver.partitioned_domain();
+  const numerics::Partition& partition = *instance_.domain.partition;
+  if (partition.cells.size() <= 1) return;
+  instance_.region.landmarks = resolver.extremes(partition);
   for (int k = 0; k < instance_.dimension; ++k) {
-    Axis& axis = instance_.domain.axes[k];
-    numerics::set_edges(axis, partition->edges(k));
+    const Axis& axis = instance_.domain.axes[k];
     if (numerics::has_features(axis)) instance_.region.extents[k].even.emplace(axis);
   }
+}
+
+Domain Experiment::partitioned_domain() const {
+  if (instance_.domain.partition) return instance_.domain;
+  return Resolver(instance_).partitioned_domain();
 }
 
 void Experiment::resolve_nuisance(int variable, const Resolver& resolver) {

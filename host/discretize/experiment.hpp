@@ -68,6 +68,10 @@ class Experiment {
     return discretized_variables_;
   }
 
+  [[nodiscard]] const std::optional<SoleArgument>& sole_argument() const { return sole_argument_; }
+  /// For a scan. Where there is a sole argument, it is only made on demand.
+  [[nodiscard]] Domain partitioned_domain() const;
+
   /// The places of the densities' jumps and kinks, if there is a jump that moves with the only parameter of
   /// interest, that parameter is a whole range, and nothing else moves them.
   [[nodiscard]] std::vector<Expr> jumps() const;
@@ -105,6 +109,7 @@ class Experiment {
 
   Instance instance_;
   Joint joint_;
+  std::optional<SoleArgument> sole_argument_;
   std::vector<int> nuisances_;                      ///< The parameters not of interest that some law uses.
   std::map<int, std::vector<Expr>> moving_breaks_;  ///< Of those that are integrated out.
   OutputGrids grids_;

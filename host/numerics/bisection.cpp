@@ -1,5 +1,6 @@
 #include "host/numerics/bisection.hpp"
 
+#include <algorithm>
 #include <boost/math/tools/roots.hpp>
 
 namespace pirp {
@@ -22,6 +23,18 @@ Bracket bisect(Bracket bracket, const std::function<bool(double)>& holds,
       boost::math::tools::bisect(side, std::min(bracket.inside, bracket.outside),
                                  std::max(bracket.inside, bracket.outside), done, iterations);
   return oriented(low, high);
+}
+
+double find_root(const std::function<double(double)>& function, double from, double to) {
+  const auto [low, high] = std::minmax({from, to});
+  const double at_low = function(low), at_high = function(high);
+  if (!((at_low < 0 && at_high > 0) || (at_low > 0 && at_high < 0)))
+    return std::abs(at_low) < std::abs(at_high) ? low : high;
+  // Enough to halve through many decades to the last bit, where interpolation is of no help.
+  std::uintmax_t most_values = 400;
+  const auto [left, right] = boost::math::tools::toms748_solve(
+      function, low, high, at_low, at_high, boost::math::tools::eps_tolerance<double>(), most_values);
+  return std::abs(function(left)) < std::abs(function(right)) ? left : right;
 }
 
 }  // namespace pirp

@@ -31,12 +31,16 @@ Solution solve_on_grid(const Domain& grid, model::ModelRows& rows,
   return solve_points(points, *channel, constraints, goal, context, start);
 }
 
-Solution solve_on_ranges(const Domain& domain, model::ModelRows& rows,
-                         std::span<const PointConstraint> constraints, const Goal& goal,
+Solution solve_on_ranges(const model::Experiment& experiment, model::ModelRows& rows, const Goal& goal,
                          const RunContext& context, const Solution* start) {
   const Families families{[&](const Table& points) { return rows.on_host(points); },
                           [&](const Table& points) { return rows.for_sweeps(points, goal.method); }};
-  Solution atoms = solve_continuum(domain, families, constraints, goal, context, start);
+  const std::optional<model::SoleArgument>& argument = experiment.sole_argument();
+  std::optional<Solution> reduced =
+      argument ? solve_through(*argument, families, goal, context, start) : std::nullopt;
+  Solution atoms = reduced ? std::move(*reduced)
+                           : solve_continuum(experiment.partitioned_domain(), families,
+                                             experiment.instance().constraints, goal, context, start);
   try {
     if (context.on_channel) context.on_channel(*rows.on_host(atoms.points));
   } catch (const Stopped& stopped) {
@@ -57,8 +61,8 @@ Solution solve_at(const model::Experiment& experiment, const model::Resolution& 
   Solution found;
   const auto digest = [&] { return digest_of(experiment, resolution); };
   solve_resumably(context, digest, start, [&](const RunContext& keeping, const Solution* from) {
-    found = (domain.is_grid() ? solve_on_grid : solve_on_ranges)(domain, rows, instance.constraints, goal,
-                                                                 keeping, from);
+    found = domain.is_grid() ? solve_on_grid(domain, rows, instance.constraints, goal, keeping, from)
+                             : solve_on_ranges(experiment, rows, goal, keeping, from);
   });
   if (context.checkpoint != nullptr) context.checkpoint->flush();
   return found;

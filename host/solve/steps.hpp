@@ -2,6 +2,7 @@
 #pragma once
 
 #include "host/solve/member.hpp"
+#include "solvers/continuum.hpp"
 
 namespace pirp {
 
@@ -16,6 +17,11 @@ struct Attempt {
 /// Solves on the grid or the continuum, at this resolution alone. Anchors, if it has any, are the grid.
 Solution solve_at(const model::Experiment& experiment, const model::Resolution& resolution, const Goal& goal,
                   const RunContext& context, const Solution* start);
+
+/// Solves over the range of a sole argument, and places the atoms in the domain. Nothing if that range has a
+/// gap.
+std::optional<Solution> solve_through(const model::SoleArgument& argument, const Families& families,
+                                      const Goal& goal, const RunContext& context, const Solution* start);
 
 /// Solves, and refines from the resolution of `so_far`, until the discretisation error meets the tolerance or
 /// cannot be lowered. The counts of steps go on from those of `so_far`.

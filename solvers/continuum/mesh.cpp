@@ -24,10 +24,10 @@ constexpr std::array<double, kMostRanges + 1> kLongestEdge = {0, 0.3, 0.5, 0.7, 
 /// are this far apart, the edges shrink in proportion, but not to where a length is rounding.
 constexpr double kFaintDiameter = 4, kFaintestDiameter = 1e-4;
 /// What refining keeps for each point, with its cells and edges, by the number of ranges.
-constexpr std::array<Index, kMostRanges + 1> kBytesPerPoint = {1000, 1000, 1100, 1500, 2500, 4500, 9000};
+constexpr std::array<Index, kMostRanges + 1> kBytesPerPoint = {1000, 1000, 1300, 1900, 2900, 4500, 9000};
 /// A scan that cannot be finished keeps about this many points, for a rough prior: once stopped, and
 /// otherwise.
-constexpr std::size_t kPointsWhenStopped = 64, kPointsWhenTooLarge = 4000;
+constexpr std::size_t kPointsWhenStopped = 64, kPointsWhenTooLarge = 2000;
 /// The deadline is looked at once in so many cells.
 constexpr std::size_t kCellsBetweenLooks = 1024;
 
@@ -263,8 +263,8 @@ class MeshRefiner {
   }
 
   Mesh sorted(bool complete) {
-    corners_ = {};
-    lengths_ = {};
+    corners_ = decltype(corners_)();
+    lengths_ = decltype(lengths_)();
     if (points_.empty()) throw InputError("`where` leaves no value of the parameters");
     std::vector<Index> order(points_.size()), place(points_.size());
     std::iota(order.begin(), order.end(), 0);

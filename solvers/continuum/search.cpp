@@ -17,7 +17,8 @@ namespace {
 
 /// A start is close enough to the answer if it has lost no more than this share of the information.
 constexpr double kCloseStart = 0.01;
-/// The mesh is solved to this tolerance at most. Textbook sweeps could only afford the second.
+/// The mesh is solved to this tolerance at most. Textbook sweeps could only afford the second, and an
+/// unfinished mesh is worth no more.
 constexpr double kMeshTolerance = 1e-9, kMeshToleranceForSweeps = 1e-3;
 /// In standard errors for each axis: over the mesh's edges, and under the distance between R's peaks.
 constexpr double kMeshMergeReach = 0.85;
@@ -166,8 +167,9 @@ class ExchangeSearch {
   Atoms from_mesh(AtomMover& mover, const Budgets& budgets) {
     const RunContext auxiliary = gate_.context.for_auxiliary_solve();
     const bool textbook = goal_.method == Method::kBlahutArimoto;
-    const Goal rough{larger(goal_.tolerance, textbook ? kMeshToleranceForSweeps : kMeshTolerance),
-                     goal_.method};
+    const Goal rough{
+        larger(goal_.tolerance, textbook || !mesh_.complete ? kMeshToleranceForSweeps : kMeshTolerance),
+        goal_.method};
     const Solution start = solve_points(points_, *rows_, constraints_, rough, auxiliary);
     gate_.sweeps += start.sweeps;
     gate_.newton_steps += start.newton_steps;
@@ -269,7 +271,8 @@ class ExchangeSearch {
     bool moving = true;
     for (int idle = 0, rounds = 0; idle < kPatience; ++idle) {
       const double allowed = gate_.rule.allowed_gap(atoms.fit.lower), before = gate_.best().lower;
-      if (moving) mover.polish(atoms, kStepsPerRound, larger(allowed * strictness, gate_.rule.rounding));
+      if (moving && mesh_.complete)
+        mover.polish(atoms, kStepsPerRound, larger(allowed * strictness, gate_.rule.rounding));
       const std::vector<LocalMaximum> maxima = certify(mover, atoms, gap);
       if (gate_.finished() || !mesh_.complete) break;
       // A round that fails shows that the atoms must stand nearer their maxima than the gap suggests.

@@ -85,10 +85,11 @@ TEST(ModelFile, FindsALawThatIsInvalidOnlyBetweenTheProbes) {
               HasSubstr("at x = 0.3001"));
 }
 
-TEST(ModelFile, NeverCutsOffALawThatTheProbesMissed) {
-  EXPECT_THAT(
-      refusal(law_model("normal(if_else(abs(x - 0.3001) < 1e-5, 50, x), 1)", "[0, 1], points = 10001")),
-      HasSubstr("excursion at x = 0.3001"));
+TEST(ModelFile, NeverCutsOffALawThatMakesANarrowExcursion) {
+  const Result result =
+      solved(law_model("normal(if_else(abs(x - 0.3001) < 1e-5, 50, x), 1)", "[0, 1], points = 10001"));
+  // The far input is never confused with the rest, and the capacities of such parts add as exponentials.
+  EXPECT_NEAR(result.lower, std::log1p(std::exp(solved(law_model("normal(x, 1)", "[0, 1]")).lower)), 2e-6);
 }
 
 TEST(ModelFile, ListsMultiplyIntoABatchWithNFastest) {

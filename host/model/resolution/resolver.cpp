@@ -14,7 +14,7 @@ using numerics::Partition;
 
 /// A cell takes some microseconds, so a partition ends within a second. A scan's cells each cost a row, and a
 /// quadrature's several nodes.
-constexpr Index kMostScanCells = 150'000, kMostQuadratureCells = 40'000;
+constexpr Index kMostScanCells = 100'000, kMostQuadratureCells = 40'000;
 /// In more dimensions than this, even a smooth model can take more cells than that.
 constexpr std::size_t kMostJointAxes = 3;
 constexpr Index kEdgesInDoubt = 64;
@@ -37,6 +37,17 @@ double value_at_share(const Axis& axis, double share) {
 /// False for the law of a statistic that is fixed at a value.
 bool is_random(const Law& law) {
   return law.variable.operands().empty() && law.variable.uses(~first_variables(kFirstOutput));
+}
+
+/// What the user wrote into the laws.
+std::vector<Expr> formulas_of(const std::vector<Law>& laws) {
+  std::vector<Expr> formulas;
+  for (const Law& law : laws) {
+    formulas.insert(formulas.end(), law.arguments.begin(), law.arguments.end());
+    if (law.family == nullptr) formulas.push_back(law.log_density);
+    std::ranges::copy(formulas_of(law.components), std::back_inserter(formulas));
+  }
+  return formulas;
 }
 
 /// Those of the points at which some output of the function is least or greatest.
@@ -147,16 +158,10 @@ Resolver::Resolver(const Instance& instance) : instance_(instance) {
 }
 
 void Resolver::add_extreme_values(int variable, const Axis& range, bool is_whole) {
-  std::vector<Expr> formulas;
-  for (const Law& law : laws_) {
-    if ((law.parents() & mask_of(variable)) == 0) continue;
-    formulas.insert(formulas.end(), law.arguments.begin(), law.arguments.end());
-    if (law.family == nullptr || !law.components.empty()) formulas.push_back(law.log_density);
-  }
   const Axes axes = {{variable, range}};
   const std::vector<Interval> ranges = bounds(axes);
   LawArguments parts(mask_of(variable), ranges);
-  for (const Expr& part : parts_within(formulas, mask_of(variable))) {
+  for (const Expr& part : parts_within(formulas_of(laws_), mask_of(variable))) {
     if (derivative(part, Expr::variable(variable)).uses(part) ||
         !find_breaks(part, Expr::variable(variable)).empty())
       parts.add(part, 1);
@@ -204,6 +209,17 @@ LawArguments Resolver::arguments_of(const std::vector<Law>& laws, Mask wanted,
                                     std::span<const Interval> bounds) const {
   LawArguments arguments(wanted, bounds);
   for (const Law& law : laws) arguments.add(law, draws_);
+  // As another variable sweeps through its values, it shows all of a part that a step or a tail hides at any
+  // one.
+  const Mask interest = first_variables(instance_.dimension);
+  for (const Expr& formula : (wanted & ~interest) == 0 ? formulas_of(laws_) : std::vector<Expr>()) {
+    if (!formula.uses(first_variables(kFirstScratch) & ~interest)) continue;
+    for (const Expr& part : parts_within({&formula, 1}, interest)) {
+      Interval range;
+      Function(part).evaluate(bounds, {&range, 1});
+      if (!part.operands().empty()) arguments.add(part, std::max(1.0, 1 / range.width()));
+    }
+  }
   for (std::size_t c = 0; c < instance_.costs.size(); ++c) {
     const double budget = std::abs(instance_.constraints[c].budget);
     arguments.add(instance_.costs[c], budget > 0 ? 1 / budget : 1);
@@ -233,12 +249,41 @@ Partition Resolver::partition(const LawArguments& arguments, const Axes& axes, D
                             most_cells);
 }
 
-Partition Resolver::partition_domain() const {
+std::optional<SoleArgument> Resolver::sole_argument() const {
+  const Domain& domain = instance_.domain;
+  if (instance_.dimension < 2 || std::ssize(domain.free_axes()) < instance_.dimension ||
+      !domain.cuts.empty() || !instance_.costs.empty()) {
+    return {};
+  }
+  const Mask interest = first_variables(instance_.dimension);
+  const std::vector<Interval> ranges = bounds({});
+  // Its distances outlive the bounds, which only adding needs.
+  const auto arguments = std::make_shared<LawArguments>(interest, ranges);
+  for (const Law& law : laws_) {
+    if (!is_random(law) && (law.parents() & interest) != 0) return {};
+    arguments->add(law, draws_);
+  }
+  const std::vector<Expr>& all = arguments->expressions();
+  if (all.size() != 1 || all[0].uses(~interest)) return {};
+  return SoleArgument::of(all[0], domain.axes,
+                          [arguments, typical = typical_[1]](double amount, const Point& point) {
+                            Values at = typical;
+                            std::ranges::copy(point, at.begin());
+                            return arguments->distance(0, amount, at);
+                          });
+}
+
+Domain Resolver::partitioned_domain() const {
   Axes axes;
   for (int k = 0; k < instance_.dimension; ++k) axes.emplace_back(k, axes_[k]);
   const std::vector<Interval> ranges = bounds(axes);
-  return partition(arguments_of(laws_, first_variables(instance_.dimension), ranges), axes,
-                   {.bounds_overhang = true}, kMostScanCells);
+  const LawArguments arguments = arguments_of(laws_, first_variables(instance_.dimension), ranges);
+  Domain domain = instance_.domain;
+  domain.partition = std::make_shared<const Partition>(
+      partition(arguments, axes, {.bounds_overhang = true}, kMostScanCells));
+  for (int k = 0; k < instance_.dimension; ++k)
+    numerics::set_edges(domain.axes[k], domain.partition->edges(k));
+  return domain;
 }
 
 std::vector<Values> Resolver::extremes(const Partition& partition) const {
@@ -295,10 +340,9 @@ Edges Resolver::edges_of(int variable, const Axis& range, bool mixes, bool follo
   std::erase_if(laws, [&](const Law& law) { return (law.parents() & mask_of(variable)) == 0; });
   std::vector<Expr> moving;
   if (follows_breaks) {
-    const std::vector<Interval> ranges = bounds(axes);
     Substitution switches;
-    moving = moving_breaks(arguments_of(laws, mask_of(variable), ranges).expressions(),
-                           Expr::variable(variable), first_variables(instance_.dimension), switches);
+    moving = moving_breaks(formulas_of(laws), Expr::variable(variable), first_variables(instance_.dimension),
+                           switches);
     for (Law& law : laws) law = law.with(switches);
     for (const auto& entry : switches) axes.emplace_back(index_of(entry.second), Axis{0, 1, {0, 1}});
   }

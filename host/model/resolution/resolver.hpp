@@ -4,6 +4,7 @@
 
 #include "host/model/instance.hpp"
 #include "host/model/resolution/argument_test.hpp"
+#include "host/model/resolution/sole_argument.hpp"
 
 namespace pirp::model {
 
@@ -22,8 +23,10 @@ class Resolver {
   /// Keeps a reference. A model without n is taken at a usual one. Throws InputError.
   explicit Resolver(const Instance& instance);
 
-  /// Over the parameters of interest, for a scan.
-  [[nodiscard]] numerics::Partition partition_domain() const;
+  /// Where several ranges act through one number alone, and nothing else binds them.
+  [[nodiscard]] std::optional<SoleArgument> sole_argument() const;
+  /// With the partition, the edges and the breaks that a scan needs.
+  [[nodiscard]] Domain partitioned_domain() const;
   /// The corners of a partition of the domain at which each argument is least and greatest.
   [[nodiscard]] std::vector<Values> extremes(const numerics::Partition& partition) const;
 
@@ -34,6 +37,7 @@ class Resolver {
   [[nodiscard]] Edges edges_of(int variable, const Axis& range, bool mixes,
                                bool follows_breaks = false) const;
 
+  [[nodiscard]] const Values& typical() const { return typical_[1]; }
   /// Whether some law depends on a variable.
   [[nodiscard]] bool is_used(int variable) const;
   /// Where a nuisance parameter's prior has all the mass that matters.
