@@ -45,16 +45,15 @@ class Differentiator {
                total;
   }
 
-  /// What lies under a step need not be differentiated at all.
-  static bool is_step(const Expr& e) {
-    return e.is(Op::kLess) || e.is(Op::kLessEqual) || e.is(Op::kEqual) || e.is(Op::kFloor);
-  }
-
   Expr variable_, zero_;
   std::unordered_map<std::uint64_t, Expr> known_;
 };
 
 }  // namespace
+
+bool is_step(const Expr& node) {
+  return node.is(Op::kLess) || node.is(Op::kLessEqual) || node.is(Op::kEqual) || node.is(Op::kFloor);
+}
 
 Expr derivative(const Expr& expr, const Expr& variable) { return Differentiator(variable).slope_of(expr); }
 

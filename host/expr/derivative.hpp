@@ -5,6 +5,9 @@
 
 namespace pirp::expr {
 
+/// Whether the last operation is a comparison or a rounding.
+bool is_step(const Expr& node);
+
 /// Steps count as flat.
 Expr derivative(const Expr& expr, const Expr& variable);
 

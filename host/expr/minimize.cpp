@@ -1,7 +1,9 @@
 #include "host/expr/minimize.hpp"
 
+#include <algorithm>
 #include <map>
 
+#include "host/expr/derivative.hpp"
 #include "host/expr/dual.hpp"
 #include "host/expr/function.hpp"
 
@@ -14,9 +16,31 @@ using numerics::Interval;
 /// An isolated minimum takes hundreds. One along a ridge takes no end of them.
 constexpr int kMostCells = 20'000;
 
+/// A sum as terms of which no two share a variable.
+std::vector<Expr> independent_terms(const Expr& sum) {
+  std::vector<Expr> terms;
+  for (Expr term : summands(sum)) {
+    const Mask own = term.mask();
+    for (const Expr& other : terms) {
+      if (other.uses(own)) term += other;
+    }
+    std::erase_if(terms, [&](const Expr& other) { return other.uses(own); });
+    if (!term.is_constant()) terms.push_back(term);
+  }
+  return terms;
+}
+
+bool has_steps(const Expr& formula) {
+  return std::ranges::any_of(in_order({&formula, 1}, [](const Expr&) { return false; }),
+                             [](const Expr& node) { return is_step(node) || node.is(Op::kSelect); });
+}
+
 class BranchAndBound {
  public:
-  BranchAndBound(const Expr& formula, std::span<const Axis> axes) : function_(formula), axes_(axes) {}
+  BranchAndBound(const Expr& formula, std::span<const Axis> axes) : function_(formula), axes_(axes) {
+    if (has_steps(formula)) return;
+    for (int k = 0; k < std::ssize(axes); ++k) slopes_.emplace_back(derivative(formula, Expr::variable(k)));
+  }
 
   std::optional<numerics::PointValue> run(const IsClose& is_close) {
     Box whole;
@@ -41,6 +65,10 @@ class BranchAndBound {
     for (std::size_t k = 0; k < cell.size(); ++k) inputs.push_back({cell[k], k == axis ? 1 : 0});
     Dual<Interval> found;
     function_.evaluate<Dual<Interval>>(inputs, {&found, 1});
+    // The symbolic slope is far tighter where a curve saturates, but it is blind to jumps.
+    Interval symbolic = NAN;
+    if (!slopes_.empty()) slopes_[axis].evaluate<Interval>(cell, {&symbolic, 1});
+    if (!symbolic.may_be_nan) found.slope = symbolic;
     return found;
   }
 
@@ -68,6 +96,7 @@ class BranchAndBound {
   }
 
   Function function_;
+  std::vector<Function> slopes_;
   std::span<const Axis> axes_;
   numerics::PointValue best_{};
   std::multimap<double, std::pair<Box, int>> waiting_;  ///< By bound, each with the axis to halve.
@@ -77,7 +106,20 @@ class BranchAndBound {
 
 std::optional<numerics::PointValue> minimize(const Expr& formula, std::span<const Axis> axes,
                                              const IsClose& is_close) {
-  return BranchAndBound(formula, axes).run(is_close);
+  // In one search, the cells in doubt for each independent term would multiply.
+  const Function whole(formula);
+  Point best;
+  for (const Axis& axis : axes) best.push_back(axis.low);
+  for (const Expr& term : independent_terms(formula)) {
+    std::vector<Axis> own(axes.begin(), axes.end());
+    for (std::size_t k = 0; k < own.size(); ++k) {
+      if (!term.uses(Mask{1} << k)) own[k] = Axis::pinned(best[k]);
+    }
+    const std::optional<numerics::PointValue> found = BranchAndBound(term, own).run(is_close);
+    if (!found) return {};
+    best = found->point;
+  }
+  return numerics::PointValue{best, whole(best)};
 }
 
 }  // namespace pirp::expr

@@ -43,6 +43,8 @@ constexpr double kNoGain = 1e-2;
 constexpr int kStepsPerRound = 30;
 /// At first, atoms are moved to within this share of the allowed gap of their maxima.
 constexpr double kFirstStrictness = 0.2;
+/// A gap of up to so many times the allowed one is a near miss.
+constexpr double kNearMiss = 4;
 
 std::vector<Site> sites_of(const Table& points) {
   std::vector<Site> sites;
@@ -268,7 +270,7 @@ class ExchangeSearch {
   /// The rounds. Returns whether moving the atoms still helped at the end.
   bool exchange(AtomMover& mover, Atoms& atoms) {
     double gap = 0, best_gap = kInfinity, strictness = kFirstStrictness;
-    bool moving = true;
+    bool moving = true, is_first = true;
     for (int idle = 0, rounds = 0; idle < kPatience; ++idle) {
       const double allowed = gate_.rule.allowed_gap(atoms.fit.lower), before = gate_.best().lower;
       if (moving && mesh_.complete)
@@ -277,6 +279,8 @@ class ExchangeSearch {
       if (gate_.finished() || !mesh_.complete) break;
       // A round that fails shows that the atoms must stand nearer their maxima than the gap suggests.
       strictness /= 10;
+      // After a near miss that is all it takes, and new atoms would only crowd the old.
+      if (std::exchange(is_first, false) && gap < kNearMiss * allowed) continue;
       // Moves are judged by the information. Once it cannot tell them apart, adding atoms alone still
       // converges.
       const bool has_tails =
