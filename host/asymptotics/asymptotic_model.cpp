@@ -26,8 +26,6 @@ constexpr double kLimitTolerance = 1e-7, kAverageTolerance = 1e-6, kUsableError 
 /// number is not refined, since every value of a density would pay for it.
 constexpr int kFirstGaussNodes = 3;
 constexpr Index kLargestRefinableRule = 625;
-/// If a rule of this size sees every feature, its refinement will find them without panels.
-constexpr int kSeeingNodes = 2 * kFirstGaussNodes;
 /// Where Gauss's rule is off by more than this, a grid is tried, if only one parameter needs it.
 constexpr double kGaussFails = 1e-4;
 /// The search for indistinguishable points spans a rule of this size in a parameter that is integrated out.
@@ -44,20 +42,6 @@ Spec without_grids(Spec spec) {
   return spec;
 }
 
-void resolve_parameters(Instance& instance) {
-  const Resolver resolver(instance);
-  bool resolved = resolve_for_integrals(instance, resolver);
-  for (int i = instance.dimension; i < std::ssize(instance.parameters); ++i) {
-    FreeParameter& parameter = instance.parameters[i];
-    if (!parameter.is_continuous() || !resolver.is_used(i)) continue;
-    const Edges edges = resolver.edges_of(i, resolver.likely_range(i), false);
-    if (!sees_cells(plain_prior_quadrature(parameter, kSeeingNodes), edges.fixed))
-      parameter.edges = edges.fixed;
-    resolved = resolved && unresolved_mass(edges, parameter) < kAverageTolerance;
-  }
-  if (!resolved) throw NotComputable("the model has more steps or peaks than an integral can follow");
-}
-
 }  // namespace
 
 AsymptoticModel::AsymptoticModel(const Spec& spec, const Setting& setting, const RunContext& context)
@@ -70,7 +54,8 @@ AsymptoticModel::AsymptoticModel(const Spec& spec, const Setting& setting, const
     if (i < dimension() && !parameter.is_range)
       throw NotComputable(parameter.name + " takes only listed values, so it has no density");
   }
-  resolve_parameters(instance_);
+  if (!resolve_for_integrals(instance_, false))
+    throw NotComputable("the model has more steps or peaks than an integral can follow");
   probes_ = generic_points(domain(), kProbes);
   add_probes_in_features(domain(), probes_);
   std::ranges::copy(probes_[0], typical.begin());

@@ -36,8 +36,7 @@ class Evaluator {
   Evaluation run() {
     try {
       experiment_ = is_optimal() ? std::make_unique<Experiment>(spec_, setting_) : experiment_for(spec_);
-      resolved_ =
-          options_.which != Which::kStated || resolve_for_integrals(instance_, model::Resolver(instance_));
+      resolved_ = options_.which != Which::kStated || resolve_for_interest(instance_);
       prior_ = chosen_prior();
       const Measurement measured = is_optimal() ? measure_optimum() : measure(spec_, experiment_.get(), at_);
       add_information(measured);
@@ -90,7 +89,10 @@ class Evaluator {
                                     const Table& at) const {
     if (experiment != nullptr)
       return measure_by_quadrature(*experiment, prior_, at, goal_.tolerance, context_);
-    return measure_by_simulation({spec, setting_}, prior_, at, {options_.draws, options_.seed, context_});
+    model::Instance simulated(spec, setting_);
+    if (!resolve_for_integrals(simulated, true))
+      throw NotComputable("the model has more steps or peaks than a quadrature can follow");
+    return measure_by_simulation(simulated, prior_, at, {options_.draws, options_.seed, context_});
   }
 
   /// The solver's own prior is on the solver's own channel, and is reported however late it is.

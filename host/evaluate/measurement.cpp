@@ -20,8 +20,18 @@ constexpr double kFirstCount = 10;
 /// A rough output gains little from each level, so it gets this share of the work. Nor need the prior's rule
 /// outdo it by more than the second share of its error, which is taken to start at the third figure.
 constexpr double kRoughWorkShare = 0.1, kRoughErrorShare = 1.0 / 16, kFirstRoughError = 0.01;
-/// A sample of draws with at most this many values has counts, which are few enough to enumerate.
-constexpr double kFewValues = 3;
+
+/// Whether the counts of each value of a whole sample can be enumerated, and are few enough to be worth it.
+bool has_affordable_counts(const model::Instance& instance) {
+  constexpr double kMostColumns = 2e6;
+  const std::optional<int> values =
+      instance.observation ? model::countable_values(*instance.observation) : std::nullopt;
+  if (!values) return false;
+  // The ways to share n draws among the values.
+  const auto n = static_cast<double>(instance.n.value_or(1));
+  return *values <= 3 ||
+         std::lgamma(n + *values) - std::lgamma(n + 1) - std::lgamma(*values) <= std::log(kMostColumns);
+}
 
 /// Half the tolerance goes to the prior's rule, and half to the channel's discretised variables.
 class QuadratureRefinement {
@@ -124,9 +134,8 @@ bool needs_simulation(const model::Instance& instance) {
       std::ranges::any_of(spec.statistics, is_condition)) {
     return false;
   }
-  const model::Law& draw = *instance.observation;
-  const bool has_counts = draw.discrete && draw.support.high.value() - draw.support.low.value() < kFewValues;
-  return (model::read_sample(instance).irreducible && !has_counts) || has_moving_edges(instance);
+  return (model::read_sample(instance).irreducible && !has_affordable_counts(instance)) ||
+         has_moving_edges(instance);
 }
 
 Measurement measure_by_simulation(const model::Instance& instance, const AnyPrior& prior, const Table& at,

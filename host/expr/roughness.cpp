@@ -31,20 +31,34 @@ double steepness(const Interval& slope) { return slope.is_empty() ? kInfinity : 
 /// The whole width would miss an operand that goes out and back, and the slope alone is often far too large.
 double movement(const Variation& x) { return std::min(steepness(x.slope), 2 * x.value.width()); }
 
+/// How far the logarithm can move.
+double relative_movement(const Variation& x) {
+  return is_flat(x) ? 0 : std::min(x.log_slope, movement(x) / clearance(x.value));
+}
+
+/// Over a wide cell, 1 + exp(u) has a great slope in one place and a small value in another, though its
+/// logarithm moves no faster than u.
+double log_slope_of(Op op, const Variation& a, const Variation& b) {
+  if (op == Op::kExp) return movement(a);
+  if (op == Op::kMultiply || op == Op::kDivide) return relative_movement(a) + relative_movement(b);
+  if (op == Op::kAdd && a.value.low >= 0 && b.value.low >= 0)
+    return std::max(relative_movement(a), relative_movement(b));
+  return kInfinity;
+}
+
 std::optional<Kind> within(const Variation& x, double scale) {
   return movement(x) <= scale ? std::nullopt : std::optional(Kind::kHidden);
 }
 
-/// For a function that is singular where `from_pole` is 0, and grows there if `is_pole`.
-std::optional<Kind> beside_singularity(const Variation& x, const Interval& from_pole, bool is_pole,
-                                       double power = 1) {
-  if (movement(x) * std::max(1.0, power / 2) <= kPoleRatio * clearance(from_pole)) return {};
-  return is_pole || clearance(from_pole) > 0 ? Kind::kHidden : Kind::kMild;
+/// For a function that is singular at 0, and grows there if `is_pole`.
+std::optional<Kind> beside_singularity(const Variation& x, bool is_pole, double power = 1) {
+  if (relative_movement(x) * std::max(1.0, power / 2) <= kPoleRatio) return {};
+  return is_pole || clearance(x.value) > 0 ? Kind::kHidden : Kind::kMild;
 }
 
 std::optional<Kind> of_power(const Variation& base, const Variation& power) {
   const bool is_pole = power.value.low < 0;
-  if (const auto kind = beside_singularity(base, base.value, is_pole, power.value.magnitude())) return kind;
+  if (const auto kind = beside_singularity(base, is_pole, power.value.magnitude())) return kind;
   if (is_flat(power)) return {};
   const double log_base = log(base.value).magnitude();
   if (movement(power) * log_base <= kExponentScale) return {};
@@ -68,13 +82,13 @@ std::optional<Kind> own_roughness(Op op, const Variation& result, const Variatio
                                   const Variation& c) {
   switch (op) {
     case Op::kDivide:
-      return beside_singularity(b, b.value, true);
+      return beside_singularity(b, true);
     case Op::kSqrt:
     case Op::kLog:
     case Op::kLgamma:
-      return beside_singularity(a, a.value, false);
+      return beside_singularity(a, false);
     case Op::kLog1p:
-      return beside_singularity(a, a.value + 1, false);
+      return beside_singularity(apply(Op::kAdd, a, {1}, {}), false);
     case Op::kPow:
       return of_power(a, b);
     case Op::kExp:
@@ -129,6 +143,7 @@ Variation apply(Op op, const Variation& a, const Variation& b, const Variation& 
     return chain_rule(op, result.value, a.value, b.value, da, db, dc);
   };
   result.slope = slope_from(a.slope, second.slope, third.slope);
+  result.log_slope = log_slope_of(op, a, second);
   const double travel = result.travel();
   for (int kind = 0; kind < Kind::kKinds; ++kind) {
     // A choice answers for its own condition.

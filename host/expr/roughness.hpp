@@ -30,6 +30,9 @@ struct Variation {
   numerics::Interval value;  ///< Over the whole cell.
   numerics::Interval slope;  ///< Along the axis, times the cell's length.
   std::array<double, kKinds> roughness{};
+  /// A bound on the slope of its logarithm, where that is known better than the slope over the value would
+  /// give it.
+  double log_slope = kInfinity;
   bool is_oblique = false;  ///< It varies along other axes too.
 
   /// How far it can move along the axis.

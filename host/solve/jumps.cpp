@@ -8,6 +8,7 @@
 #include <algorithm>
 
 #include "host/discretize/model_rows.hpp"
+#include "host/expr/minimize.hpp"
 #include "host/numerics/bisection.hpp"
 #include "host/solve/steps.hpp"
 #include "solvers/gate.hpp"
@@ -30,16 +31,29 @@ constexpr double kNextGapShare = 1.0 / 64;
 class JumpPlaces {
  public:
   JumpPlaces(const std::vector<expr::Expr>& places, const Axis& axis) : axis_(axis) {
-    constexpr int kScanCells = 32;  // A jump's place is taken to be monotone within each.
+    constexpr int kScanCells = 32;  // With the model's own cells, a jump's place is monotone within each.
     for (const expr::Expr& place : places) places_.emplace_back(place);
     for (int i = 0; i <= kScanCells; ++i)
       scan_.push_back(std::lerp(axis.low, axis.high, 1.0 * i / kScanCells));
+    scan_ = merged(scan_, axis.edges);
+    // Where a jump turns back, R has a maximum that three points would only approach.
+    for (const expr::Expr& place : places) {
+      const expr::Function& at = places_[&place - places.data()];
+      const expr::IsClose is_close = [&](double gap, const Point& point) {
+        return gap <= kModelRounding * std::abs(at(point));
+      };
+      for (const expr::Expr& height : {place, -place}) {
+        if (const auto extreme = expr::minimize(height, {&axis, 1}, is_close))
+          turns_.push_back(extreme->point[0]);
+      }
+    }
+    scan_ = merged(scan_, turns_);
   }
 
-  /// An even grid, and the chains of meetings that start from the ends of the range.
+  /// An even grid, and the chains of meetings that start from the ends of the range, and of the jumps' own.
   [[nodiscard]] Points first_anchors() const {
     constexpr std::size_t kMostInChains = 500;  // A chain can go on for ever, towards a fixed point.
-    Points chains = {axis_.low, axis_.high}, all = merged(scan_, chains);
+    Points chains = merged({axis_.low, axis_.high}, turns_), all = merged(scan_, chains);
     for (std::size_t known = 0; known < chains.size() && chains.size() < kMostInChains;) {
       known = chains.size();
       all = merged(all, chains);
@@ -87,7 +101,7 @@ class JumpPlaces {
 
   const Axis& axis_;
   std::vector<expr::Function> places_;
-  Points scan_;
+  Points scan_, turns_;
 };
 
 /// The highest value on [-1, 1] of the parabola through three values.

@@ -98,6 +98,31 @@ void LawArguments::add(const Law& law, double draws) {
   add_with_integrated_information(law, draws);
 }
 
+void LawArguments::add_density_at_likely_values(const Law& law, double draws, const Values& at) {
+  const Expr& y = law.variable;
+  // Steps in the variable are the grid's affair.
+  Substitution steps;
+  bool is_entangled = false;
+  for (const Expr& node : in_order({&law.log_density, 1}, [&](const Expr& e) { return !e.uses(y); })) {
+    if (!node.uses(y) || !node.uses(wanted_)) continue;
+    if (is_step(node)) steps.emplace_back(node, 1);
+    const bool is_reciprocal = node.is(Op::kDivide) && node[1].uses(y) && node[1].uses(wanted_);
+    is_entangled |= is_reciprocal ||
+                    (node.op() >= Op::kExp && !node.is(Op::kLog) && !node.is(Op::kLog1p) && !is_step(node));
+  }
+  if (!is_entangled) return;
+  try {
+    const Quadrature rule = quadrature(law.at_parents(at), 1, kNegligibleTail / 2);
+    const auto measure = numerics::DiscreteMeasure::on_line(rule.values, rule.weights);
+    for (const double level : {0.15, 0.85}) {
+      const Expr log_density = substitute(substitute(law.log_density, steps), {{y, measure.quantile(level)}});
+      add(exp((log_density - Function(log_density)(at)) / 2), std::sqrt(draws));
+    }
+  } catch (const CannotDiscretize&) {
+    return;  // Making the law's grid will say why.
+  }
+}
+
 bool LawArguments::add_with_closed_information(const Law& law, double draws) {
   const int count = static_cast<int>(law.arguments.size());
   if (law.family == nullptr || count > kMostArguments) return false;

@@ -18,6 +18,9 @@ class LawArguments {
 
   /// The law of `draws` independent draws.
   void add(const Law& law, double draws);
+  /// A density may have features that involve its own variable too. This adds its root at some values that it
+  /// is likely to take at `at`.
+  void add_density_at_likely_values(const Law& law, double draws, const Values& at);
   /// Something else that must be resolved, of which one unit counts as `rate` standard errors.
   void add(const Expr& quantity, double rate);
 

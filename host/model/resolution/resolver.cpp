@@ -22,6 +22,8 @@ constexpr double kUsualSize = 100;
 /// A prior's mass beyond exp(-this) changes no result.
 constexpr double kLikelyTail = 22;
 constexpr double kTypicalShares[] = {0.21, 0.53, 0.82};
+/// Extremes are found to a tenth of the inverse of this.
+constexpr double kIslandRate = 1e8;
 /// Each context is one more test of every cell.
 constexpr std::size_t kMostContexts = 16;
 /// Each moving break doubles the cases that are resolved, and adds a copy of the nodes.
@@ -208,7 +210,12 @@ std::vector<Interval> Resolver::bounds(const Axes& axes) const {
 LawArguments Resolver::arguments_of(const std::vector<Law>& laws, Mask wanted,
                                     std::span<const Interval> bounds) const {
   LawArguments arguments(wanted, bounds);
-  for (const Law& law : laws) arguments.add(law, draws_);
+  for (const Law& law : laws) {
+    arguments.add(law, draws_);
+    if (law.family != nullptr || !is_random(law)) continue;
+    for (const Values& at : std::span(typical_).first(std::size(kTypicalShares)))
+      arguments.add_density_at_likely_values(law, draws_, at);
+  }
   // As another variable sweeps through its values, it shows all of a part that a step or a tail hides at any
   // one.
   const Mask interest = first_variables(instance_.dimension);
@@ -225,8 +232,18 @@ LawArguments Resolver::arguments_of(const std::vector<Law>& laws, Mask wanted,
     arguments.add(instance_.costs[c], budget > 0 ? 1 / budget : 1);
   }
   // The ends of a cut along one axis are breaks, so no piece of the domain is too short to be seen.
-  for (const Expr& excess : instance_.cuts)
+  for (const Expr& excess : instance_.cuts) {
     arguments.add(std::has_single_bit(excess.mask()) ? excess <= Domain::kCutSlack / 2 : excess, 1);
+    // One part of a union may be an island. Its middle is an extreme of its own excess, which a corner will
+    // be near.
+    for (const Expr& node : std::has_single_bit(excess.mask())
+                                ? std::vector<Expr>()
+                                : in_order({&excess, 1}, [](const Expr&) { return false; })) {
+      for (const Expr& part : node.is(Op::kMin) ? node.operands() : std::span<const Expr>()) {
+        if (!part.is(Op::kMin) && !part.is(Op::kMax)) arguments.add(part, kIslandRate);
+      }
+    }
+  }
   return arguments;
 }
 
@@ -370,11 +387,29 @@ double unresolved_mass(const Edges& edges, const FreeParameter& parameter) {
   return mass;
 }
 
-bool resolve_for_integrals(Instance& instance, const Resolver& resolver) {
-  const std::vector<Edges> all = resolver.edges_of_interest();
+bool resolve_for_interest(Instance& instance) {
+  const std::vector<Edges> all = Resolver(instance).edges_of_interest();
   for (int k = 0; k < instance.dimension; ++k)
     instance.parameters[k].edges = instance.domain.axes[k].edges = all[k].fixed;
   return all.empty() || all[0].unresolved.empty();
+}
+
+bool resolve_for_integrals(Instance& instance, bool mixes) {
+  // A rule of this size that sees every feature will find them by refinement, without panels.
+  constexpr int kSeeingNodes = 6;
+  constexpr double kHarmlessMass = 1e-7;
+  const Resolver resolver(instance);
+  bool resolved = resolve_for_interest(instance);
+  for (int i = instance.dimension; i < std::ssize(instance.parameters); ++i) {
+    FreeParameter& parameter = instance.parameters[i];
+    if (!parameter.is_continuous() || !resolver.is_used(i)) continue;
+    const Edges edges =
+        resolver.edges_of(i, resolver.likely_range(i), mixes && parameter.role == Role::kHidden);
+    if (!sees_cells(plain_prior_quadrature(parameter, kSeeingNodes), edges.fixed))
+      parameter.edges = edges.fixed;
+    resolved = resolved && unresolved_mass(edges, parameter) < kHarmlessMass;
+  }
+  return resolved;
 }
 
 }  // namespace pirp::model

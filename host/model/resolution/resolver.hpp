@@ -69,7 +69,12 @@ class Resolver {
 /// The prior's mass in the cells that were left unresolved.
 double unresolved_mass(const Edges& edges, const FreeParameter& parameter);
 
-/// Gives the parameters of interest their edges, for integrals over them. False if some cells are unresolved.
-bool resolve_for_integrals(Instance& instance, const Resolver& resolver);
+/// Gives the parameters of interest their edges, for integrals over them. False if some cells are left
+/// unresolved.
+bool resolve_for_interest(Instance& instance);
+
+/// Gives every parameter its edges, for integrals over them. With `mixes`, the laws themselves are averaged
+/// over those that are integrated out. False if cells that matter are left unresolved.
+bool resolve_for_integrals(Instance& instance, bool mixes);
 
 }  // namespace pirp::model

@@ -218,6 +218,12 @@ Expr Sample::variable_for(const Summary& summary) {
   return summary_variable(summaries.size() - 1);
 }
 
+std::optional<int> countable_values(const Law& draw) {
+  const double values = std::floor(draw.support.high.value()) - std::ceil(draw.support.low.value()) + 1;
+  return draw.discrete && values >= 2 && values <= kMaxOutputs ? std::optional(static_cast<int>(values))
+                                                               : std::nullopt;
+}
+
 Sample read_sample(const Instance& instance) { return SampleReader(instance).run(); }
 
 }  // namespace pirp::model

@@ -46,6 +46,9 @@ struct Sample {
 /// For an instance with an observation. Throws InputError.
 Sample read_sample(const Instance& instance);
 
+/// How many values a draw takes, if they are so few that a sample reduces to the count of each.
+std::optional<int> countable_values(const Law& draw);
+
 /// A linear combination of the summaries.
 struct Form {
   std::vector<double> coefficients;  ///< 1 at `pivot`, and 0 at the pivots of the forms before it.

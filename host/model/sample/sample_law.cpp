@@ -40,12 +40,12 @@ Joint fourier_law(const Sample& sample, const std::vector<Form>& forms) {
 /// The counts of each value, for a whole sample from a few values.
 std::optional<Joint> counts_law(const Sample& sample, const Instance& instance) {
   const Law law = sample.draw;
-  const double low = std::ceil(law.support.low.value()),
-               values = std::floor(law.support.high.value()) - low + 1;
-  if (!law.discrete || !(values >= 2 && values <= kMaxOutputs) || !sample.statistics.empty()) return {};
+  const std::optional<int> values = countable_values(law);
+  if (!values || !sample.statistics.empty()) return {};
+  const double low = std::ceil(law.support.low.value());
   const Expr log_mass = normalize(law, instance.region).log_density;
-  std::vector<Expr> chances(static_cast<int>(values));
-  for (int k = 0; k < values; ++k) chances[k] = exp(substitute(log_mass, {{law.variable, low + k}}));
+  std::vector<Expr> chances(*values);
+  for (int k = 0; k < *values; ++k) chances[k] = exp(substitute(log_mass, {{law.variable, low + k}}));
   Joint joint;
   Law counts{.family = &families::multinomial(), .arguments = chances, .variable = joint.next_variable()};
   counts.arguments.insert(counts.arguments.begin(), static_cast<double>(instance.n.value_or(1)));
