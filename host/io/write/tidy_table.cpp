@@ -167,7 +167,7 @@ class TableBuilder {
   }
 
   TidyTable finish() {
-    std::ranges::stable_partition(table_.columns, [&](const Column& column) {
+    std::stable_partition(table_.columns.begin(), table_.columns.end(), [&](const Column& column) {
       return column.named_by_user || !trailing_.contains(column.name);
     });
     // The last three are arrays of their own in a .npz.
