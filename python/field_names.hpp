@@ -23,6 +23,7 @@ struct FieldNames {
 
   void operator()(const io::Field& field, const auto&) { keys.emplace_back(field.key); }
   void derived(const io::Field& field, bool) { keys.emplace_back(field.key); }
+  bool has(std::string_view, bool) { return true; }
   void group(std::string_view key, bool, const auto&) { keys.emplace_back(key); }
   template <class Part>
   void part(std::string_view, const std::optional<Part>&, const auto& body) {

@@ -99,6 +99,11 @@ class ResultView(MemberView):
     to_limit: Distance | None
     to_pirp: Distance | None
 
+    @property
+    def _fields(self) -> dict[str, Any]:
+        # JSON has no prior for a member that was stopped before its first bounds.
+        return {"prior": {"atoms": {}, "weights": []}, **super()._fields}
+
     # These three skip the JSON, which is quicker in a loop over many results.
     @property
     def lower(self) -> float:

@@ -30,8 +30,8 @@ def test_members_that_were_never_started_have_no_bounds(pirp):
     )
     first, second = results["results"]
     assert first["lower"] <= math.log(17 / 8) <= first["upper"]
-    assert (second["n"], second["lower"], second["upper"], second["stop"]) == (10, 0, None, "time-limit")
-    assert second["prior"]["weights"] == []
+    assert (second["n"], second["stop"]) == (10, "time-limit")
+    assert not {"lower", "upper", "prior"} & second.keys()
     assert Path("a.csv").read_text().splitlines()[-1].startswith("10,,,optimal,0,inf,false")
     assert len(pirp.json("evaluate", "binomial.toml", "--prior", "a.json")["results"]) == 1
     assert "time limit" in pirp("solve", "binomial.toml", "--time-limit", 1e-9, status=3).stdout

@@ -1,4 +1,5 @@
 import ast
+import pickle
 import re
 import sys
 from math import log, pi
@@ -130,6 +131,8 @@ def test_a_stopped_batch_keeps_its_table_and_its_picture():
     with pytest.warns(pirp.ConvergenceWarning):
         run = pirp.solve(model | {"statistics": {"y": "normal(x, 1 / sqrt(n))"}}, time_limit=0)
     assert (run[1].lower, run[1].upper, len(run[1].weights)) == (0, np.inf, 0)
+    assert len(run[1].prior.weights) == 0
+    assert pickle.loads(pickle.dumps(run[1])).upper == np.inf
     table = run.to_pandas()
     assert table["discretization_error"].iloc[0] == run[0].discretization_error
     assert table["n"].iloc[-1] == 2

@@ -55,6 +55,7 @@ class ReportChecker {
     }
   }
   void derived(const Field&, bool) {}
+  bool has(std::string_view, bool) { return true; }
   void group(std::string_view, bool, const auto& body) { body(); }
   void part(std::string_view, const auto& optional, const auto& body) {
     if (optional) body(*optional);

@@ -3,6 +3,7 @@
 //
 //   visit(field, value)               A member of the struct. JSON leaves it out when it is empty.
 //   visit.derived(field, flag)        Written, but not read, since it follows from the others.
+//   visit.has(key, present)           Whether to visit fields that JSON holds only along with `key`.
 //   visit.group(key, present, body)   A JSON object that is no struct. body() visits its fields.
 //   visit.part(key, optional, body)   An optional struct that is not laid out as one object. If it is
 //                                     there, as JSON shows by having `key`, body(struct) visits its fields.
@@ -47,8 +48,12 @@ void describe(auto& visit, Is<Result> auto& result) {
   visit(Field("name").leading_column("channel"), result.name);
   visit(Field("n").leading_column(), result.n);
   visit(Field("given").required(), result.given);
-  visit(Field("lower").required().column(), result.lower);
-  visit(Field("upper").required().column(), result.upper);
+  // A member that was stopped before its first bounds shows neither bounds nor a prior.
+  const bool solved = visit.has("prior", !result.prior.weights.empty());
+  if (solved) {
+    visit(Field("lower").required().column(), result.lower);
+    visit(Field("upper").required().column(), result.upper);
+  }
   visit("covers", result.covers);
   if (result.covers == Covers::kMatrix) visit("inputs", result.inputs);
   visit(Field("discretization_error").trailing_column(), result.discretization_error);
@@ -57,7 +62,7 @@ void describe(auto& visit, Is<Result> auto& result) {
   visit("sweeps", result.sweeps);
   visit("newton_steps", result.newton_steps);
   visit("seconds", result.seconds);
-  visit.group("prior", true, [&] {
+  visit.group("prior", solved, [&] {
     visit.group("atoms", true, [&] {
       if (result.covers != Covers::kMatrix) return visit.rest(result.prior.atoms);
       visit("row", result.prior.rows);

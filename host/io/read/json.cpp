@@ -35,6 +35,7 @@ class JsonReader {
     object_->erase(found);
   }
   void derived(const Field&, bool) {}
+  bool has(const std::string& key, bool) { return object_->contains(key); }
   void group(const std::string& key, bool, const auto& body) {
     key_ = key;
     if (object_->contains(key)) enter(object_->at(key), body);
@@ -130,12 +131,16 @@ Report read_json(const InputFile& file) {
   read("limits", report.limits);
   if (report.limits.empty() && root.contains("regime")) read.read_fields(report.limits.emplace_back());
   const Json& results = root.emplace("results", Json::array()).first.value();
-  if (results.is_array() && !results.empty() && results[0].contains("prior")) {
+  if (results.is_array() && !results.empty() &&
+      (results[0].contains("prior") || results[0].contains("covers"))) {
     read("results", report.results);
   } else {
     read("results", report.evaluations);
   }
 
+  for (Result& result : report.results) {
+    if (result.prior.weights.empty()) result.upper = INFINITY;
+  }
   check_report(report, file.name);
   return report;
 }

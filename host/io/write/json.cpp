@@ -35,6 +35,7 @@ class JsonWriter {
     if (value) (*this)(field, *value);
   }
   void derived(const Field& field, bool flag) { (*this)(field, flag); }
+  bool has(std::string_view, bool present) { return present; }
   void group(std::string_view key, bool present, const auto& body) {
     if (!present) return;
     put_key(key);

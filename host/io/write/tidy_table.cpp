@@ -57,6 +57,7 @@ class TableFields {
     if (field.place != Place::kNone) add(field, value);
   }
   void derived(const Field& field, bool flag) { (*this)(field, flag); }
+  bool has(std::string_view, bool) { return true; }
   void group(std::string_view, bool, const auto& body) { body(); }
   void part(std::string_view, const auto& optional, const auto& body) {
     in_part_ = true;
