@@ -76,9 +76,9 @@ Values check_laws(Instance& instance) {
   Values typical{};
   for (int i = instance.dimension; i < std::ssize(instance.parameters); ++i) {
     const FreeParameter& parameter = instance.parameters[i];
-    const Quadrature rule = plain_prior_quadrature(parameter, kLikelyNodes);
-    instance.region.extents[i] = Extent::of(rule.values, !parameter.is_continuous());
-    typical[i] = rule.values[std::ranges::max_element(rule.weights) - rule.weights.begin()];
+    const DiscreteMeasure rule = plain_prior_quadrature(parameter, kLikelyNodes);
+    instance.region.extents[i] = Extent::of(rule.points.values, !parameter.is_continuous());
+    typical[i] = rule.points.values[std::ranges::max_element(rule.weights) - rule.weights.begin()];
   }
   if (instance.observation && instance.spec.observation) {
     refuse_invalid(*instance.observation, instance.spec.observation->definition.formula, instance);

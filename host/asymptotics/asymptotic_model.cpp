@@ -4,7 +4,7 @@
 
 #include "host/asymptotics/assumptions.hpp"
 #include "host/model/quadrature/prior_quadrature.hpp"
-#include "host/model/resolution/resolver.hpp"
+#include "host/model/resolution/for_integrals.hpp"
 #include "host/numerics/refinement.hpp"
 #include "host/numerics/sample_points.hpp"
 #include "host/numerics/square_roots.hpp"
@@ -54,7 +54,7 @@ AsymptoticModel::AsymptoticModel(const Spec& spec, const Setting& setting, const
     if (i < dimension() && !parameter.is_range)
       throw NotComputable(parameter.name + " takes only listed values, so it has no density");
   }
-  if (!resolve_for_integrals(instance_, false))
+  if (!resolve_for_integrals(instance_, false, context_))
     throw NotComputable("the model has more steps or peaks than an integral can follow");
   probes_ = generic_points(domain(), kProbes);
   add_probes_in_features(domain(), probes_);
@@ -134,11 +134,12 @@ std::vector<double> AsymptoticModel::measure_ranks() {
 }
 
 void AsymptoticModel::take_limit_in_n(const Values& typical) {
-  const auto make_fisher = instance_.observation ? fisher_of_sample : fisher_of_laws;
   std::unique_ptr<Fisher> coarser;
   const auto at_level = [&](std::span<const int> levels) -> std::optional<Approximation> {
     if (levels[0] > kMostLevels) return std::nullopt;
-    coarser = std::exchange(fisher_, make_fisher(instance_, typical, levels[0]));
+    coarser = std::exchange(fisher_, instance_.observation
+                                         ? fisher_of_sample(instance_, typical, levels[0])
+                                         : fisher_of_laws(instance_, typical, levels[0], context_));
     if (levels[0] == 0) likely_ = nuisance_ = nuisance_rule(NodeKind::kPlain, 0);
     return Approximation{measure_ranks()};
   };
@@ -158,13 +159,11 @@ DiscreteMeasure AsymptoticModel::nuisance_rule(NodeKind kind, int level) const {
       continue;
     }
     const int count = kFirstGaussNodes << level;
-    const Quadrature rule = kind == NodeKind::kPlain || !parameter.is_continuous()
-                                ? plain_prior_quadrature(parameter, count)
-                            : kind == NodeKind::kGauss ? prior_quadrature(parameter, count)
-                                                       : quadrature(*parameter.prior, 1 + level);
-    rules.push_back(DiscreteMeasure::on_line(rule.values, rule.weights).restricted([&](auto, double weight) {
-      return weight > lightest;
-    }));
+    const DiscreteMeasure rule = kind == NodeKind::kPlain || !parameter.is_continuous()
+                                     ? plain_prior_quadrature(parameter, count)
+                                 : kind == NodeKind::kGauss ? prior_quadrature(parameter, count)
+                                                            : quadrature(*parameter.prior, 1 + level);
+    rules.push_back(rule.restricted([&](auto, double weight) { return weight > lightest; }));
   }
   return product_measure(rules);
 }
@@ -236,7 +235,7 @@ std::optional<std::pair<Point, Point>> AsymptoticModel::indistinguishable_points
   Domain with_hidden = domain();
   for (Mask left = hidden_ & fisher_->used; left != 0; left &= left - 1) {
     const FreeParameter& parameter = instance_.parameters[std::countr_zero(left)];
-    const std::vector<double> values = plain_prior_quadrature(parameter, kHiddenSearchNodes).values;
+    const std::vector<double> values = plain_prior_quadrature(parameter, kHiddenSearchNodes).points.values;
     with_hidden.axes.push_back({values.front(), values.back(), parameter.is_continuous() ? Point() : values});
   }
   const auto search = [&](Nuisance nuisance) {

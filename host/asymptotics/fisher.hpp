@@ -7,6 +7,7 @@
 
 #include <memory>
 
+#include "common/run_context.hpp"
 #include "host/model/instance.hpp"
 #include "host/numerics/not_computable.hpp"
 
@@ -42,7 +43,7 @@ class Fisher {
 /// Each level takes a larger n and finer quadrature, so two levels agree only where the limit exists.
 /// `typical` holds some value of every parameter. Both throw NotComputable.
 std::unique_ptr<Fisher> fisher_of_laws(const model::Instance& instance, const model::Values& typical,
-                                       int level);
+                                       int level, const RunContext& context);
 std::unique_ptr<Fisher> fisher_of_sample(const model::Instance& instance, const model::Values& typical,
                                          int level);
 

@@ -71,7 +71,7 @@ struct SettlingStatistic {
 
 class LawFisher : public Fisher {
  public:
-  LawFisher(const Instance& instance, const Values& typical, int level)
+  LawFisher(const Instance& instance, const Values& typical, int level, const RunContext& context)
       : dimension_(instance.dimension),
         level_(level),
         size_(std::ldexp(1, kHugeExponent + kHugeExponentStep * level)),
@@ -92,7 +92,7 @@ class LawFisher : public Fisher {
       columns_.push_back(index_of(output.law.variable));
     }
     trace_ancestry(outputs, instance, changing);
-    add_unsettled(outputs, instance, changing);
+    add_unsettled(outputs, instance, changing, context);
     for (SettlingStatistic& statistic : settling_) linearize(statistic, changing);
   }
 
@@ -155,7 +155,8 @@ class LawFisher : public Fisher {
   }
 
   /// A rule for each statistic that stays random, and that the settling ones depend on.
-  void add_unsettled(const std::vector<Output>& outputs, const Instance& instance, Mask changing) {
+  void add_unsettled(const std::vector<Output>& outputs, const Instance& instance, Mask changing,
+                     const RunContext& context) {
     for (const Output& output : outputs) {
       const Expr& y = output.law.variable;
       if (!y.uses(used) || y.uses(changing)) continue;
@@ -167,7 +168,8 @@ class LawFisher : public Fisher {
       const Extent& extent = region_.extents[index_of(y)] = grid.extent();
       Edges edges;
       if (!output.law.discrete)
-        edges = Resolver(instance).edges_of(index_of(y), {extent.low, extent.high}, false);
+        edges = Resolver(instance, context).edges_of(index_of(y), {extent.low, extent.high}, false);
+      context.throw_if_stopped();
       if (!edges.unresolved.empty()) throw NotComputable("the laws have too many steps in " + output.name);
       if (sees_cells(grid, edges.fixed)) edges.fixed.clear();
       const LawRule& rule =
@@ -220,9 +222,8 @@ class LawFisher : public Fisher {
   [[nodiscard]] Law smoothed(const Law& law) const {
     if (!law.discrete || !find_breaks(law.log_density, law.variable).empty()) return law;
     Law density = make_density(law.log_density, law.support, false, law.variable);
-    const Quadrature rule = quadrature(density.at_parents(typical_), 1);
-    return DiscreteMeasure::on_line(rule.values, rule.weights).standard_deviation(0) > kWideCount ? density
-                                                                                                  : law;
+    const DiscreteMeasure rule = quadrature(density.at_parents(typical_), 1);
+    return rule.standard_deviation(0) > kWideCount ? density : law;
   }
 
   [[nodiscard]] LawRule score_rule(const Law& stated, double size) const {
@@ -361,8 +362,9 @@ class LawFisher : public Fisher {
 
 }  // namespace
 
-std::unique_ptr<Fisher> fisher_of_laws(const Instance& instance, const Values& typical, int level) {
-  return std::make_unique<LawFisher>(instance, typical, level);
+std::unique_ptr<Fisher> fisher_of_laws(const Instance& instance, const Values& typical, int level,
+                                       const RunContext& context) {
+  return std::make_unique<LawFisher>(instance, typical, level, context);
 }
 
 }  // namespace pirp::asymptotics

@@ -18,8 +18,9 @@ constexpr Index kEvidenceProbes = 4000, kProbesAlongOne = 129, kProbesOverSevera
 
 }  // namespace
 
-Experiment::Experiment(const Spec& spec, const Setting& setting) : instance_(spec, setting) {
-  const Resolver resolver(instance_);
+Experiment::Experiment(const Spec& spec, const Setting& setting, const RunContext& context)
+    : instance_(spec, setting) {
+  const Resolver resolver(instance_, context);
   resolve_domain(resolver);
   for (int i = instance_.dimension; i < std::ssize(instance_.parameters); ++i) resolve_nuisance(i, resolver);
   joint_ = joint_law(instance_);
@@ -49,9 +50,9 @@ void Experiment::resolve_domain(const Resolver& resolver) {
   }
 }
 
-Domain Experiment::partitioned_domain() const {
+Domain Experiment::partitioned_domain(const RunContext& context) const {
   if (instance_.domain.partition) return instance_.domain;
-  return Resolver(instance_).partitioned_domain();
+  return Resolver(instance_, context).partitioned_domain();
 }
 
 void Experiment::resolve_nuisance(int variable, const Resolver& resolver) {
@@ -67,7 +68,7 @@ void Experiment::resolve_nuisance(int variable, const Resolver& resolver) {
     if (!edges.moving.empty()) moving_breaks_[variable] = std::move(edges.moving);
   }
   instance_.region.extents[variable] =
-      Extent::of(prior_quadrature(parameter, kExtentNodes).values, !parameter.is_continuous());
+      Extent::of(prior_quadrature(parameter, kExtentNodes).points.values, !parameter.is_continuous());
 }
 
 /// A statistic that later laws use needs nodes for their features too.

@@ -54,7 +54,8 @@ struct Discretized {
 class Experiment {
  public:
   /// Keeps a reference to `spec`. Throws InputError, at once if a law is invalid in much of the range.
-  Experiment(const Spec& spec, const Setting& setting);
+  /// A stop of the context leaves features unresolved, which counts against any result.
+  Experiment(const Spec& spec, const Setting& setting, const RunContext& context = {});
   Experiment(const Experiment&) = delete;
   Experiment& operator=(const Experiment&) = delete;
   ~Experiment() = default;
@@ -70,7 +71,7 @@ class Experiment {
 
   [[nodiscard]] const std::optional<SoleArgument>& sole_argument() const { return sole_argument_; }
   /// For a scan. Where there is a sole argument, it is only made on demand.
-  [[nodiscard]] Domain partitioned_domain() const;
+  [[nodiscard]] Domain partitioned_domain(const RunContext& context) const;
 
   /// The places of the densities' jumps and kinks, if there is a jump that moves with the only parameter of
   /// interest, that parameter is a whole range, and nothing else moves them.

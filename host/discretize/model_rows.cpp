@@ -64,7 +64,7 @@ Family fine_family(const Spec& spec, const Setting& setting, const RunContext& c
   constexpr double kTolerance = 1e-9;
   constexpr int kExtraRoughLevels = 2;
   const auto own_spec = std::make_shared<const Spec>(spec);
-  const auto experiment = std::make_shared<const Experiment>(*own_spec, setting);
+  const auto experiment = std::make_shared<const Experiment>(*own_spec, setting, context);
   Resolution resolution = Resolution::for_tolerance(kTolerance);
   for (int k = 0; k < std::ssize(experiment->discretized_variables()); ++k) {
     if (experiment->discretized_variables()[k].rough) resolution = resolution.refined(k, kExtraRoughLevels);

@@ -11,12 +11,12 @@ constexpr int kMaxPriorNodes = 2048;
 /// A prior starts with this many nodes to a unit of fineness, and each level multiplies them.
 constexpr double kPriorNodes = 4, kPriorGrowth = 1.5;
 
-Nodes fixed_nodes(const Quadrature& rule) {
+Nodes fixed_nodes(const DiscreteMeasure& rule) {
   Nodes nodes;
-  for (std::size_t i = 0; i < rule.values.size(); ++i) {
+  for (std::size_t i = 0; i < rule.points.values.size(); ++i) {
     // Nodes that crowd towards an end of the range may round to one value.
-    if (i == 0 || rule.values[i] > nodes.positions.back()) {
-      nodes.positions.push_back(rule.values[i]);
+    if (i == 0 || rule.points.values[i] > nodes.positions.back()) {
+      nodes.positions.push_back(rule.points.values[i]);
       nodes.log_weights.push_back(0);
     }
     nodes.log_weights.back() += rule.weights[i];
@@ -61,7 +61,7 @@ void add_moving_nodes(const FreeParameter& parameter, int count, const std::vect
   // An empty piece lies on an edge, where a law may be invalid.
   const Expr position = select(0 < length, from + share * length, low + share * (high - low));
 
-  const Expr log_density = grid.log_mass(0) - quadrature(grid, 1).log_normalizer;
+  const Expr log_density = grid.log_mass(0) - quadrature(grid, 1).log_total;
   into.moving = {substitute(substitute(number, grid.to_position()), {{number, position}}),
                  substitute(log_density, {{number, position}}) + log(length)};
 }

@@ -18,8 +18,7 @@ constexpr int kFineCount = 64;
 constexpr double kSameValue = 1e-9, kSameAtom = 1e-6;
 
 DiscreteMeasure rule_of(const FreeParameter& parameter, double count) {
-  const Quadrature rule = prior_quadrature(parameter, static_cast<int>(count));
-  return DiscreteMeasure::on_line(rule.values, rule.weights);
+  return prior_quadrature(parameter, static_cast<int>(count));
 }
 
 /// The product of the parameters' rules, less what the domain cuts away. Its log_total is of the mass left.
@@ -36,7 +35,7 @@ DiscreteMeasure product_rule(const Instance& instance, std::span<const double> c
 /// The normalised log density of parameter `k`, or its log mass.
 PointFunction log_density_of(const FreeParameter& parameter, int k) {
   if (parameter.is_continuous())
-    return Function(parameter.prior->log_density_anywhere() - quadrature(*parameter.prior).log_normalizer);
+    return Function(parameter.prior->log_density_anywhere() - quadrature(*parameter.prior).log_total);
   return [k, rule = rule_of(parameter, 1),
           near = kSameValue * parameter.width()](std::span<const double> point) {
     const std::vector<double>& values = rule.points.values;
@@ -72,7 +71,7 @@ PointFunction log_product_density(const Instance& instance) {
 Domain likely_domain(const Instance& instance) {
   Domain likely{{}, instance.domain.cuts};
   for (const FreeParameter& parameter : std::span(instance.parameters).first(instance.dimension)) {
-    const std::vector<double> values = plain_prior_quadrature(parameter, kFineCount).values;
+    const std::vector<double> values = plain_prior_quadrature(parameter, kFineCount).points.values;
     const double reach = (values.back() - values.front()) / 4;
     const SymbolicInterval support = parameter.prior ? parameter.prior->support : SymbolicInterval{};
     likely.axes.push_back({std::max(support.low.value(), values.front() - reach),

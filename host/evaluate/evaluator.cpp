@@ -6,6 +6,7 @@
 #include "host/evaluate/continuous_priors.hpp"
 #include "host/evaluate/measurement.hpp"
 #include "host/evaluate/sufficiency.hpp"
+#include "host/model/resolution/for_integrals.hpp"
 #include "host/solve/member.hpp"
 #include "solvers/gate.hpp"
 
@@ -35,8 +36,9 @@ class Evaluator {
 
   Evaluation run() {
     try {
-      experiment_ = is_optimal() ? std::make_unique<Experiment>(spec_, setting_) : experiment_for(spec_);
-      resolved_ = options_.which != Which::kStated || resolve_for_interest(instance_);
+      experiment_ =
+          is_optimal() ? std::make_unique<Experiment>(spec_, setting_, context_) : experiment_for(spec_);
+      resolved_ = options_.which != Which::kStated || resolve_for_interest(instance_, context_);
       prior_ = chosen_prior();
       const Measurement measured = is_optimal() ? measure_optimum() : measure(spec_, experiment_.get(), at_);
       add_information(measured);
@@ -59,7 +61,7 @@ class Evaluator {
   /// Null where the whole sample has to be simulated.
   [[nodiscard]] std::unique_ptr<Experiment> experiment_for(const model::Spec& spec) const {
     if (needs_simulation({spec, setting_})) return nullptr;
-    return std::make_unique<Experiment>(spec, setting_);
+    return std::make_unique<Experiment>(spec, setting_, context_);
   }
 
   /// It is solved for once.
@@ -90,7 +92,7 @@ class Evaluator {
     if (experiment != nullptr)
       return measure_by_quadrature(*experiment, prior_, at, goal_.tolerance, context_);
     model::Instance simulated(spec, setting_);
-    if (!resolve_for_integrals(simulated, true))
+    if (!resolve_for_integrals(simulated, true, context_))
       throw NotComputable("the model has more steps or peaks than a quadrature can follow");
     return measure_by_simulation(simulated, prior_, at, {options_.draws, options_.seed, context_});
   }

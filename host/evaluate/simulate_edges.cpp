@@ -77,7 +77,7 @@ class EdgeModel {
     std::vector<double> logs;
     for (int i = 0; i <= kKnots; ++i) {
       const double theta = Section{range_.low, range_.high}.at(static_cast<double>(i) / kKnots);
-      logs.push_back(quadrature(law_.with(at_point({&theta, 1}))).log_normalizer);
+      logs.push_back(quadrature(law_.with(at_point({&theta, 1}))).log_total);
     }
     log_normalizer_.emplace(logs.data(), logs.size(), 0, std::numbers::pi / 2 / kKnots);
   }

@@ -81,8 +81,8 @@ class NodeModel {
       : n_(instance.n.value_or(1)), interest_(std::move(interest)), roots_{static_cast<int>(draws.size())} {
     std::vector<DiscreteMeasure> rules;
     for (int i = instance.dimension; i < std::ssize(instance.parameters); ++i) {
-      const Quadrature rule = prior_quadrature(instance.parameters[i], static_cast<int>(counts[i]));
-      rules.push_back(DiscreteMeasure::on_line(rule.values, rule.weights));
+      const DiscreteMeasure rule = prior_quadrature(instance.parameters[i], static_cast<int>(counts[i]));
+      rules.push_back(rule);
       if (instance.parameters[i].role == Role::kAveraged) known_.push_back(i - instance.dimension);
     }
     nuisance_ = product_measure(rules);

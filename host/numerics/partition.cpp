@@ -11,6 +11,8 @@ namespace {
 constexpr double kWideRatio = 16;
 /// In more dimensions, a cell for every combination of decades would be too many.
 constexpr int kMostAxesByDecades = 3;
+/// So many cells take a few milliseconds, and are all that most models need.
+constexpr Index kCellsHoweverLate = 1000;
 /// Near 0 the doubles go on for a thousand halvings. This share of an axis is beyond any model's scales.
 constexpr double kSmallestShare = 1e-40;
 /// Enough tests for several descents to the last bit. More would mean that the enclosure is merely too wide.
@@ -119,13 +121,15 @@ std::vector<double> Partition::edges(int axis) const {
   return all;
 }
 
-Partition adaptive_partition(std::span<const Axis> axes, const CellTest& test, Index most_cells) {
+Partition adaptive_partition(std::span<const Axis> axes, const CellTest& test, Index most_cells,
+                             const RunContext& context) {
   Box whole;
   for (const Axis& axis : axes) whole.emplace_back(axis.low, axis.high);
   Partitioner partitioner(axes, test);
   Partition partition;
   std::deque<Box> waiting = {whole};
   while (!waiting.empty() && std::ssize(partition.cells) + std::ssize(waiting) < most_cells) {
+    if (std::ssize(partition.cells) + std::ssize(waiting) > kCellsHoweverLate && context.stopped()) break;
     const Box cell = std::move(waiting.front());
     waiting.pop_front();
     if (test.is_outside(cell)) continue;

@@ -7,6 +7,7 @@
 
 #include <optional>
 
+#include "common/run_context.hpp"
 #include "host/numerics/domain.hpp"
 #include "host/numerics/interval.hpp"
 
@@ -35,7 +36,9 @@ struct Partition {
   [[nodiscard]] std::vector<double> edges(int axis) const;
 };
 
-Partition adaptive_partition(std::span<const Axis> axes, const CellTest& test, Index most_cells);
+/// A stop leaves cells unresolved too.
+Partition adaptive_partition(std::span<const Axis> axes, const CellTest& test, Index most_cells,
+                             const RunContext& context);
 
 /// Where a range within an axis is halved. Nowhere, if it holds no further value that could matter.
 std::optional<double> halfway(const Interval& range, const Axis& axis);

@@ -126,7 +126,8 @@ std::vector<Result> solve_batch(const model::Spec& spec, const Goal& goal, const
   const std::vector<model::Setting> settings = model::batch(spec);
   // The last member is usually the largest. If it is past a limit, no time should go into the others.
   if (settings.size() > 1)
-    std::ignore = Experiment(spec, settings.back()).discretize(Resolution::for_tolerance(goal.tolerance));
+    std::ignore =
+        Experiment(spec, settings.back(), context).discretize(Resolution::for_tolerance(goal.tolerance));
 
   std::vector<Result> results;
   std::optional<Solution> previous;
@@ -135,7 +136,7 @@ std::vector<Result> solve_batch(const model::Spec& spec, const Goal& goal, const
     for (const model::Setting& setting : settings) {
       if (!results.empty()) context.throw_if_stopped();
       const Stopwatch clock;
-      const Experiment experiment(spec, setting);
+      const Experiment experiment(spec, setting, context);
       covers = covers_of(experiment.instance());
       SolvedMember member = solve_member(experiment, goal, context, previous ? &*previous : nullptr);
       member.result.seconds = clock.seconds();

@@ -39,7 +39,7 @@ Solution solve_on_ranges(const model::Experiment& experiment, model::ModelRows& 
   std::optional<Solution> reduced =
       argument ? solve_through(*argument, families, goal, context, start) : std::nullopt;
   Solution atoms = reduced ? std::move(*reduced)
-                           : solve_continuum(experiment.partitioned_domain(), families,
+                           : solve_continuum(experiment.partitioned_domain(context), families,
                                              experiment.instance().constraints, goal, context, start);
   try {
     if (context.on_channel) context.on_channel(*rows.on_host(atoms.points));

@@ -8,7 +8,6 @@
 #include <string_view>
 #include <unordered_map>
 
-#include "common/backend_pool.hpp"
 #include "host/numerics/partition.hpp"
 #include "pirp/error.hpp"
 
@@ -75,9 +74,7 @@ class MeshRefiner {
   }
 
   Mesh run(const RunContext& context) {
-    const Index memory =
-        context.backends ? context.backends->memory_budget(context.backends->host()) : INT64_MAX;
-    const Index most_points = smaller(kLargestMesh, memory / kBytesPerPoint[dimensions()]);
+    const Index most_points = smaller(kLargestMesh, host_memory(context) / kBytesPerPoint[dimensions()]);
     bool complete = !domain_.partition || domain_.partition->unresolved.empty();
     for (std::vector<Cell> cells = first_cells(); !cells.empty();) {
       std::vector<Cell> halves;
@@ -223,7 +220,7 @@ class MeshRefiner {
       for (const double affinity : std::span(affinities).subspan(fresh.size()))
         diameter_ = larger(diameter_, standard_errors(affinity));
       for (std::size_t k = 0; k < fresh.size(); ++k) lengths_[fresh[k]] = standard_errors(affinities[k]);
-      rows_at_once_ = larger(kFewRows, kCellsAtOnce * ends.size() / rows->shape().cells);
+      rows_at_once_ = larger(kFewRows, cells_at_once(context) * ends.size() / rows->shape().cells);
       if (context.stopped()) return false;
       fresh.clear();
       local.clear();

@@ -51,7 +51,7 @@ class TrustRegionSearch {
       if (active.empty()) return any;
       any = true;
       const Stencils stencils(space_, sites);
-      sites_at_once_ = 1 + kCellsAtOnce * std::ssize(sites) / stencils.rows->shape().cells;
+      sites_at_once_ = 1 + cells_at_once(context_) * std::ssize(sites) / stencils.rows->shape().cells;
       const std::vector<double> values = objective_(stencils.points, *stencils.rows);
       highest_ = larger(highest_, *std::max_element(values.begin(), values.end()));
       for (std::size_t i = 0; i < active.size(); ++i) {

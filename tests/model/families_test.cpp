@@ -15,13 +15,13 @@ using Integrand = std::function<double(const Values&)>;
 double integral(std::span<const Law> laws, const Integrand& f, Values at = {}) {
   if (laws.empty()) return f(at);
   const int own = index_of(laws[0].variable);
-  const Quadrature rule = quadrature(laws[0].with(at_point(std::span(at).first(own))), 2 * kFine, 90);
+  const DiscreteMeasure rule = quadrature(laws[0].with(at_point(std::span(at).first(own))), 2 * kFine, 90);
   double total = 0;
-  for (std::size_t i = 0; i < rule.values.size(); ++i) {
-    at[own] = rule.values[i];
+  for (std::size_t i = 0; i < rule.points.values.size(); ++i) {
+    at[own] = rule.points.values[i];
     total += rule.weights[i] * integral(laws.subspan(1), f, at);
   }
-  return total * std::exp(rule.log_normalizer);
+  return total * std::exp(rule.log_total);
 }
 
 double mean_of(const Law& law, const Expr& function) {

@@ -58,12 +58,12 @@ TEST(Laws, HaveTheRightDensitiesTailsAndMoments) {
 TEST(Laws, HaveNodesThatHoldAllTheirMass) {
   for (const Known& known : kKnown) {
     model::Law law = law_of(known);
-    EXPECT_NEAR(quadrature(law).log_normalizer, 0, 1e-9) << known.law;
+    EXPECT_NEAR(quadrature(law).log_total, 0, 1e-9) << known.law;
     if (!law.discrete) law.breaks.emplace_back(known.point);
-    const model::Quadrature rule = quadrature(law);
+    const model::DiscreteMeasure rule = quadrature(law);
     double below = 0;
-    for (std::size_t i = 0; i < rule.values.size(); ++i)
-      below += rule.values[i] <= known.point ? rule.weights[i] : 0;
+    for (std::size_t i = 0; i < rule.points.values.size(); ++i)
+      below += rule.points.values[i] <= known.point ? rule.weights[i] : 0;
     EXPECT_NEAR(below, known.below, 1e-8) << known.law;
   }
 }

@@ -24,8 +24,8 @@ constexpr double kPanelTail = 26;
 
 /// Gauss's rule for a measure that is given by many more nodes, by the Lanczos recurrence. Its nodes are the
 /// eigenvalues of the Jacobi matrix (Golub and Welsch 1969), and its weights 1 / sum_k p_k(node)^2.
-Quadrature gauss_rule(const Quadrature& fine, int count) {
-  const Eigen::Map<const Eigen::ArrayXd> x(fine.values.data(), std::ssize(fine.values));
+DiscreteMeasure gauss_rule(const DiscreteMeasure& fine, int count) {
+  const Eigen::Map<const Eigen::ArrayXd> x(fine.points.values.data(), std::ssize(fine.points.values));
   Eigen::ArrayXd now = Eigen::Map<const Eigen::ArrayXd>(fine.weights.data(), x.size()).sqrt();
   Eigen::ArrayXd before = Eigen::ArrayXd::Zero(x.size());
   Eigen::VectorXd diagonal(count), beside(count);
@@ -38,7 +38,7 @@ Quadrature gauss_rule(const Quadrature& fine, int count) {
   }
   Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> roots;
   roots.computeFromTridiagonal(diagonal, beside.head(count - 1), Eigen::EigenvaluesOnly);
-  Quadrature rule{.log_normalizer = fine.log_normalizer};
+  DiscreteMeasure rule{.points = {1}, .log_total = fine.log_total};
   for (const double root : roots.eigenvalues()) {
     double previous = 0, polynomial = 1, squares = 1;
     for (int k = 0; k + 1 < count; ++k) {
@@ -50,7 +50,7 @@ Quadrature gauss_rule(const Quadrature& fine, int count) {
     // A weight this small is lost in the rounding of the recurrence.
     constexpr double kLeastWeight = 1e-25;
     if (!(1 / squares > kLeastWeight)) continue;
-    rule.values.push_back(std::clamp(root, fine.values.front(), fine.values.back()));
+    rule.points.values.push_back(std::clamp(root, fine.points.values.front(), fine.points.values.back()));
     rule.weights.push_back(1 / squares);
   }
   numerics::normalize_weights(rule.weights);
@@ -69,12 +69,12 @@ auto under_prior(const FreeParameter& parameter, const Rule& rule) {
 
 }  // namespace
 
-Quadrature plain_prior_quadrature(const FreeParameter& parameter, int count) {
+DiscreteMeasure plain_prior_quadrature(const FreeParameter& parameter, int count) {
   if (!parameter.weights.empty()) {
-    Quadrature rule;
+    DiscreteMeasure rule{{1}};
     for (std::size_t i = 0; i < parameter.values.size(); ++i) {
       if (parameter.weights[i] == 0) continue;
-      rule.values.push_back(parameter.values[i]);
+      rule.points.values.push_back(parameter.values[i]);
       rule.weights.push_back(parameter.weights[i]);
     }
     return rule;
@@ -82,16 +82,15 @@ Quadrature plain_prior_quadrature(const FreeParameter& parameter, int count) {
   return under_prior(parameter, [&](const Law& law) {
     if (law.discrete) return quadrature(law);
     if (count > kMostGaussNodes) return quadrature(law, count / kNodesPerFineness, kGridTail);
-    const Quadrature fine = quadrature(law, std::max(kFine, 2.0 * count));
-    const auto measure = numerics::DiscreteMeasure::on_line(fine.values, fine.weights);
-    const double bulk = measure.quantile(0.9) - measure.quantile(0.1);
-    if (fine.values.back() - fine.values.front() > kWidestForGauss * bulk)
+    const DiscreteMeasure fine = quadrature(law, std::max(kFine, 2.0 * count));
+    const double bulk = fine.quantile(0.9) - fine.quantile(0.1);
+    if (fine.points.values.back() - fine.points.values.front() > kWidestForGauss * bulk)
       return quadrature(law, count / kNodesPerFineness);
     return gauss_rule(fine, count);
   });
 }
 
-Quadrature prior_quadrature(const FreeParameter& parameter, int count) {
+DiscreteMeasure prior_quadrature(const FreeParameter& parameter, int count) {
   const bool needs_panels = parameter.is_continuous() && parameter.edges.size() > 2 &&
                             !sees_cells(plain_prior_quadrature(parameter, kDecidingCount), parameter.edges);
   if (!needs_panels) return plain_prior_quadrature(parameter, count);
@@ -100,7 +99,7 @@ Quadrature prior_quadrature(const FreeParameter& parameter, int count) {
 }
 
 std::vector<double> likely_values(const FreeParameter& parameter, double tail) {
-  return under_prior(parameter, [&](const Law& law) { return quadrature(law, 1, tail).values; });
+  return under_prior(parameter, [&](const Law& law) { return quadrature(law, 1, tail).points.values; });
 }
 
 OutputGrid prior_panels(const FreeParameter& parameter) {
@@ -113,18 +112,18 @@ OutputGrid prior_panels(const FreeParameter& parameter) {
 
 double panel_fineness(int count) { return 2.0 * count / kDecidingCount; }
 
-bool sees_cells(const Quadrature& rule, std::span<const double> edges) {
+bool sees_cells(const DiscreteMeasure& rule, std::span<const double> edges) {
   // A feature spans a few cells, so gaps of twice a cell do not miss it. In a tail, what is missed for a
   // level or two weighs little.
   constexpr double kWidestGap = 2, kWidestGapInTail = 8, kTailMass = 1e-2;
-  if (rule.values.size() < 2) return edges.size() <= 2;
+  if (rule.points.values.size() < 2) return edges.size() <= 2;
   std::size_t node = 1;
   const auto weight = [&](std::size_t i) { return rule.weights.empty() ? NAN : rule.weights[i]; };
   double mass_below = weight(0);
   for (std::size_t i = 1; i < edges.size(); ++i) {
-    for (; node + 1 < rule.values.size() && rule.values[node] < edges[i - 1]; ++node)
+    for (; node + 1 < rule.points.values.size() && rule.points.values[node] < edges[i - 1]; ++node)
       mass_below += weight(node);
-    const double gap = rule.values[node] - rule.values[node - 1];
+    const double gap = rule.points.values[node] - rule.points.values[node - 1];
     const bool in_tail = std::min(mass_below, 1 - mass_below) < kTailMass;
     if (gap > (in_tail ? kWidestGapInTail : kWidestGap) * (edges[i] - edges[i - 1])) return false;
   }
@@ -133,7 +132,8 @@ bool sees_cells(const Quadrature& rule, std::span<const double> edges) {
 
 bool sees_cells(const OutputGrid& grid, std::span<const double> edges) {
   return edges.size() <= 2 ||
-         sees_cells(Quadrature{grid.values(grid.nodes(panel_fineness(kDecidingCount)).positions)}, edges);
+         sees_cells(DiscreteMeasure{{1, grid.values(grid.nodes(panel_fineness(kDecidingCount)).positions)}},
+                    edges);
 }
 
 }  // namespace pirp::model

@@ -8,10 +8,10 @@ namespace pirp::model {
 /// The parameter's values and weights. For a range, Gauss's rule of about `count` nodes, or if that would
 /// miss what lies between the parameter's edges, a rule on panels whose order grows with the count. Throws
 /// InputError.
-Quadrature prior_quadrature(const FreeParameter& parameter, int count);
+DiscreteMeasure prior_quadrature(const FreeParameter& parameter, int count);
 
 /// The same, with no regard to the edges: it only shows where the prior lies.
-Quadrature plain_prior_quadrature(const FreeParameter& parameter, int count);
+DiscreteMeasure plain_prior_quadrature(const FreeParameter& parameter, int count);
 
 /// Ascending values of a prior on a range, out to tails of mass exp(-tail). Throws InputError.
 std::vector<double> likely_values(const FreeParameter& parameter, double tail);
@@ -23,7 +23,7 @@ OutputGrid prior_panels(const FreeParameter& parameter);
 double panel_fineness(int count);
 
 /// Whether a rule has its nodes close enough to see into each cell between these edges. It may lack weights.
-bool sees_cells(const Quadrature& rule, std::span<const double> edges);
+bool sees_cells(const DiscreteMeasure& rule, std::span<const double> edges);
 /// The same for a grid's usual nodes.
 bool sees_cells(const OutputGrid& grid, std::span<const double> edges);
 

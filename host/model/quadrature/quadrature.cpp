@@ -53,22 +53,22 @@ struct SymbolicRule {
 
 }  // namespace
 
-Quadrature quadrature(const Law& law, double fineness, double tail) {
+DiscreteMeasure quadrature(const Law& law, double fineness, double tail) {
   return quadrature(OutputGrid(law, Region{}, tail), fineness);
 }
 
-Quadrature quadrature(const OutputGrid& grid, double fineness) {
+DiscreteMeasure quadrature(const OutputGrid& grid, double fineness) {
   const Nodes nodes = grid.nodes(grid.kind() == OutputGrid::kCells ? kCellsForNode * fineness : fineness);
   const Function log_mass(grid.log_mass(Expr::variable(kColumnWeight)));
   std::vector<double> masses = log_masses(nodes, log_mass, grid.variable(), {});
-  Quadrature rule{.log_normalizer = numerics::normalize_log_weights(masses)};
-  if (!(rule.log_normalizer < kInfinity))
+  DiscreteMeasure rule{.points = {1}, .log_total = numerics::normalize_log_weights(masses)};
+  if (!(rule.log_total < kInfinity))
     throw CannotDiscretize("the density is not a finite number throughout its support");
-  if (std::isinf(rule.log_normalizer)) throw CannotDiscretize("the density is nowhere positive");
+  if (std::isinf(rule.log_total)) throw CannotDiscretize("the density is nowhere positive");
   const std::vector<double> values = grid.values(nodes.positions);
   for (std::size_t i = 0; i < masses.size(); ++i) {
     if (masses[i] == 0) continue;
-    rule.values.push_back(values[i]);
+    rule.points.values.push_back(values[i]);
     rule.weights.push_back(masses[i]);
   }
   return rule;

@@ -6,23 +6,20 @@
 
 #include "host/model/instance.hpp"
 #include "host/model/quadrature/output_grid.hpp"
+#include "host/numerics/discrete_measure.hpp"
 
 namespace pirp::model {
 
-/// E f(X) is about the sum of weights[i] * f(values[i]).
-struct Quadrature {
-  std::vector<double> values;   ///< Ascending.
-  std::vector<double> weights;  ///< Positive, with sum 1.
-  double log_normalizer = 0;    ///< Of the density as it is written.
-};
+using numerics::DiscreteMeasure;
 
 /// Enough nodes for smooth integrands to come out right to about 1e-12.
 inline constexpr double kFine = 4;
 
+/// Ascending values with positive weights. Its log_total is that of the density as it is written.
 /// For a law without parents: set them with law.with(at_point(...)), and add the integrand's find_breaks()
 /// to law.breaks. A larger `tail` reaches further out, for integrands that grow. Throws CannotDiscretize.
-Quadrature quadrature(const Law& law, double fineness = kFine, double tail = kNegligibleTail);
-Quadrature quadrature(const OutputGrid& grid, double fineness);
+DiscreteMeasure quadrature(const Law& law, double fineness = kFine, double tail = kNegligibleTail);
+DiscreteMeasure quadrature(const OutputGrid& grid, double fineness);
 
 /// E f(X) for each f, as expressions in the law's parents, which hold throughout the region. They are exact
 /// for polynomials where the law has closed moments, and otherwise sums over nodes. Throws CannotDiscretize.

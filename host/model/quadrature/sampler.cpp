@@ -20,8 +20,8 @@ std::function<std::size_t(Random&)> picker(std::vector<double> weights) {
 
 /// Any law, by its masses on very fine nodes. A continuous draw is spread over the gap around its node.
 Draw tabulated(const Law& law) {
-  const Quadrature rule = quadrature(law, kTableFineness);
-  return [values = rule.values, pick = picker(rule.weights), discrete = law.discrete](Random& random) {
+  const DiscreteMeasure rule = quadrature(law, kTableFineness);
+  return [values = rule.points.values, pick = picker(rule.weights), discrete = law.discrete](Random& random) {
     const std::size_t i = pick(random);
     if (discrete || i == 0 || i + 1 == values.size()) return values[i];
     return values[i] +

@@ -51,16 +51,16 @@ class IntegratedRates {
  private:
   [[nodiscard]] std::vector<double> integrate(Values values) const {
     std::vector<double> rates(is_end_.size(), kUnknownRate);
-    Quadrature rule;
+    DiscreteMeasure rule{{1}};
     try {
       rule = quadrature(law_.at_parents(values), 1, kNegligibleTail / 2);
     } catch (const CannotDiscretize&) {
       return rates;
     }
-    numerics::DiscreteMeasure scores{{scores_.outputs()}};
+    DiscreteMeasure scores{{scores_.outputs()}};
     std::vector<double> row(scores_.outputs());
-    for (std::size_t i = 0; i < rule.values.size(); ++i) {
-      values[index_of(law_.variable)] = rule.values[i];
+    for (std::size_t i = 0; i < rule.points.values.size(); ++i) {
+      values[index_of(law_.variable)] = rule.points.values[i];
       scores_(values, row);
       scores.add(row, rule.weights[i]);
     }
@@ -112,10 +112,9 @@ void LawArguments::add_density_at_likely_values(const Law& law, double draws, co
   }
   if (!is_entangled) return;
   try {
-    const Quadrature rule = quadrature(law.at_parents(at), 1, kNegligibleTail / 2);
-    const auto measure = numerics::DiscreteMeasure::on_line(rule.values, rule.weights);
+    const DiscreteMeasure rule = quadrature(law.at_parents(at), 1, kNegligibleTail / 2);
     for (const double level : {0.15, 0.85}) {
-      const Expr log_density = substitute(substitute(law.log_density, steps), {{y, measure.quantile(level)}});
+      const Expr log_density = substitute(substitute(law.log_density, steps), {{y, rule.quantile(level)}});
       add(exp((log_density - Function(log_density)(at)) / 2), std::sqrt(draws));
     }
   } catch (const CannotDiscretize&) {

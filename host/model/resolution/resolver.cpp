@@ -17,7 +17,6 @@ using numerics::Partition;
 constexpr Index kMostScanCells = 100'000, kMostQuadratureCells = 40'000;
 /// In more dimensions than this, even a smooth model can take more cells than that.
 constexpr std::size_t kMostJointAxes = 3;
-constexpr Index kEdgesInDoubt = 64;
 constexpr double kUsualSize = 100;
 /// A prior's mass beyond exp(-this) changes no result.
 constexpr double kLikelyTail = 22;
@@ -26,8 +25,6 @@ constexpr double kTypicalShares[] = {0.21, 0.53, 0.82};
 constexpr double kIslandRate = 1e8;
 /// Each context is one more test of every cell.
 constexpr std::size_t kMostContexts = 16;
-/// Each moving break doubles the cases that are resolved, and adds a copy of the nodes.
-constexpr std::size_t kMostMovingBreaks = 4;
 
 Mask mask_of(int variable) { return Mask{1} << variable; }
 
@@ -90,51 +87,10 @@ double value_in_bulk(const Law& law, double share, double tail, Values at) {
   return law.discrete ? std::round(value) : value;
 }
 
-/// The places of the breaks in `variable` that move with the variables in `movers` alone. Each condition
-/// behind them is paired with a switch, a scratch variable that stands for its truth.
-std::vector<Expr> moving_breaks(const std::vector<Expr>& arguments, const Expr& variable, Mask movers,
-                                Substitution& switches) {
-  std::vector<Expr> places;
-  for (const Expr& node : in_order(arguments, [&](const Expr& e) { return !e.uses(variable); })) {
-    const bool is_condition = node.is(Op::kLess) || node.is(Op::kLessEqual);
-    if (!node.uses(variable) || !node.uses(movers) || node.uses(~(movers | variable.mask()))) continue;
-    const std::vector<Expr> own = find_own_breaks(node, variable);
-    if (own.empty() ||
-        std::ranges::any_of(own, [](const Expr& at) { return at.is_constant() && std::isnan(at.value()); }))
-      continue;
-    if (places.size() + own.size() > kMostMovingBreaks) break;
-    places.insert(places.end(), own.begin(), own.end());
-    if (is_condition)
-      switches.emplace_back(node, Expr::variable(kFirstScratch + static_cast<int>(switches.size())));
-  }
-  return places;
-}
-
-Edges projection(const Partition& partition, int axis) {
-  Edges edges{partition.edges(axis)};
-  if (partition.unresolved.empty()) return edges;
-  std::vector<Interval> ranges;
-  for (const Box& cell : partition.unresolved) ranges.push_back(cell[axis]);
-  std::ranges::sort(ranges, {}, &Interval::low);
-  for (const Interval& range : ranges) {
-    if (edges.unresolved.empty() || edges.unresolved.back().high < range.low)
-      edges.unresolved.push_back(range);
-    edges.unresolved.back() = hull(edges.unresolved.back(), range);
-  }
-  // Where the answer will be in doubt anyway, a share of the edges gives it as well, and sooner.
-  const auto is_in_doubt = [&](double edge) {
-    const auto range = std::ranges::upper_bound(edges.unresolved, edge, {}, &Interval::high);
-    return range != edges.unresolved.end() && range->low < edge;
-  };
-  const Index stride = 1 + std::ranges::count_if(edges.fixed, is_in_doubt) / kEdgesInDoubt;
-  Index passed = 0;
-  std::erase_if(edges.fixed, [&](double edge) { return is_in_doubt(edge) && ++passed % stride != 0; });
-  return edges;
-}
-
 }  // namespace
 
-Resolver::Resolver(const Instance& instance) : instance_(instance) {
+Resolver::Resolver(const Instance& instance, const RunContext& context)
+    : instance_(instance), context_(context) {
   if (instance.observation) {
     laws_ = {*instance.observation};
     draws_ = instance.n ? static_cast<double>(*instance.n) : kUsualSize;
@@ -263,7 +219,7 @@ Partition Resolver::partition(const LawArguments& arguments, const Axes& axes, D
   std::erase_if(cuts, [&](const Expr& excess) { return excess.uses(~covered); });
   const std::vector<Values> contexts = (used & ~covered) != 0 ? typical_ : std::vector{typical_[1]};
   return adaptive_partition(ranges, ArgumentTest(arguments, variables, widths, contexts, cuts, demand),
-                            most_cells);
+                            most_cells, context_);
 }
 
 std::optional<SoleArgument> Resolver::sole_argument() const {
@@ -370,46 +326,6 @@ Edges Resolver::edges_of(int variable, const Axis& range, bool mixes, bool follo
 
 bool Resolver::is_used(int variable) const {
   return std::ranges::any_of(laws_, [&](const Law& law) { return (law.parents() & mask_of(variable)) != 0; });
-}
-
-double unresolved_mass(const Edges& edges, const FreeParameter& parameter) {
-  if (edges.unresolved.empty()) return 0;
-  FreeParameter cut = parameter;
-  cut.edges.clear();
-  for (const Interval& range : edges.unresolved) cut.edges.insert(cut.edges.end(), {range.low, range.high});
-  const Quadrature rule = quadrature(prior_panels(cut), 1);
-  double mass = 0;
-  auto range = edges.unresolved.begin();
-  for (std::size_t i = 0; i < rule.values.size(); ++i) {
-    while (range + 1 != edges.unresolved.end() && range->high < rule.values[i]) ++range;
-    if (range->contains(rule.values[i])) mass += rule.weights[i];
-  }
-  return mass;
-}
-
-bool resolve_for_interest(Instance& instance) {
-  const std::vector<Edges> all = Resolver(instance).edges_of_interest();
-  for (int k = 0; k < instance.dimension; ++k)
-    instance.parameters[k].edges = instance.domain.axes[k].edges = all[k].fixed;
-  return all.empty() || all[0].unresolved.empty();
-}
-
-bool resolve_for_integrals(Instance& instance, bool mixes) {
-  // A rule of this size that sees every feature will find them by refinement, without panels.
-  constexpr int kSeeingNodes = 6;
-  constexpr double kHarmlessMass = 1e-7;
-  const Resolver resolver(instance);
-  bool resolved = resolve_for_interest(instance);
-  for (int i = instance.dimension; i < std::ssize(instance.parameters); ++i) {
-    FreeParameter& parameter = instance.parameters[i];
-    if (!parameter.is_continuous() || !resolver.is_used(i)) continue;
-    const Edges edges =
-        resolver.edges_of(i, resolver.likely_range(i), mixes && parameter.role == Role::kHidden);
-    if (!sees_cells(plain_prior_quadrature(parameter, kSeeingNodes), edges.fixed))
-      parameter.edges = edges.fixed;
-    resolved = resolved && unresolved_mass(edges, parameter) < kHarmlessMass;
-  }
-  return resolved;
 }
 
 }  // namespace pirp::model

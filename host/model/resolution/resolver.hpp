@@ -4,24 +4,15 @@
 
 #include "host/model/instance.hpp"
 #include "host/model/resolution/argument_test.hpp"
+#include "host/model/resolution/edges.hpp"
 #include "host/model/resolution/sole_argument.hpp"
 
 namespace pirp::model {
 
-/// Along one variable.
-struct Edges {
-  std::vector<double> fixed;  ///< Ascending.
-  /// The places of jumps and kinks that move with the parameters of interest, if the caller offered to follow
-  /// them.
-  std::vector<Expr> moving;
-  /// Holds every cell that could not be resolved: ascending, and apart. Empty if all were.
-  std::vector<numerics::Interval> unresolved;
-};
-
 class Resolver {
  public:
-  /// Keeps a reference. A model without n is taken at a usual one. Throws InputError.
-  explicit Resolver(const Instance& instance);
+  /// Keeps references. A model without n is taken at a usual one. Throws InputError.
+  Resolver(const Instance& instance, const RunContext& context);
 
   /// Where several ranges act through one number alone, and nothing else binds them.
   [[nodiscard]] std::optional<SoleArgument> sole_argument() const;
@@ -58,6 +49,7 @@ class Resolver {
                                                Demand demand) const;
 
   const Instance& instance_;
+  const RunContext& context_;
   std::vector<Law> laws_;
   double draws_ = 1;
   std::vector<Axis> axes_;  ///< Of each parameter.
@@ -65,16 +57,5 @@ class Resolver {
   /// where it switches a part of some formula on or off.
   std::vector<Values> typical_;
 };
-
-/// The prior's mass in the cells that were left unresolved.
-double unresolved_mass(const Edges& edges, const FreeParameter& parameter);
-
-/// Gives the parameters of interest their edges, for integrals over them. False if some cells are left
-/// unresolved.
-bool resolve_for_interest(Instance& instance);
-
-/// Gives every parameter its edges, for integrals over them. With `mixes`, the laws themselves are averaged
-/// over those that are integrated out. False if cells that matter are left unresolved.
-bool resolve_for_integrals(Instance& instance, bool mixes);
 
 }  // namespace pirp::model

@@ -1,0 +1,132 @@
+// Models with features that sampling would miss. Each has a closed form, or a plain model with the same
+// channel.
+#include <gtest/gtest.h>
+
+#include <numbers>
+
+#include "tests/support/models.hpp"
+
+namespace pirp::testing {
+namespace {
+
+using std::numbers::ln2, std::numbers::sqrt2;
+
+/// It reaches 1 at one place in [0, 100], and is 0 nearly everywhere else.
+const std::string kSpike = "exp(-((x - 37.123) / 0.003)^2)";
+const std::string kWideRange = "[0, 100]";
+
+/// The capacity of normal(x, 1) on [-5, 5], and of poisson(x) on [0, 10].
+constexpr double kGaussian = 1.218831188403, kPoisson = 0.915846372285;
+
+std::string with_nuisance(const std::string& maximize, const std::string& range, const std::string& prior,
+                          const std::string& law) {
+  return model_text(maximize, "x = { range = " + range + " }\nb = { range = [-inf, inf], prior = '" + prior +
+                                  "' }\n[statistics]\nt = '" + law + "'");
+}
+
+std::string with_parent(const std::string& maximize, const std::string& parent, const std::string& law) {
+  return model_text(maximize,
+                    "x = { range = [0, 1] }\n[statistics]\ns = '" + parent + "'\nt = '" + law + "'");
+}
+
+std::string two_ranges(const std::string& statistics, const std::string& maximize = "I(x, v; t)",
+                       const std::string& top = "") {
+  return model_text(maximize,
+                    "x = { range = [0, 100] }\nv = { range = [-3, 3] }\n[statistics]\n" + statistics, top);
+}
+
+void expect_capacity(const std::string& model, double capacity) {
+  const Result result = solved(model);
+  EXPECT_TRUE(result.converged()) << model;
+  EXPECT_NEAR(result.lower, capacity, 2e-6) << model;
+}
+
+double capacity_of(const std::string& law, const std::string& range) {
+  return solved(law_model(law, range)).lower;
+}
+
+TEST(Resolution, FindsASpikeUnderAnyKindOfLaw) {
+  expect_capacity(law_model("normal(10 * " + kSpike + ", 1)", kWideRange), kGaussian);
+  expect_capacity(law_model("poisson(10 * " + kSpike + ")", kWideRange), kPoisson);
+  expect_capacity(law_model("uniform(0, 1 + 0.2 * " + kSpike + ")", kWideRange),
+                  std::log1p(std::log(1.2) / std::numbers::e));
+  expect_capacity(law_model("normal(0, 1 - 0.99 * " + kSpike + ")", kWideRange),
+                  capacity_of("normal(0, x)", "[0.01, 1]"));
+  expect_capacity(law_model("neg_binomial(1 + 9 * " + kSpike + ", 1)", kWideRange),
+                  capacity_of("neg_binomial(x, 1)", "[1, 10]"));
+  expect_capacity(law_model("{ log_density = '-t^2 / 2 + 3 * t * exp(-((x - 37.123 + 1e-9 * t) / 0.003)^2)', "
+                            "support = [-20, 20] }",
+                            kWideRange),
+                  capacity_of("normal(x, 1)", "[0, 3]"));
+}
+
+TEST(Resolution, FindsASingleValueAndAShortStretch) {
+  expect_capacity(law_model("bernoulli(x == 0.3)", "[0, 1]"), ln2);
+  expect_capacity(model_text("I(x; t)", "x = { range = [0, 1] }\n[statistics]\nt = 'binomial(400, x)'",
+                             "where = 'x <= 0 || (x >= 0.7 && x <= 0.700001)'"),
+                  ln2);
+}
+
+TEST(Resolution, FindsFeaturesInSeveralRanges) {
+  expect_capacity(
+      two_ranges("t = 'poisson(10 * " + kSpike + ")'\nu = 'bernoulli(inv_logit(3000 * (v - 0.7)))'",
+                 "I(x, v; t, u)"),
+      kPoisson + ln2);
+  // One argument, with a spot, and with a jump that leaves a gap in its values.
+  expect_capacity(two_ranges("t = 'normal(10 * " + kSpike + " * exp(-(400 * (v - 1.1))^2), 1)'"), kGaussian);
+  expect_capacity(two_ranges("t = 'normal(x / 10 + 100 * (v > 0.7), 1)'"), kGaussian + ln2);
+}
+
+TEST(Resolution, FindsWhereACostDips) {
+  const std::string plain = model_text("I(x; t)", "x = { range = [-3, 3] }\n[statistics]\nt = 'normal(x, 1)'",
+                                       "subject_to = ['E(x^2) <= 1']");
+  expect_capacity(two_ranges("t = 'normal(v, 1)'", "I(x, v; t)",
+                             "subject_to = ['E(v^2 + 5 * (1 - " + kSpike + ")) <= 1']"),
+                  solved(plain).lower);
+}
+
+TEST(Resolution, KeepsClearOfARemovablePole) {
+  expect_capacity(law_model("normal(5 * sin(x) / x, 1)", "[-3, 3]"),
+                  capacity_of("normal(x, 1)", "['5 * sin(3) / 3', 5]"));
+}
+
+TEST(Resolution, SpacesWhatIsIntegratedOutMoreCloselyThanTheNoise) {
+  const double capacity = capacity_of("normal(x, sqrt(9.04))", "[0, 1]");
+  expect_capacity(with_nuisance("I(x; t)", "[0, 1]", "normal(0, 3)", "normal(x + b, 0.2)"), capacity);
+  expect_capacity(with_parent("I(x; t)", "normal(x, 3)", "normal(s, 0.2)"), capacity);
+}
+
+TEST(Resolution, EndsPanelsAtAThresholdInWhatIsAveraged) {
+  const double capacity = ln2 * std::erfc(0.15 / sqrt2) / 2;
+  expect_capacity(
+      with_nuisance("I(x; t | b)", "[0, 1]", "normal(0, 1)", "bernoulli(if_else(b > 0.15, x, 0.1))"),
+      capacity);
+  expect_capacity(with_parent("I(x; t | s)", "normal(0, 1)", "bernoulli(if_else(s > 0.15, x, 0.1))"),
+                  capacity);
+}
+
+TEST(Resolution, FollowsAThresholdThatMovesWithTheParameter) {
+  expect_capacity(with_nuisance("I(x; t)", kWideRange, "normal(0, 1)", "bernoulli(b < " + kSpike + ")"),
+                  capacity_of("bernoulli(Phi(x))", "[0, 1]"));
+}
+
+TEST(Resolution, FindsAFeatureThatOnlyARareNuisanceValueShows) {
+  expect_capacity(
+      with_nuisance("I(x; t)", kWideRange, "normal(0, 1)", "bernoulli((b > 2.5) * " + kSpike + ")"),
+      capacity_of("bernoulli(x)", "[0, 'Phi(-2.5)']"));
+}
+
+TEST(Resolution, CountsWhatItCannotResolveAgainstTheResult) {
+  const Result band = solved(two_ranges(
+      "t = 'bernoulli(abs(x + v - 7.77) < 1e-4)'\nu = 'bernoulli(0.5 + 1e-4 * v)'", "I(x, v; t, u)"));
+  EXPECT_FALSE(band.converged());
+  EXPECT_GE(band.upper, ln2);
+}
+
+TEST(Resolution, KeepsADensityFarFromOneWithinRange) {
+  expect_capacity(law_model("{ log_density = '5000 * x - (t - x)^2 / 2', support = [-inf, inf] }", "[-5, 5]"),
+                  kGaussian);
+}
+
+}  // namespace
+}  // namespace pirp::testing
