@@ -27,7 +27,9 @@ constexpr double kLimitTolerance = 1e-7, kAverageTolerance = 1e-6, kUsableError 
 constexpr int kFirstGaussNodes = 3;
 constexpr Index kLargestRefinableRule = 625;
 /// Where Gauss's rule is off by more than this, a grid is tried, if only one parameter needs it.
-constexpr double kGaussFails = 1e-4;
+constexpr double kGaussFails = 1e-5;
+/// A further level of the grid would reach no deeper into the tails, and so could not show a divergence.
+constexpr int kGridLevels = 4;
 /// The search for indistinguishable points spans a rule of this size in a parameter that is integrated out.
 constexpr int kHiddenSearchNodes = 6;
 
@@ -203,7 +205,7 @@ void AsymptoticModel::choose_nuisance_rule() {
     return;
   }
   if (found.error > kGaussFails && !has_panels && likely_.size() < kFirstGaussNodes * kFirstGaussNodes)
-    found = refine(NodeKind::kGrid, 2);
+    found = refine(NodeKind::kGrid, kGridLevels);
 
   // One of the two averages may exist without the other.
   const auto error_from = [&](std::size_t first) {
