@@ -14,6 +14,9 @@ namespace {
 constexpr double kDivergent = 1e-4;
 /// A panel that is both this narrow and this light only chased a pole, and a rule can do without its edges.
 constexpr double kNarrowPanel = 1e-3, kLightPanel = 1e-5;
+/// Even the narrowest panel gains a node as a rule's count grows by 1.6. Otherwise two rules could agree by
+/// being the same where it matters.
+constexpr double kNodesPerLogCount = 2.2;
 /// A marginal is linear between corners: so many to a section, and at least the second number to a panel.
 constexpr double kCornersPerSection = 1024, kCornersPerPanel = 8;
 /// The marginal of a lifted coordinate has no panels, and is that of a rule with about this many nodes.
@@ -30,7 +33,8 @@ DiscreteMeasure line_rule(const std::vector<Panel>& panels, double count) {
   }
   DiscreteMeasure rule{{1}};
   for (auto from = edges.begin(), to = std::next(from); to != edges.end(); ++from, ++to) {
-    const double wanted = 2 + count * (*to - *from + 1.0 / static_cast<double>(edges.size() - 1)) / 2;
+    const double share = (*to - *from + 1.0 / static_cast<double>(edges.size() - 1)) / 2;
+    const double wanted = std::max(2 + count * share, kNodesPerLogCount * std::log(count));
     const double pieces = std::ceil(wanted / GaussLegendre::kMostNodes), half = (*to - *from) / pieces / 2;
     const GaussLegendre& gauss = GaussLegendre::of(static_cast<int>(std::ceil(wanted / pieces)));
     for (int piece = 0; piece < pieces; ++piece) {

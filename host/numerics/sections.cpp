@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <boost/math/tools/minima.hpp>
 #include <numbers>
+#include <numeric>
 
 #include "host/numerics/bisection.hpp"
 
@@ -26,6 +27,20 @@ struct Scanned {
 
   [[nodiscard]] bool is_inside() const { return excess <= 0; }
 };
+
+/// Even steps along an axis, and the middles of its cells, of which every short stretch of the domain has
+/// one.
+std::vector<double> scan_places(const Axis& axis, int cells) {
+  std::vector<double> places;
+  for (int i = 0; i <= cells; ++i)
+    places.push_back(std::lerp(axis.low, axis.high, static_cast<double>(i) / cells));
+  for (std::size_t i = 1; i < axis.edges.size(); ++i) {
+    const double middle = std::midpoint(axis.edges[i - 1], axis.edges[i]);
+    if (axis.low < middle && middle < axis.high) places.push_back(middle);
+  }
+  std::ranges::sort(places);
+  return places;
+}
 
 /// Adds the lowest place near the lowest one scanned, which finds a sliver of the domain between two of them.
 void add_minimum(std::vector<Scanned>& scan, const std::function<double(double)>& excess) {
@@ -53,8 +68,7 @@ double least_excess(const Domain& domain, Point& point, std::span<const int> axe
   const bool deep = axes.size() > 2;
   const int cells = deep ? kDeepScanCells : kInnerScanCells;
   std::vector<Scanned> scan;
-  for (int i = 0; i <= cells; ++i) {
-    const double x = std::lerp(axis.low, axis.high, static_cast<double>(i) / cells);
+  for (const double x : scan_places(axis, cells)) {
     scan.push_back({x, excess(x)});
     if (scan.back().is_inside()) return scan.back().excess;
   }
@@ -83,10 +97,7 @@ std::vector<Section> sections(const Domain& domain, Point point, std::span<const
     return least_excess(domain, point, axes.subspan(1));
   };
   std::vector<Scanned> scan;
-  for (int i = 0; i <= kScanCells; ++i) {
-    const double x = std::lerp(axis.low, axis.high, static_cast<double>(i) / kScanCells);
-    scan.push_back({x, excess(x)});
-  }
+  for (const double x : scan_places(axis, kScanCells)) scan.push_back({x, excess(x)});
   const auto is_inside = std::mem_fn(&Scanned::is_inside);
   if (std::ranges::none_of(scan, is_inside)) add_minimum(scan, excess);
 

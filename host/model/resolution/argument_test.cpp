@@ -20,9 +20,9 @@ constexpr double kLongestPanel = 2;
 /// A break that shares its cell with a removable pole is not located once the cell is this share of its axis.
 constexpr double kShareAroundPole = 1e-4;
 
-/// Where lines cross the other axes, and where they are sampled. They keep off the faces, where rates may be
-/// infinite.
-constexpr double kLines[] = {0.1, 0.55, 0.9}, kSamples[] = {0, 0.2, 0.5, 0.8, 1};
+/// Where lines cross the other axes, and where they are sampled: closely at the ends, beside which an extreme
+/// shows least. They keep off the faces, where rates may be infinite.
+constexpr double kLines[] = {0.1, 0.55, 0.9}, kSamples[] = {0, 1e-3, 0.03, 0.2, 0.5, 0.8, 0.97, 0.999, 1};
 
 }  // namespace
 

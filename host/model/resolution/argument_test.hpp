@@ -14,7 +14,7 @@ namespace pirp::model {
 
 /// What a partition is for.
 struct Demand {
-  /// A scan takes its extremes from the corners of cells.
+  /// A scan takes its extremes from the corners of cells, and a cut domain its islands.
   bool bounds_overhang = false;
   /// A law that is integrated over these variables must overlap itself from node to node.
   Mask integrated_out = 0;

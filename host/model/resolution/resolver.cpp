@@ -304,7 +304,7 @@ std::vector<Edges> Resolver::edges_along(const std::vector<Law>& laws, Axes axes
 std::vector<Edges> Resolver::edges_of_interest() const {
   Axes axes;
   for (int k = 0; k < instance_.dimension; ++k) axes.emplace_back(k, axes_[k]);
-  return edges_along(laws_, axes, instance_.dimension, {});
+  return edges_along(laws_, axes, instance_.dimension, {.bounds_overhang = !instance_.cuts.empty()});
 }
 
 Edges Resolver::edges_of(int variable, const Axis& range, bool mixes, bool follows_breaks) const {
