@@ -122,6 +122,11 @@ std::optional<Kind> own_roughness(Op op, const Variation& result, const Variatio
 
 }  // namespace
 
+bool has_scale(const Expr& node) {
+  constexpr Op kWithout[] = {Op::kAdd, Op::kSubtract, Op::kMultiply, Op::kTimes, Op::kNegate, Op::kSelect};
+  return !node.operands().empty() && std::ranges::count(kWithout, node.op()) == 0;
+}
+
 double Variation::travel() const { return std::min(steepness(slope), value.width()); }
 
 double Variation::overhang() const {

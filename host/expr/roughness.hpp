@@ -12,7 +12,7 @@
 
 #include <array>
 
-#include "common/bytecode.hpp"
+#include "host/expr/expr.hpp"
 #include "host/numerics/interval.hpp"
 
 namespace pirp::expr {
@@ -40,6 +40,9 @@ struct Variation {
   /// How far it can pass the values at the ends. A monotone function cannot.
   [[nodiscard]] double overhang() const;
 };
+
+/// Whether the last operation has a scale of its own, and so can make a feature.
+bool has_scale(const Expr& node);
 
 /// The interpreter finds this in place of the apply() for plain scalars.
 Variation apply(Op op, const Variation& a, const Variation& b, const Variation& c);

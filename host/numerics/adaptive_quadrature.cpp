@@ -19,7 +19,7 @@ struct Effort {
 constexpr Effort kEfforts[] = {{16, 4, 1e-9}, {20, 1, 1e-4}, {12, 1, 1e-3}, {10, 1, 5e-3},
                                {8, 1, 3e-2},  {7, 1, 0.1},   {6, 1, 0.3},   {5, 1, 0.5}};
 /// So many nodes to each cell of the model's partition see its features, and halving does the rest.
-constexpr int kNodesPerCell = 6;
+constexpr int kNodesPerCell = 3;
 /// On one line, beyond a few for each first panel. It is enough to halve down to rounding at several poles.
 constexpr std::size_t kMostPanels = 200;
 /// Halving ends where the nodes would differ only by rounding: in u, or in their distance from an end.
@@ -62,18 +62,21 @@ class NestedIntegral {
   }
 
  private:
-  /// Of the first panels, in the section's parameter. They end at every break, and span only a few cells.
+  /// Of the first panels, in the section's parameter. None is so long that its nodes could step over one of
+  /// its cells, so they end at every break.
   [[nodiscard]] std::vector<double> first_ends(const Section& section, const Axis& axis) const {
     std::vector<double> ends;
     for (int i = 0; i <= effort_.first_panels; ++i)
       ends.push_back(static_cast<double>(i) / effort_.first_panels);
-    int cells = 0;
-    for (std::size_t i = 1; i + 1 < axis.edges.size(); ++i) {
-      const double edge = axis.edges[i];
-      if (edge <= section.low || edge >= section.high || is_break(axis.edges[i - 1], edge, axis)) continue;
-      if (++cells * kNodesPerCell < effort_.nodes && !is_break(edge, axis.edges[i + 1], axis)) continue;
-      ends.push_back(section.parameter_at(edge));
-      cells = 0;
+    double start = section.low, shortest = kInfinity;
+    for (std::size_t i = 1; i < axis.edges.size(); ++i) {
+      const double from = axis.edges[i - 1], to = axis.edges[i];
+      if (to <= section.low || from >= section.high) continue;
+      shortest = std::min(shortest, to - from);
+      if (from <= start || (to - start) * kNodesPerCell <= effort_.nodes * shortest) continue;
+      ends.push_back(section.parameter_at(from));
+      start = from;
+      shortest = to - from;
     }
     std::ranges::sort(ends);
     ends.erase(std::unique(ends.begin(), ends.end(),

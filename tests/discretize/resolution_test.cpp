@@ -116,6 +116,16 @@ TEST(Resolution, FindsAFeatureThatOnlyARareNuisanceValueShows) {
       capacity_of("bernoulli(x)", "[0, 'Phi(-2.5)']"));
 }
 
+TEST(Resolution, FindsTheFeatureOfEachValueThatMovesIt) {
+  const auto model = [](const std::string& x) {
+    return model_text(
+        "I(x; t | s)",
+        "x = { " + x +
+            " }\n[statistics]\ns = 'binomial(6, 0.5)'\nt = 'bernoulli(exp(-((x - 10 * s - 3) / 0.003)^2))'");
+  };
+  expect_capacity(model("range = [0, 100]"), solved(model("values = [0, 3, 13, 23, 33, 43, 53, 63]")).lower);
+}
+
 TEST(Resolution, CountsWhatItCannotResolveAgainstTheResult) {
   const Result band = solved(two_ranges(
       "t = 'bernoulli(abs(x + v - 7.77) < 1e-4)'\nu = 'bernoulli(0.5 + 1e-4 * v)'", "I(x, v; t, u)"));

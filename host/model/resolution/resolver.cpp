@@ -23,8 +23,10 @@ constexpr double kLikelyTail = 22;
 constexpr double kTypicalShares[] = {0.21, 0.53, 0.82};
 /// Extremes are found to a tenth of the inverse of this.
 constexpr double kIslandRate = 1e8;
-/// Each context is one more test of every cell.
-constexpr std::size_t kMostContexts = 16;
+/// Each value is one more test of every cell. A continuous variable gets one to each of its own scales, out
+/// to tails of this depth, since an average over it is smooth on those.
+constexpr std::size_t kMostMovingValues = 256;
+constexpr double kMovingTail = 8, kValuesOfContinuousStatistic = 12;
 
 Mask mask_of(int variable) { return Mask{1} << variable; }
 
@@ -77,6 +79,17 @@ class ExtremePoints {
   std::vector<std::pair<double, Values>> least_;  ///< Of each output, and of its negative.
 };
 
+std::vector<double> values_in(const Axis& range, bool is_whole) {
+  const double steps =
+      is_whole ? std::clamp(range.width(), 1.0, double{kMostMovingValues - 2}) : kValuesOfContinuousStatistic;
+  std::vector<double> values;
+  for (int i = 0; i <= steps; ++i) {
+    const double value = std::lerp(range.low, range.high, i / steps);
+    values.push_back(is_whole ? std::round(value) : value);
+  }
+  return values;
+}
+
 /// A value in the bulk of a law, or in its support where its formulas do not tell.
 double value_in_bulk(const Law& law, double share, double tail, Values at) {
   at[kTail] = tail;
@@ -106,12 +119,34 @@ Resolver::Resolver(const Instance& instance, const RunContext& context)
     axis = {likely.front(), likely.back(), parameter.is_continuous() ? Point() : likely};
   }
   add_typical_values();
-  for (int i = instance.dimension; i < std::ssize(axes_); ++i) add_extreme_values(i, axes_[i], false);
+  for (int i = instance.dimension; i < std::ssize(axes_); ++i) {
+    add_extreme_values(i, axes_[i], false);
+    add_moving_values(i, [&] {
+      return axes_[i].values.empty() ? likely_values(instance.parameters[i], kMovingTail) : axes_[i].values;
+    });
+  }
   for (const Law& law : laws_) {
     if (!is_random(law) || !is_used(index_of(law.variable))) continue;
     const Axis range{value_in_bulk(law, 0, kLikelyTail, typical_[1]),
                      value_in_bulk(law, 1, kLikelyTail, typical_[1])};
     add_extreme_values(index_of(law.variable), range, law.discrete);
+    add_moving_values(index_of(law.variable), [&] { return values_in(range, law.discrete); });
+  }
+}
+
+/// Inside a function together with a parameter of interest, a variable may put a feature elsewhere at each
+/// value.
+void Resolver::add_moving_values(int variable, const std::function<std::vector<double>()>& list_values) {
+  const Mask interest = first_variables(instance_.dimension);
+  const auto joins = [&](const Expr& node) { return node.uses(interest) && node.uses(mask_of(variable)); };
+  const auto moves_feature = [&](const Expr& node) {
+    return has_scale(node) && joins(node.is(Op::kDivide) ? node[1] : node);
+  };
+  if (std::ranges::none_of(in_order(formulas_of(laws_), std::not_fn(joins)), moves_feature)) return;
+  const std::vector<double> values = list_values();
+  for (std::size_t i = 0; i < values.size(); i += 1 + values.size() / kMostMovingValues) {
+    typical_.push_back(typical_[1]);
+    typical_.back()[variable] = values[i];
   }
 }
 
@@ -131,9 +166,7 @@ void Resolver::add_extreme_values(int variable, const Axis& range, bool is_whole
     at[variable] = is_whole ? std::round(edge) : edge;
     extremes.visit(at);
   }
-  for (const Values& point : extremes.points()) {
-    if (typical_.size() < kMostContexts) typical_.push_back(point);
-  }
+  std::ranges::copy(extremes.points(), std::back_inserter(typical_));
 }
 
 void Resolver::add_typical_values() {

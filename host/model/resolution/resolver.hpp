@@ -38,6 +38,7 @@ class Resolver {
   using Axes = std::vector<std::pair<int, Axis>>;
 
   void add_typical_values();
+  void add_moving_values(int variable, const std::function<std::vector<double>()>& list_values);
   void add_extreme_values(int variable, const Axis& range, bool is_whole);
   [[nodiscard]] std::vector<numerics::Interval> bounds(const Axes& axes) const;
   [[nodiscard]] LawArguments arguments_of(const std::vector<Law>& laws, Mask wanted,
@@ -54,7 +55,7 @@ class Resolver {
   double draws_ = 1;
   std::vector<Axis> axes_;  ///< Of each parameter.
   /// A low, a middle and a high value of every variable. Then come the middle ones with one variable moved to
-  /// where it switches a part of some formula on or off.
+  /// where it switches a part of some formula on or off, or to each place where it could put a feature.
   std::vector<Values> typical_;
 };
 
