@@ -1,5 +1,7 @@
 #include "host/discretize/model_rows.hpp"
 
+#include <fmt/format.h>
+
 #include "common/runs.hpp"
 
 namespace pirp::model {
@@ -7,6 +9,8 @@ namespace {
 
 /// Discretized::work_per_cell of a binomial, which is the unit of Workload::work_per_cell.
 constexpr double kBinomialWork = 2;
+/// A solve holds two mixtures at least, each with its logarithm.
+constexpr Index kBytesPerColumn = 4 * sizeof(double);
 
 Table some_points(const Table& points, std::span<const Index> rows) {
   Table some{points.width};
@@ -20,7 +24,14 @@ Table some_points(const Table& points, std::span<const Index> rows) {
 ModelRows::ModelRows(const RunContext& context, const Discretized& discretized)
     : backends_(context.backends),
       rows_(discretized.rows),
-      work_per_cell_(std::max(1.0, static_cast<double>(discretized.work_per_cell) / kBinomialWork)) {}
+      work_per_cell_(std::max(1.0, static_cast<double>(discretized.work_per_cell) / kBinomialWork)) {
+  const Index needed = kBytesPerColumn * discretized.columns;
+  if (needed <= backends_->memory_budget(backends_->host())) return;
+  throw CannotDiscretize(
+      fmt::format("the channel has {} columns, which need {} MB however it is tiled; raise `memory_limit`, "
+                  "narrow the ranges, or raise `tol`",
+                  discretized.columns, (needed >> 20) + 1));
+}
 
 std::unique_ptr<Channel> ModelRows::on_host(const Table& points) {
   RowSource rows = source(points);

@@ -24,6 +24,8 @@ constexpr Index kMostAnchors = 2500, kMostCells = 80'000'000;
 constexpr double kFirstTolerance = 1e-3;
 /// A place becomes an anchor if R there passes the prior's information by this share of the gap.
 constexpr double kViolatorShare = 1.0 / 8;
+/// The scan is wanted to this share of the allowed gap, unless the gap is this many times that.
+constexpr double kScanPrecision = 1.0 / 8, kFarGaps = 8;
 /// The next solve aims this far below the last gap, so that its own gap does not hide the violators.
 constexpr double kNextGapShare = 1.0 / 64;
 
@@ -115,13 +117,15 @@ struct RangeScan {
   Points points;  ///< The kinks of R, and between each two the middle.
   /// At a kink the value, and at a middle the highest between its kinks.
   std::vector<double> heights;
+  std::vector<double>
+      rises;  ///< How much of a height is the parabola's guess, above the values that were computed.
   Index cells = 0;
 };
 
-RangeScan scan_range(const model::Experiment& experiment, const JumpPlaces& jumps, const Attempt& attempt,
-                     const RunContext& context) {
+/// `kinks` ascend, and include the atoms.
+RangeScan scan_between(const Points& kinks, const model::Experiment& experiment, const Attempt& attempt,
+                       const RunContext& context) {
   const Solution& solution = attempt.solution;
-  const Points kinks = jumps.merged(attempt.resolution.anchors, jumps.meetings(solution.points.values));
   RangeScan scan{{kinks[0]}};
   Points& points = scan.points;
   for (std::size_t i = 1; i < kinks.size(); ++i)
@@ -141,10 +145,38 @@ RangeScan scan_range(const model::Experiment& experiment, const JumpPlaces& jump
     scores[i] -= price_at(experiment.instance(), solution, {&points[i], 1});
 
   scan.heights = scores;
-  for (std::size_t i = 1; i < points.size(); i += 2)
+  scan.rises.resize(scores.size());
+  for (std::size_t i = 1; i < points.size(); i += 2) {
     scan.heights[i] = parabola_top(scores[i - 1], scores[i], scores[i + 1]);
+    scan.rises[i] = scan.heights[i] - std::max({scores[i - 1], scores[i], scores[i + 1]});
+  }
   scan.cells = channel->shape().cells;
   return scan;
+}
+
+/// A parabola only guesses at a maximum. So where a guess would decide the bound, its interval is halved,
+/// until the values that are computed come within `precision` of the highest.
+RangeScan scan_range(const model::Experiment& experiment, const JumpPlaces& jumps, const Attempt& attempt,
+                     double precision, const RunContext& context) {
+  constexpr int kMostHalvings = 12;
+  // A guess is taken to be off by this many times its rise at most.
+  constexpr double kSafety = 2;
+  Points kinks = jumps.merged(attempt.resolution.anchors, jumps.meetings(attempt.solution.points.values));
+  for (int halving = 0;; ++halving) {
+    RangeScan scan = scan_between(kinks, experiment, attempt, context);
+    double computed = -kInfinity;
+    for (std::size_t i = 0; i < scan.points.size(); ++i)
+      computed = std::max(computed, scan.heights[i] - scan.rises[i]);
+    Points in_doubt;
+    for (std::size_t i = 0; i < scan.points.size(); ++i) {
+      scan.heights[i] += (kSafety - 1) * scan.rises[i];
+      if (scan.heights[i] > computed + precision) in_doubt.push_back(scan.points[i]);
+    }
+    // While the bound is far off anyway, its last digits are of no use.
+    const bool is_far = computed - attempt.solution.lower > kFarGaps * precision;
+    if (in_doubt.empty() || is_far || halving == kMostHalvings) return scan;
+    kinks = jumps.merged(kinks, in_doubt);
+  }
 }
 
 Points violators(const RangeScan& scan, double level) {
@@ -177,7 +209,8 @@ Attempt solve_with_jumps(const model::Experiment& experiment, const Goal& goal, 
     try {
       attempt = solve_and_refine(experiment, {std::max(aim, closest), goal.method}, context,
                                  std::move(attempt), nullptr);
-      scan = scan_range(experiment, jumps, attempt, context);
+      scan = scan_range(experiment, jumps, attempt, kScanPrecision * rule.allowed_gap(attempt.solution.upper),
+                        context);
     } catch (const Stopped& stopped) {
       if (earlier.solution.weights.empty()) throw;
       earlier.solution.verdict = stopped.reason;

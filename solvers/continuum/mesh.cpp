@@ -34,7 +34,7 @@ constexpr std::size_t kCellsBetweenLooks = 1024;
 constexpr double kLengthSlack = 1.25;
 
 /// The smallest batch of rows, and the first, which shows how long they are.
-constexpr Index kFewRows = 80;
+constexpr Index kFewRows = 8;
 
 struct Corner {
   std::array<double, kMostRanges> at{};
@@ -84,7 +84,9 @@ class MeshRefiner {
         complete =
             std::ssize(points_) + std::ssize(halves) / 2 <= most_points && !is_time_to_stop(i, context);
       }
-      if (!goes_on || !complete) return thinned(context.stopped() ? kPointsWhenStopped : kPointsWhenTooLarge);
+      if (!goes_on || !complete)
+        return thinned(context.stopped() ? smaller<std::size_t>(kPointsWhenStopped, rows_at_once_)
+                                         : kPointsWhenTooLarge);
       cells = std::move(halves);
     }
     return sorted(true);

@@ -138,7 +138,7 @@ class TrustRegionSearch {
   const RunContext& context_;
   double level_, precision_;
   double highest_ = -kInfinity, give_up_at_ = kInfinity;
-  Index sites_at_once_ = 16;  ///< Until a batch has shown how long the rows are.
+  Index sites_at_once_ = 4;  ///< Until a batch has shown how long the rows are.
 };
 
 }  // namespace

@@ -61,3 +61,9 @@ def test_an_export_after_a_stop_is_no_input_error(pirp):
     assert json.loads(done.stdout)["stop"] == "time-limit"
     assert "prior.stan: stopped early" in done.stderr
     assert not Path("prior.stan").exists()
+
+
+def test_columns_that_cannot_fit_are_refused(pirp):
+    done = pirp("solve", "binomial.toml", "--n", 1000000, "--memory-limit", "8M", status=2)
+    assert "1000001 columns" in done.stderr
+    assert "--memory-limit" in done.stderr

@@ -6,25 +6,26 @@
 namespace pirp::model {
 namespace {
 
-/// Drops `total` from each part of an expression in which it cancels. That is tested at a few arbitrary
-/// values, as an identity of polynomials may be.
-Expr without_cancelled(const Expr& e, const Expr& total, double count) {
+/// Whether an expression is a polynomial in `total`, whose coefficients cancel but for the constant one. Its
+/// terms are measured against the rounding of `squares`, which has taken total^2 / count away.
+bool cancels(const Expr& e, const Expr& total, const Expr& squares, double count) {
+  constexpr double kRounding = 1e-12;
+  const std::optional<std::vector<Term>> terms = separate(e, total);
+  if (!terms) return false;
+  const double size = std::abs(derivative(e, squares).value()) / count;
+  return std::ranges::all_of(*terms, [&](const Term& term) {
+    return term.feature.is_constant() ||
+           (term.feature.same(square(total)) && std::abs(term.coefficient.value()) <= kRounding * size);
+  });
+}
+
+/// Drops `total` from each part of an expression in which it cancels.
+Expr without_cancelled(const Expr& e, const Expr& total, const Expr& squares, double count) {
   if (!e.uses(total) || e.operands().empty()) return e;
-  constexpr double kRounding = 1e-11;
-  const Function value(e);
-  bool cancels = true;
-  for (const double trial : {0.71, -1.93, 17.7}) {
-    Values at{};
-    for (int i = kFirstScratch; i < kDraw; ++i) at[i] = 1.37 + 0.013 * i * i;
-    at[index_of(total)] = 0;
-    const double without = value(at);
-    at[index_of(total)] = trial * std::sqrt(count);
-    cancels &= std::abs(value(at) - without) <= kRounding * std::abs(without) && !derivative(e, total).is(0);
-  }
-  if (cancels) return substitute(e, {{total, 0}});
+  if (cancels(e, total, squares, count)) return substitute(e, {{total, 0}});
   Substitution parts;
   for (const Expr& operand : e.operands())
-    parts.emplace_back(operand, without_cancelled(operand, total, count));
+    parts.emplace_back(operand, without_cancelled(operand, total, squares, count));
   return substitute(e, parts);
 }
 
@@ -38,7 +39,7 @@ Sample centred(Sample sample) {
     const Expr raw = (squares.count() > 1 ? summary_variable(i) : 0) + square(total) / squares.count();
     for (SampleStatistic& statistic : sample.statistics) {
       statistic.value = without_cancelled(substitute(statistic.value, {{summary_variable(i), raw}}), total,
-                                          squares.count());
+                                          summary_variable(i), squares.count());
     }
   }
   return sample;
