@@ -15,6 +15,9 @@ namespace {
 
 /// Of what the prior's rows spend and save. Rounding overspends far less, unless some cost dwarfs the rest.
 constexpr double kMostOverspending = 1e-6;
+/// A budget within rounding of the lowest cost leaves nothing to save. It is kept to this share of itself, or
+/// of the least that a row overspends.
+constexpr double kBudgetRounding = 1e-9;
 
 void require_budget_kept(const RowConstraint& constraint, const Solution& solution, double scale) {
   const auto [cheapest, dearest] = std::ranges::minmax(constraint.costs);
@@ -25,7 +28,13 @@ void require_budget_kept(const RowConstraint& constraint, const Solution& soluti
     spent += share;
     magnitude += std::abs(share);
   }
-  if (spent <= kMostOverspending * magnitude) return;
+  double least_over = kInfinity;
+  for (const double cost : constraint.costs) {
+    if (const double over = excess_of(cost, constraint.budget, scale); over > 0)
+      least_over = smaller(least_over, over);
+  }
+  const double rounding = kBudgetRounding * larger(std::abs(constraint.budget) / scale, least_over);
+  if (spent <= kMostOverspending * magnitude + rounding) return;
   throw InputError(
       fmt::format("{}: the budget {} is lost in the rounding of costs from {} to {}. Leave out the inputs "
                   "whose costs are extreme",

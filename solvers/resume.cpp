@@ -36,6 +36,7 @@ void solve_resumably(const RunContext& context, const std::function<std::uint64_
     best->multipliers.clear();  // They are in the solver's own scale, and a start's are not.
   };
   context.backends->with_fallback([&] {
+    // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): `best` changes while the solve reads this.
     const std::optional<Solution> from = best;
     solve(keeping, from ? &*from : start);
   });

@@ -54,6 +54,7 @@ void add_moving_nodes(const FreeParameter& parameter, int count, const std::vect
              share = (1 + look_up(rule.nodes, number - order * any_piece)) / 2;
   const Expr low = look_up(edges, panel), high = look_up(edges, panel + 1);
   std::vector<Expr> places;
+  places.reserve(breaks.size());
   for (const Expr& place : breaks)
     places.push_back(grid.position_of(clamp(place, parameter.low, parameter.high)));
   const std::vector<Expr> cuts = sorted_cuts(low, places, high);

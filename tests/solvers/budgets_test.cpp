@@ -40,6 +40,11 @@ TEST(ExtremeCosts, AreRefusedWhereTheyWouldHideABudget) {
               testing::ThrowsMessage<InputError>(testing::HasSubstr("lost in the rounding")));
 }
 
+TEST(Budgets, WithinRoundingOfTheLowestCostAreKeptAndNotRefused) {
+  const Result result = noiseless({{{0.3, 0.3, 0.9}, {0.3 + 7e-16}}, {{1, 0, 0}, {0.2}}});
+  EXPECT_NEAR(result.lower, binary_entropy(0.2), 1e-8);
+}
+
 /// A skew-symmetric game is worth 0. With costs of -1, 0 and 1 alone, its pivots often gain nothing.
 TEST(MatrixGame, SolvesDegenerateGames) {
   constexpr int kSize = 16;

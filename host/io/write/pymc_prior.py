@@ -116,14 +116,22 @@ class _Box(Transform):
         return self._unfold(value)[1]
 
 
+def _edges(knots, count):
+    """They crowd as the knots do, and end far along the straight tails, short of the two outermost knots."""
+    inner, tail = np.array(knots[2:-2]), np.array([3.0, 7.0, 14.0])
+    places = np.concatenate([inner[0] - tail[::-1], inner, inner[-1] + tail])
+    return np.interp(np.linspace(0, len(places) - 1, count + 1), np.arange(len(places)), places)
+
+
 @functools.cache
 def _cells(k):
     """Small cells on the logit scale, their probabilities, and the map back to the parameters."""
     box = _Box(_table(k)["axes"])
     count = round(min(2e4, 1e6 ** (1 / len(box.axes))))
-    edges = 2 * np.sinh(np.linspace(-3.4, 3.4, count + 1))
+    edges = np.array([_edges(axis["knots"], count) for axis in box.axes])
     cells = np.indices([count] * len(box.axes)).reshape(len(box.axes), -1).T
-    starts, widths = edges[cells], np.diff(edges)[cells]
+    along = np.arange(len(box.axes))
+    starts, widths = edges[along, cells], np.diff(edges)[along, cells]
     z = pt.dmatrix()
     point, log_slope = box._unfold(z if box.ndim_supp else z[:, 0])
     density = pytensor.function([z], pt.exp(logp(point, k) + log_slope))

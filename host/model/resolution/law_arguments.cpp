@@ -125,8 +125,8 @@ void LawArguments::add_density_at_likely_values(const Law& law, double draws, co
 bool LawArguments::add_with_closed_information(const Law& law, double draws) {
   const int count = static_cast<int>(law.arguments.size());
   if (law.family == nullptr || count > kMostArguments) return false;
-  std::vector<Expr> placeholders;
-  for (int i = 0; i < count; ++i) placeholders.push_back(Expr::variable(i));
+  std::vector<Expr> placeholders(count);
+  for (int i = 0; i < count; ++i) placeholders[i] = Expr::variable(i);
   const std::optional<FisherMatrix> information = law.family->fisher_information(placeholders);
   if (!information) return false;
   for (int i = 0; i < count; ++i) {
