@@ -118,10 +118,18 @@ INSTANTIATE_TEST_SUITE_P(On, Faulty, ::testing::ValuesIn(kCommands),
 TEST_F(Emulated, TheCpuGoesOnFromTheCardsBestPrior) {
   const Variable always_try_the_card("PIRP_CUDA_GAIN", "0");
   const Model model = binomial_grid(60, 201);
-  const Result afresh = solve(model, {}).results[0];
-  emulator::fault() = {Fault::kSkew, emulator::counts().copies};  // The audit's, which is the last.
-  emulator::counts() = {};
-  const Report report = solve(model, {});
+  // Bursts of sweeps are sized by the clock, so copies are counted from the last step on.
+  Index steps = 0, copies_before = 0;
+  const auto count = [&](const Iteration&) {
+    ++steps;
+    copies_before = emulator::counts().copies;
+  };
+  const Result afresh = solve(model, {.on_iteration = count}).results[0];
+  const Index copies_after = emulator::counts().copies - copies_before;
+  const auto spoil_the_audit = [&](const Iteration&) {
+    if (--steps == 0) emulator::fault() = {Fault::kSkew, emulator::counts().copies + copies_after};
+  };
+  const Report report = solve(model, {.on_iteration = spoil_the_audit});
   EXPECT_EQ(report.device, "cpu");
   EXPECT_THAT(report.results[0].notes, Contains(HasSubstr("and the CPU gives")));
   EXPECT_EQ(report.results[0].sweeps, 1);
