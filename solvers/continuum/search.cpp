@@ -8,6 +8,7 @@
 #include "solvers/continuum.hpp"
 #include "solvers/continuum/atoms.hpp"
 #include "solvers/continuum/mesh.hpp"
+#include "solvers/continuum/peaks.hpp"
 #include "solvers/continuum/trust_region.hpp"
 #include "solvers/points.hpp"
 
@@ -187,25 +188,6 @@ class ExchangeSearch {
     return atoms;
   }
 
-  /// The mesh's local maxima that could hide a maximum above `level`.
-  std::vector<Site> mesh_peaks(const std::vector<double>& scores, double level) const {
-    std::vector<bool> beaten(scores.size());
-    std::vector<double> drop(scores.size()), spacing(scores.size());
-    for (const auto& [a, b] : mesh_.edges) {
-      const Index high = scores[b] > scores[a] ? b : a, low = a + b - high;
-      beaten[low] = true;
-      drop[high] = larger(drop[high], scores[high] - scores[low]);
-      spacing[high] = larger(spacing[high], travel_distance(space_.domain, mesh_.points[a], mesh_.points[b]));
-    }
-    std::vector<Site> peaks;
-    for (std::size_t i = 0; i < scores.size(); ++i) {
-      if (beaten[i] || scores[i] + space_.dimensions() * drop[i] < level) continue;
-      // An edge is about a quarter of a standard error long.
-      peaks.push_back({mesh_.points[i], {spacing[i] > 0 ? smaller(4 * spacing[i], 1.0) : 1}});
-    }
-    return peaks;
-  }
-
   /// Offers the atoms with their bound over the whole domain, and returns the maxima that beat them.
   std::vector<LocalMaximum> certify(const AtomMover& mover, const Atoms& atoms, double& gap) {
     const Objective score = [&](const Table& points, Channel& rows) {
@@ -214,7 +196,7 @@ class ExchangeSearch {
     const std::vector<double> scores = score(points_, *rows_);
     ++gate_.sweeps;
     const double lower = atoms.fit.lower, allowed = gate_.rule.allowed_gap(lower);
-    std::vector<Site> starts = mesh_peaks(scores, lower);
+    std::vector<Site> starts = mesh_peaks(mesh_, space_.domain, scores, lower);
     starts.insert(starts.end(), atoms.sites.begin(), atoms.sites.end());
     if (!mesh_.complete) starts.clear();
     std::vector<LocalMaximum> maxima =
