@@ -334,7 +334,13 @@ class LawFisher : public Fisher {
     const auto information_in = [&](const auto& is_seen) {
       Table vectors = slopes;
       for (Index j = 0; j < settling; ++j) {
-        if (is_seen(settling_[j])) std::ranges::fill(vectors[count - settling + j], 0);
+        if (is_seen(settling_[j])) {
+          std::ranges::fill(vectors[count - settling + j], 0);
+        } else if (!settling_[j].output.law.variable.uses(parents_)) {
+          // Nothing depends on it, so it is dropped exactly. A complement would lose what is far smaller
+          // beside it.
+          for (Index i = 0; i < count; ++i) vectors[i][j] = 0;
+        }
       }
       return schur_complement(std::move(vectors), dimension_);
     };

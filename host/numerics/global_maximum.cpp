@@ -55,6 +55,7 @@ class LocalSearch {
       for (const double step : {kStep, -kStep}) {
         const PointValue other = maximize(search_.step_from(top, k, step), kStep / 8);
         if (other.value < value - kTie || scaled_distance(domain_, other.point, top) > kFarthest) continue;
+        if (!are_joined(top, other.point)) continue;
         for (const int j : axes) moves.values.push_back((other.point[j] - top[j]) / search_.units[j]);
       }
     }
@@ -64,6 +65,15 @@ class LocalSearch {
   }
 
  private:
+  /// Between two maxima on a ridge lies another. From between separate ones that tie, a search goes to
+  /// either.
+  [[nodiscard]] bool are_joined(const Point& a, const Point& b) const {
+    const double distance = scaled_distance(domain_, a, b);
+    if (distance < kSamePlace) return true;
+    const Point found = maximize(at(interpolate(a, b, 0.5)), distance / 16).point;
+    return std::min(scaled_distance(domain_, found, a), scaled_distance(domain_, found, b)) > distance / 8;
+  }
+
   /// Unlike a smooth peak or a jump, a pole goes on falling away at every scale.
   [[nodiscard]] bool is_pole_along(const Point& point, int axis) const {
     constexpr double kFall = 0.1;  // Over two decades: a logarithmic pole of order 0.02.

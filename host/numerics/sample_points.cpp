@@ -33,8 +33,12 @@ Point random_point(const Domain& domain, std::mt19937& random) {
 /// Enough for some to fall on the steep part of any one feature.
 constexpr int kProbesInFeatures = 16;
 
-/// `count` even steps, and two points in each cell between the edges.
-std::vector<double> search_places(const Axis& axis, Index count, double margin) {
+/// A logarithm of a slope has a peak on each side of every zero, so a cell can hold two. In several
+/// dimensions the points multiply, and fewer have to do.
+constexpr int kInCellOfLine = 8, kInCellOfBox = 2;
+
+/// `count` even steps, and `in_cell` points in each cell between the edges.
+std::vector<double> search_places(const Axis& axis, Index count, int in_cell, double margin) {
   if (!axis.is_free()) return axis.values.empty() ? Point{axis.low} : axis.values;
   std::vector<double> places(count);
   for (Index i = 0; i < count; ++i) {
@@ -45,8 +49,8 @@ std::vector<double> search_places(const Axis& axis, Index count, double margin) 
   const double step = axis.width() / static_cast<double>(count - 1);
   for (std::size_t i = 1; has_features(axis) && i < axis.edges.size(); ++i) {
     const double from = axis.edges[i - 1], to = axis.edges[i];
-    if (to - from > 2 * step || is_break(from, to, axis)) continue;
-    places.insert(places.end(), {std::lerp(from, to, 0.25), std::lerp(from, to, 0.75)});
+    if (to - from > in_cell * step || is_break(from, to, axis)) continue;
+    for (int k = 0; k < in_cell; ++k) places.push_back(std::lerp(from, to, (k + 0.5) / in_cell));
   }
   std::ranges::sort(places);
   return places;
@@ -87,11 +91,12 @@ Table cell_centres(Domain domain, int count) {
 
 SearchGrid::SearchGrid(const Domain& domain, Index budget, double margin) {
   const double per_axis = std::pow(budget, 1.0 / std::max<Index>(std::ssize(domain.free_axes()), 1));
+  const int in_cell = domain.free_axes().size() == 1 ? kInCellOfLine : kInCellOfBox;
   std::vector<std::vector<double>> places;
   std::vector<Index> counts;
   for (const Axis& axis : domain.axes) {
-    counts.push_back(std::ssize(
-        places.emplace_back(search_places(axis, std::max<Index>(2, std::lround(per_axis)), margin))));
+    counts.push_back(std::ssize(places.emplace_back(
+        search_places(axis, std::max<Index>(2, std::lround(per_axis)), in_cell, margin))));
   }
   if (ProductGrid::size_of(counts) > kLargestSearchGrid)
     throw NotComputable("the parameters are too many to search");

@@ -132,6 +132,13 @@ TEST(Limit, CorrectsThePapersFirstExample) {
   EXPECT_EQ(present(found.limit).dimension, 1);
 }
 
+TEST(Limit, KeepsWhatSSaysBesideAFarSteeperT) {
+  const Limit found = limit_at(
+      model_of("I(p; t | s)", kUnit,
+               "s = 'normal(1e-6 * p, 1 / sqrt(n))', t = 'normal(p + tanh(1e5 * (p - 0.3)), 1 / sqrt(n))'"));
+  EXPECT_THAT(present(found.limit).atoms.at(0).second, near({0.3}, 1e-8));
+}
+
 TEST(Limit, SurvivesAPirpThatDiverges) {
   const Limit found =
       limit_at(model_of("I(mu; m1 | m2, m3, v)",
