@@ -7,6 +7,7 @@
 
 #include "host/expr/formula.hpp"
 #include "host/model/variables.hpp"
+#include "pirp/data.hpp"
 #include "pirp/report.hpp"
 
 namespace pirp::model {
@@ -63,6 +64,7 @@ struct Spec {
   std::optional<double> tolerance;
   bool approximate = false;  ///< approximation = "normal"
   std::vector<Constant> constants;
+  Data data;
   std::vector<Parameter> parameters;  ///< In the file's order, as are the statistics.
   std::vector<Statistic> statistics;
   /// The law of one draw. Its role is kTarget where T is the whole sample.
