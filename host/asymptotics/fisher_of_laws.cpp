@@ -52,8 +52,7 @@ Expr unrounded(const Expr& expr, Mask counts) {
   if (expr.is(Op::kFloor)) return unrounded(expr[0], counts);
   std::vector<Expr> operands;
   for (const Expr& operand : expr.operands()) operands.push_back(unrounded(operand, counts));
-  operands.resize(3, operands[0]);
-  return {expr.op(), operands[0], operands[1], operands[2]};
+  return expr.with_operands(operands);
 }
 
 /// A statistic whose law changes with n.

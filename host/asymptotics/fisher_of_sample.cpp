@@ -58,11 +58,11 @@ class SampleFisher : public Fisher {
   SampleFisher(const Instance& instance, const Values& typical, int level)
       : dimension_(instance.dimension),
         size_(kLargeSample << level),
-        whole_(instance.spec.observation->role == Role::kTarget),
+        whole_(instance.spec.observations[0].role == Role::kTarget),
         sample_(large_sample(instance, size_)),
         unknowns_(unknowns(instance)) {
     const Law& law = sample_.draw;
-    refuse_moving_support(law, instance, typical, instance.spec.observation->name);
+    refuse_moving_support(law, instance, typical, instance.spec.observations[0].name);
     used = law.parents();
     choose_statistics();
     std::vector<Expr> integrands;

@@ -7,9 +7,11 @@
 #include "common/backend.hpp"
 #include "common/grace_period.hpp"
 #include "host/cpu/arena.hpp"
-#include "host/cpu/kernels.hpp"
+#include "host/simd/kernels.hpp"
 
 namespace pirp::cpu {
+
+using namespace simd;
 
 struct Rows {
   Shape shape;

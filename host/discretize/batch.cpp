@@ -86,7 +86,7 @@ Settings batch(const Spec& spec) {
     for (const Parameter& parameter : spec.parameters) {
       if (parameter.role != Role::kEach) continue;
       multiply(spec, settings, parameter.name, [&](const Setting& setting) {
-        return read_parameter(parameter, constant_scope(spec, setting)).values;
+        return read_parameter(parameter, constant_scope(spec, setting))[0].values;
       });
     }
     for (std::size_t i = 0; i < spec.statistics.size(); ++i) {

@@ -25,16 +25,8 @@ Nodes fixed_nodes(const DiscreteMeasure& rule) {
   return nodes;
 }
 
-/// entries[index], for a whole index.
-Expr look_up(std::span<const Expr> entries, const Expr& index, std::size_t first = 0) {
-  const std::size_t half = entries.size() / 2;
-  if (half == 0) return entries[0];
-  return select(index < static_cast<double>(first + half), look_up(entries.first(half), index, first),
-                look_up(entries.subspan(half), index, first + half));
-}
-
 Expr look_up(std::span<const double> entries, const Expr& index) {
-  return look_up(std::vector<Expr>(entries.begin(), entries.end()), index);
+  return expr::look_up(std::vector<Expr>(entries.begin(), entries.end()), index);
 }
 
 /// The k breaks cut every panel into k + 1 pieces, most of which are empty. Each piece gets Gauss's rule.

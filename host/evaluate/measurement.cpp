@@ -130,7 +130,7 @@ bool needs_simulation(const model::Instance& instance) {
   const auto is_condition = [](const model::Statistic& statistic) {
     return statistic.role != Role::kHidden && statistic.role != Role::kTarget;
   };
-  if (!instance.observation || !spec.observation || spec.observation->role != Role::kTarget ||
+  if (!instance.observation || spec.observations[0].role != Role::kTarget ||
       std::ranges::any_of(spec.statistics, is_condition)) {
     return false;
   }

@@ -31,7 +31,7 @@ bool has_statistic(const model::Spec& spec, Role role) {
 }
 
 bool has_sufficiency_index(const model::Spec& spec) {
-  return spec.observation && spec.observation->role != Role::kTarget && !has_statistic(spec, Role::kFixed) &&
+  return spec.observations.size() == 1 && spec.observations[0].role != Role::kTarget && !has_statistic(spec, Role::kFixed) &&
          !has_statistic(spec, Role::kEach);
 }
 
@@ -40,7 +40,7 @@ model::Spec with_side_in_target(model::Spec spec) {
 }
 
 model::Spec with_whole_sample(model::Spec spec) {
-  if (spec.observation) spec.observation->role = Role::kTarget;
+  spec.observations[0].role = Role::kTarget;
   spec.approximate = false;
   return with_statistics_as(Role::kHidden, std::move(spec));
 }

@@ -11,11 +11,11 @@ namespace {
 
 class Differentiator {
  public:
-  explicit Differentiator(const Expr& variable) : variable_(variable) {}
+  explicit Differentiator(const Expr& variable) : variable_(variable), mask_(variable.mask() & ~kAnyIndex) {}
 
   Expr slope_of(const Expr& e) {
-    if (!e.uses(variable_) || is_step(e)) return zero_;
-    if (e.operands().empty()) return 1;
+    if (e.same(variable_)) return 1;
+    if (!e.uses(mask_) || is_step(e) || e.operands().empty()) return zero_;
     if (const auto found = known_.find(e.hash()); found != known_.end()) return found->second;
     const std::optional<Expr> of_quotient = e.is(Op::kDivide) ? saturating_slope(e) : std::nullopt;
     return known_.emplace(e.hash(), of_quotient ? *of_quotient : chained_slope(e)).first->second;
@@ -23,6 +23,7 @@ class Differentiator {
 
  private:
   Expr chained_slope(const Expr& e) {
+    if (e.is(kSum)) return variable_.operands().empty() ? Expr::sum(e.bound_index(), e.count(), slope_of(e[0])) : zero_;
     std::array<Expr, 3> slopes{zero_, zero_, zero_};
     for (int i = 0; i < std::ssize(e.operands()); ++i) slopes[i] = slope_of(e[i]);
     const Expr& second = e.operands().size() > 1 ? e[1] : zero_;
@@ -34,7 +35,7 @@ class Differentiator {
     const Expr& total = e[1];
     for (int side = 0; total.is(Op::kAdd) && side < 2; ++side) {
       const Expr &power = total[side], &offset = total[1 - side];
-      if (!power.is(Op::kExp) || offset.uses(variable_) || e[0].uses(variable_)) continue;
+      if (!power.is(Op::kExp) || offset.uses(mask_) || e[0].uses(mask_)) continue;
       return -times(e, slope_of(power[0]) / (1 + offset * exp(-power[0])));
     }
     const std::optional<Saturation> form = as_saturation(e);
@@ -46,13 +47,15 @@ class Differentiator {
   }
 
   Expr variable_, zero_;
+  Mask mask_;
   std::unordered_map<std::uint64_t, Expr> known_;
 };
 
 }  // namespace
 
 bool is_step(const Expr& node) {
-  return node.is(Op::kLess) || node.is(Op::kLessEqual) || node.is(Op::kEqual) || node.is(Op::kFloor);
+  return node.is(Op::kLess) || node.is(Op::kLessEqual) || node.is(Op::kEqual) || node.is(Op::kFloor) ||
+         node.is(kElement);
 }
 
 Expr derivative(const Expr& expr, const Expr& variable) { return Differentiator(variable).slope_of(expr); }

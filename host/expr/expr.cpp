@@ -6,16 +6,11 @@
 #include <unordered_map>
 #include <unordered_set>
 
-namespace pirp::expr {
+#include "host/expr/array_function.hpp"
+#include "host/expr/source.hpp"
+#include "pirp/error.hpp"
 
-struct Expr::Node {
-  std::uint64_t hash;
-  Mask mask;
-  double value;
-  Op op;
-  std::vector<Expr> operands;
-  double size = 1;
-};
+namespace pirp::expr {
 
 namespace {
 
@@ -28,6 +23,34 @@ std::uint64_t mix(std::uint64_t state, std::uint64_t word) {
   }
   return state;
 }
+
+}  // namespace
+
+struct Expr::Node {
+  std::uint64_t hash;
+  Mask mask;
+  double value;
+  Op op;
+  std::vector<Expr> operands;
+  double size = 1;
+  IndexSet indices = 0;
+  IndexSet bound = 0;  ///< By this node, or by any below it.
+  int own_index = 0;   ///< Of a sum, as is `count`.
+  Index count = 0;
+  std::shared_ptr<const Source> source;
+
+  void absorb_operands() {
+    for (const Expr& operand : operands) {
+      hash = mix(hash, operand.hash());
+      mask |= operand.mask();
+      size += operand.size();
+      indices |= operand.indices();
+      bound |= operand.node_->bound;
+    }
+  }
+};
+
+namespace {
 
 /// Small whole powers become products, which are faster, and which separate() can expand.
 std::optional<Expr> simplified_power(const Expr& base, double power) {
@@ -89,17 +112,40 @@ std::optional<Expr> simplified(Op op, const Expr& a, const Expr& b, const Expr& 
   return {};
 }
 
-using Memo = std::unordered_map<std::uint64_t, Expr>;
+class Replacer {
+ public:
+  explicit Replacer(const Substitution& replacements) : replacements_(replacements) {
+    for (const auto& [from, to] : replacements) {
+      done_.emplace(from.hash(), to);
+      variables_ |= from.mask() & ~kAnyIndex;
+      indices_ |= from.indices();
+    }
+  }
 
-Expr replace(const Expr& expr, Mask touched, Memo& done) {
-  if (!expr.uses(touched)) return expr;
-  if (const auto found = done.find(expr.hash()); found != done.end()) return found->second;
-  if (expr.operands().empty()) return expr;
-  std::vector<Expr> operands;
-  for (const Expr& operand : expr.operands()) operands.push_back(replace(operand, touched, done));
-  operands.resize(3, operands[0]);
-  return done.emplace(expr.hash(), Expr(expr.op(), operands[0], operands[1], operands[2])).first->second;
-}
+  Expr operator()(const Expr& expr) {
+    if (!expr.uses(variables_) && (expr.indices() & indices_) == 0) return expr;
+    if (const auto found = done_.find(expr.hash()); found != done_.end()) return found->second;
+    if (expr.operands().empty()) return expr;
+    const bool is_shadowed = expr.is(kSum) && (expr.bound_index().indices() & indices_) != 0;
+    std::vector<Expr> operands;
+    for (const Expr& operand : expr.operands())
+      operands.push_back(is_shadowed ? within_sum(operand, expr.bound_index()) : (*this)(operand));
+    return done_.emplace(expr.hash(), expr.with_operands(operands)).first->second;
+  }
+
+ private:
+  /// There the index is the sum's own, and not the one to be replaced.
+  [[nodiscard]] Expr within_sum(const Expr& term, const Expr& index) const {
+    Substitution others = replacements_;
+    std::erase_if(others, [&](const auto& entry) { return entry.first.uses_index(index); });
+    return substitute(term, others);
+  }
+
+  const Substitution& replacements_;
+  std::unordered_map<std::uint64_t, Expr> done_;
+  Mask variables_ = 0;
+  IndexSet indices_ = 0;
+};
 
 }  // namespace
 
@@ -114,18 +160,51 @@ Expr::Expr(Op op, const Expr& a, const Expr& b, const Expr& c) {
   }
   Node node{mix(2, static_cast<std::uint64_t>(op)), 0, NAN, op, {a, b, c}};
   node.operands.resize(operand_count(op), a);
-  for (const Expr& operand : node.operands) {
-    node.hash = mix(node.hash, operand.hash());
-    node.mask |= operand.mask();
-    node.size += operand.size();
-  }
+  node.absorb_operands();
   node_ = std::make_shared<Node>(std::move(node));
 }
 
-Expr Expr::variable(int index) {
-  Expr expr;
-  expr.node_ = std::make_shared<Node>(Node{mix(3, index), Mask{1} << index, NAN});
-  return expr;
+Expr::Expr(Node node) : node_(std::make_shared<Node>(std::move(node))) {}
+
+Expr Expr::variable(int index) { return Expr(Node{mix(3, index), Mask{1} << index, NAN}); }
+
+Expr Expr::index(int number) {
+  return Expr(Node{.hash = mix(4, number), .mask = kAnyIndex, .value = NAN, .indices = IndexSet{1} << number});
+}
+
+Expr Expr::element(std::shared_ptr<const Source> source, const Expr& row, const Expr& column) {
+  if (source->is_data() && row.is_constant() && column.is_constant())
+    return source->at(row.value(), column.value());
+  Node node{mix(5, source->hash), source->mask, NAN, kElement, {row, column}};
+  node.source = std::move(source);
+  node.absorb_operands();
+  return Expr(std::move(node));
+}
+
+Expr Expr::sum(const Expr& index, Index count, const Expr& term) {
+  if (!term.uses_index(index)) return static_cast<double>(count) * term;
+  if (count == 1) return substitute(term, {{index, 0}});
+  Node node{.value = NAN, .op = kSum, .operands = {term}, .count = count};
+  node.own_index = std::countr_zero(index.indices());
+  if (node.own_index < kFreeIndices) {
+    // An index from a pool of its own can capture nothing that is put into the term later.
+    node.own_index = std::countr_one(term.indices() | term.node_->bound | ((IndexSet{1} << kFreeIndices) - 1));
+    if (node.own_index == kIndices) throw InputError("the model's sums are nested too deeply");
+    node.operands = {substitute(term, {{index, Expr::index(node.own_index)}})};
+  }
+  node.hash = mix(mix(6, node.own_index), count);
+  node.absorb_operands();
+  node.bound |= IndexSet{1} << node.own_index;
+  node.indices &= ~(IndexSet{1} << node.own_index);
+  if (node.indices == 0) node.mask &= ~kAnyIndex;
+  const Expr whole(std::move(node));
+  return whole.is_constant() ? values_of(Array{whole})[0] : whole;
+}
+
+Expr Expr::with_operands(std::span<const Expr> operands) const {
+  if (is(kElement)) return element(source(), operands[0], operands[1]);
+  if (is(kSum)) return sum(bound_index(), count(), operands[0]);
+  return {op(), operands[0], operands[operands.size() > 1 ? 1 : 0], operands.back()};
 }
 
 Expr::Expr(const Expr&) noexcept = default;
@@ -138,6 +217,10 @@ double Expr::value() const { return node_->value; }
 Op Expr::op() const { return node_->op; }
 std::span<const Expr> Expr::operands() const { return node_->operands; }
 std::uint64_t Expr::hash() const { return node_->hash; }
+IndexSet Expr::indices() const { return node_->indices; }
+const std::shared_ptr<const Source>& Expr::source() const { return node_->source; }
+Index Expr::count() const { return node_->count; }
+Expr Expr::bound_index() const { return index(node_->own_index); }
 
 Expr reduce(Op op, std::span<const Expr> terms) {
   const std::size_t half = terms.size() / 2;
@@ -155,13 +238,7 @@ Expr log_sum_exp(std::span<const Expr> terms) {
 }
 
 Expr substitute(const Expr& expr, const Substitution& replacements) {
-  Memo done;
-  Mask touched = 0;
-  for (const auto& [from, to] : replacements) {
-    done.emplace(from.hash(), to);
-    touched |= from.mask();
-  }
-  return replace(expr, touched, done);
+  return Replacer(replacements)(expr);
 }
 
 Substitution at_point(std::span<const double> values) {
@@ -182,6 +259,10 @@ std::vector<Expr> in_order(std::span<const Expr> roots, const std::function<bool
   };
   std::ranges::for_each(roots, std::cref(visit));
   return order;
+}
+
+std::vector<Expr> all_nodes(std::span<const Expr> roots) {
+  return in_order(roots, [](const Expr&) { return false; });
 }
 
 std::vector<Expr> parts_within(std::span<const Expr> roots, Mask allowed) {

@@ -1,4 +1,8 @@
 // Immutable expression graphs over numbered variables.
+//
+// Vectors are written in index notation: X @ beta is the sum over j of X[i, j] * beta[j], an expression in
+// the free index i. So a graph is as large as its formula, however long its data, and whatever can be done to
+// the formula of one number can be done to that of a vector.
 #pragma once
 
 #include <functional>
@@ -15,6 +19,20 @@ namespace pirp::expr {
 /// A set of variables, one bit each.
 using Mask = std::uint64_t;
 
+/// These stand for no one variable: any free index, and any element of the two kinds of input.
+inline constexpr Mask kAnyIndex = Mask{1} << 63, kInterestInput = Mask{1} << 62, kOtherInput = Mask{1} << 61;
+inline constexpr Mask kAnyInput = kInterestInput | kOtherInput;
+
+/// A set of indices, one bit each. Those from kFreeIndices on are the ones that sums bind.
+using IndexSet = std::uint32_t;
+inline constexpr int kIndices = 32, kFreeIndices = 16;
+
+/// The two operations that only the host runs. An element's operands are its row and its column, from 0. A
+/// sum's one operand is its term.
+inline constexpr Op kElement{kOperations}, kSum{kOperations + 1};
+
+struct Source;
+
 /// Whole powers up to this are written out as products.
 inline constexpr int kHighestExpandedPower = 16;
 
@@ -24,6 +42,14 @@ class Expr {
   Expr(double constant = 0);
   Expr(Op op, const Expr& a, const Expr& b = 0, const Expr& c = 0);
   static Expr variable(int index);
+  /// It runs over 0, 1, ...
+  static Expr index(int number);
+  /// NaN where there is no such element.
+  static Expr element(std::shared_ptr<const Source> source, const Expr& row, const Expr& column = 0);
+  /// Over the first `count` values of the index.
+  static Expr sum(const Expr& index, Index count, const Expr& term);
+  /// The same last operation on other operands.
+  [[nodiscard]] Expr with_operands(std::span<const Expr> operands) const;
   // Out of line, since formulas make so many temporaries that inlining these doubles the compile time.
   Expr(const Expr&) noexcept;
   Expr& operator=(const Expr&) noexcept;
@@ -32,6 +58,9 @@ class Expr {
   [[nodiscard]] Mask mask() const;
   [[nodiscard]] bool uses(Mask variables) const { return (mask() & variables) != 0; }
   [[nodiscard]] bool uses(const Expr& other) const { return uses(other.mask()); }
+  /// The free ones.
+  [[nodiscard]] IndexSet indices() const;
+  [[nodiscard]] bool uses_index(const Expr& index) const { return (indices() & index.indices()) != 0; }
   [[nodiscard]] bool is_constant() const { return mask() == 0; }
   [[nodiscard]] bool is(double constant) const { return is_constant() && value() == constant; }
   [[nodiscard]] bool is(Op operation) const { return !operands().empty() && op() == operation; }
@@ -41,6 +70,11 @@ class Expr {
   /// Empty for constants and variables.
   [[nodiscard]] std::span<const Expr> operands() const;
   [[nodiscard]] const Expr& operator[](int i) const { return operands()[i]; }
+  /// Of an element.
+  [[nodiscard]] const std::shared_ptr<const Source>& source() const;
+  /// Of a sum: how many terms it has, and the index that its operand is in.
+  [[nodiscard]] Index count() const;
+  [[nodiscard]] Expr bound_index() const;
   /// The number of nodes, counting shared ones as often as they are used.
   [[nodiscard]] double size() const;
   [[nodiscard]] std::uint64_t hash() const;
@@ -48,6 +82,8 @@ class Expr {
 
  private:
   struct Node;
+  explicit Expr(Node node);
+
   std::shared_ptr<const Node> node_;
 };
 
@@ -97,6 +133,8 @@ Substitution at_point(std::span<const double> values);
 std::vector<Expr> in_order(std::span<const Expr> roots, const std::function<bool(const Expr&)>& is_leaf);
 /// The largest subexpressions that use some variable, and none outside `allowed`. Each is listed once.
 std::vector<Expr> parts_within(std::span<const Expr> roots, Mask allowed);
+/// Every node, once.
+std::vector<Expr> all_nodes(std::span<const Expr> roots);
 /// The terms of a sum, with their signs.
 std::vector<Expr> summands(const Expr& expr);
 

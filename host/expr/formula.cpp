@@ -1,9 +1,11 @@
 // A recursive-descent parser. From the loosest binding to the tightest:
 //
-//   binary  = unary, joined by ||, then &&, then comparisons, then + and -, then * and /
-//   unary   = ("-" | "+") unary | primary [("^" | "**") unary]
-//   primary = "(" binary ")" | number | name | name "(" binary {"," binary} ")" | name "[" [binary] ":"
-//   [binary] "]"
+//   binary  = unary, joined by ||, then &&, then comparisons, then + and -, then * and / and @
+//   unary   = ("-" | "+") unary | primary {"[" indices "]"} [("^" | "**") unary]
+//   primary = "(" binary ")" | number | name | name "(" (list | loop) ")" | "[" (list | loop) "]"
+//   list    = binary {"," binary}
+//   loop    = binary "for" name "in" binary [":" binary]
+//   indices = [binary] ":" [binary] | (binary | [":"]) ["," (binary | [":"])]
 #include "host/expr/formula.hpp"
 
 #include <fmt/format.h>
@@ -54,7 +56,7 @@ class Parser {
   /// Operators from the loosest to the tightest. `a < b < c` means both comparisons.
   Syntax binary(int level) {
     static const std::vector<std::string_view> kLevels[] = {
-        {"||"}, {"&&"}, {"<=", ">=", "==", "!=", "<", ">"}, {"+", "-"}, {"*", "/"}};
+        {"||"}, {"&&"}, {"<=", ">=", "==", "!=", "<", ">"}, {"+", "-"}, {"*", "/", "@"}};
     constexpr int kComparisonLevel = 2;
     if (level == std::ssize(kLevels)) return unary();
     Syntax left = binary(level + 1);
@@ -81,8 +83,12 @@ class Parser {
     return tree.name == "&&" || std::ranges::any_of(tree.arguments, contains_chain);
   }
 
+  void refuse_deep(int depth) const {
+    if (depth > kMaxFormulaDepth) source_.fail(fmt::format("it is nested over {} deep", kMaxFormulaDepth));
+  }
+
   Syntax unary() {
-    if (++depth_ > kMaxFormulaDepth) source_.fail(fmt::format("it is nested over {} deep", kMaxFormulaDepth));
+    refuse_deep(++depth_);
     Syntax tree;
     if (take("-")) {
       tree = call("-", {}, unary());
@@ -90,6 +96,7 @@ class Parser {
       tree = unary();
     } else {
       tree = primary();
+      for (int nested = depth_; take("["); tree = indexed(std::move(tree))) refuse_deep(++nested);
       if (take("^") || take("**")) tree = call("^", std::move(tree), unary());
     }
     --depth_;
@@ -102,33 +109,75 @@ class Parser {
       expect(")");
       return inner;
     }
-    const auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
+    if (take("[")) {
+      Syntax list{Syntax::kCall, 0, kList, binaries()};
+      if (take_loop(list.arguments)) list = Syntax(std::move(list.arguments[0]));
+      expect("]");
+      return list;
+    }
     if (!rest_.empty() && (is_digit(rest_[0]) || rest_[0] == '.')) return number();
-    const auto end = std::ranges::find_if_not(rest_, [&](char c) {
-      return is_digit(c) || c == '_' || (c & 0x80) != 0 || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z');
-    });
-    if (end == rest_.begin()) unexpected("a number or a name");
-    Syntax node{Syntax::kName, 0, std::string(rest_.begin(), end)};
-    rest_.remove_prefix(node.name.size());
-    if (take("[")) return slice(std::move(node));
+    Syntax node = name("a number or a name");
     if (!take("(")) return node;
     node.kind = Syntax::kCall;
-    do {
-      node.arguments.push_back(binary(0));
-    } while (take(","));
+    take_loop(node.arguments = binaries());
     expect(")");
     return node;
   }
 
-  Syntax slice(Syntax sample) {
-    Syntax node = call("[", std::move(sample), Syntax{});
-    if (!take(":")) {
-      node.arguments[1] = binary(0);
-      expect(":");
+  static bool is_digit(char c) { return c >= '0' && c <= '9'; }
+
+  std::string_view next_word() {
+    take("");
+    return {rest_.begin(), std::ranges::find_if_not(rest_, [](char c) {
+              return is_digit(c) || c == '_' || (c & 0x80) != 0 || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z');
+            })};
+  }
+
+  Syntax name(std::string_view wanted) {
+    const std::string_view word = next_word();
+    if (word.empty()) unexpected(wanted);
+    take(word);
+    return {Syntax::kName, 0, std::string(word)};
+  }
+
+  std::vector<Syntax> binaries() {
+    std::vector<Syntax> entries;
+    do {
+      entries.push_back(binary(0));
+    } while (take(","));
+    return entries;
+  }
+
+  /// Turns a lone entry into the loop that follows it, if one does.
+  bool take_loop(std::vector<Syntax>& entries) {
+    if (entries.size() > 1 || next_word() != "for") return false;
+    take("for");
+    Syntax loop = call(kLoop, std::move(entries[0]), name("a name"));
+    if (next_word() != "in") unexpected("\"in\"");
+    take("in");
+    Syntax values = binary(0);
+    loop.arguments.push_back(take(":") ? call(kRange, std::move(values), binary(0)) : std::move(values));
+    entries[0] = std::move(loop);
+    return true;
+  }
+
+  bool is_next(std::string_view symbol) {
+    take("");
+    return rest_.starts_with(symbol);
+  }
+
+  Syntax indexed(Syntax whole) {
+    const Syntax all{Syntax::kCall, 0, kRange};
+    Syntax node = call(kIndexing, std::move(whole), is_next(":") || is_next(",") ? all : binary(0));
+    const bool is_open = node.arguments[1].name == kRange;
+    if (take(":") && !(is_open && is_next(","))) {
+      node.name = kSlice;
+      if (is_open) node.arguments[1] = {};
+      node.arguments.push_back(is_next("]") ? Syntax{Syntax::kName, 0, "n"} : binary(0));
+    } else if (take(",")) {
+      node.arguments.push_back(take(":") || is_next("]") ? all : binary(0));
     }
-    const bool open = take("]");
-    node.arguments.push_back(open ? Syntax{Syntax::kName, 0, "n"} : binary(0));
-    if (!open) expect("]");
+    expect("]");
     return node;
   }
 

@@ -8,7 +8,14 @@ namespace pirp::expr {
 
 inline constexpr int kMaxFormulaLength = 4000, kMaxFormulaDepth = 100, kMaxFormulaSize = 10'000;
 
-/// An operator is a call that bears its symbol as its name. `x[a:b]` is the call "[" of (x, a, b).
+// The calls that brackets stand for.
+inline constexpr const char* kSlice = "[";       ///< x[a:b], of (x, a, b)
+inline constexpr const char* kIndexing = "[i]";  ///< X[i, j], of (X, i, j)
+inline constexpr const char* kList = "[,]";      ///< [a, b, c]
+inline constexpr const char* kLoop = "[for]";    ///< [f for i in v], of (f, i, v)
+inline constexpr const char* kRange = "[:]";     ///< a:b in a loop. With no arguments, a whole axis.
+
+/// An operator is a call that bears its symbol as its name.
 struct Syntax {
   enum Kind { kNumber, kName, kCall };
   Kind kind = kNumber;

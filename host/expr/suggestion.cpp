@@ -28,12 +28,14 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
 std::string suggestion(std::string_view word, const std::vector<std::string>& choices) {
   std::vector<std::string> words;
   std::ranges::copy_if(choices, std::back_inserter(words), [](const std::string& choice) {
-    return choice.find_first_of("+-*/^<>=&|[") == std::string::npos;
+    return choice.find_first_of("+-*/^<>=&|[@") != 0 && choice != "!=";
   });
   if (words.empty()) return "";
   const auto distance = [&](const std::string& choice) { return edit_distance(word.substr(0, 64), choice); };
   const std::string& nearest = *std::ranges::min_element(words, {}, distance);
   if (2 * distance(nearest) <= word.size()) return fmt::format("; did you mean \"{}\"?", nearest);
+  constexpr std::size_t kMostListed = 120;  // All the laws and functions, but not the components of a long vector.
+  if (words.size() > kMostListed) return "";
   return fmt::format("; the choices are {}", fmt::join(words, ", "));
 }
 

@@ -5,14 +5,12 @@
 #include <algorithm>
 
 #include "host/expr/suggestion.hpp"
-#include "host/numerics/weights.hpp"
+#include "host/numerics/sample_points.hpp"
 #include "pirp/error.hpp"
 
 namespace pirp::model {
 namespace {
 
-/// A typed value names a listed one if they agree to the digits that pirp prints.
-constexpr double kSameValue = 1e-12;
 /// How many points are tried for a cost that is not finite, and for the size of a cut's formula.
 constexpr Index kCostProbes = 1024, kScaleProbes = 64;
 /// A domain that holds none of this many points counts as empty.
@@ -20,93 +18,18 @@ constexpr Index kMostProbes = 1'000'000;
 /// A cut is scaled to order 1, and kept finite, so that searches can follow its slope.
 constexpr double kLargestExcess = 1e3;
 
-void read_values(const Parameter& parameter, const Scope& scope, FreeParameter& into) {
-  std::map<double, double> listed;
-  for (std::size_t i = 0; i < parameter.values.size(); ++i) {
-    const double value = scope.number(parameter.values[i]);
-    if (std::isinf(value)) parameter.values[i].fail("a value must be finite");
-    listed[value] += parameter.weights.empty() ? 1 : parameter.weights[i];
-  }
-  for (const auto& [value, weight] : listed) {
-    into.values.push_back(value);
-    into.weights.push_back(weight);
-  }
-  numerics::normalize_weights(into.weights);
-  into.low = into.values.front();
-  into.high = into.values.back();
-}
+/// A message lists so many coordinates of a point.
+constexpr std::size_t kMostDescribed = 24;
 
-void read_range(const Parameter& parameter, const Scope& scope, FreeParameter& into) {
-  const double low = into.low = scope.number(parameter.range[0]);
-  const double high = into.high = scope.number(parameter.range[1]);
-  const auto fail = [&](const char* cause) {
-    throw InputError(
-        fmt::format("{}: the range of {}, [{}, {}], {}", parameter.place, parameter.name, low, high, cause));
-  };
-  if (low > high) fail("ends before it starts");
-  if (!std::isfinite(high - low) &&
-      (parameter.role == Role::kTarget || parameter.points > 0 || low == high)) {
-    fail("is unbounded, so the capacity may be infinite; pick a finite range");
+/// About `count` points that differ in the given variables, within the domain's cuts or regardless of them.
+void for_each_probe(const Instance& instance, Mask variables, Index count, bool is_cut,
+                    const std::function<void(std::span<const double>)>& visit) {
+  if (!instance.is_wide()) {
+    const Region uncut{instance.region.extents};
+    return ProbeGrid(is_cut ? instance.region : uncut, variables, count).for_each(visit);
   }
-  into.is_range = low < high;
-  if (low == high) {
-    into.values = {low};
-    into.weights = {1};
-  }
-  const auto last = static_cast<double>(parameter.points - 1);
-  for (Index i = 0; into.is_range && i < parameter.points; ++i) {
-    // Multiplying first is exact for whole numbers, and a share such as 16 / 49 is not.
-    const double offset = (high - low) * static_cast<double>(i) / last;
-    into.values.push_back(i + 1 < parameter.points && std::isfinite(offset)
-                              ? low + offset
-                              : std::lerp(low, high, static_cast<double>(i) / last));
-  }
-}
-
-void read_prior(const Definition& definition, const Scope& scope, int variable, FreeParameter& into) {
-  Law law = read_laws(definition, scope, into.name, variable)[0];
-  const Formula& source = definition.formula;
-  for (const Check& check : law.checks) {
-    if (check.holds.is(0)) source.fail(check.demand);
-  }
-  if (law.is_part_of_vector()) source.fail("a prior is the law of one number");
-  law.support = {max(law.support.low, into.low), min(law.support.high, into.high)};
-  const double low = law.support.low.value(), high = law.support.high.value();
-  if (law.discrete ? std::ceil(low) > high : low >= high) source.fail("the prior has no mass on the range");
-  // Cutting may leave only a far tail, so where the mass lies has to be found again.
-  law.reach = law.support;
-  law.bumps.clear();
-  law.tails.reset();
-  law.forget_family();
-  law.normalized = false;
-  std::erase_if(law.breaks, [&](const Expr& at) { return at.value() <= low || at.value() >= high; });
-  into.prior = law;
-  if (into.values.empty()) return;
-
-  const Function log_density(law.log_density_anywhere());
-  Values at{};
-  for (const double value : into.values) {
-    at[variable] = value;
-    const bool between_counts = law.discrete && std::abs(value - std::round(value)) > kEdgeRounding;
-    into.weights.push_back(between_counts ? -kInfinity : log_density(at));
-    if (!(into.weights.back() < kInfinity)) {
-      source.fail(fmt::format("the density is not finite at the grid point {}; leave out points", value));
-    }
-  }
-  if (std::isinf(numerics::normalize_log_weights(into.weights)))
-    source.fail("the prior has no mass on the grid");
-}
-
-void check_fixed(const FreeParameter& parameter, double value) {
-  const auto matches = [&](double listed) {
-    return std::abs(listed - value) <= kSameValue * std::abs(value);
-  };
-  if (parameter.is_range ? value >= parameter.low && value <= parameter.high && std::isfinite(value)
-                         : std::ranges::any_of(parameter.values, matches)) {
-    return;
-  }
-  throw InputError(fmt::format("{}: {} = {} is not in its {}", parameter.place, parameter.name, value,
-                               parameter.is_range ? "range" : "values"));
+  const Table points = numerics::scattered_points(is_cut ? instance.domain : Domain{instance.domain.axes}, count);
+  for (Index i = 0; i < points.size(); ++i) visit(points[i]);
 }
 
 /// A function that is positive exactly where a condition fails. A strict one fails on its edge too.
@@ -120,8 +43,10 @@ Expr excess_of(const Syntax& tree, const Formula& source, const Scope& scope, bo
     source.fail("expected an inequality, such as a + b <= 1");
   }
   strict |= tree.name.size() == 1;
-  const Expr gap = scope.expression(tree.arguments[0], source) - scope.expression(tree.arguments[1], source);
-  return tree.name[0] == '<' ? gap : -gap;
+  // Between vectors, it must hold for every element.
+  const int low = tree.name[0] == '<' ? 0 : 1;
+  const Syntax gap{Syntax::kCall, 0, "-", {tree.arguments[low], tree.arguments[1 - low]}};
+  return scope.expression({Syntax::kCall, 0, "max", {gap}}, source);
 }
 
 /// Visits the parts of `a && b`, which is also what `x < y < z` means.
@@ -141,10 +66,10 @@ void add_constraint(const Syntax& tree, const Formula& source, Instance& instanc
   const Expr cost = instance.scope.expression(tree.arguments[side].arguments[0], source);
   const double budget = instance.scope.expression(tree.arguments[1 - side], source).value();
   if (!std::isfinite(budget)) source.fail("the bound must be a finite constant");
-  const Mask interest = first_variables(instance.dimension);
+  const Mask interest = instance.interest();
   if (cost.uses(~interest)) source.fail("only parameters of interest may be constrained");
   const Function price(sign * cost);
-  ProbeGrid(instance.region, interest, kCostProbes).for_each([&](const Values& at) {
+  for_each_probe(instance, interest, kCostProbes, true, [&](std::span<const double> at) {
     if (!std::isfinite(price(at)))
       source.fail("the cost is not finite at " + instance.describe(at, interest));
   });
@@ -154,48 +79,82 @@ void add_constraint(const Syntax& tree, const Formula& source, Instance& instanc
   instance.costs.push_back(cost);
 }
 
-void add_parameters(const Setting& setting, Instance& instance) {
-  const Scope constants = instance.scope;
-  std::vector<const Parameter*> order;
-  for (const Parameter& parameter : instance.spec.parameters) order.push_back(&parameter);
-  std::stable_partition(order.begin(), order.end(),
-                        [](const Parameter* p) { return p->role == Role::kTarget; });
-  double grid_size = 1;
-  for (const Parameter* parameter : order) {
-    const auto listed = std::max({parameter->points, std::ssize(parameter->values), Index{1}});
-    if (parameter->role == Role::kTarget && (grid_size *= static_cast<double>(listed)) > kMaxGridPoints) {
-      throw InputError(fmt::format("{}: the grid has over {} points", parameter->place, kMaxGridPoints));
+/// Before any of it is listed.
+void refuse_large_grid(const Spec& spec, const Scope& constants) {
+  double size = 1;
+  for (const Parameter& parameter : spec.parameters) {
+    if (parameter.role != Role::kTarget) continue;
+    auto listed = static_cast<double>(std::max({parameter.points, std::ssize(parameter.values), Index{1}}));
+    if (parameter.is_whole) {
+      const Index length = length_of(parameter, constants);
+      const double width = constants.numbers(parameter.range[1], length)[0] - constants.numbers(parameter.range[0], length)[0];
+      if (std::isfinite(width)) listed = std::max(listed, width + 1);
     }
-    FreeParameter free = read_parameter(*parameter, constants);
-    if (free.role == Role::kFixed || free.role == Role::kEach) {
-      const double value =
-          parameter->fixed ? constants.number(*parameter->fixed) : setting.values.at(free.name);
-      check_fixed(free, value);
-      instance.scope.names[free.name] = value;
-      instance.given.emplace_back(free.name, value);
-      continue;
-    }
-    const auto variable = static_cast<int>(instance.parameters.size());
-    if (parameter->prior && free.is_range) read_prior(*parameter->prior, constants, variable, free);
-    instance.scope.names[free.name] = Expr::variable(variable);
-    instance.region.extents[variable] =
-        free.values.empty() ? Extent{free.low, free.high} : Extent::of(free.values, true);
-    if (free.role == Role::kTarget) instance.domain.axes.push_back(free);
-    instance.parameters.push_back(std::move(free));
+    size *= std::pow(listed, larger(length_of(parameter, constants), Index{1}));
+    if (size > kMaxGridPoints)
+      throw InputError(fmt::format("{}: the grid has over {} points", parameter.place, kMaxGridPoints));
   }
-  instance.dimension = static_cast<int>(instance.domain.axes.size());
+}
+
+/// The law of one draw, if that is one number with a variable for each parameter.
+std::optional<Law> plain_observation(const Instance& instance) {
+  if (instance.spec.observations.size() != 1 || instance.is_wide()) return {};
+  const Statistic& observation = instance.spec.observations[0];
+  const StatedLaw stated(observation.definition, instance.scope, observation.name);
+  if (stated.shape().rank() > 0) return {};
+  return stated.laws(0, kDraw)[0];
 }
 
 }  // namespace
 
-FreeParameter read_parameter(const Parameter& parameter, const Scope& scope) {
-  FreeParameter free{{}, parameter.name, parameter.place, parameter.role};
-  (parameter.range.empty() ? read_values : read_range)(parameter, scope, free);
-  return free;
+void Instance::add_parameters(const Setting& setting) {
+  const Scope constants = scope;
+  std::vector<const Parameter*> order;
+  for (const Parameter& parameter : spec.parameters) order.push_back(&parameter);
+  std::stable_partition(order.begin(), order.end(), [](const Parameter* p) { return p->role == Role::kTarget; });
+  for (const Parameter* parameter : order) {
+    const Index length = length_of(*parameter, constants), first = std::ssize(parameters);
+    if (first + larger(length, Index{1}) > kMaxParameters)
+      throw InputError(fmt::format("{}: a model may have {} parameters", parameter->place, kMaxParameters));
+    const bool is_fixed = parameter->role == Role::kFixed || parameter->role == Role::kEach;
+    const std::vector<double> fixed = parameter->fixed ? constants.numbers(*parameter->fixed, length)
+                                      : is_fixed       ? std::vector{setting.values.at(parameter->name)}
+                                                       : std::vector<double>();
+    std::vector<Expr> entries;
+    for (FreeParameter& free : read_parameter(*parameter, constants)) {
+      const Index component = std::ssize(entries);
+      if (is_fixed) {
+        check_fixed(free, fixed[component]);
+        entries.emplace_back(given.emplace_back(free.name, fixed[component]).second);
+        continue;
+      }
+      // In a wide model the variable is only a name for the prior's argument.
+      const auto variable = static_cast<int>((first + component) % kMaxScalarParameters);
+      read_prior(*parameter, constants, component, variable, free);
+      entries.push_back(Expr::variable(variable));
+      region.extents[variable] = free.values.empty() ? Extent{free.low, free.high} : Extent::of(free.values, true);
+      if (free.role == Role::kTarget) domain.axes.push_back(free);
+      parameters.push_back(std::move(free));
+    }
+    scope.set(parameter->name, length == 0 ? Array{entries[0]} : Array::of_entries(entries, {}));
+    const Mask kind = parameter->role == Role::kTarget ? kInterestInput : kOtherInput;
+    if (!is_fixed) inputs_.push_back(Array::of_input(first, {length}, kind, parameter->name));
+  }
+  dimension = static_cast<int>(domain.axes.size());
+  if (is_wide()) scope = vector_scope();
+}
+
+Scope Instance::vector_scope() const {
+  Scope whole = scope;
+  whole.keeps_sums = true;
+  whole.forgiving = 0;
+  for (const Array& input : inputs_) whole.set(input.name, input);
+  return whole;
 }
 
 Scope constant_scope(const Spec& spec, const Setting& setting) {
-  Scope scope;
+  Scope scope{.arrays = spec.data_arrays};
+  for (const NamedFormula& definition : spec.definitions) scope.definitions[definition.name] = &definition.formula;
   for (const Constant& constant : spec.constants)
     scope.names[constant.name] = setting.values.at(constant.name);
   if (setting.n) scope.names["n"] = static_cast<double>(*setting.n);
@@ -207,7 +166,8 @@ Instance::Instance(const Spec& spec, const Setting& setting)
   for (const Constant& constant : spec.constants) {
     if (constant.reported) given.emplace_back(constant.name, setting.values.at(constant.name));
   }
-  add_parameters(setting, *this);
+  refuse_large_grid(spec, scope);
+  add_parameters(setting);
   for (const Statistic& statistic : spec.statistics) {
     if (statistic.role == Role::kFixed) given.emplace_back(statistic.name, scope.number(*statistic.fixed));
     if (statistic.role == Role::kEach) given.emplace_back(statistic.name, setting.values.at(statistic.name));
@@ -216,18 +176,16 @@ Instance::Instance(const Spec& spec, const Setting& setting)
     for_each_clause(condition.tree, [&](const Syntax& clause) {
       bool strict = false;
       const Expr excess = excess_of(clause, condition, scope, strict);
-      if (excess.uses(~first_variables(dimension))) condition.fail("only parameters of interest may be cut");
+      if (excess.uses(~interest())) condition.fail("only parameters of interest may be cut");
       cut(excess, strict);
     });
     if (spread(1).size() == 0) condition.fail("no value of the parameters is left");
-    scope.forgiving = first_variables(dimension);
+    scope.forgiving = interest();
   }
   for (const Formula& bound : spec.subject_to) {
     for_each_clause(bound.tree, [&](const Syntax& clause) { add_constraint(clause, bound, *this); });
   }
-  if (spec.observation) {
-    observation = read_laws(spec.observation->definition, scope, spec.observation->name, kDraw)[0];
-  }
+  observation = plain_observation(*this);
 }
 
 std::optional<double> Instance::fixed_value(const std::string& name) const {
@@ -237,9 +195,8 @@ std::optional<double> Instance::fixed_value(const std::string& name) const {
 
 void Instance::cut(const Expr& excess, bool strict) {
   const Function raw(excess);
-  const Region uncut{region.extents};
   double scale = 0;
-  ProbeGrid(uncut, excess.mask(), kScaleProbes).for_each([&](const Values& at) {
+  for_each_probe(*this, excess.mask(), kScaleProbes, false, [&](std::span<const double> at) {
     if (std::isfinite(raw(at))) scale = std::max(scale, std::abs(raw(at)));
   });
   const Expr scaled = excess / (scale > 0 ? scale : 1) + (strict ? 4 * Domain::kCutSlack : 0);
@@ -247,10 +204,11 @@ void Instance::cut(const Expr& excess, bool strict) {
       Function(select(equal(scaled, scaled), clamp(scaled, -kLargestExcess, kLargestExcess), 1)));
   cuts.push_back(scaled);
   region.cuts = domain.cuts;
-  region.cut_variables = first_variables(dimension);
+  region.cut_variables = interest();
 }
 
 Table Instance::spread(Index count) const {
+  if (is_wide()) return numerics::scattered_points(domain, count);
   Table points{dimension};
   for (Index budget = count; 2 * points.size() < count && budget < kMostProbes; budget *= 8) {
     points.values.clear();
@@ -264,8 +222,13 @@ Table Instance::spread(Index count) const {
 std::string Instance::describe(std::span<const double> values, Mask variables) const {
   std::vector<std::string> parts;
   for (std::size_t i = 0; i < parameters.size(); ++i) {
-    if ((variables >> i & 1) != 0)
+    const Mask as_input = parameters[i].role == Role::kTarget ? kInterestInput : kOtherInput;
+    if ((variables & (as_input | (is_wide() ? 0 : Mask{1} << i))) != 0)
       parts.push_back(fmt::format("{} = {:.10g}", parameters[i].name, values[i]));
+  }
+  if (parts.size() > kMostDescribed) {
+    parts.resize(kMostDescribed);
+    parts.back() = "...";
   }
   for (const auto& [name, value] : given) parts.push_back(fmt::format("{} = {:.10g}", name, value));
   if (n) parts.push_back(fmt::format("n = {}", *n));
@@ -280,6 +243,8 @@ Table Instance::points_of(const Coordinates& coordinates, const std::string& opt
   Table points{dimension, std::vector<double>(count * dimension)};
   for (const auto& [name, values] : coordinates) {
     const auto place = std::ranges::find(names, name);
+    if (place == names.end() && std::ranges::count(names, name + "[1]") > 0)
+      throw InputError(fmt::format("{0}: {1} is a vector, so give {1}[1], {1}[2] and so on", option, name));
     if (place == names.end()) {
       throw InputError(
           fmt::format("{}: \"{}\" is no parameter of interest{}", option, name, suggestion(name, names)));

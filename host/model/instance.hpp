@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "host/model/laws/read_law.hpp"
+#include "host/model/parameter.hpp"
 #include "host/model/region.hpp"
 
 namespace pirp::model {
@@ -17,18 +17,6 @@ struct Setting {
   std::map<std::string, double> values;  ///< Of each constant, and of each `name = *`.
 };
 
-/// A parameter that is not fixed. Its variable is its index in Instance::parameters.
-struct FreeParameter : Axis {
-  std::string name, place;
-  Role role = Role::kTarget;
-  bool is_range = false;        ///< It has a range, with or without points.
-  std::vector<double> weights;  ///< The prior of `values`, summing to 1. Empty if a grid states none.
-  std::optional<Law> prior;     ///< Cut to the range, and so not normalised.
-
-  /// Whether an average over it needs quadrature.
-  [[nodiscard]] bool is_continuous() const { return weights.empty() && !(prior && prior->discrete); }
-};
-
 /// To ask another question of a model, such as what S alone says, copy its Spec and change the roles.
 struct Instance {
   /// Keeps a reference to `spec`. Throws InputError.
@@ -37,16 +25,23 @@ struct Instance {
   const Spec& spec;
   std::optional<Index> n;
   Named<double> given;                    ///< Batch constants, and fixed parameters and statistics.
-  Scope scope;                            ///< Constants, n and every parameter.
+  /// Constants, data, definitions, n and every parameter. Unless is_wide(), each of those is a variable.
+  Scope scope;
   std::vector<FreeParameter> parameters;  ///< Those of interest first, in the file's order.
   int dimension = 0;                      ///< How many are of interest.
-  std::optional<Law> observation;         ///< Of one draw, in the variable kDraw.
+  std::optional<Law> observation;         ///< Of one draw, in the variable kDraw, if that is one number.
   Domain domain;
   Region region;  ///< Holds the parameters' extents.
   std::vector<PointConstraint> constraints;
   std::vector<double> constraint_signs;  ///< -1 where `>=` was made `<=` by negating both sides.
   std::vector<Expr> costs, cuts;         ///< The formulas of `constraints`, and of the domain's cuts.
 
+  /// The parameters are too many to have a variable each, and `scope` is the same as vector_scope().
+  [[nodiscard]] bool is_wide() const { return std::ssize(parameters) > kMaxScalarParameters; }
+  /// What the parameters of interest show as in a formula of `scope`.
+  [[nodiscard]] Mask interest() const { return is_wide() ? kInterestInput : first_variables(dimension); }
+  /// Where vectors and sums stay whole, and parameter i is input i.
+  [[nodiscard]] Scope vector_scope() const;
   /// The value of a statistic that is conditioned on, if it has one.
   [[nodiscard]] std::optional<double> fixed_value(const std::string& name) const;
   /// Keeps only the parameter values at which `excess` is not positive.
@@ -56,18 +51,19 @@ struct Instance {
   /// Such as "p = 0.5, n = 10", for the parameters in `variables`.
   [[nodiscard]] std::string describe(std::span<const double> values, Mask variables) const;
   /// The same for a point of the domain.
-  [[nodiscard]] std::string describe(std::span<const double> point) const {
-    return describe(point, first_variables(dimension));
-  }
+  [[nodiscard]] std::string describe(std::span<const double> point) const { return describe(point, interest()); }
 
   /// The points in the order of the parameters of interest. `option` starts the message if the names differ.
   [[nodiscard]] Table points_of(const Coordinates& coordinates, const std::string& option) const;
   [[nodiscard]] Coordinates coordinates_of(const Table& points) const;
+
+ private:
+  void add_parameters(const Setting& setting);
+
+  std::vector<Array> inputs_;  ///< Each parameter that is not fixed, as vector_scope() has it.
 };
 
-/// A parameter's values: its list, its grid, or none for a continuum. `scope` holds the constants.
-FreeParameter read_parameter(const Parameter& parameter, const Scope& scope);
-/// The constants and n.
+/// The constants, the data, the definitions and n.
 Scope constant_scope(const Spec& spec, const Setting& setting);
 
 }  // namespace pirp::model

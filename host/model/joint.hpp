@@ -5,11 +5,18 @@
 #include <vector>
 
 #include "host/model/instance.hpp"
+#include "pirp/error.hpp"
 
 namespace pirp::model {
 
 /// A count may be fixed through a mean that is typed to a few digits, and so be this far from whole.
 inline constexpr double kCountRounding = 1e-6;
+
+/// The model is valid, but no channel can list its outcomes.
+class TooManyOutcomes : public InputError {
+ public:
+  using InputError::InputError;
+};
 
 /// One link of the chain. Its law may use the parameters and the outputs before it.
 struct Output {
@@ -54,5 +61,12 @@ struct Joint {
 
 /// Leaves out what no part of T or S depends on. Throws InputError.
 Joint joint_law(const Instance& instance);
+
+/// The laws that the file states, with vectors written out: those of the statistics, or of one draw. Throws
+/// InputError.
+Joint stated_law(const Instance& instance);
+
+/// Whether stated_law() has variables enough.
+bool can_write_out(const Instance& instance);
 
 }  // namespace pirp::model

@@ -14,11 +14,13 @@ namespace pirp::model {
 
 using namespace expr;
 
-inline constexpr int kMaxParameters = 16, kMaxOutputs = 16;
+/// So many parameters, and components of the statistics, can each have a variable. Beyond that they are the
+/// inputs of formulas in vectors, and no channel lists the model's outcomes.
+inline constexpr int kMaxScalarParameters = 16, kMaxOutputs = 20;
 
 enum Variable {
   kFirstParameter = 0,  ///< Those of interest, and then the nuisance parameters that are not fixed.
-  kFirstOutput = kFirstParameter + kMaxParameters,
+  kFirstOutput = kFirstParameter + kMaxScalarParameters,
   kFirstScratch = kFirstOutput + kMaxOutputs,  ///< The widths of cells, or the summaries of a sample.
   kDraw = kFirstScratch + kMaxOutputs,         ///< One observation.
   kTail,                                       ///< See Law::reach.
@@ -27,6 +29,8 @@ enum Variable {
   kColumnWeight,
   kVariables
 };
+
+static_assert(kVariables <= std::countr_zero(kAnyInput | kAnyIndex));
 
 /// A value for every variable.
 using Values = std::array<double, kVariables>;

@@ -1,6 +1,7 @@
 #include "host/numerics/sample_points.hpp"
 
 #include <algorithm>
+#include <array>
 #include <random>
 
 #include "host/numerics/even_coordinates.hpp"
@@ -63,6 +64,33 @@ void add_probes_in_features(const Domain& domain, std::vector<Point>& points) {
   const EvenDomain even(domain);
   for (const Point& point : generic_points(even.domain(), kProbesInFeatures))
     points.push_back(even.to_given(point));
+}
+
+Table scattered_points(const Domain& domain, Index count) {
+  // In many dimensions a cut leaves next to none of the box, so each draw is pulled towards a place that such
+  // cuts tend to keep: the low corner, the high one, the middle, or a rising or falling line of shares.
+  constexpr int kPulls = 5, kMostHalvings = 24;
+  const Index dimension = std::ssize(domain.axes);
+  std::mt19937 random(1);
+  Table points{static_cast<int>(dimension)};
+  Point point(dimension);
+  for (Index draw = 0; points.size() < count && draw < kPulls * (count + 1); ++draw) {
+    const Point far = random_point(domain, random);
+    for (int halving = 0; halving <= kMostHalvings; ++halving) {
+      const double pull = draw < 2 || halving == kMostHalvings ? 1 : 1 - std::ldexp(1, -halving);
+      for (Index k = 0; k < dimension; ++k) {
+        const Axis& axis = domain.axes[k];
+        const double rising = (static_cast<double>(k) + 0.5) / static_cast<double>(dimension);
+        const double share = std::array<double, kPulls>{0, 1, 0.5, rising, 1 - rising}[draw % kPulls];
+        point[k] = std::lerp(far[k], std::lerp(axis.low, axis.high, share), pull);
+        if (!axis.values.empty()) point[k] = *std::ranges::lower_bound(axis.values, std::min(point[k], axis.high));
+      }
+      if (!domain.contains(point)) continue;
+      points.push_back(point);
+      break;
+    }
+  }
+  return points;
 }
 
 std::vector<Point> generic_points(const Domain& domain, int count) {

@@ -10,6 +10,9 @@ namespace pirp::numerics {
 /// if the domain has no interior.
 std::vector<Point> generic_points(const Domain& domain, int count);
 
+/// Up to `count` points of a domain of any dimension, with its two extreme corners and some faces among them.
+Table scattered_points(const Domain& domain, Index count);
+
 /// Adds points that lie evenly among the axes' edges, and so in the narrow features that generic points miss.
 void add_probes_in_features(const Domain& domain, std::vector<Point>& points);
 

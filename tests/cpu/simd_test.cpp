@@ -3,7 +3,7 @@
 #include <hwy/detect_targets.h>
 #include <hwy/targets.h>
 
-#include "host/cpu/kernels.hpp"
+#include "host/simd/kernels.hpp"
 #include "pirp/pirp.hpp"
 #include "tests/support/reference.hpp"
 
@@ -15,7 +15,7 @@ void on_every_target(Check&& check) {
   for (std::int64_t left = hwy::SupportedTargets() & (HWY_AVX3 | HWY_AVX2 | HWY_STATIC_TARGET); left != 0;
        left &= left - 1) {
     hwy::SetSupportedTargetsForTest((left & -left) | HWY_STATIC_TARGET);
-    SCOPED_TRACE(cpu::kernels().target);
+    SCOPED_TRACE(simd::kernels().target);
     check();
   }
   hwy::SetSupportedTargetsForTest(0);
@@ -26,12 +26,12 @@ TEST(Simd, EveryOperationAgreesWithItsScalarDefinitionAtTheEdges) {
                                    710, -700, -740, -800, 1e300, kInfinity, -kInfinity, NAN,    2.5};
   const auto n = static_cast<int>(values.size());
   on_every_target([&] {
-    std::vector<double> scratch(3 * cpu::kBlock);
+    std::vector<double> scratch(3 * simd::kBlock);
     for (int code = 0; code < kOperations; ++code) {
       for (const double& second : values) {
         const Instruction step{static_cast<Op>(code), 2, 0, 1, 0};
-        cpu::Operand registers[3] = {{values.data(), false}, {&second, true}};
-        cpu::kernels().interpret({&step, 1}, registers, scratch.data(), n);
+        simd::Operand registers[3] = {{values.data(), false}, {&second, true}};
+        simd::kernels().interpret({&step, 1}, registers, scratch.data(), n);
         for (int i = 0; i < n; ++i) {
           const double got = registers[2].values[i], want = apply(step.op, values[i], second, values[i]);
           ASSERT_TRUE(got == want || (std::isnan(got) && std::isnan(want)) ||

@@ -87,7 +87,7 @@ class EveryLaw : public ::testing::TestWithParam<std::string> {
     return all;
   }
 
-  std::vector<Law> laws = read_laws({{GetParam(), "here"}}, {}, "", kFirstOutput);
+  std::vector<Law> laws = StatedLaw({{GetParam(), "here"}}, {}, "").laws(0, kFirstOutput);
   Law law = laws[0];
   Expr y = law.variable;
 };

@@ -36,7 +36,7 @@ const Known kKnown[] = {
 };
 
 model::Law law_of(const Known& known) {
-  return model::read_laws({{known.law, "here"}}, {}, "", model::kDraw)[0];
+  return model::StatedLaw({{known.law, "here"}}, {}, "").laws(0, model::kDraw)[0];
 }
 
 TEST(Laws, HaveTheRightDensitiesTailsAndMoments) {

@@ -40,6 +40,6 @@ def test_a_part_includes_only_what_it_uses(name):
 
 
 def test_the_lower_parts_know_nothing_of_the_upper():
-    assert reachable("pirp_model") == {"pirp_model", "pirp_expr", "pirp_numerics"}
+    assert reachable("pirp_model") == {"pirp_model", "pirp_expr", "pirp_numerics", "pirp_simd"}
     assert reachable("pirp_asymptotics") == reachable("pirp_model") | {"pirp_asymptotics"}
     assert not any("pirp_model" in reachable(name) for name in PARTS if name.startswith(("pirp_io", "pirp_cpu")))

@@ -40,7 +40,7 @@ Names split(const std::string& text, char separator) {
 std::vector<Quantity*> quantities(Spec& spec) {
   std::vector<Quantity*> all;
   for (Parameter& parameter : spec.parameters) all.push_back(&parameter);
-  if (spec.observation) all.push_back(&*spec.observation);
+  for (Statistic& observation : spec.observations) all.push_back(&observation);
   for (Statistic& statistic : spec.statistics) all.push_back(&statistic);
   return all;
 }
@@ -60,6 +60,8 @@ void assign_roles(Spec& spec, const std::string& maximize) {
                          const char* kind) -> Quantity& {
     Names choices;
     for (std::size_t i = first; i < last; ++i) choices.push_back(all[i]->name);
+    if (const std::string whole = name.substr(0, name.find('[')); whole != name && has(choices, whole))
+      fail(fmt::format("{} is named as a whole; declare apart what has another role", whole));
     if (!has(choices, name)) fail(fmt::format("\"{}\" is no {}{}", name, kind, suggestion(name, choices)));
     Quantity& found = *all[first + (std::ranges::find(choices, name) - choices.begin())];
     if (found.role != Role::kHidden) fail(name + " is named twice");
@@ -77,7 +79,9 @@ void assign_roles(Spec& spec, const std::string& maximize) {
     const Role role = parts.size() == 1 ? Role::kAveraged : parts[1] == "*" ? Role::kEach : Role::kFixed;
     Quantity& quantity = claim(parts[0], role, 0, all.size(), "parameter or statistic");
     if (role == Role::kFixed) quantity.fixed = Formula(parts[1], spec.maximize_place);
-    if (spec.observation && &quantity == &*spec.observation) fail("the whole sample leaves nothing to learn");
+    if (std::ranges::count(spec.observations, quantity.name, &Statistic::name) == 0) continue;
+    if (spec.observations.size() == 1) fail("the whole sample leaves nothing to learn");
+    if (role != Role::kAveraged) fail(quantity.name + " has n draws, so it cannot be fixed at one value");
   }
 }
 
@@ -95,6 +99,7 @@ Names declared_names(Spec& spec) {
   };
   for (const Constant& constant : spec.constants) declare(constant.name, spec.file);
   for (const Quantity* quantity : quantities(spec)) declare(quantity->name, quantity->place);
+  for (const NamedFormula& definition : spec.definitions) declare(definition.name, definition.formula.place);
   names.insert(names.end(), {"pi", "e", "inf"});
   return names;
 }
@@ -106,20 +111,41 @@ void check_names(const Syntax& tree, const Formula& source, const Names& names, 
   if (tree.kind == Syntax::kCall && !has(calls, tree.name)) {
     source.fail(fmt::format("\"{}\" is no law or function{}", tree.name, suggestion(tree.name, calls)));
   }
+  if (tree.name == kLoop) {
+    Names inner = names;
+    inner.push_back(tree.arguments[1].name);
+    check_names(tree.arguments[0], source, inner, calls);
+    return check_names(tree.arguments[2], source, names, calls);
+  }
   for (const Syntax& argument : tree.arguments) check_names(argument, source, names, calls);
+}
+
+bool names_directly(const Syntax& tree, const std::string& name) {
+  if (tree.name == kLoop && tree.arguments[1].name == name) return names_directly(tree.arguments[2], name);
+  return (tree.kind == Syntax::kName && tree.name == name) ||
+         std::ranges::any_of(tree.arguments, [&](const Syntax& part) { return names_directly(part, name); });
+}
+
+void check_order_of_definitions(const Spec& spec) {
+  for (auto user = spec.definitions.begin(); user != spec.definitions.end(); ++user) {
+    for (auto later = user; later != spec.definitions.end(); ++later) {
+      if (names_directly(user->formula.tree, later->name))
+        user->formula.fail(fmt::format("{} is not defined above this line", later->name));
+    }
+  }
 }
 
 void check_formulas(Spec& spec, const Names& names) {
   Names calls = law_names();
   for (const std::string& name : function_names()) calls.push_back(name);
-  calls.insert(calls.end(), {"mean", "sum", "var", "sd", "median", "E", "["});
+  calls.insert(calls.end(), {"median", "E"});
   const auto check = [&](std::span<const Formula> formulas) {
     for (const Formula& formula : formulas) check_names(formula.tree, formula, names, calls);
   };
   const auto check_definition = [&](const Definition& definition) {
-    check({&definition.formula, 1});
-    check(definition.support);
+    for (const Formula* formula : definition.formulas()) check({formula, 1});
   };
+  for (const NamedFormula& definition : spec.definitions) check({&definition.formula, 1});
   check(spec.where);
   check(spec.subject_to);
   for (const Quantity* quantity : quantities(spec)) {
@@ -128,38 +154,74 @@ void check_formulas(Spec& spec, const Names& names) {
   for (const Parameter& parameter : spec.parameters) {
     check(parameter.range);
     check(parameter.values);
+    if (parameter.size) check({&*parameter.size, 1});
     if (parameter.prior) check_definition(*parameter.prior);
   }
-  if (spec.observation) check_definition(spec.observation->definition);
+  for (const Statistic& observation : spec.observations) check_definition(observation.definition);
   for (const Statistic& statistic : spec.statistics) check_definition(statistic.definition);
 }
 
 }  // namespace
 
 void resolve(Spec& spec, const std::string& maximize) {
-  constexpr Index kMaxConstants = 1000;
-  if (std::ssize(spec.parameters) > kMaxParameters || std::ssize(spec.statistics) > kMaxOutputs ||
-      std::ssize(spec.constants) > kMaxConstants) {
-    throw InputError(fmt::format("{}: a model may have {} parameters, {} statistics and {} constants",
-                                 spec.file, kMaxParameters, kMaxOutputs, kMaxConstants));
+  // Definitions are read recursively, so they are held to the depth of a formula.
+  constexpr Index kMaxNames = 1000, kMaxDefinitions = kMaxFormulaDepth;
+  if (std::ssize(spec.parameters) > kMaxParameters || std::ssize(spec.definitions) > kMaxDefinitions ||
+      std::max({spec.statistics.size(), spec.observations.size(), spec.constants.size()}) > kMaxNames) {
+    throw InputError(fmt::format("{}: a model may have {} parameters, {} statistics, {} constants and {} definitions",
+                                 spec.file, kMaxParameters, kMaxNames, kMaxNames, kMaxDefinitions));
   }
   const Names names = declared_names(spec);
   assign_roles(spec, maximize);
   check_formulas(spec, names);
+  check_order_of_definitions(spec);
+  for (const auto& [name, numbers] : spec.data) spec.data_arrays[name] = Array::of_data(numbers, name);
   for (const Parameter& p : spec.parameters) {
-    if ((p.role == Role::kHidden || p.role == Role::kAveraged) && p.values.empty() && !p.prior) {
+    if ((p.role == Role::kHidden || p.role == Role::kAveraged) && !p.is_listed() && !p.prior) {
       throw InputError(fmt::format("{}: {} is {}, so it needs a prior, such as prior = \"uniform({}, {})\"",
                                    p.place, p.name,
                                    p.role == Role::kHidden ? "not named in maximize" : "averaged over",
                                    p.range[0].text, p.range[1].text));
     }
-    if (p.role == Role::kEach && p.values.empty() && p.points == 0) {
-      throw InputError(fmt::format("{}: {} = * needs values or points", p.place, p.name));
+    if (p.role == Role::kEach && ((!p.is_listed() && p.points == 0) || p.size)) {
+      throw InputError(fmt::format("{}: {} = * needs {}", p.place, p.name,
+                                   p.size ? "one number, and not a vector" : "values or points"));
     }
   }
-  if (spec.approximate && !spec.observation) {
+  if (spec.approximate && spec.observations.empty()) {
     throw InputError(spec.file + ": approximation = \"normal\" needs [observations]");
   }
+}
+
+std::vector<const Formula*> Definition::formulas() const {
+  std::vector<const Formula*> all = {&formula};
+  for (const Formula& end : support) all.push_back(&end);
+  return all;
+}
+
+bool Spec::mentions(const Syntax& tree, const std::string& name) const {
+  Names ways = {name};
+  const auto uses_any = [&](const Syntax& user) {
+    return std::ranges::any_of(ways, [&](const std::string& way) { return names_directly(user, way); });
+  };
+  for (const NamedFormula& definition : definitions) {
+    if (uses_any(definition.formula.tree)) ways.push_back(definition.name);
+  }
+  return uses_any(tree);
+}
+
+bool Spec::mentions(const Definition& definition, const std::string& name) const {
+  return std::ranges::any_of(definition.formulas(),
+                             [&](const Formula* formula) { return mentions(formula->tree, name); });
+}
+
+std::vector<const Statistic*> Spec::needed(const std::vector<Statistic>& among) const {
+  std::vector<const Statistic*> found;
+  for (auto one = among.rbegin(); one != among.rend(); ++one) {
+    const auto uses_it = [&](const Statistic* user) { return mentions(user->definition, one->name); };
+    if (one->role != Role::kHidden || std::ranges::any_of(found, uses_it)) found.insert(found.begin(), &*one);
+  }
+  return found;
 }
 
 void Spec::set(const std::string& name, const std::vector<double>& values) {

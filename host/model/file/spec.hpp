@@ -14,6 +14,7 @@ namespace pirp::model {
 
 inline constexpr Index kMaxFileBytes = 1 << 20;
 inline constexpr Index kMaxGridPoints = 100'000'000;
+inline constexpr Index kMaxParameters = 5000;  ///< Counting each component of a vector.
 inline constexpr Index kMaxBatch = 100'000;
 inline constexpr Index kMaxSampleSize = 1'000'000'000;
 
@@ -31,6 +32,8 @@ struct Definition {
   Formula formula;
   std::vector<Formula> support;  ///< The two ends, for the user's own density alone.
   bool discrete = false;         ///< That density is on the whole numbers.
+
+  [[nodiscard]] std::vector<const Formula*> formulas() const;
 };
 
 struct Quantity {
@@ -45,6 +48,11 @@ struct Parameter : Quantity {
   std::vector<Formula> values;
   std::vector<double> weights;  ///< One per value, or none.
   std::optional<Definition> prior;
+  std::optional<Formula> size;  ///< Of a vector.
+  bool is_whole = false;        ///< It takes the whole numbers in its range.
+  bool is_logarithmic = false;  ///< Its points are even in the logarithm.
+
+  [[nodiscard]] bool is_listed() const { return !values.empty() || is_whole; }
 };
 
 struct Statistic : Quantity {
@@ -57,6 +65,12 @@ struct Constant {
   bool reported = false;  ///< It is a list, or was overridden, so results name its value.
 };
 
+/// An entry of [define].
+struct NamedFormula {
+  std::string name;
+  Formula formula;
+};
+
 struct Spec {
   std::string file, text;
   std::string maximize_place;
@@ -65,14 +79,22 @@ struct Spec {
   bool approximate = false;  ///< approximation = "normal"
   std::vector<Constant> constants;
   Data data;
+  std::map<std::string, Array> data_arrays;  ///< The same, as formulas see them.
+  std::vector<NamedFormula> definitions;
   std::vector<Parameter> parameters;  ///< In the file's order, as are the statistics.
   std::vector<Statistic> statistics;
-  /// The law of one draw. Its role is kTarget where T is the whole sample.
-  std::optional<Statistic> observation;
+  /// The laws of one draw. A role here is that of all n values, so kTarget where T is the whole sample.
+  std::vector<Statistic> observations;
   std::vector<Formula> where, subject_to;
 
   /// Overrides `n` or a constant.
   void set(const std::string& name, const std::vector<double>& values);
+
+  /// Whether a formula uses a name, itself or through [define].
+  [[nodiscard]] bool mentions(const Syntax& tree, const std::string& name) const;
+  [[nodiscard]] bool mentions(const Definition& definition, const std::string& name) const;
+  /// Those of these statistics or observations that `maximize` names, or that such a one depends on.
+  [[nodiscard]] std::vector<const Statistic*> needed(const std::vector<Statistic>& among) const;
 };
 
 /// Throws InputError.

@@ -9,12 +9,6 @@
 
 namespace pirp::model {
 
-/// What an argument must satisfy.
-struct Check {
-  Expr holds, value;
-  std::string demand;  ///< Such as "the scale of normal must be positive".
-};
-
 struct SymbolicInterval {
   Expr low = -kInfinity, high = kInfinity;
 

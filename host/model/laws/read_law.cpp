@@ -7,6 +7,9 @@
 namespace pirp::model {
 namespace {
 
+/// Of a categorical law and its like, each of which is an argument of its own.
+constexpr Index kMostCategories = 1000;
+
 const LawFamily& family_called(const Syntax& call, const Formula& source) {
   for (const LawFamily* family : all_families()) {
     if (call.kind == Syntax::kCall && call.name == family->traits.name) return *family;
@@ -19,6 +22,13 @@ bool takes_laws(const LawFamily& family) {
   return family.traits.signature.find("law1") != std::string_view::npos;
 }
 
+/// Where the arguments p1, p2, ... start, for which one vector may stand. -1 if the family has none.
+Index start_of_list(const LawFamily& family) {
+  const std::string_view signature = family.traits.signature;
+  if (!signature.ends_with("...") || takes_laws(family)) return -1;
+  return std::ranges::count(signature.substr(0, signature.find('1')), ',');
+}
+
 void check_argument_count(const LawFamily& family, Index given, const Formula& source) {
   const std::string_view signature = family.traits.signature;
   const Index commas = std::ranges::count(signature, ',');
@@ -28,52 +38,112 @@ void check_argument_count(const LawFamily& family, Index given, const Formula& s
   }
 }
 
-/// A vector of k + 1 counts takes k variables, since their total is known.
-void check_room_for_vector(const Law& law, const Formula& source) {
-  const int first = index_of(law.variable), counts = static_cast<int>(law.arguments.size()) - 1;
-  if (first >= kFirstScratch) {
-    source.fail(
-        fmt::format("a {} can only be a statistic; one draw of it is categorical", law.family->traits.name));
-  }
-  if (first + counts - 1 > kFirstScratch) {
-    source.fail(fmt::format("the statistics have over {} components", kMaxOutputs));
-  }
-}
-
-std::vector<Law> read_call(const Syntax& call, const Formula& source, const Scope& scope, int variable) {
-  const LawFamily& family = family_called(call, source);
-  check_argument_count(family, std::ssize(call.arguments), source);
-  Law law{.family = &family, .variable = Expr::variable(variable)};
-  for (std::size_t i = 0; i < call.arguments.size(); ++i) {
-    if (!takes_laws(family) || i % 2 == 0) {
-      law.arguments.push_back(scope.expression(call.arguments[i], source));
-      continue;
-    }
-    const Law& part = law.components.emplace_back(read_call(call.arguments[i], source, scope, variable)[0]);
-    if (part.is_part_of_vector() || part.discrete != law.components[0].discrete) {
+std::vector<Law> defined(Law law, const Formula& source) {
+  for (Law& part : law.components) {
+    part = defined(part, source)[0];
+    if (part.discrete != law.components[0].discrete)
       source.fail("the laws of a mixture must be of one number each, and all discrete or all continuous");
-    }
   }
-  if (family.traits.is_vector) check_room_for_vector(law, source);
-  return family.define_each(std::move(law));
+  return law.family->define_each(std::move(law));
 }
 
 }  // namespace
 
 std::vector<std::string> law_names() {
-  std::vector<std::string> names;
+  std::vector<std::string> names = {MultiNormal::kName};
   for (const LawFamily* family : all_families()) names.emplace_back(family->traits.name);
   return names;
 }
 
-std::vector<Law> read_laws(const Definition& definition, Scope scope, const std::string& name,
-                           int first_variable) {
-  const Formula& source = definition.formula;
-  if (definition.support.empty()) return read_call(source.tree, source, scope, first_variable);
-  const SymbolicInterval support{scope.expression(definition.support[0]),
-                                 scope.expression(definition.support[1])};
-  const Expr variable = scope.names[name] = Expr::variable(first_variable);
-  return {make_density(scope.expression(source), support, definition.discrete, variable)};
+StatedLaw::StatedLaw(const Definition& definition, Scope scope, const std::string& name)
+    : definition_(&definition) {
+  const auto read = [&](const Formula& formula) { return scope.array(formula.tree, formula, &index_checks_); };
+  if (!definition.support.empty()) {
+    undefined_.support = {element_of(read(definition.support[0])), element_of(read(definition.support[1]))};
+    undefined_.variable = scope.names[name] = Expr::variable(kDraw);
+    undefined_.log_density = element_of(read(source()));
+  } else if (source().tree.name == MultiNormal::kName) {
+    width_ = multi_normal_.emplace(source(), scope, index_checks_).mean.shape.rows;
+  } else {
+    undefined_ = read_call(source().tree, scope);
+  }
+  rows_ = common_shape(vectors_, source()).shape.rows;
+}
+
+Expr StatedLaw::element_of(const Array& argument) {
+  if (argument.shape.rank() == 2) {
+    source().fail(fmt::format("a law takes numbers and vectors, but {} has {}", argument.name, argument.shape.text()));
+  }
+  vectors_.push_back(argument);
+  return argument.element;
+}
+
+Law StatedLaw::read_call(const Syntax& call, const Scope& scope) {
+  const LawFamily& family = family_called(call, source());
+  Law law{.family = &family, .variable = Expr::variable(kDraw)};
+  read_arguments(call, scope, law);
+  check_argument_count(family, std::ssize(law.arguments) + std::ssize(law.components), source());
+  if (family.traits.is_vector) width_ = std::ssize(law.arguments) - start_of_list(family);
+  return law;
+}
+
+void StatedLaw::read_arguments(const Syntax& call, const Scope& scope, Law& into) {
+  const Index count = std::ssize(call.arguments);
+  for (Index i = 0; i < count; ++i) {
+    if (takes_laws(*into.family) && i % 2 != 0) {
+      const bool is_of_vector = call.arguments[i].name == MultiNormal::kName ||
+                                into.components.emplace_back(read_call(call.arguments[i], scope)).is_part_of_vector();
+      if (is_of_vector) source().fail("the laws of a mixture must be of one number each, and all discrete or all continuous");
+      continue;
+    }
+    const Array argument = scope.array(call.arguments[i], source(), &index_checks_);
+    if (i != start_of_list(*into.family) || i + 1 < count || argument.shape.rank() == 0) {
+      into.arguments.push_back(element_of(argument));
+      continue;
+    }
+    // A matrix has such a list in each row.
+    const bool by_rows = argument.shape.rank() == 2;
+    const Index length = by_rows ? argument.shape.columns : argument.shape.rows;
+    if (length > kMostCategories) source().fail(fmt::format("a law may have {} categories", kMostCategories));
+    for (Index k = 0; k < length; ++k) {
+      const auto place = static_cast<double>(k);
+      into.arguments.push_back(by_rows ? argument.at(row_index(), place) : argument.at(place));
+    }
+    if (by_rows) vectors_.push_back({0, {argument.shape.rows}, fmt::format("each column of {}", argument.name)});
+  }
+}
+
+Index StatedLaw::laws_per_row() const {
+  // The last count of a multinomial follows from the others.
+  return multi_normal_ ? width_ : larger(width_ - 1, Index{1});
+}
+
+std::vector<Law> StatedLaw::laws(const Expr& row, int first_variable) const {
+  const Expr variable = Expr::variable(first_variable);
+  const Law law = undefined_.with({{row_index(), row}, {Expr::variable(kDraw), variable}});
+  std::vector<Law> all =
+      multi_normal_            ? multi_normal_->chain(first_variable)
+      : law.family != nullptr ? defined(law, source())
+                              : std::vector{make_density(law.log_density, law.support, definition_->discrete, variable)};
+  all[0].checks.insert(all[0].checks.begin(), index_checks_.begin(), index_checks_.end());
+  return all;
+}
+
+Law StatedLaw::outline() const {
+  if (width_ == 0) return laws(row_index(), kDraw)[0];
+  Law law = undefined_;
+  law.checks = index_checks_;
+  if (multi_normal_) return law;
+  const ArgumentChecks need(law);
+  std::ignore = need.trials(0);
+  std::ignore = need.simplex(1);
+  return law;
+}
+
+std::vector<Expr> StatedLaw::numbers(const Expr& row, std::vector<Expr> values) const {
+  if (std::ssize(values) < width_)
+    values.push_back(substitute(undefined_.arguments[0], {{row_index(), row}}) - reduce(Op::kAdd, values));
+  return values;
 }
 
 }  // namespace pirp::model

@@ -82,7 +82,7 @@ class IntegratedRates {
 }  // namespace
 
 void LawArguments::keep(const Expr& expr, Distance distance) {
-  if (!expr.uses(wanted_)) return;
+  if (!expr.uses(wanted_) || expr.indices() != 0) return;
   expressions_.push_back(with_single_uses(expr, bounds_));
   distances_.push_back(std::move(distance));
 }

@@ -110,7 +110,8 @@ Resolver::Resolver(const Instance& instance, const RunContext& context)
   } else {
     Instance sized = instance;
     sized.scope.names.try_emplace("n", kUsualSize);
-    for (const Output& output : joint_law(sized).outputs) laws_.push_back(output.law);
+    for (const Output& output : stated_law(sized).outputs) laws_.push_back(output.law);
+    if (!instance.spec.observations.empty()) draws_ = sized.scope.names["n"].value();
   }
   for (const FreeParameter& parameter : instance.parameters) {
     Axis& axis = axes_.emplace_back(Axis{parameter.low, parameter.high, parameter.values});

@@ -15,8 +15,8 @@ using Draws = std::pair<Index, Index>;
 class SampleReader {
  public:
   explicit SampleReader(const Instance& instance)
-      : instance_(instance), name_(instance.spec.observation->name), scope_(instance.scope) {
-    sample_.source = &instance.spec.observation->definition.formula;
+      : instance_(instance), name_(instance.spec.observations[0].name), scope_(instance.scope) {
+    sample_.source = &instance.spec.observations[0].definition.formula;
     if (!instance.n) sample_.source->fail("there are n draws, but n has no value: list it, or pass `n`");
     borders_ = {0, *instance.n};
     simplify_draw(*instance.observation);
@@ -24,7 +24,7 @@ class SampleReader {
 
   Sample run() {
     const Spec& spec = instance_.spec;
-    const bool whole = spec.observation->role == Role::kTarget;
+    const bool whole = spec.observations[0].role == Role::kTarget;
     const auto matters = [&](Role role) {
       return role != Role::kHidden && !(whole && role == Role::kTarget);
     };
@@ -82,9 +82,11 @@ class SampleReader {
   }
 
   void note_borders(const Syntax& tree, const Statistic* user) {
-    if (tree.name == "[") borders_.insert({slice(tree).first, slice(tree).second});
+    if (tree.name == kSlice) borders_.insert({slice(tree).first, slice(tree).second});
     const Statistic* named = earlier(tree, user);
-    if (named != nullptr && noted_.insert(named).second) note_borders(named->definition.formula.tree, named);
+    if (named != nullptr && noted_.insert(&named->definition.formula).second) note_borders(named->definition.formula.tree, named);
+    const auto defined = scope_.definitions.find(tree.name);
+    if (defined != scope_.definitions.end() && noted_.insert(defined->second).second) note_borders(defined->second->tree, user);
     for (const Syntax& argument : tree.arguments) note_borders(argument, user);
   }
 
@@ -99,10 +101,12 @@ class SampleReader {
       }
       return scope_.names[named->name];
     }
-    if (tree.name == "[" || (tree.kind == Syntax::kName && tree.name == name_)) {
+    if (tree.name == kIndexing && tree.arguments[0].name == name_)
+      source_->fail(fmt::format("take some of the draws as a slice, such as mean({}[:1])", name_));
+    if (tree.name == kSlice || (tree.kind == Syntax::kName && tree.name == name_)) {
       if (within_ == nullptr)
         source_->fail(fmt::format("{0} has n draws: summarise it, as in mean({0})", name_));
-      const Draws draws = tree.name == "[" ? slice(tree) : Draws{0, *instance_.n};
+      const Draws draws = tree.name == kSlice ? slice(tree) : Draws{0, *instance_.n};
       if (within_->value_or(draws) != draws) source_->fail("one summary cannot mix different slices");
       *within_ = draws;
       return observed_;
@@ -110,6 +114,8 @@ class SampleReader {
     static const std::set<std::string> kSummaries = {"mean", "sum", "var", "sd", "median", "min", "max"};
     if (tree.kind != Syntax::kCall || tree.arguments.size() != 1 || !kSummaries.contains(tree.name))
       return {};
+    const auto is_data = [&](const auto& entry) { return instance_.spec.mentions(tree, entry.first); };
+    if (!instance_.spec.mentions(tree, name_) && std::ranges::any_of(scope_.arrays, is_data)) return {};
     std::optional<Draws> draws;
     auto* const outer = std::exchange(within_, &draws);
     const Expr feature = scope_.expression(tree.arguments[0], *source_);
@@ -194,7 +200,7 @@ class SampleReader {
   Sample sample_;
   Expr observed_;            ///< The user's draw, in terms of the simpler one.
   std::set<Index> borders_;  ///< Where slices begin and end.
-  std::set<const Statistic*> noted_;
+  std::set<const Formula*> noted_;
   const Formula* source_ = nullptr;
   const Statistic* reading_ = nullptr;
   std::optional<Draws>* within_ = nullptr;  ///< The draws of the summary that is being read.

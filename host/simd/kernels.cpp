@@ -1,11 +1,11 @@
-#include "host/cpu/kernels.hpp"
+#include "host/simd/kernels.hpp"
 
 #include <algorithm>
 #include <array>
 #include <utility>
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "host/cpu/kernels.cpp"
+#define HWY_TARGET_INCLUDE "host/simd/kernels.cpp"
 // clang-format off
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
@@ -13,16 +13,16 @@
 // clang-format on
 
 HWY_BEFORE_NAMESPACE();
-namespace pirp::cpu::HWY_NAMESPACE {
+namespace pirp::simd::HWY_NAMESPACE {
 
-#include "host/cpu/vectors-inl.hpp"
+#include "host/simd/vectors-inl.hpp"
 
-#include "host/cpu/row_kernels-inl.hpp"
+#include "host/simd/row_kernels-inl.hpp"
 
-#include "host/cpu/pack-inl.hpp"
+#include "host/simd/pack-inl.hpp"
 
-#include "host/cpu/bytecode_kernel-inl.hpp"
-#include "host/cpu/panel_kernels-inl.hpp"
+#include "host/simd/bytecode_kernel-inl.hpp"
+#include "host/simd/panel_kernels-inl.hpp"
 
 const Kernels* table() {
   static const Kernels all{hwy::TargetName(HWY_TARGET),
@@ -42,15 +42,15 @@ const Kernels* table() {
   return &all;
 }
 
-}  // namespace pirp::cpu::HWY_NAMESPACE
+}  // namespace pirp::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace pirp::cpu {
+namespace pirp::simd {
 
 HWY_EXPORT(table);
 
 const Kernels& kernels() { return *HWY_DYNAMIC_DISPATCH(table)(); }
 
-}  // namespace pirp::cpu
+}  // namespace pirp::simd
 #endif

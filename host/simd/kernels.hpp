@@ -6,7 +6,7 @@
 #include "common/bytecode.hpp"
 #include "common/runs.hpp"
 
-namespace pirp::cpu {
+namespace pirp::simd {
 
 /// Four rows interleaved in chunks of eight columns, so that a 4 x 4 tile of dot products reads two streams.
 struct alignas(64) Chunk {
@@ -78,4 +78,4 @@ struct Kernels {
 /// For the best instruction set that this CPU has.
 const Kernels& kernels();
 
-}  // namespace pirp::cpu
+}  // namespace pirp::simd

@@ -1,0 +1,51 @@
+// A number, a vector or a matrix, as the formula of one element.
+#pragma once
+
+#include <string>
+
+#include "host/expr/source.hpp"
+
+namespace pirp::expr {
+
+/// The indices that an array's element is in.
+inline Expr row_index() { return Expr::index(0); }
+inline Expr column_index() { return Expr::index(1); }
+/// One that no finished formula leaves free.
+inline Expr spare_index() { return Expr::index(kFreeIndices - 1); }
+
+struct Shape {
+  Index rows = 0;     ///< 0 for a number.
+  Index columns = 0;  ///< 0 for a number or a vector.
+
+  [[nodiscard]] int rank() const { return static_cast<int>(rows > 0) + static_cast<int>(columns > 0); }
+  [[nodiscard]] Index size() const { return larger(rows, Index{1}) * larger(columns, Index{1}); }
+  /// Such as "3 elements", or "2 rows and 5 columns".
+  [[nodiscard]] std::string text() const;
+  bool operator==(const Shape&) const = default;
+};
+
+struct Array {
+  Expr element;
+  Shape shape;
+  std::string name;  ///< Of what gave it its shape, for messages.
+
+  static Array of_data(std::shared_ptr<const DataArray> data, std::string name);
+  /// It lies among a function's inputs from `offset` on.
+  static Array of_input(Index offset, Shape shape, Mask mask, std::string name);
+  /// A vector of these.
+  static Array of_entries(std::span<const Expr> entries, std::string name);
+
+  /// Counting from 0.
+  [[nodiscard]] Expr at(const Expr& row, const Expr& column = 0) const;
+};
+
+/// entries[index], for a whole index from 0.
+Expr look_up(std::span<const Expr> entries, const Expr& index);
+
+/// A sum with each of its terms written out.
+Expr unrolled(const Expr& sum);
+
+/// With no sum and no element left, but within `kept`: a formula that a back end can run.
+Expr straight_line(const Expr& expr, std::span<const Expr> kept);
+
+}  // namespace pirp::expr
