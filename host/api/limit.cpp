@@ -15,7 +15,8 @@ Report limit(const Model& model, const LimitOptions& options) {
       const model::Instance instance(spec, setting);
       given = instance.given;
       std::ignore = instance.points_of(options.at, "`at`");  // A wrong name should not wait for the work.
-      const asymptotics::Analysis priors = evaluation::continuous_priors(spec, setting, command.context());
+      const asymptotics::Analysis priors =
+          evaluation::all_continuous_priors(instance, setting, options.at, command.context());
       report.limits.push_back(evaluation::describe(priors, instance, options.at));
     } catch (const Stopped& stopped) {
       report.limits.push_back(evaluation::describe(stopped, given));

@@ -1,1 +1,1 @@
-pirp_add_part(pirp_asymptotics USES pirp_model)
+pirp_add_part(pirp_asymptotics USES pirp_model LIBRARIES Eigen3::Eigen)

@@ -2,15 +2,16 @@
 
 #include <fmt/format.h>
 
+#include "host/asymptotics/jeffreys.hpp"
 #include "host/model/quadrature/mass_profile.hpp"
 
 namespace pirp::asymptotics {
 namespace {
 
 /// Runs one part of the analysis, and records why if it has no answer.
-void attempt(Analysis& analysis, const char* failure, const std::function<void()>& work) {
+void attempt(std::string& reason, const char* failure, const std::function<void()>& work) {
   const auto note = [&](const char* cause) {
-    analysis.reason += fmt::format("{}{}: {}.", analysis.reason.empty() ? "" : " ", failure, cause);
+    reason += fmt::format("{}{}: {}.", reason.empty() ? "" : " ", failure, cause);
   };
   try {
     work();
@@ -61,15 +62,40 @@ void find_limit(const model::Setting& setting, const Discretizer& discretize, An
 Analysis analyze(const model::Spec& spec, const model::Setting& setting, const Discretizer& discretize,
                  const RunContext& context) {
   Analysis analysis;
-  attempt(analysis, "Neither continuous prior is claimed", [&] {
-    auto model = std::make_shared<const AsymptoticModel>(spec, setting, context);
+  attempt(analysis.reason, "Neither continuous prior is claimed", [&] {
+    std::shared_ptr<const AsymptoticModel> model;
+    try {
+      model = std::make_shared<const AsymptoticModel>(spec, setting, discretize, context);
+    } catch (const CannotIntegrate&) {
+      analysis.cannot_integrate = true;
+      throw;
+    }
     if (model->ranks().both == 0) throw NotComputable("the information stays bounded as n grows");
     analysis.model = std::move(model);
   });
   if (!analysis.model) return analysis;
-  attempt(analysis, "There is no PIRP", [&] { analysis.pirp = pirp_of(*analysis.model); });
-  attempt(analysis, "No limit is claimed", [&] { find_limit(setting, discretize, analysis); });
+  attempt(analysis.reason, "There is no PIRP", [&] { analysis.pirp = pirp_of(*analysis.model); });
+  attempt(analysis.reason, "No limit is claimed", [&] { find_limit(setting, discretize, analysis); });
   return analysis;
+}
+
+void add_stated_priors(const model::Spec& spec, const model::Setting& setting, const Discretizer& discretize,
+                       Index points, bool are_named, const RunContext& context, Analysis& analysis) {
+  // In nanoseconds, roughly. Beside another prior, a grid that nobody asked for should not hold up the
+  // answer.
+  constexpr double kMostWork = 6e10, kMostUnaskedWork = 1e9;
+  if (analysis.cannot_integrate) {
+    analysis.reason.clear();
+    attempt(analysis.reason, "No limit is claimed",
+            [&] { find_limit_up_to_constant(spec, setting, context, analysis); });
+  }
+  const bool is_wanted = are_named || (!analysis.pirp && !analysis.limit);
+  attempt(analysis.why_no_jeffreys, "There is no Jeffreys prior", [&] {
+    const auto jeffreys = std::make_shared<Jeffreys>(
+        spec, setting, discretize, (is_wanted ? kMostWork : kMostUnaskedWork) / static_cast<double>(points),
+        context);
+    analysis.jeffreys = jeffreys_prior(jeffreys, analysis.pirp, analysis.limit);
+  });
 }
 
 }  // namespace pirp::asymptotics

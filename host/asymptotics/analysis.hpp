@@ -13,18 +13,29 @@ struct Analysis {
   std::shared_ptr<const AsymptoticModel> model;  ///< The priors refer to it.
   Regime regime = Regime::kNone;
   std::optional<AsymptoticPrior> pirp, limit;
-  bool agree = false;    ///< The two are the same.
-  std::string tendency;  ///< A clause on what the finite-n priors tend to.
-  std::string reason;    ///< Sentences on why a prior is missing.
-};
+  bool agree = false;             ///< The two are the same.
+  std::string tendency;           ///< A clause on what the finite-n priors tend to.
+  std::string reason;             ///< Sentences on why a prior is missing.
+  bool cannot_integrate = false;  ///< That is why both are.
 
-/// A model's rows at any points, discretised finely enough to stand for the model. Throws InputError.
-using Discretizer = std::function<Family(const model::Spec& spec, const model::Setting& setting)>;
+  // These are left to add_stated_priors().
+  std::optional<AsymptoticPrior> jeffreys;
+  std::string why_no_jeffreys;
+};
 
 /// A model outside the theory gives a reason, and no exception. Throws InputError if it is invalid. The
 /// result refers to the context.
 Analysis analyze(const model::Spec& spec, const model::Setting& setting, const Discretizer& discretize,
                  const RunContext& context);
+
+/// Adds what `limit` reports beyond that: Jeffreys' prior, and where nothing could be integrated, the other
+/// two up to a constant. Their densities will be wanted at so many points, which the user may have named.
+void add_stated_priors(const model::Spec& spec, const model::Setting& setting, const Discretizer& discretize,
+                       Index points, bool are_named, const RunContext& context, Analysis& analysis);
+
+/// The limit of a model with too many parameters to integrate over. Throws NotComputable.
+void find_limit_up_to_constant(const model::Spec& spec, const model::Setting& setting,
+                               const RunContext& context, Analysis& analysis);
 
 // The parts of analyze(), which set the regime, the limit and the tendency. They throw NotComputable, and
 // leave what they had found by then.

@@ -4,9 +4,12 @@
 
 #include <algorithm>
 
+#include "host/asymptotics/stated/over_rows.hpp"
 #include "host/model/joint.hpp"
 #include "host/model/quadrature/prior_quadrature.hpp"
 #include "host/numerics/not_computable.hpp"
+#include "host/numerics/sample_points.hpp"
+#include "host/numerics/vectors.hpp"
 
 namespace pirp::asymptotics {
 
@@ -23,8 +26,27 @@ constexpr Index kValidityProbes = 129;
 /// kAcrossBreak. A break nearer 0 than kSmallPlace takes the step of one there.
 constexpr double kJump = 1e-3, kAcrossBreak = 1e-9, kSmallPlace = 1e-3;
 
-bool mentions_n(const Syntax& tree) {
-  return (tree.kind == Syntax::kName && tree.name == "n") || std::ranges::any_of(tree.arguments, mentions_n);
+/// Generic points are so many, and a nuisance parameter's values among them are this far into its rule.
+constexpr double kGenericQuantiles[] = {0.62, 0.27, 0.83};
+
+/// Whether the length of some loop in a formula changes with n.
+bool has_loop_to_n(const Syntax& tree, const Spec& spec) {
+  return (tree.name == kRange && spec.mentions(tree, "n")) ||
+         std::ranges::any_of(tree.arguments, [&](const Syntax& part) { return has_loop_to_n(part, spec); });
+}
+
+/// Adds values of the nuisance parameters to points of the domain.
+Table with_nuisances(const Table& points, const Instance& instance) {
+  std::vector<DiscreteMeasure> rules;
+  for (const FreeParameter& parameter : std::span(instance.parameters).subspan(instance.dimension))
+    rules.push_back(plain_prior_quadrature(parameter, kLikelyNodes));
+  Table all{static_cast<int>(instance.parameters.size())};
+  for (Index i = 0; i < points.size(); ++i) {
+    all.push_back(points[i]);
+    for (Index turn = i; const DiscreteMeasure& rule : rules)
+      all.values.push_back(rule.quantile(kGenericQuantiles[turn++ % std::size(kGenericQuantiles)]));
+  }
+  return all;
 }
 
 /// Checks what does not depend on other statistics.
@@ -72,18 +94,42 @@ std::vector<int> unknowns(const Instance& instance) {
   return found;
 }
 
+Spec without_grids(Spec spec) {
+  for (Parameter& parameter : spec.parameters) {
+    if (parameter.role == Role::kTarget) parameter.points = 0;
+  }
+  return spec;
+}
+
+Table generic_parameters(const Instance& instance) {
+  const std::vector<Point> points = numerics::generic_points(instance.domain, std::size(kGenericQuantiles));
+  return with_nuisances(numerics::table_of(points, instance.dimension), instance);
+}
+
+void refuse_listed_parameters(const Instance& instance) {
+  for (const FreeParameter& parameter : std::span(instance.parameters).first(instance.dimension)) {
+    if (!parameter.is_range)
+      throw NotComputable(parameter.name + " takes only listed values, so it has no density");
+  }
+}
+
 Values check_laws(Instance& instance) {
+  const bool is_written_out = can_write_out(instance);
+  if (!is_written_out)
+    check_rows(instance,
+               with_nuisances(numerics::scattered_points(instance.domain, kValidityProbes), instance));
   Values typical{};
+  if (instance.is_wide()) return typical;
   for (int i = instance.dimension; i < std::ssize(instance.parameters); ++i) {
     const FreeParameter& parameter = instance.parameters[i];
     const DiscreteMeasure rule = plain_prior_quadrature(parameter, kLikelyNodes);
     instance.region.extents[i] = Extent::of(rule.points.values, !parameter.is_continuous());
     typical[i] = rule.points.values[std::ranges::max_element(rule.weights) - rule.weights.begin()];
   }
-  if (instance.observation && instance.spec.observation) {
-    refuse_invalid(*instance.observation, instance.spec.observation->definition.formula, instance);
-  } else {
-    for (const Output& output : joint_law(instance).outputs)
+  if (instance.observation) {
+    refuse_invalid(*instance.observation, instance.spec.observations[0].definition.formula, instance);
+  } else if (is_written_out) {
+    for (const Output& output : stated_law(instance).outputs)
       refuse_invalid(output.law, *output.source, instance);
   }
   return typical;
@@ -91,13 +137,13 @@ Values check_laws(Instance& instance) {
 
 void refuse_changes_with_n(const Spec& spec) {
   if (spec.n.empty()) throw NotComputable("the model has no n");
-  const auto check = [](std::span<const Formula> formulas, const std::string& what) {
-    if (std::ranges::any_of(formulas, mentions_n, &Formula::tree))
+  const auto check = [&](std::span<const Formula> formulas, const std::string& what) {
+    if (std::ranges::any_of(formulas,
+                            [&](const Formula& formula) { return spec.mentions(formula.tree, "n"); }))
       throw NotComputable(what + " changes with n");
   };
   const auto check_law = [&](const Definition& law, const std::string& what) {
-    check({&law.formula, 1}, what);
-    check(law.support, what);
+    for (const Formula* formula : law.formulas()) check({formula, 1}, what);
   };
   const auto check_fixed = [&](const Quantity& quantity) {
     if (quantity.fixed) check({&*quantity.fixed, 1}, "the value of " + quantity.name);
@@ -108,10 +154,17 @@ void refuse_changes_with_n(const Spec& spec) {
   for (const Parameter& parameter : spec.parameters) {
     check_fixed(parameter);
     check(parameter.range, "the range of " + parameter.name);
+    if (parameter.size) check({&*parameter.size, 1}, "the size of " + parameter.name);
     check(parameter.values, "the list of " + parameter.name);
     if (parameter.prior && parameter.role != Role::kTarget) check_law(*parameter.prior, "a prior");
   }
-  if (spec.observation) check_law(spec.observation->definition, "the law of one draw");
+  for (const Statistic& observation : spec.observations)
+    check_law(observation.definition, "the law of one draw");
+  const auto grows = [&](const Formula& formula) { return has_loop_to_n(formula.tree, spec); };
+  if (std::ranges::any_of(spec.definitions, grows, &NamedFormula::formula) ||
+      std::ranges::any_of(spec.statistics,
+                          [&](const Statistic& statistic) { return grows(statistic.definition.formula); }))
+    throw NotComputable("the length of a vector changes with n");
 }
 
 void refuse_moving_support(const Law& law, const Instance& instance, const Values& typical,

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include "host/asymptotics/assumptions.hpp"
+#include "host/asymptotics/stated/over_rows.hpp"
+#include "host/model/joint.hpp"
 #include "host/model/quadrature/prior_quadrature.hpp"
 #include "host/model/resolution/for_integrals.hpp"
 #include "host/numerics/refinement.hpp"
@@ -33,36 +35,39 @@ constexpr int kGridLevels = 4;
 /// The search for indistinguishable points spans a rule of this size in a parameter that is integrated out.
 constexpr int kHiddenSearchNodes = 6;
 
+/// The dimensions of a density that is integrated. With long vectors each of its values is dear.
+constexpr int kMostIntegrated = 8, kMostIntegratedOverRows = 3;
+
 constexpr const char* kAverageFails =
     "its average over the nuisance parameters diverges, or cannot be resolved; keep their ranges away from "
     "where a law degenerates";
 
-Spec without_grids(Spec spec) {
-  for (Parameter& parameter : spec.parameters) {
-    if (parameter.role == Role::kTarget) parameter.points = 0;
-  }
-  return spec;
-}
-
 }  // namespace
 
-AsymptoticModel::AsymptoticModel(const Spec& spec, const Setting& setting, const RunContext& context)
+AsymptoticModel::AsymptoticModel(const Spec& spec, const Setting& setting, const Discretizer& discretize,
+                                 const RunContext& context)
     : spec_(without_grids(spec)), instance_(spec_, setting), context_(context) {
   Values typical = check_laws(instance_);
   refuse_changes_with_n(spec_);
-  for (int i = 0; i < std::ssize(instance_.parameters); ++i) {
-    const FreeParameter& parameter = instance_.parameters[i];
-    if (parameter.role == Role::kHidden) hidden_ |= Mask{1} << i;
-    if (i < dimension() && !parameter.is_range)
-      throw NotComputable(parameter.name + " takes only listed values, so it has no density");
+  refuse_listed_parameters(instance_);
+  const bool is_written_out = can_write_out(instance_);
+  if (instance_.is_wide() || dimension() > (is_written_out ? kMostIntegrated : kMostIntegratedOverRows))
+    throw CannotIntegrate("the parameters are too many to integrate over");
+  for (int i = dimension(); i < std::ssize(instance_.parameters); ++i) {
+    if (instance_.parameters[i].role == Role::kHidden) hidden_ |= Mask{1} << i;
   }
-  if (!resolve_for_integrals(instance_, false, context_))
-    throw NotComputable("the model has more steps or peaks than an integral can follow");
+  if (!is_written_out && !resolve_over_rows(instance_, context_)) throw CannotIntegrate(kTooRough);
+  if (is_written_out && !resolve_for_integrals(instance_, false, context_)) throw NotComputable(kTooRough);
   probes_ = generic_points(domain(), kProbes);
   add_probes_in_features(domain(), probes_);
   std::ranges::copy(probes_[0], typical.begin());
   try {
-    take_limit_in_n(typical);
+    take_limit_in_n([&](int level) {
+      if (instance_.observation) return fisher_of_sample(instance_, typical, level);
+      return is_written_out && spec_.observations.empty()
+                 ? fisher_of_laws(instance_, typical, level, context_)
+                 : fisher_of_vectors(instance_, setting, discretize, level, context_);
+    });
     choose_nuisance_rule();
   } catch (const CannotDiscretize& error) {
     throw NotComputable(error.what());
@@ -135,13 +140,11 @@ std::vector<double> AsymptoticModel::measure_ranks() {
   return logs;
 }
 
-void AsymptoticModel::take_limit_in_n(const Values& typical) {
+void AsymptoticModel::take_limit_in_n(const std::function<std::unique_ptr<Fisher>(int level)>& fisher_at) {
   std::unique_ptr<Fisher> coarser;
   const auto at_level = [&](std::span<const int> levels) -> std::optional<Approximation> {
     if (levels[0] > kMostLevels) return std::nullopt;
-    coarser = std::exchange(fisher_, instance_.observation
-                                         ? fisher_of_sample(instance_, typical, levels[0])
-                                         : fisher_of_laws(instance_, typical, levels[0], context_));
+    coarser = std::exchange(fisher_, fisher_at(levels[0]));
     if (levels[0] == 0) likely_ = nuisance_ = nuisance_rule(NodeKind::kPlain, 0);
     return Approximation{measure_ranks()};
   };

@@ -10,10 +10,17 @@ namespace pirp::asymptotics {
 /// Which statistics are asked about.
 enum class Seen { kSideOnly, kBoth };
 
+/// No integral over the domain is within reach, though the information at a point may be.
+class CannotIntegrate : public NotComputable {
+ public:
+  using NotComputable::NotComputable;
+};
+
 class AsymptoticModel {
  public:
   /// A grid counts as its whole range. Throws NotComputable, or InputError where a law is invalid.
-  AsymptoticModel(const model::Spec& spec, const model::Setting& setting, const RunContext& context);
+  AsymptoticModel(const model::Spec& spec, const model::Setting& setting, const Discretizer& discretize,
+                  const RunContext& context);
   AsymptoticModel(const AsymptoticModel&) = delete;
   AsymptoticModel& operator=(const AsymptoticModel&) = delete;
   ~AsymptoticModel() = default;
@@ -55,7 +62,7 @@ class AsymptoticModel {
   std::vector<double> measure_ranks();
   /// log_pirp() at each probe, and then log_ratio() at each.
   [[nodiscard]] std::vector<double> averages_at_probes() const;
-  void take_limit_in_n(const model::Values& typical);
+  void take_limit_in_n(const std::function<std::unique_ptr<Fisher>(int level)>& fisher_at);
   void choose_nuisance_rule();
 
   model::Spec spec_;

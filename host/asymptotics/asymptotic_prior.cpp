@@ -1,9 +1,11 @@
 #include "host/asymptotics/asymptotic_prior.hpp"
 
 #include <numbers>
+#include <numeric>
 
 #include "common/invariant.hpp"
 #include "host/numerics/geometry.hpp"
+#include "host/numerics/sample_points.hpp"
 #include "host/numerics/vectors.hpp"
 #include "host/numerics/weights.hpp"
 
@@ -18,6 +20,22 @@ constexpr double kCostNodes = 16, kCostError = 1e-6;
 AsymptoticPrior AsymptoticPrior::smooth(std::shared_ptr<const Density> density, double constant) {
   const int dimension = static_cast<int>(density->domain().axes.size());
   return {.pieces = {{1, std::move(density)}}, .degrees = dimension, .constant = constant};
+}
+
+AsymptoticPrior AsymptoticPrior::up_to_constant(const Domain& domain, const ScalarField& log_density) {
+  Point middle;
+  for (const Axis& axis : domain.axes) middle.push_back(std::midpoint(axis.low, axis.high));
+  // On a line of symmetry the information is often singular, and then its logarithm is only rounding.
+  constexpr double kRounding = -25;
+  const double elsewhere = log_density(generic_points(domain, 1)[0]);
+  const double central = domain.contains(middle) ? log_density(middle) : NAN;
+  const double constant = std::isfinite(central) && !(central - elsewhere < kRounding) ? central : elsewhere;
+  if (!std::isfinite(constant)) throw NotComputable("the Fisher information is singular or undefined");
+  return {.unnormalized = [=](const Point& point) {
+    const double value =
+        domain.covers(point) ? value_or_boundary_limit(domain, log_density, point) : -kInfinity;
+    return std::isnan(value) ? -kInfinity : value - constant;
+  }};
 }
 
 std::vector<int> AsymptoticPrior::smooth_axes() const {

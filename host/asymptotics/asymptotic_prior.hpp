@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "host/asymptotics/fisher.hpp"
+#include "host/numerics/boundary_limit.hpp"
 #include "host/numerics/density.hpp"
 
 namespace pirp::asymptotics {
@@ -16,6 +17,10 @@ struct AsymptoticPrior {
   };
   /// Empty where the prior collapses to points, or where only its place is known.
   std::vector<Piece> pieces;
+
+  /// In place of pieces, where its integral is out of reach: the log density up to a constant, which is minus
+  /// infinity outside the domain.
+  ScalarField unnormalized;
 
   /// Where it collapses: points on the limiting set, and the axes on which they have a meaning.
   std::vector<Point> set;
@@ -32,7 +37,10 @@ struct AsymptoticPrior {
   /// One density over the whole domain.
   static AsymptoticPrior smooth(std::shared_ptr<const Density> density, double constant);
 
-  [[nodiscard]] bool is_placed() const { return !pieces.empty() || !set.empty(); }
+  /// The constant makes it 1 in the middle of the domain, or else at some other point inside.
+  static AsymptoticPrior up_to_constant(const Domain& domain, const ScalarField& log_density);
+
+  [[nodiscard]] bool is_placed() const { return !pieces.empty() || !set.empty() || unnormalized; }
   [[nodiscard]] bool collapses_along(Index axis) const { return has_variable(set_axes, axis); }
   /// The axes along which the pieces have a density. There must be a piece.
   [[nodiscard]] std::vector<int> smooth_axes() const;

@@ -8,7 +8,7 @@
 #include <memory>
 
 #include "common/run_context.hpp"
-#include "host/model/instance.hpp"
+#include "host/asymptotics/stated/information.hpp"
 #include "host/numerics/not_computable.hpp"
 
 namespace pirp::asymptotics {
@@ -46,6 +46,11 @@ std::unique_ptr<Fisher> fisher_of_laws(const model::Instance& instance, const mo
                                        int level, const RunContext& context);
 std::unique_ptr<Fisher> fisher_of_sample(const model::Instance& instance, const model::Values& typical,
                                          int level);
+
+/// For draws of several numbers, and for vectors that are too long to write out.
+std::unique_ptr<Fisher> fisher_of_vectors(const model::Instance& instance, const model::Setting& setting,
+                                          const Discretizer& discretize, int level,
+                                          const RunContext& context);
 
 inline bool has_variable(model::Mask variables, Index variable) { return (variables >> variable & 1) != 0; }
 

@@ -32,8 +32,9 @@ Spec side_alone(const AsymptoticModel& model) {
     if (statistic.role == Role::kTarget) statistic.role = Role::kHidden;
     if (statistic.role == Role::kAveraged) statistic.role = Role::kTarget;
   }
-  if (spec.observation) {
-    spec.observation->role = Role::kHidden;
+  if (!spec.observations.empty()) {
+    for (Statistic& observation : spec.observations)
+      observation.role = observation.role == Role::kAveraged ? Role::kTarget : Role::kHidden;
     spec.approximate = model.fisher().unsettled_side == 0;
   }
   // Where S measures what is integrated out, its law is in reach only given that.
@@ -58,7 +59,7 @@ Family side_channel(const AsymptoticModel& model, Setting setting, const Discret
   try {
     setting.n = kSideSize;
     // Every copy shares the one channel, and what that has learnt of its rows' sizes.
-    const auto rows = std::make_shared<const Family>(discretize(side_alone(model), setting));
+    const auto rows = std::make_shared<const Family>(discretize(side_alone(model), setting, 0).rows);
     Family side = [rows](const Table& points) { return (*rows)(points); };
     if (is_ancillary(side, model)) return {};
     if (model.side_measures_hidden())

@@ -71,17 +71,21 @@ Family host_family(const RunContext& context, const Discretized& discretized) {
   };
 }
 
-Family fine_family(const Spec& spec, const Setting& setting, const RunContext& context) {
+FineModel fine_model(const Spec& spec, const Setting& setting, int level, const RunContext& context) {
   constexpr double kTolerance = 1e-9;
   constexpr int kExtraRoughLevels = 2;
   const auto own_spec = std::make_shared<const Spec>(spec);
   const auto experiment = std::make_shared<const Experiment>(*own_spec, setting, context);
   Resolution resolution = Resolution::for_tolerance(kTolerance);
   for (int k = 0; k < std::ssize(experiment->discretized_variables()); ++k) {
-    if (experiment->discretized_variables()[k].rough) resolution = resolution.refined(k, kExtraRoughLevels);
+    resolution =
+        resolution.refined(k, level + (experiment->discretized_variables()[k].rough ? kExtraRoughLevels : 0));
   }
-  return [own_spec, experiment, rows = host_family(context, experiment->discretize(resolution))](
-             const Table& points) { return rows(points); };
+  Discretized discretized = experiment->discretize(resolution);
+  return {[own_spec, experiment, rows = host_family(context, discretized)](const Table& points) {
+            return rows(points);
+          },
+          std::move(discretized)};
 }
 
 }  // namespace pirp::model

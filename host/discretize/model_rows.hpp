@@ -29,8 +29,12 @@ class ModelRows {
 /// ModelRows::on_host(), as a function.
 Family host_family(const RunContext& context, const Discretized& discretized);
 
-/// A model's rows on the host, at a resolution whose error is far below any that matters in a continuous
-/// prior. It keeps its own copy of the model.
-Family fine_family(const Spec& spec, const Setting& setting, const RunContext& context);
+/// A model on the host, at a resolution whose error is far below any that matters in a continuous prior.
+struct FineModel {
+  Family rows;  ///< It keeps its own copy of the model.
+  Discretized discretized;
+};
+/// Each level is finer than the one before.
+FineModel fine_model(const Spec& spec, const Setting& setting, int level, const RunContext& context);
 
 }  // namespace pirp::model

@@ -11,6 +11,12 @@ std::vector<model::Setting> settings_apart_from_n(const model::Spec& spec);
 /// asymptotics::analyze(), with the channel to S built on the context's back ends.
 asymptotics::Analysis continuous_priors(const model::Spec& spec, const model::Setting& setting,
                                         const RunContext& context);
+/// With Jeffreys' prior, and priors up to a constant, for a report at these points.
+asymptotics::Analysis all_continuous_priors(const model::Instance& instance, const model::Setting& setting,
+                                            const Coordinates& at, const RunContext& context);
+
+/// It refers to the context.
+asymptotics::Discretizer discretizer(const RunContext& context);
 
 /// The priors as a report shows them: at the given points, or else on a grid.
 Limit describe(const asymptotics::Analysis& analysis, const model::Instance& instance, const Coordinates& at);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "host/asymptotics/asymptotic_model.hpp"
+#include "host/evaluate/continuous_priors.hpp"
 #include "host/evaluate/measurement.hpp"
 #include "host/numerics/refinement.hpp"
 
@@ -31,8 +32,8 @@ bool has_statistic(const model::Spec& spec, Role role) {
 }
 
 bool has_sufficiency_index(const model::Spec& spec) {
-  return spec.observations.size() == 1 && spec.observations[0].role != Role::kTarget && !has_statistic(spec, Role::kFixed) &&
-         !has_statistic(spec, Role::kEach);
+  return spec.observations.size() == 1 && spec.observations[0].role != Role::kTarget &&
+         !has_statistic(spec, Role::kFixed) && !has_statistic(spec, Role::kEach);
 }
 
 model::Spec with_side_in_target(model::Spec spec) {
@@ -48,8 +49,8 @@ model::Spec with_whole_sample(model::Spec spec) {
 double sufficiency_limit(const model::Spec& spec, const model::Setting& setting, const AnyPrior& prior,
                          const RunContext& context) {
   if (prior.is_discrete()) throw NotComputable("under a discrete prior, any consistent statistic tends to 1");
-  const AsymptoticModel part(with_side_in_target(spec), setting, context);
-  const AsymptoticModel whole(with_whole_sample(spec), setting, context);
+  const AsymptoticModel part(with_side_in_target(spec), setting, discretizer(context), context);
+  const AsymptoticModel whole(with_whole_sample(spec), setting, discretizer(context), context);
   const int dimension = whole.dimension();
   if (whole.ranks().both < dimension || std::ssize(prior.axes) < dimension ||
       part.indistinguishable_points(asymptotics::Seen::kBoth)) {

@@ -37,7 +37,7 @@ Expr by_choices(const Expr& element) {
 
 }  // namespace
 
-std::string Shape::text() const {
+std::string ArrayShape::text() const {
   const auto counted = [](Index count, const char* noun) {
     return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
   };
@@ -46,15 +46,16 @@ std::string Shape::text() const {
 }
 
 Array Array::of_data(std::shared_ptr<const DataArray> data, std::string name) {
-  const Shape shape{data->rows, data->columns};
+  const ArrayShape shape{data->rows, data->columns};
   const Expr column = shape.rank() == 2 ? column_index() : 0;
   return {Expr::element(Source::of_data(std::move(data)), row_index(), column), shape, std::move(name)};
 }
 
-Array Array::of_input(Index offset, Shape shape, Mask mask, std::string name) {
-  const auto source = Source::of_input(offset, larger(shape.rows, Index{1}), larger(shape.columns, Index{1}), mask);
-  return {Expr::element(source, shape.rank() > 0 ? row_index() : 0, shape.rank() > 1 ? column_index() : 0), shape,
-          std::move(name)};
+Array Array::of_input(Index offset, ArrayShape shape, Mask mask, std::string name) {
+  const auto source =
+      Source::of_input(offset, larger(shape.rows, Index{1}), larger(shape.columns, Index{1}), mask);
+  return {Expr::element(source, shape.rank() > 0 ? row_index() : 0, shape.rank() > 1 ? column_index() : 0),
+          shape, std::move(name)};
 }
 
 Array Array::of_entries(std::span<const Expr> entries, std::string name) {

@@ -13,7 +13,7 @@ inline Expr column_index() { return Expr::index(1); }
 /// One that no finished formula leaves free.
 inline Expr spare_index() { return Expr::index(kFreeIndices - 1); }
 
-struct Shape {
+struct ArrayShape {
   Index rows = 0;     ///< 0 for a number.
   Index columns = 0;  ///< 0 for a number or a vector.
 
@@ -21,17 +21,17 @@ struct Shape {
   [[nodiscard]] Index size() const { return larger(rows, Index{1}) * larger(columns, Index{1}); }
   /// Such as "3 elements", or "2 rows and 5 columns".
   [[nodiscard]] std::string text() const;
-  bool operator==(const Shape&) const = default;
+  bool operator==(const ArrayShape&) const = default;
 };
 
 struct Array {
   Expr element;
-  Shape shape;
+  ArrayShape shape;
   std::string name;  ///< Of what gave it its shape, for messages.
 
   static Array of_data(std::shared_ptr<const DataArray> data, std::string name);
   /// It lies among a function's inputs from `offset` on.
-  static Array of_input(Index offset, Shape shape, Mask mask, std::string name);
+  static Array of_input(Index offset, ArrayShape shape, Mask mask, std::string name);
   /// A vector of these.
   static Array of_entries(std::span<const Expr> entries, std::string name);
 

@@ -39,7 +39,8 @@ Expr ArrayAlgebra::sum_over(const Expr& index, Index count, const Expr& term, In
     source_.fail(fmt::format("its sums have over {:.0e} terms in all", kMostTerms));
   const Expr sum = Expr::sum(index, count, term);
   const bool is_short = count <= kFewTerms || static_cast<double>(count) * term.size() <= kFewNodes;
-  return !keeps_sums_ && is_short && term.uses_index(index) && count > 1 && sum.is(kSum) ? unrolled(sum) : sum;
+  return !keeps_sums_ && is_short && term.uses_index(index) && count > 1 && sum.is(kSum) ? unrolled(sum)
+                                                                                         : sum;
 }
 
 Expr ArrayAlgebra::total(const Array& array, const Expr& term) const {
@@ -57,7 +58,8 @@ Expr ArrayAlgebra::variance(const Array& array) const {
 Expr ArrayAlgebra::product_of_elements(const Array& array) const {
   if (array.shape.size() <= kMostFactors) return reduce(Op::kMultiply, elements_of(array));
   const Expr half_negatives = total(array, array.element < 0) / 2;
-  return select(equal(half_negatives, floor(half_negatives)), 1, -1) * exp(total(array, log(abs(array.element))));
+  return select(equal(half_negatives, floor(half_negatives)), 1, -1) *
+         exp(total(array, log(abs(array.element))));
 }
 
 Expr ArrayAlgebra::extreme(const Array& array, Op op) const {
@@ -103,7 +105,9 @@ std::optional<Array> ArrayAlgebra::call(const std::string& name, const Array& ar
   }
   if (name == "transpose") {
     require_rank(argument, 2, name);
-    return Array{argument.at(column_index(), row_index()), {columns, rows}, fmt::format("the transpose of {}", argument.name)};
+    return Array{argument.at(column_index(), row_index()),
+                 {columns, rows},
+                 fmt::format("the transpose of {}", argument.name)};
   }
   if (name == "diag_matrix") {
     require_rank(argument, 1, name);
@@ -122,7 +126,8 @@ Array ArrayAlgebra::product(const Array& left, const Array& right) const {
                              left.shape.text(), right.name, right.shape.text()));
   }
   const Expr j = spare_index();
-  const Shape shape = has_rows ? Shape{left.shape.rows, right.shape.columns} : Shape{right.shape.columns};
+  const ArrayShape shape =
+      has_rows ? ArrayShape{left.shape.rows, right.shape.columns} : ArrayShape{right.shape.columns};
   const Expr term = (has_rows ? left.at(row_index(), j) : left.at(j)) *
                     right.at(j, has_rows && has_columns ? column_index() : row_index());
   return {sum_over(j, inner, term, shape.size()), shape, fmt::format("{} @ {}", left.name, right.name)};

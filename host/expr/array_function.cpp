@@ -26,7 +26,8 @@ bool is_index(const Expr& node) { return node.operands().empty() && node.indices
 
 double size_over(IndexSet indices, const Extents& extents) {
   double size = 1;
-  for (; indices != 0; indices &= indices - 1) size *= static_cast<double>(extents[std::countr_zero(indices)]);
+  for (; indices != 0; indices &= indices - 1)
+    size *= static_cast<double>(extents[std::countr_zero(indices)]);
   return size;
 }
 
@@ -107,8 +108,8 @@ class ArrayFunction::Plan {
   LoopNest::Target allocate(const Expr& node, const Extents& extents) {
     const double size = size_over(node.indices(), extents);
     if (size > kMostElements) {
-      throw InputError(
-          fmt::format("the model needs a matrix of {:.3g} numbers, and one may have {}", size, kMostElements));
+      throw InputError(fmt::format("the model needs a matrix of {:.3g} numbers, and one may have {}", size,
+                                   kMostElements));
     }
     LoopNest::Target target{storage_.emplace_back(static_cast<std::size_t>(size)).data(), {}};
     Index step = 1;
@@ -146,7 +147,8 @@ class ArrayFunction::Plan {
         continue;
       }
       std::vector<Expr>& group = alike[{node.indices(), node.uses(kAnyInput)}];
-      if (std::ranges::none_of(group, [&](const Expr& other) { return other.same(node); })) group.push_back(node);
+      if (std::ranges::none_of(group, [&](const Expr& other) { return other.same(node); }))
+        group.push_back(node);
     }
     for (auto& [kind, group] : alike) {
       std::erase_if(group, [&](const Expr& node) { return known_.contains(key_of(node, extents)); });
@@ -162,8 +164,8 @@ class ArrayFunction::Plan {
     add_nest({&sum, 1}, factors_of(sum[0], lane), loops, index.indices(), extents);
   }
 
-  void add_nest(std::span<const Expr> results, std::span<const Expr> formulas, IndexSet loops, IndexSet summed,
-                const Extents& extents) {
+  void add_nest(std::span<const Expr> results, std::span<const Expr> formulas, IndexSet loops,
+                IndexSet summed, const Extents& extents) {
     const bool varies = results[0].uses(kAnyInput);
     const auto comes_earlier = [&](const Expr& node) {
       return node.operands().empty() || node.is(kSum) || node.indices() != loops ||
@@ -183,9 +185,9 @@ class ArrayFunction::Plan {
     std::vector<LoopNest::Operand> operands(leaves.size());
     for (std::size_t i = 0; i < leaves.size(); ++i) {
       const Expr& leaf = leaves[i];
-      operands[i] = gathers[i]
-                        ? LoopNest::Operand{place_of(leaf[0], extents), place_of(leaf[1], extents), leaf.source()}
-                        : LoopNest::Operand{place_of(leaf, extents)};
+      operands[i] = gathers[i] ? LoopNest::Operand{place_of(leaf[0], extents), place_of(leaf[1], extents),
+                                                   leaf.source()}
+                               : LoopNest::Operand{place_of(leaf, extents)};
     }
     std::vector<LoopNest::Target> targets;
     for (const Expr& result : results) targets.push_back(allocate(result, extents));
@@ -207,7 +209,9 @@ ArrayFunction::ArrayFunction(ArrayFunction&&) noexcept = default;
 ArrayFunction& ArrayFunction::operator=(ArrayFunction&&) noexcept = default;
 ArrayFunction::~ArrayFunction() = default;
 
-std::span<const ArrayView> ArrayFunction::operator()(std::span<const double> inputs) { return plan_->run(inputs); }
+std::span<const ArrayView> ArrayFunction::operator()(std::span<const double> inputs) {
+  return plan_->run(inputs);
+}
 
 double ArrayFunction::work() const { return plan_->work(); }
 

@@ -18,7 +18,9 @@ struct ArrayView {
   const double* values = nullptr;
   Index row_step = 0, column_step = 0;
 
-  double operator()(Index row, Index column = 0) const { return values[row * row_step + column * column_step]; }
+  double operator()(Index row, Index column = 0) const {
+    return values[row * row_step + column * column_step];
+  }
 };
 
 /// One thread may use it at a time.

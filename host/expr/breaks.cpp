@@ -35,7 +35,9 @@ std::vector<Expr> find_landmarks(const Expr& expr, const Expr& variable) {
   std::vector<Expr> found;
   std::unordered_set<std::uint64_t> seen;
   const std::function<void(const Expr&)> visit = [&](const Expr& e) {
-    if (!e.uses(variable) || e.indices() != 0 || found.size() >= kMostLandmarks || !seen.insert(e.hash()).second) return;
+    if (!e.uses(variable) || e.indices() != 0 || found.size() >= kMostLandmarks ||
+        !seen.insert(e.hash()).second)
+      return;
     if ((e.is(Op::kAdd) || e.is(Op::kSubtract)) && e.size() < kLargestPart) {
       for (const bool logged : {false, true}) {
         const Expr line = logged ? substitute(e, {{variable, exp(variable)}}) : e,
@@ -59,7 +61,8 @@ std::vector<Expr> find_own_breaks(const Expr& node, const Expr& variable) {
   }
   if (node.is(Op::kFloor) || node.is(kElement)) breaks.emplace_back(NAN);
   // Within a sum, each term has its own.
-  std::ranges::replace_if(breaks, [](const Expr& place) { return place.indices() != 0; }, NAN);
+  std::ranges::replace_if(
+      breaks, [](const Expr& place) { return place.indices() != 0; }, NAN);
   return breaks;
 }
 

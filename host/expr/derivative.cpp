@@ -23,7 +23,8 @@ class Differentiator {
 
  private:
   Expr chained_slope(const Expr& e) {
-    if (e.is(kSum)) return variable_.operands().empty() ? Expr::sum(e.bound_index(), e.count(), slope_of(e[0])) : zero_;
+    if (e.is(kSum))
+      return variable_.operands().empty() ? Expr::sum(e.bound_index(), e.count(), slope_of(e[0])) : zero_;
     std::array<Expr, 3> slopes{zero_, zero_, zero_};
     for (int i = 0; i < std::ssize(e.operands()); ++i) slopes[i] = slope_of(e[i]);
     const Expr& second = e.operands().size() > 1 ? e[1] : zero_;

@@ -169,7 +169,8 @@ Expr::Expr(Node node) : node_(std::make_shared<Node>(std::move(node))) {}
 Expr Expr::variable(int index) { return Expr(Node{mix(3, index), Mask{1} << index, NAN}); }
 
 Expr Expr::index(int number) {
-  return Expr(Node{.hash = mix(4, number), .mask = kAnyIndex, .value = NAN, .indices = IndexSet{1} << number});
+  return Expr(
+      Node{.hash = mix(4, number), .mask = kAnyIndex, .value = NAN, .indices = IndexSet{1} << number});
 }
 
 Expr Expr::element(std::shared_ptr<const Source> source, const Expr& row, const Expr& column) {
@@ -188,7 +189,8 @@ Expr Expr::sum(const Expr& index, Index count, const Expr& term) {
   node.own_index = std::countr_zero(index.indices());
   if (node.own_index < kFreeIndices) {
     // An index from a pool of its own can capture nothing that is put into the term later.
-    node.own_index = std::countr_one(term.indices() | term.node_->bound | ((IndexSet{1} << kFreeIndices) - 1));
+    node.own_index =
+        std::countr_one(term.indices() | term.node_->bound | ((IndexSet{1} << kFreeIndices) - 1));
     if (node.own_index == kIndices) throw InputError("the model's sums are nested too deeply");
     node.operands = {substitute(term, {{index, Expr::index(node.own_index)}})};
   }
@@ -237,9 +239,7 @@ Expr log_sum_exp(std::span<const Expr> terms) {
   return shift + log(reduce(Op::kAdd, scaled));
 }
 
-Expr substitute(const Expr& expr, const Substitution& replacements) {
-  return Replacer(replacements)(expr);
-}
+Expr substitute(const Expr& expr, const Substitution& replacements) { return Replacer(replacements)(expr); }
 
 Substitution at_point(std::span<const double> values) {
   Substitution replacements;

@@ -12,10 +12,8 @@ Program compile(std::span<const Expr> outputs, std::span<const Expr> inputs);
 /// The values that a scalar of the interpreter stands for.
 inline numerics::Interval range_of(const numerics::Interval& scalar) { return scalar; }
 template <class Scalar>
-  requires requires(Scalar scalar) { scalar.value; }
-numerics::Interval range_of(const Scalar& scalar) {
-  return range_of(scalar.value);
-}
+requires requires(Scalar scalar) { scalar.value; }
+numerics::Interval range_of(const Scalar& scalar) { return range_of(scalar.value); }
 
 /// A program that may look up elements and run loops. Such an instruction's last operand numbers its call.
 struct Routine {
@@ -71,7 +69,8 @@ class Function {
     if (routine.calls.empty()) return execute(code.data(), static_cast<int>(code.size()), registers);
     for (const Instruction& step : code) {
       if (step.op == kElement) {
-        registers[step.result] = element(routine.calls[step.c], registers[step.a], registers[step.b], variables);
+        registers[step.result] =
+            element(routine.calls[step.c], registers[step.a], registers[step.b], variables);
       } else if (step.op == kSum) {
         registers[step.result] = sum(routine.calls[step.c], registers, routine.program.registers, variables);
       } else {

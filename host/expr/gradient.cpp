@@ -24,7 +24,8 @@ Slope summed(Slope slope, const Expr& sum, const Expr& k) {
 
 std::vector<Slope> gradient(const Expr& expr, Mask mask, const Expr& k) {
   std::vector<Slope> slopes;
-  for (const Expr& leaf : in_order({&expr, 1}, [&](const Expr& e) { return is_opaque(e) || !e.uses(mask); })) {
+  for (const Expr& leaf :
+       in_order({&expr, 1}, [&](const Expr& e) { return is_opaque(e) || !e.uses(mask); })) {
     if (!is_opaque(leaf) || !leaf.uses(mask)) continue;
     const Expr factor = derivative(expr, leaf);
     if (factor.is(0)) continue;
@@ -44,12 +45,14 @@ Composition innermost(const Expr& expr, Mask mask) {
   // Any such part lies on every path to an input, and so on this one.
   std::vector<Expr> path = {expr};
   while (!is_opaque(path.back()) && !path.back().operands().empty() && path.back().uses(mask)) {
-    path.push_back(*std::ranges::find_if(path.back().operands(), [&](const Expr& e) { return e.uses(mask); }));
+    path.push_back(
+        *std::ranges::find_if(path.back().operands(), [&](const Expr& e) { return e.uses(mask); }));
   }
   const Expr placeholder = Expr::variable(std::countr_one(expr.mask()));
   for (auto inner = path.rbegin(); inner + 1 != path.rend(); ++inner) {
     const Expr outer = substitute(expr, {{*inner, placeholder}});
-    if (!outer.uses(mask)) return {*inner, substitute(derivative(outer, placeholder), {{placeholder, *inner}})};
+    if (!outer.uses(mask))
+      return {*inner, substitute(derivative(outer, placeholder), {{placeholder, *inner}})};
   }
   return {expr, 1};
 }

@@ -8,7 +8,8 @@ namespace pirp::expr {
 using simd::kBlock;
 
 int LoopNest::lane_index(IndexSet loops, const Extents& extents) {
-  // Data lie along their rows, which the lowest index mostly numbers, so a long enough one is not passed over.
+  // Data lie along their rows, which the lowest index mostly numbers, so a long enough one is not passed
+  // over.
   const auto worth = [&](int index) { return smaller(extents[index], Index{kBlock}); };
   int best = loops == 0 ? 0 : std::countr_zero(loops);
   for (; loops != 0; loops &= loops - 1) {
@@ -94,7 +95,8 @@ void LoopNest::add_term(const Target& target, int count) {
   const Index step = target.steps[lane_];
   const bool is_first = position_[std::countr_zero(summed_)] == 0;
   if ((summed_ >> lane_ & 1) != 0) {
-    const double total = term.uniform ? count * *term.values : simd::kernels().summarize(term.values, count).sum;
+    const double total =
+        term.uniform ? count * *term.values : simd::kernels().summarize(term.values, count).sum;
     *into = (is_first ? 0 : *into) + scale * total;
   } else if (step == 1 && !term.uniform) {
     if (is_first) std::fill_n(into, count, 0);
@@ -119,7 +121,8 @@ void LoopNest::run(std::span<const double> inputs) {
         add_term(targets_[0], count);
         continue;
       }
-      for (std::size_t i = 0; i < targets_.size(); ++i) store(registers_[program_.outputs[i]], targets_[i], count);
+      for (std::size_t i = 0; i < targets_.size(); ++i)
+        store(registers_[program_.outputs[i]], targets_[i], count);
     } while (advance());
   }
 }

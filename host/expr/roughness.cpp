@@ -123,7 +123,8 @@ std::optional<Kind> own_roughness(Op op, const Variation& result, const Variatio
 }  // namespace
 
 bool has_scale(const Expr& node) {
-  constexpr Op kWithout[] = {Op::kAdd, Op::kSubtract, Op::kMultiply, Op::kTimes, Op::kNegate, Op::kSelect, kSum};
+  constexpr Op kWithout[] = {Op::kAdd,    Op::kSubtract, Op::kMultiply, Op::kTimes,
+                             Op::kNegate, Op::kSelect,   kSum};
   return !node.operands().empty() && std::ranges::count(kWithout, node.op()) == 0;
 }
 

@@ -38,14 +38,16 @@ class Reader {
     if (result.element.size() > kMaxFormulaSize)
       source_.fail(fmt::format("written out, it has over {} terms and operations", kMaxFormulaSize));
     if (result.shape.size() > kMaxElements)
-      source_.fail(fmt::format("a matrix may have {} elements, and {} has {}", kMaxElements, result.name, result.shape.text()));
+      source_.fail(fmt::format("a matrix may have {} elements, and {} has {}", kMaxElements, result.name,
+                               result.shape.text()));
     return result;
   }
 
  private:
   Array named(const std::string& name) {
     if (const auto found = locals_.find(name); found != locals_.end()) return found->second;
-    if (const auto found = scope_.names.find(name); found != scope_.names.end()) return {found->second, {}, name};
+    if (const auto found = scope_.names.find(name); found != scope_.names.end())
+      return {found->second, {}, name};
     if (const auto found = scope_.arrays.find(name); found != scope_.arrays.end()) return found->second;
     if (const auto found = scope_.definitions.find(name); found != scope_.definitions.end()) {
       const Formula& formula = *found->second;
@@ -84,7 +86,8 @@ class Reader {
     std::vector<Array> arguments;
     for (const Syntax& argument : call.arguments) {
       if (call.name == "if_else" && !arguments.empty() && arguments[0].shape.rank() == 0)
-        guard_ = select(arguments[0].element, arguments.size() == 1 ? outer : 0, arguments.size() == 1 ? 0 : outer);
+        guard_ = select(arguments[0].element, arguments.size() == 1 ? outer : 0,
+                        arguments.size() == 1 ? 0 : outer);
       arguments.push_back(read(argument));
     }
     guard_ = outer;
@@ -100,8 +103,8 @@ class Reader {
     std::vector<Expr> arguments(arrays.size());
     std::ranges::transform(arrays, arguments.begin(), &Array::element);
     Expr& first = arguments[0];
-    if (needs_sign(name, arguments) && !first.operands().empty() && !first.is(kElement) && first.uses(scope_.forgiving) &&
-        !first.uses(~(scope_.forgiving | kAnyIndex))) {
+    if (needs_sign(name, arguments) && !first.operands().empty() && !first.is(kElement) &&
+        first.uses(scope_.forgiving) && !first.uses(~(scope_.forgiving | kAnyIndex))) {
       first = select(-kEdgeRounding <= first, max(first, 0), first);
     }
     Array result = common_shape(arrays, source_);
@@ -110,7 +113,7 @@ class Reader {
   }
 
   [[nodiscard]] Array list(const std::vector<Array>& entries) const {
-    const Shape shape = entries[0].shape;
+    const ArrayShape shape = entries[0].shape;
     std::vector<Expr> elements;
     for (const Array& entry : entries) {
       if (entry.shape != shape || shape.rank() == 2)
@@ -123,19 +126,23 @@ class Reader {
 
   /// The vector first, first + 1, ..., last.
   Array range(const Syntax& tree) {
-    const double first = read(tree.arguments[0]).element.value(), last = read(tree.arguments[1]).element.value();
+    const double first = read(tree.arguments[0]).element.value(),
+                 last = read(tree.arguments[1]).element.value();
     if (first != std::floor(first) || last != std::floor(last))
       source_.fail("the ends of a range must be whole numbers, and use only constants");
     if (!(first <= last && last - first < kMaxLength))
-      source_.fail(fmt::format("the range {}:{} must ascend, through {} values at most", first, last, kMaxLength));
+      source_.fail(
+          fmt::format("the range {}:{} must ascend, through {} values at most", first, last, kMaxLength));
     return {first + row_index(), {static_cast<Index>(last - first) + 1}, fmt::format("{}:{}", first, last)};
   }
 
   Array loop(const Syntax& tree) {
     const Syntax& over = tree.arguments[2];
     const Array values = over.name == kRange ? range(over) : read(over);
-    if (values.shape.rank() == 0) source_.fail("a loop runs over a range such as 1:10, a vector, or a matrix's rows");
-    if (std::ssize(loops_) == kMostLoops) source_.fail(fmt::format("its loops are nested over {} deep", kMostLoops));
+    if (values.shape.rank() == 0)
+      source_.fail("a loop runs over a range such as 1:10, a vector, or a matrix's rows");
+    if (std::ssize(loops_) == kMostLoops)
+      source_.fail(fmt::format("its loops are nested over {} deep", kMostLoops));
     const Expr index = Expr::index(kFirstLoopIndex + static_cast<int>(loops_.size()));
     const std::string& name = tree.arguments[1].name;
     const auto outer = locals_;
@@ -144,7 +151,8 @@ class Reader {
     const Array entry = read(tree.arguments[0]);
     loops_.pop_back();
     locals_ = outer;
-    if (entry.shape.rank() == 2) source_.fail("a loop makes a vector or a matrix, and not a list of matrices");
+    if (entry.shape.rank() == 2)
+      source_.fail("a loop makes a vector or a matrix, and not a list of matrices");
     return {substitute(entry.element, {{index, row_index()}, {row_index(), column_index()}}),
             {values.shape.rows, entry.shape.rows},
             fmt::format("the loop over {}", values.name)};
@@ -159,15 +167,18 @@ class Reader {
   Array indexed(const Syntax& tree) {
     const Array whole = read(tree.arguments[0]);
     if (whole.shape.rank() < std::ssize(tree.arguments) - 1) {
-      source_.fail(whole.shape.rank() == 0 ? fmt::format("{} is one number, so it takes no index", whole.name.empty() ? "this" : whole.name)
-                                           : fmt::format("{} is a vector, so it takes one index", whole.name));
+      source_.fail(whole.shape.rank() == 0
+                       ? fmt::format("{} is one number, so it takes no index",
+                                     whole.name.empty() ? "this" : whole.name)
+                       : fmt::format("{} is a vector, so it takes one index", whole.name));
     }
     Array part{.name = fmt::format("the part of {}", whole.name)};
     std::array<Expr, 2> places;
     for (int axis = 0; axis < whole.shape.rank(); ++axis) {
       const Index length = axis == 0 ? whole.shape.rows : whole.shape.columns;
       const bool is_all = axis + 1 == std::ssize(tree.arguments) || tree.arguments[axis + 1].name == kRange;
-      const Array place = is_all ? Array{row_index(), {length}} : checked(read(tree.arguments[axis + 1]), whole, length);
+      const Array place =
+          is_all ? Array{row_index(), {length}} : checked(read(tree.arguments[axis + 1]), whole, length);
       places[axis] = place.at(part.shape.rows == 0 ? row_index() : column_index());
       (part.shape.rows == 0 ? part.shape.rows : part.shape.columns) = place.shape.rows;
       if (!is_all && place.shape.rank() > 0) part.name = place.name;
@@ -183,7 +194,8 @@ class Reader {
     if (index.shape.rank() == 2) source_.fail("an index is a number or a vector");
     const Expr given = index.element, last = static_cast<double>(length);
     const Expr valid = select(guard_, (1 <= given) * (given <= last) * equal(given, floor(given)), 1);
-    const std::string demand = fmt::format("an index of {} must be a whole number from 1 to {}", whole.name, length);
+    const std::string demand =
+        fmt::format("an index of {} must be a whole number from 1 to {}", whole.name, length);
     if (!valid.uses(~kAnyIndex)) {
       refuse_any(valid, index, demand);
     } else if (checks_ != nullptr && valid.indices() == 0) {
@@ -237,9 +249,9 @@ Array common_shape(std::span<const Array> arguments, const Formula& source) {
     if (argument.shape.rank() == 0) continue;
     if (first == nullptr) first = &argument;
     if (argument.shape == first->shape) continue;
-    source.fail(fmt::format("{} has {}, but {} has {}{}", first->name, first->shape.text(), argument.name,
-                            argument.shape.text(),
-                            argument.shape.rank() != first->shape.rank() ? "; their matrix product is written with @" : ""));
+    source.fail(fmt::format(
+        "{} has {}, but {} has {}{}", first->name, first->shape.text(), argument.name, argument.shape.text(),
+        argument.shape.rank() != first->shape.rank() ? "; their matrix product is written with @" : ""));
   }
   return first == nullptr ? Array{} : *first;
 }
@@ -261,7 +273,7 @@ double Scope::number(const Formula& formula) const { return numbers(formula, 0)[
 std::vector<double> Scope::numbers(const Formula& formula, Index count) const {
   const Array found = count == 0 ? Array{expression(formula)} : array(formula.tree, formula);
   if (found.element.uses(~kAnyIndex)) formula.fail("only constants and n may be used");
-  if (found.shape.rank() > 0 && found.shape != Shape{count})
+  if (found.shape.rank() > 0 && found.shape != ArrayShape{count})
     formula.fail(fmt::format("{} has {}, but {} are needed", found.name, found.shape.text(), count));
   const std::vector<double> values = found.element.is_constant()
                                          ? std::vector(larger(count, Index{1}), found.element.value())

@@ -32,7 +32,8 @@ struct Scope {
   bool keeps_sums = false;
 
   /// An index that depends on variables adds to `checks` that it must be in range.
-  [[nodiscard]] Array array(const Syntax& tree, const Formula& source, std::vector<Check>* checks = nullptr) const;
+  [[nodiscard]] Array array(const Syntax& tree, const Formula& source,
+                            std::vector<Check>* checks = nullptr) const;
   /// Of a formula that has to be one number.
   [[nodiscard]] Expr expression(const Syntax& tree, const Formula& source) const;
   [[nodiscard]] Expr expression(const Formula& formula) const { return expression(formula.tree, formula); }

@@ -16,7 +16,8 @@ std::uint64_t hash_of(std::span<const T> numbers) {
 std::shared_ptr<const Source> Source::of_data(std::shared_ptr<const DataArray> data) {
   const auto contents = static_cast<Index>(hash_of<double>(data->values));
   const std::uint64_t hash = hash_of<Index>(std::array{data->rows, contents});
-  return std::make_shared<const Source>(Source{data->rows, larger(data->columns, Index{1}), data, 0, 0, hash});
+  return std::make_shared<const Source>(
+      Source{data->rows, larger(data->columns, Index{1}), data, 0, 0, hash});
 }
 
 std::shared_ptr<const Source> Source::of_input(Index offset, Index rows, Index columns, Mask mask) {

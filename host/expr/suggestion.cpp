@@ -34,7 +34,8 @@ std::string suggestion(std::string_view word, const std::vector<std::string>& ch
   const auto distance = [&](const std::string& choice) { return edit_distance(word.substr(0, 64), choice); };
   const std::string& nearest = *std::ranges::min_element(words, {}, distance);
   if (2 * distance(nearest) <= word.size()) return fmt::format("; did you mean \"{}\"?", nearest);
-  constexpr std::size_t kMostListed = 120;  // All the laws and functions, but not the components of a long vector.
+  constexpr std::size_t kMostListed =
+      120;  // All the laws and functions, but not the components of a long vector.
   if (words.size() > kMostListed) return "";
   return fmt::format("; the choices are {}", fmt::join(words, ", "));
 }

@@ -28,7 +28,8 @@ void for_each_probe(const Instance& instance, Mask variables, Index count, bool 
     const Region uncut{instance.region.extents};
     return ProbeGrid(is_cut ? instance.region : uncut, variables, count).for_each(visit);
   }
-  const Table points = numerics::scattered_points(is_cut ? instance.domain : Domain{instance.domain.axes}, count);
+  const Table points =
+      numerics::scattered_points(is_cut ? instance.domain : Domain{instance.domain.axes}, count);
   for (Index i = 0; i < points.size(); ++i) visit(points[i]);
 }
 
@@ -87,7 +88,8 @@ void refuse_large_grid(const Spec& spec, const Scope& constants) {
     auto listed = static_cast<double>(std::max({parameter.points, std::ssize(parameter.values), Index{1}}));
     if (parameter.is_whole) {
       const Index length = length_of(parameter, constants);
-      const double width = constants.numbers(parameter.range[1], length)[0] - constants.numbers(parameter.range[0], length)[0];
+      const double width =
+          constants.numbers(parameter.range[1], length)[0] - constants.numbers(parameter.range[0], length)[0];
       if (std::isfinite(width)) listed = std::max(listed, width + 1);
     }
     size *= std::pow(listed, larger(length_of(parameter, constants), Index{1}));
@@ -111,7 +113,8 @@ void Instance::add_parameters(const Setting& setting) {
   const Scope constants = scope;
   std::vector<const Parameter*> order;
   for (const Parameter& parameter : spec.parameters) order.push_back(&parameter);
-  std::stable_partition(order.begin(), order.end(), [](const Parameter* p) { return p->role == Role::kTarget; });
+  std::stable_partition(order.begin(), order.end(),
+                        [](const Parameter* p) { return p->role == Role::kTarget; });
   for (const Parameter* parameter : order) {
     const Index length = length_of(*parameter, constants), first = std::ssize(parameters);
     if (first + larger(length, Index{1}) > kMaxParameters)
@@ -132,7 +135,8 @@ void Instance::add_parameters(const Setting& setting) {
       const auto variable = static_cast<int>((first + component) % kMaxScalarParameters);
       read_prior(*parameter, constants, component, variable, free);
       entries.push_back(Expr::variable(variable));
-      region.extents[variable] = free.values.empty() ? Extent{free.low, free.high} : Extent::of(free.values, true);
+      region.extents[variable] =
+          free.values.empty() ? Extent{free.low, free.high} : Extent::of(free.values, true);
       if (free.role == Role::kTarget) domain.axes.push_back(free);
       parameters.push_back(std::move(free));
     }
@@ -154,7 +158,8 @@ Scope Instance::vector_scope() const {
 
 Scope constant_scope(const Spec& spec, const Setting& setting) {
   Scope scope{.arrays = spec.data_arrays};
-  for (const NamedFormula& definition : spec.definitions) scope.definitions[definition.name] = &definition.formula;
+  for (const NamedFormula& definition : spec.definitions)
+    scope.definitions[definition.name] = &definition.formula;
   for (const Constant& constant : spec.constants)
     scope.names[constant.name] = setting.values.at(constant.name);
   if (setting.n) scope.names["n"] = static_cast<double>(*setting.n);

@@ -24,7 +24,7 @@ struct Instance {
 
   const Spec& spec;
   std::optional<Index> n;
-  Named<double> given;                    ///< Batch constants, and fixed parameters and statistics.
+  Named<double> given;  ///< Batch constants, and fixed parameters and statistics.
   /// Constants, data, definitions, n and every parameter. Unless is_wide(), each of those is a variable.
   Scope scope;
   std::vector<FreeParameter> parameters;  ///< Those of interest first, in the file's order.
@@ -51,7 +51,9 @@ struct Instance {
   /// Such as "p = 0.5, n = 10", for the parameters in `variables`.
   [[nodiscard]] std::string describe(std::span<const double> values, Mask variables) const;
   /// The same for a point of the domain.
-  [[nodiscard]] std::string describe(std::span<const double> point) const { return describe(point, interest()); }
+  [[nodiscard]] std::string describe(std::span<const double> point) const {
+    return describe(point, interest());
+  }
 
   /// The points in the order of the parameters of interest. `option` starts the message if the names differ.
   [[nodiscard]] Table points_of(const Coordinates& coordinates, const std::string& option) const;

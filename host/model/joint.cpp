@@ -16,9 +16,11 @@ std::string name_of_part(const std::string& name, const StatedLaw& stated, Index
 }
 
 /// Adds the laws of each row, and returns the statistic as later formulas see it.
-Array add_rows(const Statistic& statistic, const StatedLaw& stated, std::optional<double> fixed, Joint& joint) {
+Array add_rows(const Statistic& statistic, const StatedLaw& stated, std::optional<double> fixed,
+               Joint& joint) {
   if (fixed && stated.shape().rank() > 0)
-    stated.source().fail(fmt::format("{} has several numbers, so it cannot be fixed at one value", statistic.name));
+    stated.source().fail(
+        fmt::format("{} has several numbers, so it cannot be fixed at one value", statistic.name));
   std::vector<Expr> rows;
   for (Index row = 0; row < larger(stated.rows(), Index{1}); ++row) {
     std::vector<Expr> values;
@@ -27,15 +29,18 @@ Array add_rows(const Statistic& statistic, const StatedLaw& stated, std::optiona
       values.push_back(joint.add({name, law, statistic.role, &stated.source()}, fixed.value_or(0)));
       if (statistic.role == Role::kAveraged) joint.conditions.emplace_back(name, law.variable);
     }
-    rows.push_back(look_up(stated.numbers(static_cast<double>(row), values), stated.rows() > 0 ? column_index() : row_index()));
+    rows.push_back(look_up(stated.numbers(static_cast<double>(row), values),
+                           stated.rows() > 0 ? column_index() : row_index()));
   }
   return {look_up(rows, row_index()), stated.shape()};
 }
 
 Joint written_out(const std::vector<Statistic>& statistics, const Instance& instance) {
   if (instance.is_wide()) {
-    throw TooManyOutcomes(fmt::format("{}: a finite-n prior can have {} parameters at most, and this model has {}; `limit` gives its Jeffreys prior",
-                                      instance.spec.file, kMaxScalarParameters, instance.parameters.size()));
+    throw TooManyOutcomes(
+        fmt::format("{}: a finite-n prior can have {} parameters at most, and this model has {}; `limit` "
+                    "gives its Jeffreys prior",
+                    instance.spec.file, kMaxScalarParameters, instance.parameters.size()));
   }
   Joint joint;
   Scope scope = instance.scope;
@@ -49,8 +54,10 @@ Joint written_out(const std::vector<Statistic>& statistics, const Instance& inst
     if (!is_needed && stated.shape().rank() > 0) {
       skips_unneeded = true;
     } else if (std::ssize(joint.outputs) + count > kMaxOutputs) {
-      throw TooManyOutcomes(fmt::format("{}: the statistics have over {} components, so their outcomes cannot be listed; `limit` gives the Jeffreys prior",
-                                        statistic.place, kMaxOutputs));
+      throw TooManyOutcomes(
+          fmt::format("{}: the statistics have over {} components, so their outcomes cannot be listed; "
+                      "`limit` gives the Jeffreys prior",
+                      statistic.place, kMaxOutputs));
     } else {
       scope.set(statistic.name, add_rows(statistic, stated, instance.fixed_value(statistic.name), joint));
     }
@@ -86,9 +93,12 @@ Joint joint_law(const Instance& instance) {
   const Formula& source = spec.observations[0].definition.formula;
   if (!instance.n) source.fail("there are n draws, but n has no value: list it, or pass `n`");
   if (const std::vector<const Statistic*> named = spec.needed(spec.statistics); !named.empty())
-    named[0]->definition.formula.fail("a function of a sample needs draws of one number; name the observations themselves in maximize");
+    named[0]->definition.formula.fail(
+        "a function of a sample needs draws of one number; name the observations themselves in maximize");
   if (*instance.n == 1) return joint;
-  throw TooManyOutcomes(fmt::format("{}: the outcomes of {} such draws cannot be listed; `limit` gives the continuous priors", source.place, *instance.n));
+  throw TooManyOutcomes(
+      fmt::format("{}: the outcomes of {} such draws cannot be listed; `limit` gives the continuous priors",
+                  source.place, *instance.n));
 }
 
 bool can_write_out(const Instance& instance) {

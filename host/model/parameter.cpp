@@ -45,7 +45,8 @@ void read_range(const Parameter& parameter, double low, double high, FreeParamet
   into.low = low;
   into.high = high;
   const auto fail = [&](const std::string& cause) {
-    throw InputError(fmt::format("{}: the range of {}, [{}, {}], {}", parameter.place, into.name, low, high, cause));
+    throw InputError(
+        fmt::format("{}: the range of {}, [{}, {}], {}", parameter.place, into.name, low, high, cause));
   };
   if (low > high) fail("ends before it starts");
   if (!std::isfinite(high - low) &&
@@ -53,24 +54,31 @@ void read_range(const Parameter& parameter, double low, double high, FreeParamet
     fail("is unbounded, so the capacity may be infinite; pick a finite range");
   }
   if (parameter.is_logarithmic && low <= 0) fail("must be positive, since its scale is logarithmic");
-  if (parameter.is_whole && (low != std::floor(low) || high != std::floor(high))) fail("must end at whole numbers");
-  if (parameter.is_whole && high - low >= kMaxGridPoints) fail(fmt::format("has over {} values", kMaxGridPoints));
+  if (parameter.is_whole && (low != std::floor(low) || high != std::floor(high)))
+    fail("must end at whole numbers");
+  if (parameter.is_whole && high - low >= kMaxGridPoints)
+    fail(fmt::format("has over {} values", kMaxGridPoints));
   into.is_range = low < high && !parameter.is_whole;
-  const Index count = low == high ? 1 : parameter.is_whole ? static_cast<Index>(high - low) + 1 : parameter.points;
+  const Index count = low == high          ? 1
+                      : parameter.is_whole ? static_cast<Index>(high - low) + 1
+                                           : parameter.points;
   for (Index i = 0; i < count; ++i)
-    into.values.push_back(grid_point(into, parameter.is_logarithmic, static_cast<double>(i), static_cast<double>(count - 1)));
+    into.values.push_back(
+        grid_point(into, parameter.is_logarithmic, static_cast<double>(i), static_cast<double>(count - 1)));
   if (!into.is_range) into.weights.assign(count, 1 / static_cast<double>(count));
 }
 
 }  // namespace
 
-void read_prior(const Parameter& parameter, const Scope& scope, Index component, int variable, FreeParameter& into) {
+void read_prior(const Parameter& parameter, const Scope& scope, Index component, int variable,
+                FreeParameter& into) {
   if (!parameter.prior || into.low == into.high) return;
   const StatedLaw stated(*parameter.prior, scope, parameter.name);
   const Formula& source = parameter.prior->formula;
   if (stated.width() > 0) source.fail("a prior is the law of one number");
   if (stated.rows() > 0 && stated.rows() != length_of(parameter, scope))
-    source.fail(fmt::format("the prior has {} elements, but {} has {}", stated.rows(), parameter.name, larger(length_of(parameter, scope), Index{1})));
+    source.fail(fmt::format("the prior has {} elements, but {} has {}", stated.rows(), parameter.name,
+                            larger(length_of(parameter, scope), Index{1})));
   Law law = stated.laws(static_cast<double>(component), variable)[0];
   for (const Check& check : law.checks) {
     if (check.holds.is(0)) source.fail(check.demand);

@@ -28,7 +28,8 @@ Index length_of(const Parameter& parameter, const Scope& scope);
 std::vector<FreeParameter> read_parameter(const Parameter& parameter, const Scope& scope);
 
 /// Gives one component its prior, as a law in `variable`.
-void read_prior(const Parameter& parameter, const Scope& scope, Index component, int variable, FreeParameter& into);
+void read_prior(const Parameter& parameter, const Scope& scope, Index component, int variable,
+                FreeParameter& into);
 
 /// Throws InputError unless it can take this value.
 void check_fixed(const FreeParameter& parameter, double value);

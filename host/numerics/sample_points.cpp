@@ -83,7 +83,8 @@ Table scattered_points(const Domain& domain, Index count) {
         const double rising = (static_cast<double>(k) + 0.5) / static_cast<double>(dimension);
         const double share = std::array<double, kPulls>{0, 1, 0.5, rising, 1 - rising}[draw % kPulls];
         point[k] = std::lerp(far[k], std::lerp(axis.low, axis.high, share), pull);
-        if (!axis.values.empty()) point[k] = *std::ranges::lower_bound(axis.values, std::min(point[k], axis.high));
+        if (!axis.values.empty())
+          point[k] = *std::ranges::lower_bound(axis.values, std::min(point[k], axis.high));
       }
       if (!domain.contains(point)) continue;
       points.push_back(point);

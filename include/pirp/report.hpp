@@ -64,10 +64,14 @@ struct Result {
 
 /// A continuous prior, or the set on which it collapses, or both where only a marginal collapses.
 struct ContinuousPrior {
-  std::vector<double> density;  ///< At Limit::at. Integrates to 1 over the domain.
+  std::vector<double> density;  ///< At Limit::at. Integrates to 1 over the domain, if it is `normalized`.
   Coordinates atoms;            ///< Points on the limiting set.
   std::vector<double> weights;  ///< Of those points.
   std::optional<int> dimension;
+  /// Beside a density. If false, that is given up to a constant, and `log_density` holds its logarithm.
+  std::optional<bool> normalized;
+  std::vector<double> log_density;
+  std::optional<bool> proper;  ///< Whether its integral is finite, where that is known.
 };
 
 /// The continuous priors of one member of a model's batch.
@@ -80,6 +84,9 @@ struct Limit {
   std::optional<double> rate;  ///< From `converge`: W1 to the limit falls as n^-rate.
   std::string verdict;         ///< One sentence on what the priors tend to.
   Stop stop = Stop::kConverged;
+  /// From `limit`: the root determinant of the Fisher information in the experiment as stated, or why not.
+  std::optional<ContinuousPrior> jeffreys;
+  std::string jeffreys_reason;
 };
 
 /// What a given prior achieves.

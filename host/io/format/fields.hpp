@@ -78,6 +78,9 @@ void describe(auto& visit, Is<Result> auto& result) {
 
 void describe(auto& visit, Is<ContinuousPrior> auto& prior) {
   visit(Field("density").column(), prior.density);  // At Limit::at.
+  visit("normalized", prior.normalized);
+  visit("proper", prior.proper);
+  visit("log_density", prior.log_density);
   visit("atoms", prior.atoms);
   visit(Field("weights").at(prior.atoms).column("weight"), prior.weights);
   visit("dimension", prior.dimension);
@@ -93,6 +96,8 @@ void describe(auto& visit, Is<Limit> auto& limit) {
   visit("at", limit.at);
   visit("pirp", limit.pirp);
   visit("limit", limit.limit);
+  visit("jeffreys", limit.jeffreys);
+  visit("jeffreys_reason", limit.jeffreys_reason);
 }
 
 void describe(auto& visit, Is<Evaluation> auto& evaluation) {

@@ -168,8 +168,9 @@ void resolve(Spec& spec, const std::string& maximize) {
   constexpr Index kMaxNames = 1000, kMaxDefinitions = kMaxFormulaDepth;
   if (std::ssize(spec.parameters) > kMaxParameters || std::ssize(spec.definitions) > kMaxDefinitions ||
       std::max({spec.statistics.size(), spec.observations.size(), spec.constants.size()}) > kMaxNames) {
-    throw InputError(fmt::format("{}: a model may have {} parameters, {} statistics, {} constants and {} definitions",
-                                 spec.file, kMaxParameters, kMaxNames, kMaxNames, kMaxDefinitions));
+    throw InputError(
+        fmt::format("{}: a model may have {} parameters, {} statistics, {} constants and {} definitions",
+                    spec.file, kMaxParameters, kMaxNames, kMaxNames, kMaxDefinitions));
   }
   const Names names = declared_names(spec);
   assign_roles(spec, maximize);

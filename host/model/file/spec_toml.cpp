@@ -42,9 +42,12 @@ class Reader {
     spec_.subject_to = formulas(root.get("subject_to"));
     for (const Entry& entry : entries(root.get("parameters"))) spec_.parameters.push_back(parameter(entry));
     for (const Entry& entry : entries(root.get("statistics"))) spec_.statistics.push_back(statistic(entry));
-    for (const Entry& entry : entries(root.get("observations"))) spec_.observations.push_back(statistic(entry));
+    for (const Entry& entry : entries(root.get("observations")))
+      spec_.observations.push_back(statistic(entry));
     for (const auto& [name, node] : entries(root.get("define"))) {
-      if (node->is_array()) fail(*node, "a list of numbers belongs under [data]; a list of formulas goes in quotes, brackets and all");
+      if (node->is_array())
+        fail(*node,
+             "a list of numbers belongs under [data]; a list of formulas goes in quotes, brackets and all");
       spec_.definitions.push_back({name, formula(*node)});
     }
     const toml::node* maximize = root.get("maximize");
@@ -57,8 +60,8 @@ class Reader {
 
  private:
   inline static const std::vector<std::string> kTopKeys = {
-      "maximize",   "n",         "tol",        "approximation", "where",
-      "subject_to", "constants", "parameters", "observations",  "statistics", "define"};
+      "maximize",  "n",          "tol",          "approximation", "where", "subject_to",
+      "constants", "parameters", "observations", "statistics",    "define"};
 
   [[nodiscard]] std::string place(const toml::node& node) const {
     return fmt::format("{}, line {}", spec_.file, node.source().begin.line);
@@ -154,12 +157,17 @@ class Reader {
   [[nodiscard]] Parameter parameter(const Entry& entry) const {
     const auto& [name, node] = entry;
     const toml::table* table = node->as_table();
-    if (table != nullptr) allow(*table, {"range", "integers", "values", "points", "scale", "size", "prior", "weights"});
-    if (table == nullptr || table->contains("range") + table->contains("integers") + table->contains("values") != 1) {
-      fail(*node, fmt::format("write {0} = {{ range = [low, high] }}, {0} = {{ integers = [low, high] }} or {0} = {{ values = [...] }}", name));
+    if (table != nullptr)
+      allow(*table, {"range", "integers", "values", "points", "scale", "size", "prior", "weights"});
+    if (table == nullptr ||
+        table->contains("range") + table->contains("integers") + table->contains("values") != 1) {
+      fail(*node, fmt::format("write {0} = {{ range = [low, high] }}, {0} = {{ integers = [low, high] }} or "
+                              "{0} = {{ values = [...] }}",
+                              name));
     }
     const bool is_whole = table->contains("integers");
-    auto ends = formulas(table->get(is_whole ? "integers" : "range")), values = formulas(table->get("values"));
+    auto ends = formulas(table->get(is_whole ? "integers" : "range")),
+         values = formulas(table->get("values"));
     Parameter result{{name, place(*node)}, std::move(ends), 0, std::move(values)};
     result.is_whole = is_whole;
     if (table->contains("values")) {
@@ -170,12 +178,14 @@ class Reader {
     } else if (result.range.size() != 2) {
       fail(*node, fmt::format("the range of {} must be [low, high]", name));
     }
-    if (is_whole && table->contains("points")) fail(*node, "points go with a range; integers takes every whole number");
+    if (is_whole && table->contains("points"))
+      fail(*node, "points go with a range; integers takes every whole number");
     if (const toml::node* size = table->get("size")) result.size = formula(*size);
     if (const toml::node* scale = table->get("scale")) {
       const std::string kind = scale->value_or(std::string());
       if (kind != "log" && kind != "linear") fail(*scale, R"(the scale is "log" or "linear")");
-      if (!table->contains("points")) fail(*scale, "scale spaces a grid, so it needs points; a whole range has no use for it");
+      if (!table->contains("points"))
+        fail(*scale, "scale spaces a grid, so it needs points; a whole range has no use for it");
       result.is_logarithmic = kind == "log";
     }
     if (const toml::node* weights = table->get("weights")) {

@@ -14,8 +14,9 @@ MultiNormal::MultiNormal(const Formula& call, const Scope& scope, std::vector<Ch
   const Index count = covariance.shape.rows;
   if (count == 0 || covariance.shape.columns != count)
     call.fail(fmt::format("the covariance must be a square matrix, but it has {}", covariance.shape.text()));
-  if (mean.shape.rank() > 0 && mean.shape != Shape{count}) {
-    call.fail(fmt::format("{} has {}, but {} has {}", mean.name, mean.shape.text(), covariance.name, covariance.shape.text()));
+  if (mean.shape.rank() > 0 && mean.shape != ArrayShape{count}) {
+    call.fail(fmt::format("{} has {}, but {} has {}", mean.name, mean.shape.text(), covariance.name,
+                          covariance.shape.text()));
   }
   if (count > kMostComponents) call.fail(fmt::format("multi_normal may have {} components", kMostComponents));
   mean.shape = {count};
@@ -32,17 +33,21 @@ std::vector<Law> MultiNormal::chain(int first_variable) const {
     for (int j = 0; j < i; ++j) {
       Expr rest = covariance.at(i, j);
       const Expr skew = rest - covariance.at(j, i);
-      checks.push_back({abs(skew) <= kAsymmetry * (covariance.at(i, i) + covariance.at(j, j)), skew,
-                        fmt::format("Sigma[{0}, {1}] - Sigma[{1}, {0}] must be 0 in multi_normal", i + 1, j + 1)});
+      checks.push_back(
+          {abs(skew) <= kAsymmetry * (covariance.at(i, i) + covariance.at(j, j)), skew,
+           fmt::format("Sigma[{0}, {1}] - Sigma[{1}, {0}] must be 0 in multi_normal", i + 1, j + 1)});
       for (int k = 0; k < j; ++k) rest = rest - factor[i][k] * factor[j][k] * variances[k];
       const Expr& entry = factor[i].emplace_back(rest / variances[j]);
       centre += entry * innovations[j];
       variance = variance - entry * rest;
     }
-    checks.push_back({0 < variance, variance,
-                      fmt::format("the covariance of multi_normal must be positive definite, and so the variance "
-                                  "of component {} given those before it must be positive", i + 1)});
-    Law& law = laws.emplace_back(make_law(families::normal(), {centre, sqrt(variance)}, Expr::variable(first_variable + i)));
+    checks.push_back(
+        {0 < variance, variance,
+         fmt::format("the covariance of multi_normal must be positive definite, and so the variance "
+                     "of component {} given those before it must be positive",
+                     i + 1)});
+    Law& law = laws.emplace_back(
+        make_law(families::normal(), {centre, sqrt(variance)}, Expr::variable(first_variable + i)));
     law.checks.insert(law.checks.begin(), checks.begin(), checks.end());
     variances.push_back(variance);
     innovations.push_back(law.variable - centre);

@@ -57,7 +57,9 @@ std::vector<std::string> law_names() {
 
 StatedLaw::StatedLaw(const Definition& definition, Scope scope, const std::string& name)
     : definition_(&definition) {
-  const auto read = [&](const Formula& formula) { return scope.array(formula.tree, formula, &index_checks_); };
+  const auto read = [&](const Formula& formula) {
+    return scope.array(formula.tree, formula, &index_checks_);
+  };
   if (!definition.support.empty()) {
     undefined_.support = {element_of(read(definition.support[0])), element_of(read(definition.support[1]))};
     undefined_.variable = scope.names[name] = Expr::variable(kDraw);
@@ -72,7 +74,8 @@ StatedLaw::StatedLaw(const Definition& definition, Scope scope, const std::strin
 
 Expr StatedLaw::element_of(const Array& argument) {
   if (argument.shape.rank() == 2) {
-    source().fail(fmt::format("a law takes numbers and vectors, but {} has {}", argument.name, argument.shape.text()));
+    source().fail(
+        fmt::format("a law takes numbers and vectors, but {} has {}", argument.name, argument.shape.text()));
   }
   vectors_.push_back(argument);
   return argument.element;
@@ -91,9 +94,11 @@ void StatedLaw::read_arguments(const Syntax& call, const Scope& scope, Law& into
   const Index count = std::ssize(call.arguments);
   for (Index i = 0; i < count; ++i) {
     if (takes_laws(*into.family) && i % 2 != 0) {
-      const bool is_of_vector = call.arguments[i].name == MultiNormal::kName ||
-                                into.components.emplace_back(read_call(call.arguments[i], scope)).is_part_of_vector();
-      if (is_of_vector) source().fail("the laws of a mixture must be of one number each, and all discrete or all continuous");
+      const bool is_of_vector =
+          call.arguments[i].name == MultiNormal::kName ||
+          into.components.emplace_back(read_call(call.arguments[i], scope)).is_part_of_vector();
+      if (is_of_vector)
+        source().fail("the laws of a mixture must be of one number each, and all discrete or all continuous");
       continue;
     }
     const Array argument = scope.array(call.arguments[i], source(), &index_checks_);
@@ -109,7 +114,8 @@ void StatedLaw::read_arguments(const Syntax& call, const Scope& scope, Law& into
       const auto place = static_cast<double>(k);
       into.arguments.push_back(by_rows ? argument.at(row_index(), place) : argument.at(place));
     }
-    if (by_rows) vectors_.push_back({0, {argument.shape.rows}, fmt::format("each column of {}", argument.name)});
+    if (by_rows)
+      vectors_.push_back({0, {argument.shape.rows}, fmt::format("each column of {}", argument.name)});
   }
 }
 
@@ -122,9 +128,10 @@ std::vector<Law> StatedLaw::laws(const Expr& row, int first_variable) const {
   const Expr variable = Expr::variable(first_variable);
   const Law law = undefined_.with({{row_index(), row}, {Expr::variable(kDraw), variable}});
   std::vector<Law> all =
-      multi_normal_            ? multi_normal_->chain(first_variable)
-      : law.family != nullptr ? defined(law, source())
-                              : std::vector{make_density(law.log_density, law.support, definition_->discrete, variable)};
+      multi_normal_ ? multi_normal_->chain(first_variable)
+      : law.family != nullptr
+          ? defined(law, source())
+          : std::vector{make_density(law.log_density, law.support, definition_->discrete, variable)};
   all[0].checks.insert(all[0].checks.begin(), index_checks_.begin(), index_checks_.end());
   return all;
 }

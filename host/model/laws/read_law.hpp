@@ -21,14 +21,16 @@ class StatedLaw {
   /// How many numbers one row has, where its law is that of a vector. Otherwise 0.
   [[nodiscard]] Index width() const { return width_; }
   /// Of the statistic.
-  [[nodiscard]] Shape shape() const { return rows_ > 0 ? Shape{rows_, width_} : Shape{width_}; }
+  [[nodiscard]] ArrayShape shape() const {
+    return rows_ > 0 ? ArrayShape{rows_, width_} : ArrayShape{width_};
+  }
   /// How many laws one row takes.
   [[nodiscard]] Index laws_per_row() const;
   [[nodiscard]] const Formula& source() const { return definition_->formula; }
   [[nodiscard]] const std::optional<MultiNormal>& multi_normal() const { return multi_normal_; }
 
-  /// Those of one row, each given those before it, in consecutive variables. The row counts from 0, and may be
-  /// row_index() itself.
+  /// Those of one row, each given those before it, in consecutive variables. The row counts from 0, and may
+  /// be row_index() itself.
   [[nodiscard]] std::vector<Law> laws(const Expr& row, int first_variable) const;
   /// The family, the arguments and their checks alone, in row_index(). It takes no room among the variables.
   [[nodiscard]] Law outline() const;

@@ -84,9 +84,11 @@ class SampleReader {
   void note_borders(const Syntax& tree, const Statistic* user) {
     if (tree.name == kSlice) borders_.insert({slice(tree).first, slice(tree).second});
     const Statistic* named = earlier(tree, user);
-    if (named != nullptr && noted_.insert(&named->definition.formula).second) note_borders(named->definition.formula.tree, named);
+    if (named != nullptr && noted_.insert(&named->definition.formula).second)
+      note_borders(named->definition.formula.tree, named);
     const auto defined = scope_.definitions.find(tree.name);
-    if (defined != scope_.definitions.end() && noted_.insert(defined->second).second) note_borders(defined->second->tree, user);
+    if (defined != scope_.definitions.end() && noted_.insert(defined->second).second)
+      note_borders(defined->second->tree, user);
     for (const Syntax& argument : tree.arguments) note_borders(argument, user);
   }
 

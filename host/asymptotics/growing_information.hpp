@@ -1,0 +1,43 @@
+// The information over n, as n grows, where it is a sum over the laws: that of one draw, or else that of the
+// statistics that use n, at a huge n.
+#pragma once
+
+#include "host/asymptotics/stated/information.hpp"
+
+namespace pirp::asymptotics {
+
+class GrowingInformation {
+ public:
+  /// In the statistics with this role, each given those before it. Each level takes a larger n and finer
+  /// quadrature. Throws NotComputable.
+  GrowingInformation(const model::Instance& instance, model::Role role, bool covers_nuisances, int level,
+                     const RunContext& context);
+  GrowingInformation(const GrowingInformation&) = delete;
+  GrowingInformation& operator=(const GrowingInformation&) = delete;
+  ~GrowingInformation() = default;
+
+  /// Where it is no such sum, this can stand in. It must be of one draw.
+  void replace_by(std::unique_ptr<StatedInformation> of_draw) { information_ = std::move(of_draw); }
+  [[nodiscard]] bool exists() const { return information_ != nullptr; }
+  /// Whether every law has predictors that are linear in the parameters.
+  [[nodiscard]] bool is_linear() const;
+
+  [[nodiscard]] Table root(std::span<const double> parameters) const;
+  [[nodiscard]] std::vector<double> signature(std::span<const double> parameters) const;
+
+ private:
+  model::Instance large_;
+  InformationQuery query_;
+  double size_ = 1;
+  const RunContext& context_;
+  std::unique_ptr<StatedInformation> information_;
+};
+
+/// Whether a statistic's law concentrates as n grows.
+bool settles(const model::Statistic& statistic, const model::Spec& spec);
+
+/// Which of the instance's parameters the statistics that pass a test depend on, directly or through others.
+std::vector<bool> parameters_behind(const model::Instance& instance,
+                                    const std::function<bool(const model::Statistic&)>& is_chosen);
+
+}  // namespace pirp::asymptotics

@@ -1,0 +1,83 @@
+#include "host/asymptotics/stated/directions.hpp"
+
+#include <algorithm>
+
+#include "host/expr/gradient.hpp"
+#include "host/expr/logarithm.hpp"
+#include "host/model/laws/family.hpp"
+
+namespace pirp::asymptotics {
+
+using namespace model;
+
+namespace {
+
+bool is_any_of(const Expr& node, std::initializer_list<Op> operations) {
+  return std::ranges::any_of(operations, [&](Op op) { return node.is(op); });
+}
+
+/// sqrt(information) * |slope|
+Expr root_weight(const Expr& information, const Composition& argument) {
+  const Expr plain = sqrt(information) * argument.outer_slope;
+  const auto can_underflow = [](const Expr& node) {
+    return is_any_of(node, {Op::kExp, Op::kErfc, Op::kTanh, Op::kExpm1});
+  };
+  const auto is_predictor = [&](const Expr& node) { return node.same(argument.inner); };
+  return std::ranges::any_of(in_order({&plain, 1}, is_predictor), can_underflow) ? exp(log_magnitude(plain))
+                                                                                 : plain;
+}
+
+/// Cholesky's method, which takes one direction out of the matrix at a time.
+std::vector<Direction> directions_of(FisherMatrix matrix, const std::vector<Composition>& arguments) {
+  std::vector<Direction> directions;
+  for (std::size_t r = 0; r < matrix.size(); ++r) {
+    const Expr pivot = matrix[r][r];
+    if (pivot.is(0)) continue;
+    Direction& direction =
+        directions.emplace_back(Direction{sqrt(pivot), {{arguments[r].outer_slope, arguments[r].inner}}});
+    for (std::size_t k = r + 1; k < matrix.size(); ++k) {
+      if (matrix[r][k].is(0)) continue;
+      direction.terms.push_back({matrix[r][k] / pivot * arguments[k].outer_slope, arguments[k].inner});
+      for (std::size_t l = k; l < matrix.size(); ++l)
+        matrix[k][l] = matrix[k][l] - matrix[r][k] * matrix[r][l] / pivot;
+      matrix[k][k] = max(matrix[k][k], 0);
+    }
+    if (direction.terms.size() == 1)
+      direction = {root_weight(pivot, arguments[r]), {{1, arguments[r].inner}}};
+  }
+  return directions;
+}
+
+}  // namespace
+
+std::optional<std::vector<Direction>> information_directions(const Law& law, Mask mask) {
+  const std::optional<FisherMatrix> whole =
+      law.family == nullptr ? std::nullopt : law.family->fisher_information(law.arguments);
+  if (!whole) return {};
+  std::vector<std::size_t> moving;
+  std::vector<Composition> arguments;
+  for (std::size_t k = 0; k < law.arguments.size(); ++k) {
+    if (!law.arguments[k].uses(mask)) continue;
+    moving.push_back(k);
+    arguments.push_back(innermost(law.arguments[k], mask));
+  }
+  FisherMatrix part(moving.size());
+  for (std::size_t r = 0; r < moving.size(); ++r) {
+    for (const std::size_t k : moving) {
+      const Expr& entry = part[r].emplace_back((*whole)[moving[r]][k]);
+      if (entry.is_constant() && std::isnan(entry.value())) return {};
+    }
+  }
+  return directions_of(std::move(part), arguments);
+}
+
+Expr within_monotone_link(const Expr& formula, Mask mask) {
+  const auto moves = [&](const Expr& operand) { return operand.uses(mask); };
+  const bool is_monotone =
+      is_any_of(formula, {Op::kAdd, Op::kSubtract, Op::kMultiply, Op::kDivide, Op::kNegate, Op::kSqrt,
+                          Op::kExp, Op::kLog, Op::kLog1p, Op::kExpm1, Op::kErfc, Op::kAtan, Op::kTanh});
+  if (!is_monotone || std::ranges::count_if(formula.operands(), moves) != 1) return formula;
+  return within_monotone_link(*std::ranges::find_if(formula.operands(), moves), mask);
+}
+
+}  // namespace pirp::asymptotics

@@ -1,0 +1,180 @@
+#include "host/asymptotics/stated/formula.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "host/asymptotics/assumptions.hpp"
+#include "host/asymptotics/stated/directions.hpp"
+#include "host/numerics/qr.hpp"
+#include "host/numerics/vectors.hpp"
+#include "pirp/error.hpp"
+
+namespace pirp::asymptotics {
+
+using namespace model;
+
+namespace {
+
+/// A column takes part in a combination if it gives over this share of it.
+constexpr double kPartOfCombination = 1e-6;
+constexpr std::size_t kMostNamed = 8;
+
+/// Whether a statistic uses no other, and none that `maximize` depends on uses it.
+bool stands_alone(const Statistic& statistic, const std::vector<const Statistic*>& needed, const Spec& spec) {
+  return std::ranges::none_of(needed, [&](const Statistic* other) {
+    return other != &statistic && (spec.mentions(statistic.definition, other->name) ||
+                                   spec.mentions(other->definition, statistic.name));
+  });
+}
+
+/// Everything that a block's rows are made of.
+std::vector<Expr*> parts_of(InformationFormula::Block& block) {
+  std::vector<Expr*> parts = {&block.weight};
+  for (Slope& slope : block.slopes) {
+    parts.insert(parts.end(), {&slope.factor, slope.component ? &*slope.component : &slope.across});
+  }
+  return parts;
+}
+
+/// A row whose law no parameter moves, such as that of a dose of 0, adds nothing. But its law often is
+/// degenerate, and its formula 0 / 0.
+void drop_idle_rows(const Law& law, const Table& probes, InformationFormula::Block& block) {
+  std::vector<Array> arguments;
+  for (const Expr& argument : law.arguments) arguments.push_back({argument, {block.rows}});
+  Expr size = abs(block.weight);
+  for (const Slope& slope : block.slopes) {
+    size += abs(slope.factor) +
+            (slope.component ? 0 : Expr::sum(column_index(), slope.source->rows, abs(slope.across)));
+  }
+  const std::vector<double> sizes = values_of({size, {block.rows}}, probes[0]);
+  if (std::ranges::all_of(sizes, [](double value) { return std::isfinite(value); })) return;
+
+  std::vector<bool> moves(block.rows);
+  for (const Array& argument : arguments) {
+    const std::vector<double> first = values_of(argument, probes[0]);
+    for (Index probe = 1; probe < probes.size(); ++probe) {
+      const std::vector<double> other = values_of(argument, probes[probe]);
+      for (Index i = 0; i < block.rows; ++i) moves[i] = moves[i] || other[i] != first[i];
+    }
+  }
+  const auto kept = std::make_shared<DataArray>();
+  for (Index i = 0; i < block.rows; ++i) {
+    if (moves[i] || std::isfinite(sizes[i])) kept->values.push_back(static_cast<double>(i));
+  }
+  if (std::ssize(kept->values) == block.rows) return;
+  block.rows = kept->rows = std::ssize(kept->values);
+  for (Expr* part : block.rows > 0 ? parts_of(block) : std::vector<Expr*>())
+    *part = substitute(*part, {{row_index(), Array::of_data(kept, {}).element}});
+}
+
+bool add_law(const StatedLaw& stated, const Table& probes, InformationFormula& formula) {
+  if (const std::optional<MultiNormal>& normal = stated.multi_normal()) {
+    formula.normals.push_back({*normal, &stated.source()});
+    formula.predictors.insert(formula.predictors.end(), {normal->mean, normal->covariance});
+    return true;
+  }
+  const Law law = stated.outline();
+  const auto moves = [&](const Expr& part) { return part.uses(formula.mask); };
+  if (law.family == nullptr && !moves(law.log_density) && !moves(law.support.low) && !moves(law.support.high))
+    return true;
+  const std::optional<std::vector<Direction>> directions = information_directions(law, formula.mask);
+  if (!directions) return false;
+  const Index rows = larger(stated.rows(), Index{1});
+  for (const Direction& direction : *directions) {
+    InformationFormula::Block block{rows, direction.weight, {}, &stated.source()};
+    for (const auto& [coefficient, predictor] : direction.terms) {
+      for (const Slope& slope : gradient(predictor, formula.mask, column_index()))
+        block.slopes.emplace_back(slope).factor *= coefficient;
+    }
+    drop_idle_rows(law, probes, block);
+    if (block.rows > 0 && !block.slopes.empty()) formula.blocks.push_back(std::move(block));
+  }
+  for (const Expr& argument : law.arguments) {
+    if (moves(argument)) formula.predictors.push_back({within_monotone_link(argument, formula.mask), {rows}});
+  }
+  return true;
+}
+
+bool is_constant_slope(const Slope& slope) {
+  return !slope.factor.uses(kAnyInput) && !slope.across.uses(kAnyInput);
+}
+
+/// The names of the columns before `last` of which it is a combination.
+std::vector<std::string> spanning_names(const Table& root, Index last, const Instance& instance) {
+  const Table earlier{root.width, {root.values.begin(), root.values.begin() + last * root.width}};
+  const std::vector<double> shares = numerics::least_squares(earlier, root[last], kEpsilon);
+  std::vector<std::string> names;
+  for (Index k = 0; k < last && names.size() <= kMostNamed; ++k) {
+    if (std::abs(shares[k]) * numerics::norm(root[k]) > kPartOfCombination * numerics::norm(root[last]))
+      names.push_back(names.size() < kMostNamed ? instance.parameters[k].name : "...");
+  }
+  return names;
+}
+
+}  // namespace
+
+bool InformationFormula::is_linear() const {
+  return normals.empty() && std::ranges::all_of(predictors, [&](const Array& predictor) {
+           return std::ranges::all_of(gradient(predictor.element, mask, column_index()), is_constant_slope);
+         });
+}
+
+std::optional<InformationFormula> information_formula(const Instance& instance,
+                                                      const InformationQuery& query) {
+  const Spec& spec = instance.spec;
+  if (!spec.observations.empty() && !spec.needed(spec.statistics).empty()) return {};
+  InformationFormula formula{.mask = query.covers_nuisances ? kAnyInput : kInterestInput};
+  if (!spec.observations.empty() && !query.is_per_draw)
+    formula.copies = static_cast<double>(instance.n.value_or(1));
+  const Scope scope = instance.vector_scope();
+  const Table probes = generic_parameters(instance);
+  const std::vector<const Statistic*> needed = spec.needed(laws_of(spec));
+  for (const Statistic* statistic : needed) {
+    if (!query.counts(*statistic)) continue;
+    if (!stands_alone(*statistic, needed, spec)) return {};
+    if (!add_law(StatedLaw(statistic->definition, scope, statistic->name), probes, formula)) return {};
+  }
+  return formula;
+}
+
+void refuse_deficient_design(const InformationFormula& formula, const Instance& instance,
+                             const RunContext& context) {
+  const auto is_vector = [](const InformationFormula::Block& block) { return block.rows > 1; };
+  const auto first_vector = std::ranges::find_if(formula.blocks, is_vector);
+  if (first_vector == formula.blocks.end() || !formula.is_linear()) return;
+  InformationFormula design{.mask = formula.mask};
+  for (const Array& predictor : formula.predictors) {
+    InformationFormula::Block block{predictor.shape.rows, 1,
+                                    gradient(predictor.element, formula.mask, column_index())};
+    design.blocks.push_back(std::move(block));
+  }
+  const std::unique_ptr<StatedInformation> products = formula_information(std::move(design), instance);
+  const Table anywhere = generic_parameters(instance);
+  const Table root = InformationSum::root(
+      instance.dimension, [&](InformationSum& sum) { products->add(anywhere[0], 1, sum); }, context);
+  const std::optional<Index> column = first_dependent_column(root);
+  if (!column) return;
+  const std::vector<std::string> others = spanning_names(root, *column, instance);
+  first_vector->source->fail(fmt::format(
+      "the design is not of full rank: {} {}, so the Jeffreys prior is 0; drop a column",
+      instance.parameters[*column].name,
+      others.empty() ? "has no effect"
+                     : fmt::format("has the effect of a combination of {}", fmt::join(others, ", "))));
+}
+
+std::map<Index, Expr> partial_derivatives(const Expr& formula, Mask mask) {
+  const Expr k = spare_index();
+  std::map<Index, Expr> found;
+  for (const Slope& slope : gradient(formula, mask, k)) {
+    for (Index j = 0; j < slope.source->rows; ++j) {
+      const auto place = static_cast<double>(j);
+      const Expr term = slope.component ? times(equal(*slope.component, place), slope.factor)
+                                        : slope.factor * substitute(slope.across, {{k, place}});
+      if (!term.is(0)) found[slope.source->offset + j] += term;
+    }
+  }
+  return found;
+}
+
+}  // namespace pirp::asymptotics

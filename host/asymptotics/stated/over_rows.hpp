@@ -1,0 +1,16 @@
+// Checking and resolving a model whose vectors are too long to write out.
+#pragma once
+
+#include "common/run_context.hpp"
+#include "host/model/instance.hpp"
+
+namespace pirp::asymptotics {
+
+/// Throws InputError if some row's law is invalid at one of these values of all parameters.
+void check_rows(const model::Instance& instance, const Table& parameters);
+
+/// Gives each parameter edges between which no row's law hides a feature. False if there are too many, or the
+/// parameters are. Each enclosure covers all rows at once, through the extremes of the data.
+bool resolve_over_rows(model::Instance& instance, const RunContext& context);
+
+}  // namespace pirp::asymptotics
