@@ -26,10 +26,6 @@ void refuse_unless_normal(const Statistic& statistic) {
 
 }  // namespace
 
-bool settles(const Statistic& statistic, const Spec& spec) {
-  return !spec.observations.empty() || spec.mentions(statistic.definition, "n");
-}
-
 std::vector<bool> parameters_behind(const Instance& instance,
                                     const std::function<bool(const Statistic&)>& is_chosen) {
   const Spec& spec = instance.spec;
@@ -51,16 +47,12 @@ std::vector<bool> parameters_behind(const Instance& instance,
 
 GrowingInformation::GrowingInformation(const Instance& instance, Role role, bool covers_nuisances, int level,
                                        const RunContext& context)
-    : large_(instance), context_(context) {
+    : large_(instance), query_{role, covers_nuisances, true, level}, context_(context) {
   const Spec& spec = instance.spec;
-  query_ = {[&spec, role](const Statistic& statistic) {
-              return statistic.role == role && settles(statistic, spec);
-            },
-            covers_nuisances, true, level};
   if (spec.observations.empty()) {
     large_.scope.names["n"] = size_ = std::ldexp(1, kLargeExponent + kLargeExponentStep * level);
     for (const Statistic& statistic : spec.statistics) {
-      if (query_.counts(statistic)) refuse_unless_normal(statistic);
+      if (query_.counts(statistic, spec)) refuse_unless_normal(statistic);
     }
   } else if (!spec.needed(spec.statistics).empty()) {
     throw NotComputable("a function of a sample needs draws of one number");

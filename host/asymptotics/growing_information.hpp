@@ -33,9 +33,6 @@ class GrowingInformation {
   std::unique_ptr<StatedInformation> information_;
 };
 
-/// Whether a statistic's law concentrates as n grows.
-bool settles(const model::Statistic& statistic, const model::Spec& spec);
-
 /// Which of the instance's parameters the statistics that pass a test depend on, directly or through others.
 std::vector<bool> parameters_behind(const model::Instance& instance,
                                     const std::function<bool(const model::Statistic&)>& is_chosen);

@@ -38,8 +38,6 @@ constexpr int kDensityProbes = 12;
 constexpr const char* kTooDear =
     "its information takes too long to compute at so many points; name a few with `at`";
 
-bool is_target(const Statistic& statistic) { return statistic.role == Role::kTarget; }
-
 std::vector<Point> probes_of(const Domain& domain, int count) {
   std::vector<Point> points = generic_points(domain, count);
   add_probes_in_features(domain, points);
@@ -73,9 +71,9 @@ Jeffreys::Jeffreys(const Spec& spec, const Setting& setting, const Discretizer& 
   refuse_listed_parameters(instance_);
   check_laws(instance_);
   const bool is_sample = !spec_.observations.empty();
-  behind_target_ =
-      parameters_behind(instance_, [&](const Statistic& s) { return is_sample || is_target(s); });
-  if (const std::optional<InformationFormula> formula = information_formula(instance_, {is_target}))
+  is_used_ =
+      parameters_behind(instance_, [&](const Statistic& s) { return is_sample || s.role != Role::kHidden; });
+  if (const std::optional<InformationFormula> formula = information_formula(instance_, {}))
     refuse_deficient_design(*formula, instance_, context_);
   refine();
   std::optional<Index> dependent;
@@ -95,8 +93,7 @@ Jeffreys::Jeffreys(const Spec& spec, const Setting& setting, const Discretizer& 
 /// that is a multiple of the identity. So integrating that scale out changes only the constant.
 bool Jeffreys::hides_only_common_scale() const {
   const std::vector<const Statistic*> needed = spec_.needed(laws_of(spec_));
-  if (needed.size() != 1 || (!spec_.observations.empty() && !spec_.needed(spec_.statistics).empty()))
-    return false;
+  if (needed.size() != 1 || sees_only_summaries(spec_)) return false;
   const auto is_averaged = [](const FreeParameter& parameter) { return parameter.role == Role::kAveraged; };
   const Law law = StatedLaw(needed[0]->definition, instance_.vector_scope(), needed[0]->name).outline();
   const std::optional<LocationScale> form = symmetric_location_scale(law);
@@ -112,7 +109,7 @@ DiscreteMeasure Jeffreys::nuisance_rule(int level) {
   std::vector<DiscreteMeasure> rules;
   const Table typical = generic_parameters(instance_);
   for (int i = instance_.dimension; i < std::ssize(instance_.parameters); ++i) {
-    const bool is_averaged = instance_.parameters[i].role == Role::kAveraged && behind_target_[i];
+    const bool is_averaged = instance_.parameters[i].role == Role::kAveraged && is_used_[i];
     if (is_averaged && instance_.parameters[i].is_continuous() && !resolved_domain())
       throw NotComputable(kTooRough);
     rules.push_back(is_averaged ? prior_quadrature(instance_.parameters[i], kFirstGaussNodes << level)
@@ -124,18 +121,17 @@ DiscreteMeasure Jeffreys::nuisance_rule(int level) {
 void Jeffreys::prepare(int level) {
   bool hides_parameter = false;
   for (int i = instance_.dimension; i < std::ssize(instance_.parameters); ++i)
-    hides_parameter |= instance_.parameters[i].role == Role::kHidden && behind_target_[i];
+    hides_parameter |= instance_.parameters[i].role == Role::kHidden && is_used_[i];
   try {
     information_ = hides_parameter && !hides_only_common_scale()
                        ? nullptr
-                       : summed_information(instance_, {.counts = is_target, .level = level}, context_);
+                       : summed_information(instance_, {.level = level}, context_);
     if (information_) {
       nuisances_ = nuisance_rule(level);
       return;
     }
     // Given the parameters, every draw of a whole sample has the same information.
-    const bool is_per_draw =
-        !spec_.observations.empty() && spec_.needed(spec_.statistics).empty() && !hides_parameter;
+    const bool is_per_draw = !spec_.observations.empty() && !sees_only_summaries(spec_) && !hides_parameter;
     Setting setting = setting_;
     if (is_per_draw) setting.n = 1;
     Values typical{};

@@ -1,5 +1,5 @@
-// Jeffreys' prior for an experiment as it is stated: the root determinant of the Fisher information in T,
-// given all that is conditioned on, after integrating out what is integrated out.
+// Jeffreys' prior for an experiment as it is stated: the root determinant of the Fisher information in all
+// that is seen, T and S, given what is fixed, and after integrating out what is integrated out.
 #pragma once
 
 #include "host/asymptotics/asymptotic_prior.hpp"
@@ -41,7 +41,7 @@ class Jeffreys {
   Discretizer discretize_;
   double most_work_;
   const RunContext& context_;
-  std::vector<bool> behind_target_;  ///< Of each parameter.
+  std::vector<bool> is_used_;  ///< Of each parameter.
   std::optional<bool> is_resolved_;
   std::unique_ptr<StatedInformation> information_;
   DiscreteMeasure nuisances_;  ///< J is averaged over these values of them all.

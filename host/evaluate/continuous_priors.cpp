@@ -62,7 +62,7 @@ asymptotics::Discretizer discretizer(const RunContext& context) {
     model::FineModel fine = model::fine_model(spec, setting, level, context);
     const model::Discretized& made = fine.discretized;
     const auto work = static_cast<double>(made.work_per_cell * made.columns + made.work_per_row);
-    return asymptotics::FineChannel{std::move(fine.rows), made.group_ends, work};
+    return asymptotics::FineChannel{std::move(fine.rows), made.columns, work};
   };
 }
 

@@ -51,6 +51,9 @@ class ContinuousPrior:
     atoms: Coordinates | None = None
     weights: Array | None = None
     dimension: int | None = None
+    normalized: bool | None = None
+    proper: bool | None = None
+    log_density: Array | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +69,8 @@ class Limit:
     at: Coordinates = field(default_factory=dict)
     pirp: ContinuousPrior | None = None
     limit: ContinuousPrior | None = None
+    jeffreys: ContinuousPrior | None = None
+    jeffreys_reason: str | None = None
 
 
 def from_json(annotation: Any, value: Any) -> Any:

@@ -147,6 +147,8 @@ class RunView(View, Sequence[T]):
     at: Coordinates
     pirp: ContinuousPrior | None
     limit: ContinuousPrior | None
+    jeffreys: ContinuousPrior | None
+    jeffreys_reason: str | None
 
     _result_type: ClassVar[type[ResultView]] = ResultView
     _evaluation_type: ClassVar[type[EvaluationView]] = EvaluationView

@@ -35,25 +35,26 @@ struct Link {
 
 bool is_random(const Output& output) { return output.role != Role::kFixed; }
 
-/// Whether each is seen, and conditioning on S leaves the laws of T as they are.
-bool is_additive(const Joint& joint) {
+/// Whether each is seen, and no fixed value tilts the others. To be told apart from T, S has to come before
+/// it.
+bool is_additive(const Joint& joint, bool tells_roles_apart) {
   Mask random = 0, targets = 0;
   for (const Output& output : joint.outputs) {
     const Mask parents = output.law.parents() | (is_random(output) ? 0 : output.law.variable.mask());
     const Mask barred = output.role == Role::kAveraged ? targets : is_random(output) ? 0 : random;
     if (output.role == Role::kHidden || output.guide || (parents & barred) != 0) return false;
     if (is_random(output)) random |= output.law.variable.mask();
-    if (output.role == Role::kTarget) targets |= output.law.variable.mask();
+    if (output.role == Role::kTarget && tells_roles_apart) targets |= output.law.variable.mask();
   }
   return !joint.sums;
 }
 
 class ChainInformation final : public StatedInformation {
  public:
-  ChainInformation(const Instance& instance, const Joint& joint, const InformationQuery& query, double copies,
+  ChainInformation(const Instance& instance, const Joint& joint, const InformationQuery& query,
                    const RunContext& context)
       : columns_(query.covers_nuisances ? static_cast<int>(instance.parameters.size()) : instance.dimension),
-        copies_(copies),
+        copies_(query.copies(instance)),
         region_(instance.region),
         context_(context) {
     for (const Output& output : joint.outputs) {
@@ -103,10 +104,9 @@ class ChainInformation final : public StatedInformation {
  private:
   static bool counts(const Output& output, const Spec& spec, const InformationQuery& query) {
     // The outputs that stand for functions of a sample belong to no one statistic.
-    if (!spec.observations.empty() && !spec.needed(spec.statistics).empty())
-      return output.role == Role::kTarget;
+    if (sees_only_summaries(spec)) return true;
     return std::ranges::any_of(laws_of(spec), [&](const Statistic& statistic) {
-      return output.source == &statistic.definition.formula && query.counts(statistic);
+      return output.source == &statistic.definition.formula && query.counts(statistic, spec);
     });
   }
 
@@ -210,13 +210,10 @@ std::unique_ptr<StatedInformation> chain_information(const Instance& instance, c
                                                      const RunContext& context) {
   const Spec& spec = instance.spec;
   if (!can_write_out(instance)) return nullptr;
-  const bool is_whole_sample = !spec.observations.empty() && spec.needed(spec.statistics).empty();
-  const Joint joint = is_whole_sample ? stated_law(instance) : joint_law(instance);
-  if (!is_additive(joint)) return nullptr;
-  const double copies =
-      is_whole_sample && !query.is_per_draw ? static_cast<double>(instance.n.value_or(1)) : 1;
+  const Joint joint = sees_only_summaries(spec) ? joint_law(instance) : stated_law(instance);
+  if (!is_additive(joint, query.role.has_value())) return nullptr;
   try {
-    return std::make_unique<ChainInformation>(instance, joint, query, copies, context);
+    return std::make_unique<ChainInformation>(instance, joint, query, context);
   } catch (const CannotDiscretize& error) {
     throw NotComputable(error.what());
   }

@@ -1,6 +1,4 @@
-// The information in a channel's rows, by central differences. With c = p(t | s) and q = p(s),
-//
-//     J = sum over (t, s) of (q / c) grad c grad c'.
+// The information in a channel's rows, J = sum of grad p grad p' / p, by central differences.
 #include <numeric>
 
 #include "host/asymptotics/stated/information.hpp"
@@ -50,8 +48,7 @@ class ChannelInformation final : public StatedInformation {
   }
 
   [[nodiscard]] double work() const override {
-    const double of_row =
-        channel_.work_per_row + kColumnWork * static_cast<double>(channel_.group_ends.back());
+    const double of_row = channel_.work_per_row + kColumnWork * static_cast<double>(channel_.columns);
     return kCallWork + (2 * dimension() + 1) * of_row;
   }
 
@@ -76,13 +73,13 @@ class ChannelInformation final : public StatedInformation {
   }
 
   [[nodiscard]] Table rows_at(const Table& points) const {
-    const Index outputs = channel_.group_ends.back();
+    const Index outputs = channel_.columns;
     Table rows{static_cast<int>(outputs), std::vector<double>(points.size() * outputs)};
     channel_.rows(points)->read(0, points.size(), rows.values);
     return rows;
   }
 
-  /// For each parameter, sqrt(q / c) times the slope of c.
+  /// For each parameter, the slope of p over its square root.
   [[nodiscard]] Table whitened_slopes(const Point& point, const Point& steps) const {
     Table points{dimension(), point};
     for (int k = 0; k < 2 * dimension(); ++k) {
@@ -91,23 +88,14 @@ class ChannelInformation final : public StatedInformation {
     }
     const Table rows = rows_at(points);
     Table slopes{rows.width, std::vector<double>(static_cast<std::size_t>(dimension()) * rows.width)};
-    for (Index first = 0; const Index end : channel_.group_ends) {
-      const auto total = [&](Index row) {
-        return std::accumulate(&rows[row][first], rows[row].data() + end, 0.0);
-      };
-      const double group = total(0);
-      for (int k = 0; k < dimension(); ++k) {
-        const std::span<const double> above = rows[2 * k + 1], below = rows[2 * k + 2];
-        const double above_group = total(2 * k + 1), below_group = total(2 * k + 2);
-        const double span = points[2 * k + 1][k] - points[2 * k + 2][k];
-        for (Index j = first; j < end; ++j) {
-          // A cell that one of the rows has dropped is negligible in all.
-          if (rows[0][j] == 0 || above[j] == 0 || below[j] == 0) continue;
-          slopes[k][j] =
-              (above[j] / above_group - below[j] / below_group) / span * group / std::sqrt(rows[0][j]);
-        }
+    for (int k = 0; k < dimension(); ++k) {
+      const std::span<const double> above = rows[2 * k + 1], below = rows[2 * k + 2];
+      const double span = points[2 * k + 1][k] - points[2 * k + 2][k];
+      for (Index j = 0; j < rows.width; ++j) {
+        // A cell that one of the rows has dropped is negligible in all.
+        if (rows[0][j] > 0 && above[j] > 0 && below[j] > 0)
+          slopes[k][j] = (above[j] - below[j]) / span / std::sqrt(rows[0][j]);
       }
-      first = end;
     }
     return slopes;
   }

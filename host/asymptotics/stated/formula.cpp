@@ -123,15 +123,15 @@ bool InformationFormula::is_linear() const {
 std::optional<InformationFormula> information_formula(const Instance& instance,
                                                       const InformationQuery& query) {
   const Spec& spec = instance.spec;
-  if (!spec.observations.empty() && !spec.needed(spec.statistics).empty()) return {};
-  InformationFormula formula{.mask = query.covers_nuisances ? kAnyInput : kInterestInput};
-  if (!spec.observations.empty() && !query.is_per_draw)
-    formula.copies = static_cast<double>(instance.n.value_or(1));
+  if (sees_only_summaries(spec)) return {};
+  InformationFormula formula{.copies = query.copies(instance),
+                             .mask = query.covers_nuisances ? kAnyInput : kInterestInput};
+
   const Scope scope = instance.vector_scope();
   const Table probes = generic_parameters(instance);
   const std::vector<const Statistic*> needed = spec.needed(laws_of(spec));
   for (const Statistic* statistic : needed) {
-    if (!query.counts(*statistic)) continue;
+    if (!query.counts(*statistic, spec)) continue;
     if (!stands_alone(*statistic, needed, spec)) return {};
     if (!add_law(StatedLaw(statistic->definition, scope, statistic->name), probes, formula)) return {};
   }

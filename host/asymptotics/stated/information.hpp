@@ -1,6 +1,6 @@
 // The Fisher information of an experiment as it is stated: at its own size, and with its own data.
 //
-// Where each law is seen, and S comes before T, the information is a sum over the laws of T. That sum is a
+// Where every law is seen, the information is a sum over them. That sum is a
 // formula in vectors if they are independent, and else a quadrature over the laws before each. For any other
 // model it is read off the rows of its channel.
 #pragma once
@@ -28,14 +28,24 @@ class StatedInformation {
 
 /// Which information is wanted.
 struct InformationQuery {
-  /// Each of the statistics or observations for which this holds adds its own, given those before it.
-  std::function<bool(const model::Statistic&)> counts;
+  /// That in the statistics with this role, each given those before it. Without one, in all that are seen.
+  std::optional<model::Role> role;
   /// About the nuisance parameters too, and not only about those of interest.
   bool covers_nuisances = false;
-  /// Of one draw, where there are observations.
-  bool is_per_draw = false;
+  /// Only in the statistics that use n, or else in one draw of the observations.
+  bool is_per_n = false;
   int level = 0;  ///< Of any quadrature.
+
+  [[nodiscard]] bool counts(const model::Statistic& statistic, const model::Spec& spec) const;
+  /// How many independent copies of the laws there are.
+  [[nodiscard]] double copies(const model::Instance& instance) const;
 };
+
+/// Whether a statistic's law concentrates as n grows.
+bool settles(const model::Statistic& statistic, const model::Spec& spec);
+
+/// Whether what is seen is functions of a sample, which may say less than its draws.
+bool sees_only_summaries(const model::Spec& spec);
 
 /// The statistics that have laws of their own: the observations, if there are any.
 const std::vector<model::Statistic>& laws_of(const model::Spec& spec);
@@ -53,14 +63,14 @@ std::unique_ptr<StatedInformation> chain_information(const model::Instance& inst
 /// A model's rows at any points, fine enough to stand for the model.
 struct FineChannel {
   Family rows;
-  std::vector<Index> group_ends;  ///< The column after each group's last.
+  Index columns = 0;
   double work_per_row = 0;
 };
 /// Each level is finer than the one before. Throws InputError.
 using Discretizer =
     std::function<FineChannel(const model::Spec& spec, const model::Setting& setting, int level)>;
 
-/// In T given all that is conditioned on, about the parameters of interest. It uses only their values.
+/// In all that is seen, about the parameters of interest. It uses only their values.
 std::unique_ptr<StatedInformation> channel_information(FineChannel channel, Domain domain);
 
 /// Some fixed, irregular combinations of the numbers.

@@ -34,7 +34,7 @@ class ReportChecker {
   }
   void check(const Limit& limit) {
     describe(*this, limit);
-    for (const auto* prior : {&limit.pirp, &limit.limit}) {
+    for (const auto* prior : {&limit.pirp, &limit.limit, &limit.jeffreys}) {
       if (*prior) describe(*this, **prior);
       check_lengths(limit.at, *prior ? (*prior)->density.size() : 0);
     }

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "host/io/write/settings.hpp"
@@ -15,14 +16,22 @@ namespace {
 /// A density that is too long to show whole is shown at the ends of this many steps.
 constexpr Index kMostPointsShown = 12;
 
-void add_density(TextTable& table, std::string_view heading, const std::vector<double>& density, Index k,
-                 const std::vector<Index>& shown) {
-  if (density.empty()) return;
+/// With more parameters than this, a table numbers the points.
+constexpr std::size_t kMostCoordinatesShown = 8;
+
+void add_density(TextTable& table, const std::string& heading, const std::optional<ContinuousPrior>& prior,
+                 Index k, const std::vector<Index>& shown) {
+  if (!prior || prior->density.empty()) return;
+  const std::vector<double>& density = prior->density;
   double tallest = 0;
   for (const Index other : shown) {
     if (std::isfinite(density[other])) tallest = std::max(tallest, density[other]);
   }
-  table.set(heading, with_decimals(density[k], 6));
+  if (prior->log_density.empty()) {
+    table.set(heading, with_decimals(density[k], 6));
+  } else {
+    table.set("log " + heading, with_decimals(prior->log_density[k], 6));
+  }
   table.set("", bar(density[k] / tallest), TextTable::Align::kLeft);
 }
 
@@ -30,13 +39,29 @@ std::string densities_text(const Limit& limit) {
   const Index count = limit.at.empty() ? 0 : std::ssize(limit.at[0].second);
   if (count == 0) return "";
   const auto shown = spread(count, count <= kMostAtomsShown ? count : kMostPointsShown + 1);
+  const auto is_jeffreys = [&](const auto& prior) {
+    return prior && limit.jeffreys && prior->density == limit.jeffreys->density;
+  };
   TextTable table;
   for (const Index k : shown) {
-    add_point(table, limit.at, k);
-    if (limit.pirp) add_density(table, "PIRP", limit.pirp->density, k, shown);
-    if (limit.limit) add_density(table, "limit", limit.limit->density, k, shown);
+    if (limit.at.size() <= kMostCoordinatesShown) {
+      add_point(table, limit.at, k);
+    } else {
+      add_point(table, {{"point", {static_cast<double>(k + 1)}}}, 0);
+    }
+    add_density(table, "PIRP", limit.pirp, k, shown);
+    add_density(table, "limit", limit.limit, k, shown);
+    if (!is_jeffreys(limit.limit) && !is_jeffreys(limit.pirp))
+      add_density(table, "Jeffreys", limit.jeffreys, k, shown);
   }
-  return "\nDensities\n" + table.text() + abridged(std::ssize(shown), count, "points");
+  std::string text = "\nDensities\n" + table.text() + abridged(std::ssize(shown), count, "points");
+  if (is_jeffreys(limit.limit) || is_jeffreys(limit.pirp))
+    text +=
+        fmt::format("Jeffreys' prior is the same as the {}.\n", is_jeffreys(limit.limit) ? "limit" : "PIRP");
+  const auto is_unnormalized = [](const auto* prior) { return *prior && !(*prior)->log_density.empty(); };
+  if (std::ranges::any_of(std::array{&limit.pirp, &limit.limit, &limit.jeffreys}, is_unnormalized))
+    text += "A log density is given up to a constant: its integral is infinite, or out of reach.\n";
+  return text;
 }
 
 std::string limiting_set_text(const Limit& limit) {
@@ -62,6 +87,7 @@ std::string limits_text(const Report& report, Index most_rows) {
     std::string account = fmt::format("{}\n", name_of(limit.regime));
     if (!limit.verdict.empty()) account += limit.verdict + "\n";
     if (limit.verdict.find(limit.reason) == std::string::npos) account += limit.reason + "\n";
+    if (!limit.jeffreys_reason.empty()) account += limit.jeffreys_reason + "\n";
     if (report.results.empty()) account += densities_text(limit) + limiting_set_text(limit);
     if (account != previous)
       text +=
