@@ -138,7 +138,7 @@ std::optional<Expr> without_cancellation(const Expr& e) {
 class Scaler {
  public:
   Scaled of(const Expr& e) {
-    if (e.operands().empty()) return {e};
+    if (e.operands().empty() || e.is(kElement) || e.is(kSum)) return {e};
     if (const auto found = known_.find(e.hash()); found != known_.end()) return found->second;
     const std::optional<Expr> better = without_cancellation(e);
     return known_.emplace(e.hash(), better ? of(*better) : of_operation(e)).first->second;

@@ -18,13 +18,13 @@ bool is_any_of(const Expr& node, std::initializer_list<Op> operations) {
 
 /// sqrt(information) * |slope|
 Expr root_weight(const Expr& information, const Composition& argument) {
-  const Expr plain = sqrt(information) * argument.outer_slope;
+  const Expr plain = sqrt(information) * argument.outer_slope, predictor = Expr::variable(kTermWeight);
+  const Expr of_link = substitute(plain, {{argument.inner, predictor}});
   const auto can_underflow = [](const Expr& node) {
     return is_any_of(node, {Op::kExp, Op::kErfc, Op::kTanh, Op::kExpm1});
   };
-  const auto is_predictor = [&](const Expr& node) { return node.same(argument.inner); };
-  return std::ranges::any_of(in_order({&plain, 1}, is_predictor), can_underflow) ? exp(log_magnitude(plain))
-                                                                                 : plain;
+  if (std::ranges::none_of(all_nodes({&of_link, 1}), can_underflow)) return plain;
+  return substitute(exp(log_magnitude(of_link)), {{predictor, argument.inner}});
 }
 
 /// Cholesky's method, which takes one direction out of the matrix at a time.

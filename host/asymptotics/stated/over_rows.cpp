@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 
 #include "host/asymptotics/stated/information.hpp"
 #include "host/expr/roughness.hpp"
@@ -21,8 +22,10 @@ constexpr double kMostCheckWork = 2e8;
 constexpr Index kLeastChecks = 3;
 /// Along one axis. An integral takes three nodes for each.
 constexpr Index kMostCells = 2000;
-/// Of a formula's own size.
-constexpr double kNegligibleRoughness = 1e-10;
+/// Each is one more enclosure of every cell.
+constexpr Index kMostGroups = 128;
+/// A chance that moves by less has no information that matters.
+constexpr double kNegligibleRoughness = 1e-20;
 /// A prior's mass beyond exp(-this) changes no result.
 constexpr double kLikelyTail = 22;
 
@@ -64,69 +67,88 @@ void check_law(const StatedLaw& stated, const Instance& instance, const Table& p
   }
 }
 
-/// Formulas in which each part that depends on the row alone is a variable, with its range over the rows.
-class RowEnclosure final : public numerics::CellTest {
- public:
-  RowEnclosure(const Instance& instance, const std::vector<StatedLaw>& laws, const std::vector<Axis>& axes) {
-    for (const Axis& axis : axes) ranges_.emplace_back(axis.low, axis.high);
-    ranges_.resize(kMaxScalarParameters);
-    std::vector<Expr> formulas;
-    for (const StatedLaw& stated : laws) {
-      const Law law = stated.outline();
-      is_complete_ &= !stated.multi_normal();
-      for (const Expr& formula : parts_within(std::vector{law.log_density, law.support.low, law.support.high},
-                                              ~law.variable.mask())) {
-        if (law.family == nullptr || !law.components.empty())
-          formulas.push_back(over_rows(formula, stated.rows()));
-      }
-      for (const Expr& argument : law.arguments) formulas.push_back(over_rows(argument, stated.rows()));
-    }
-    std::erase_if(formulas, [&](const Expr& formula) {
-      return !formula.uses(first_variables(static_cast<int>(instance.parameters.size())));
-    });
-    if (is_complete_) function_ = Function(formulas);
-  }
+/// One law's formulas, in which each part that depends on the row alone has become a variable.
+struct EnclosedRows {
+  Function formulas;
+  /// For each group of rows, the range of every variable over it.
+  std::vector<Box> groups;
+};
 
-  /// False if some formula could not be put so.
-  [[nodiscard]] bool is_complete() const { return is_complete_; }
-  void move_along(int parameter) { parameter_ = parameter; }
+/// Few rows are enclosed one by one. Many are grouped by which parts are 0 or infinite, since a curve at a
+/// dose of 0 is nothing like one at a tiny dose.
+std::vector<Box> group_rows(const std::vector<Expr>& parts, Index rows, const Box& parameters) {
+  std::vector<std::vector<double>> columns;
+  for (const Expr& part : parts) columns.push_back(values_of({part, {rows}}));
+  std::map<Index, Box> groups;
+  for (Index row = 0; row < rows; ++row) {
+    std::uint64_t pattern = 0;
+    for (const std::vector<double>& column : columns)
+      pattern = 2 * pattern + (column[row] == 0 || std::isinf(column[row]) ? 1 : 0);
+    const auto [group, is_new] =
+        groups.try_emplace(rows <= kMostGroups ? row : static_cast<Index>(pattern % kMostGroups), parameters);
+    if (is_new) group->second.resize(parameters.size() + parts.size(), NAN);
+    for (std::size_t k = 0; k < columns.size(); ++k) {
+      Interval& range = group->second[parameters.size() + k];
+      range = is_new ? columns[k][row] : hull(range, columns[k][row]);
+    }
+  }
+  std::vector<Box> boxes;
+  for (auto& group : groups) boxes.push_back(std::move(group.second));
+  return boxes;
+}
+
+std::optional<EnclosedRows> enclose(const StatedLaw& stated, const Box& parameters) {
+  if (stated.multi_normal()) return {};
+  const Law law = stated.outline();
+  std::vector<Expr> formulas = law.arguments;
+  if (law.family == nullptr || !law.components.empty())
+    formulas =
+        parts_within(std::vector{law.log_density, law.support.low, law.support.high}, ~law.variable.mask());
+  std::erase_if(formulas, [](const Expr& formula) { return !formula.uses(~kAnyIndex); });
+  std::vector<Expr> parts = parts_within(formulas, kAnyIndex);
+  std::erase_if(parts, [](const Expr& part) { return part.indices() != row_index().indices(); });
+  if (parameters.size() + parts.size() > kVariables) return {};
+  Substitution as_variables;
+  for (const Expr& part : parts)
+    as_variables.emplace_back(part,
+                              Expr::variable(static_cast<int>(parameters.size() + as_variables.size())));
+  for (Expr& formula : formulas) {
+    if ((formula = substitute(formula, as_variables)).indices() != 0) return {};
+  }
+  return EnclosedRows{Function(formulas), group_rows(parts, larger(stated.rows(), Index{1}), parameters)};
+}
+
+/// Along one parameter, with the others over their whole ranges.
+class RowTest final : public numerics::CellTest {
+ public:
+  RowTest(const std::vector<EnclosedRows>& laws, int parameter) : laws_(laws), parameter_(parameter) {}
 
   [[nodiscard]] bool is_outside(const Box&) const override { return false; }
   [[nodiscard]] bool may_break(const Box&, int) const override { return false; }
 
   [[nodiscard]] Need need_along(const Box& cell, int) const override {
-    std::vector<Variation> inputs(ranges_.size()), found(function_.outputs());
-    for (std::size_t i = 0; i < ranges_.size(); ++i) inputs[i] = {.value = ranges_[i]};
-    inputs[parameter_] = {.value = cell[0], .slope = cell[0].width()};
-    function_.evaluate<Variation>(inputs, found);
-    const auto is_rough = [](const Variation& formula) {
-      const double allowed = kNegligibleRoughness * std::min(formula.value.magnitude(), 1.0);
-      return formula.roughness[Variation::kHidden] > allowed ||
-             formula.roughness[Variation::kBreak] > allowed;
-    };
-    return std::ranges::any_of(found, is_rough) ? Need::kHalving : Need::kNothing;
+    for (const EnclosedRows& law : laws_) {
+      for (const Box& group : law.groups) {
+        if (is_rough(law.formulas, group, cell[0])) return Need::kHalving;
+      }
+    }
+    return Need::kNothing;
   }
 
  private:
-  Expr over_rows(const Expr& formula, Index rows) {
-    Substitution ranges;
-    for (const Expr& part : parts_within({&formula, 1}, kAnyIndex)) {
-      if (part.indices() != row_index().indices()) continue;
-      if (std::ssize(ranges_) == kVariables) break;
-      Interval range = NAN;
-      for (const double value : values_of({part, {rows}})) range = hull(range, value);
-      ranges.emplace_back(part, Expr::variable(static_cast<int>(ranges_.size())));
-      ranges_.push_back(range);
-    }
-    const Expr enclosed = substitute(formula, ranges);
-    is_complete_ &= enclosed.indices() == 0;
-    return enclosed;
+  [[nodiscard]] bool is_rough(const Function& formulas, const Box& group, const Interval& along) const {
+    std::vector<Variation> inputs(group.size()), found(formulas.outputs());
+    for (std::size_t i = 0; i < group.size(); ++i) inputs[i] = {.value = group[i]};
+    inputs[parameter_] = {.value = along, .slope = along.width()};
+    formulas.evaluate<Variation>(inputs, found);
+    return std::ranges::any_of(found, [](const Variation& formula) {
+      return std::max(formula.roughness[Variation::kHidden], formula.roughness[Variation::kBreak]) >
+             kNegligibleRoughness;
+    });
   }
 
-  std::vector<Interval> ranges_;
-  Function function_;
-  int parameter_ = 0;
-  bool is_complete_ = true;
+  const std::vector<EnclosedRows>& laws_;
+  int parameter_;
 };
 
 }  // namespace
@@ -145,13 +167,20 @@ bool resolve_over_rows(Instance& instance, const RunContext& context) {
         has_tails ? likely_values(parameter, kLikelyTail) : Point{parameter.low, parameter.high};
     axes.push_back({ends.front(), ends.back()});
   }
-  RowEnclosure enclosure(instance, unconditional_laws(instance, instance.scope), axes);
-  if (!enclosure.is_complete()) return false;
+  Box ranges;
+  for (const Axis& axis : axes) ranges.emplace_back(axis.low, axis.high);
+  std::vector<EnclosedRows> laws;
+  for (const StatedLaw& stated : unconditional_laws(instance, instance.scope)) {
+    std::optional<EnclosedRows> enclosed = enclose(stated, ranges);
+    if (!enclosed) return false;
+    laws.push_back(std::move(*enclosed));
+  }
   for (int k = 0; k < std::ssize(axes); ++k) {
     FreeParameter& parameter = instance.parameters[k];
     if (!parameter.is_free()) continue;
-    enclosure.move_along(k);
-    const numerics::Partition partition = adaptive_partition({&axes[k], 1}, enclosure, kMostCells, context);
+
+    const numerics::Partition partition =
+        adaptive_partition({&axes[k], 1}, RowTest(laws, k), kMostCells, context);
     context.throw_if_stopped();
     if (!partition.unresolved.empty()) return false;
     parameter.edges = partition.edges(0);

@@ -10,7 +10,7 @@ namespace pirp::asymptotics {
 void check_rows(const model::Instance& instance, const Table& parameters);
 
 /// Gives each parameter edges between which no row's law hides a feature. False if there are too many, or the
-/// parameters are. Each enclosure covers all rows at once, through the extremes of the data.
+/// parameters are. An enclosure covers many rows at once, through the extremes of their data.
 bool resolve_over_rows(model::Instance& instance, const RunContext& context);
 
 }  // namespace pirp::asymptotics
