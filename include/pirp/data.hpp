@@ -9,6 +9,10 @@
 
 namespace pirp {
 
+/// The limits of one array. The largest takes 800 MB.
+inline constexpr Index kMaxDataRows = 10'000'000;
+inline constexpr Index kMaxDataNumbers = 100'000'000;
+
 /// A vector or a matrix of a model's `[data]`.
 struct DataArray {
   Index rows = 0;

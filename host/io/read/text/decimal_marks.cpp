@@ -22,7 +22,23 @@ void DecimalMarks::add(std::string_view cell, Index line) {
   if (at == cell.size()) return;
   Sighting& seen = cell[at] == ',' ? comma_ : point_;
   if (seen.line == 0) seen = {cell, line};
-  seen.always_like_thousands = seen.always_like_thousands && looks_like_thousands(cell, at);
+  if (!seen.always_like_thousands) return;
+  const size_t sign = cell.find_first_not_of("+-\u2212");
+  seen.always_like_thousands = looks_like_thousands(cell.substr(sign), at - sign);
+}
+
+void DecimalMarks::merge(const DecimalMarks& other) {
+  for (const auto mark : {&DecimalMarks::comma_, &DecimalMarks::point_}) {
+    const Sighting& theirs = other.*mark;
+    if ((this->*mark).line == 0 || !theirs.always_like_thousands) this->*mark = theirs;
+  }
+}
+
+void DecimalMarks::learn_from(const DecimalMarks& of_file) {
+  // Where both marks show decimals, neither says what the other columns mean.
+  if (!of_file.is_decimal('.')) comma_.always_like_thousands &= of_file.comma_.always_like_thousands;
+  if (!of_file.is_decimal(',')) point_.always_like_thousands &= of_file.point_.always_like_thousands;
+  point_may_group_ = point_may_group_ || of_file.is_decimal(',');
 }
 
 std::optional<char> DecimalMarks::settled() const {

@@ -12,12 +12,12 @@ bool starts_comment(std::string_view text) {
 }
 
 /// Cuts a comment that follows a number, as in "0.5 # remark".
-void cut_trailing_comment(std::vector<std::string_view>& cells) {
-  for (size_t k = 1; k < cells.size(); ++k) {
+void cut_trailing_comment(std::vector<std::string_view>& cells, size_t columns) {
+  for (size_t k = columns == 1 ? 0 : 1; k < cells.size(); ++k) {
     const size_t mark = cells[k].find('#');
     if (mark == std::string_view::npos || marks_missing(cells[k])) continue;
     const auto before = trimmed(cells[k].substr(0, mark));
-    if (!parse_cell(before.empty() ? cells[k - 1] : before)) continue;
+    if ((before.empty() && k < columns) || !parse_cell(before.empty() ? cells[k - 1] : before)) continue;
     cells[k] = before;
     cells.resize(k + 1);
   }
@@ -73,15 +73,21 @@ inline std::string_view Records::split_line(std::vector<std::string_view>& cells
   return line;
 }
 
-bool Records::next(Record& record) {
-  record.after_blank = false;
-  for (; at_ != end_; record.after_blank = true) {
-    record.line = line_;
-    const std::string_view line = split_line(record.cells);
+bool Records::next_line(Record& record, Index columns) {
+  if (at_ == end_) return false;
+  record.line = line_;
+  record.text = split_line(record.cells);
+  record.comment = starts_comment(record.text) && !marks_missing(record.cells[0]);
+  if (!record.comment && record.text.find('#') != std::string_view::npos)
+    cut_trailing_comment(record.cells, columns);
+  record.written = record.width();
+  while (!record.cells.empty() && record.cells.back().empty()) record.cells.pop_back();
+  if (separator_ == kBlanks && !record.text.ends_with('"')) record.written = record.width();
+  return true;
+}
 
-    record.comment = starts_comment(line) && !marks_missing(record.cells[0]);
-    if (!record.comment && line.find('#') != std::string_view::npos) cut_trailing_comment(record.cells);
-    while (!record.cells.empty() && record.cells.back().empty()) record.cells.pop_back();
+bool Records::next(Record& record) {
+  for (record.after_blank = false; next_line(record); record.after_blank = true) {
     if (!record.cells.empty()) return true;
   }
   return false;

@@ -12,10 +12,15 @@ namespace pirp::io {
 struct Record {
   std::vector<std::string_view> cells;  ///< Trimmed and unquoted. The last is not empty.
   Index line = 0;
+  std::string_view text;  ///< The whole line.
+  Index written = 0;      ///< The cells, with the empty ones at the end.
   bool after_blank = false;
   bool comment = false;
 
   [[nodiscard]] Index width() const { return std::ssize(cells); }
+  [[nodiscard]] std::string_view cell(Index j) const { return j < width() ? cells[j] : ""; }
+  /// Whether it has this many cells, and after them only empty ones.
+  [[nodiscard]] bool fits(Index columns) const { return width() <= columns && written >= columns; }
 };
 
 class Records {
@@ -27,6 +32,8 @@ class Records {
 
   /// Reads the next record that holds anything. False at the end.
   bool next(Record& record);
+  /// The same, but also an empty line. A # that starts one of the first `columns` cells starts no comment.
+  bool next_line(Record& record, Index columns = 0);
   /// All the records that are left, but for comments.
   std::vector<Record> take_all();
 

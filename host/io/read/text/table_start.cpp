@@ -79,7 +79,7 @@ char choose_separator(std::string_view text) {
   const std::string_view sample = first_lines(text);
   char best = ',';
   size_t best_score = 0;
-  for (const char separator : {',', ';', '\t', '|', Records::kBlanks}) {
+  for (const char separator : kSeparators) {
     const size_t score = bytes_in_numbers(sample, separator);
     if (score <= best_score) continue;
     best = separator;

@@ -8,6 +8,9 @@
 
 namespace pirp::io {
 
+/// In the order in which they win ties.
+inline constexpr std::array kSeparators = {',', ';', '\t', '|', Records::kBlanks};
+
 struct TableStart {
   char separator = ',';
   Index line = 0;                        ///< Of the first record with numbers: a row, or a header of numbers.

@@ -1,0 +1,246 @@
+#include "host/io/read/column_table.hpp"
+
+#include <fast_float/fast_float.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "pirp/data.hpp"
+
+namespace pirp::io {
+namespace {
+
+/// Fills one column, row after row.
+class ColumnFiller {
+ public:
+  ColumnFiller(Column& column, Index most_rows) : column_(column), most_rows_(most_rows) {}
+
+  [[gnu::flatten]] void add(std::string_view cell, Index row, Index line) {
+    double value = 0;
+    const auto [end, error] = fast_float::from_chars_advanced(
+        cell.begin(), cell.end(), value, fast_float::parse_options(fast_float::chars_format::general, mark_));
+    if (error != std::errc() || end != cell.end() || !std::isfinite(value) || !column_.has(Datum::kNumber))
+      return add_any(cell, row, line);
+    if (!column_.marks.is_decimal(mark_)) column_.marks.add(cell, line);
+    column_.values.push_back(value);
+  }
+
+ private:
+  [[gnu::noinline]] void add_any(std::string_view cell, Index row, Index line) {
+    const Datum datum = read_datum(cell);
+    if (!column_.has(datum.kind)) column_.first[datum.kind] = {cell, line};
+    if (datum.kind == Datum::kWord) column_.plain_word_lead += resembles_number(cell) ? -1 : 1;
+    if (datum.kind == Datum::kNumber) {
+      column_.marks.add(cell, line);
+      if (cell.find(',') != cell.npos) mark_ = ',';
+    }
+    std::vector<double>& values = column_.values;
+    if (values.empty() && !datum.has_value()) return;
+    if (values.empty()) {
+      values.reserve(most_rows_);
+      prefer_huge_pages(values.data(), most_rows_ * sizeof(double));
+      values.assign(row, NAN);
+    }
+    values.push_back(datum.value);
+  }
+
+  Column& column_;
+  Index most_rows_;
+  char mark_ = '.';
+};
+
+/// Notes below the table, such as its source.
+bool only_notes_follow(Record record, Records rest, Index width) {
+  do {
+    const bool may_be_row =
+        record.fits(width) && (is_one_word(record.cells.back()) || (width > 1 && record.width() == width));
+    const bool is_note = !may_be_row && is_name(record.cells.back()) && !has_value(record);
+    if (!is_note && !record.comment) return false;
+  } while (rest.next(record));
+  return true;
+}
+
+/// Such as "#3,0.5", where the first column may hold labels.
+bool may_be_labelled_row(const Record& comment, const ColumnLayout& layout) {
+  const bool is_bare_mark = comment.cells[0].size() == 1 && layout.separator == Records::kBlanks;
+  if (layout.width == 1 || !comment.fits(layout.width) || is_bare_mark) return false;
+  return has_value(comment) ? comment.line + 1 >= layout.first_line
+                            : comment.line >= layout.first_line && !comment.text.starts_with("# ");
+}
+
+std::string title_of(const Column& column) {
+  return fmt::format("column {}{}", column.number,
+                     column.name.empty() ? "" : " (" + in_quotes(column.name) + ")");
+}
+
+std::string names_of(const std::vector<Column>& columns) {
+  constexpr Index kMostShown = 30;  // What fits a few lines of a terminal.
+  std::string names;
+  for (Index shown = 0; const Column& column : columns) {
+    if (column.name.empty()) continue;
+    if (shown++ == kMostShown) return names + ", ...";
+    names.append(names.empty() ? "" : ", ").append(in_quotes(column.name));
+  }
+  return names;
+}
+
+}  // namespace
+
+/// Calls visit(record) for each row and each comment. A row may lack the empty cells at its end.
+void ColumnTable::visit_rows(const auto& visit) const {
+  Records records(file_.text(), layout_.separator);
+  Index rows = 0, gaps = 0;
+  Record gap, record;
+  for (bool after_blank = false; records.next_line(record, layout_.width);) {
+    // As pandas writes it in a single column.
+    const bool is_missing_value =
+        record.cells.empty() && record.text.starts_with('"') && (record.written == 1 || layout_.width == 1);
+    if (record.comment) {
+      visit(record);
+    } else if (record.line < layout_.first_line && !(is_missing_value && layout_.headings.empty())) {
+      continue;
+    } else if (record.cells.empty() && !is_missing_value) {
+      if (!std::exchange(after_blank, true) && gaps == 0) gap = record;
+    } else {
+      if (after_blank && rows > 0 && !is_missing_value && only_notes_follow(record, records, layout_.width))
+        break;
+      if (!record.fits(layout_.width)) {
+        const Index cells = record.width() > layout_.width ? record.width() : record.written;
+        file_.fail("line {} has {} cell{}, but line {} has {}", record.line, cells, cells == 1 ? "" : "s",
+                   layout_.width_line, layout_.width);
+      }
+      gaps += std::exchange(after_blank, false) && rows > 0 ? 1 : 0;
+      ++rows;
+      visit(record);
+    }
+  }
+  const bool double_spaced = gaps > 1 && gaps == rows - 1;
+  if (layout_.width == 1 && gaps > 0 && !double_spaced)
+    file_.fail("line {} is empty, which in a single column is a missing value. Fill it or remove it",
+               gap.line);
+}
+
+/// Refuses a file past the limits, before any memory is taken.
+Index ColumnTable::most_rows() const {
+  const std::string_view text = file_.text();
+  const Index width = std::max<Index>(1, layout_.columns_of_numbers);
+  const Index limit = std::min(kMaxDataRows, kMaxDataNumbers / width);
+  Index rows = 1 + (text.find('\n') == text.npos ? std::ranges::count(text, '\r') : count_line_feeds(text));
+  if (rows > limit) {
+    rows = 0;
+    Records lines(text, Records::kWholeLine);
+    for (Record line; rows <= limit && lines.next(line);)
+      rows += !line.comment && line.line >= layout_.first_line ? 1 : 0;
+  }
+  if (rows > limit) {
+    file_.fail("there are more than {} rows, and data may have {} rows and {} numbers", limit, kMaxDataRows,
+               kMaxDataNumbers);
+  }
+  return std::min(rows, std::ssize(text) / layout_.width + 1);
+}
+
+ColumnTable::ColumnTable(InputFile file, std::optional<bool> header)
+    : file_(std::move(file)), layout_(find_columns(file_, header)) {
+  const Index room = most_rows();
+  for (Index j = 0; j < layout_.width; ++j) {
+    columns_.push_back({.number = j + 1,
+                        .name = layout_.headings.empty() ? "" : layout_.headings[j],
+                        .marks = DecimalMarks(layout_.separator)});
+  }
+  std::vector<ColumnFiller> fillers;
+  for (Column& column : columns_) fillers.emplace_back(column, room);
+  Index doubtful_comment = 0;
+  visit_rows([&](Record& record) {
+    if (record.comment) {
+      if (doubtful_comment == 0 && may_be_labelled_row(record, layout_)) doubtful_comment = record.line;
+      return;
+    }
+    record.cells.resize(layout_.width);
+    for (Index j = 0; j < layout_.width; ++j) fillers[j].add(record.cells[j], rows_, record.line);
+    if (rows_++ == 0) first_row_line_ = record.line;
+  });
+  if (rows_ == 0) file_.fail("there is a header, but no row below it");
+  if (doubtful_comment != 0 && columns_[0].has(Datum::kWord)) {
+    file_.fail(
+        "line {} could be a comment, or a row whose label starts like one. Quote the label, or remove the "
+        "line",
+        doubtful_comment);
+  }
+  classify();
+}
+
+void ColumnTable::classify() {
+  DecimalMarks of_file(layout_.separator);
+  bool before_names = !layout_.headings.empty();
+  for (Column& column : columns_) {
+    // pandas gives this name to row names that it has read as a column.
+    before_names = before_names && (column.name.empty() || column.name.starts_with("Unnamed: 0"));
+    const bool is_empty = column.values.empty() && !column.has(Datum::kWord);
+    if (is_empty && column.name.empty() && column.first[Datum::kMissing].text.empty()) {
+      column.kind = Column::Kind::kMargin;
+    } else if (before_names) {
+      column.kind = Column::Kind::kRowNames;
+    } else if (column.values.empty() && column.plain_word_lead > 0) {
+      column.kind = Column::Kind::kText;
+    }
+    if (!column.has(Datum::kWord)) of_file.merge(column.marks);
+  }
+  for (Column& column : columns_) column.marks.learn_from(of_file);
+}
+
+const Column& ColumnTable::find(const ColumnKey& key) const {
+  if (const auto* number = std::get_if<Index>(&key)) {
+    if (*number < 1 || *number > layout_.width)
+      file_.fail("there is no column {}: they count from 1 to {}", *number, layout_.width);
+    return columns_[*number - 1];
+  }
+  const std::string_view name = trimmed(std::get<std::string>(key));
+  if (layout_.headings.empty())
+    file_.fail("there is no header, so no column is named {}. Give its number, from 1", in_quotes(name));
+  for (const bool exact : {true, false}) {
+    const auto matches = [&](const Column& column) {
+      return !name.empty() && (exact ? column.name == name : lower_case(column.name) == lower_case(name));
+    };
+    const auto found = std::ranges::find_if(columns_, matches);
+    if (found == columns_.end()) continue;
+    const auto other = std::find_if(found + 1, columns_.end(), matches);
+    if (other == columns_.end()) return *found;
+    file_.fail("the heading {} is that of both column {} and column {}. Give the number of one",
+               in_quotes(name), found->number, other->number);
+  }
+  file_.fail("there is no column {}; the choices are {}", in_quotes(name), names_of(columns_));
+}
+
+const std::vector<double>& ColumnTable::numbers(const Column& column, std::string_view advice) const {
+  if (column.kind == Column::Kind::kRowNames) file_.fail("{} holds the names of the rows", title_of(column));
+  if (column.kind == Column::Kind::kText) {
+    const auto [text, line] = column.first[Datum::kWord];
+    file_.fail("{} holds text, such as {} on line {}", title_of(column), in_quotes(text), line);
+  }
+  Column::Cell fault;
+  for (const Datum::Kind kind : {Datum::kWord, Datum::kMissing, Datum::kTruth}) {
+    const bool is_fault = column.has(kind) && (kind != Datum::kTruth || column.has(Datum::kNumber));
+    if (is_fault && (fault.line == 0 || column.first[kind].line < fault.line)) fault = column.first[kind];
+  }
+  if (fault.line != 0) {
+    const bool may_be_header =
+        fault.line == first_row_line_ && !layout_.headings.empty() && is_word(fault.text);
+    file_.fail("line {}, {}: {}{}{}", fault.line, title_of(column), why_no_number(fault.text), advice,
+               may_be_header ? ". If this line is the header, leave an empty line above it" : "");
+  }
+  column.marks.check(file_);
+  return column.values;
+}
+
+std::vector<std::optional<std::string>> ColumnTable::texts(const Column& column) const {
+  std::vector<std::optional<std::string>> all;
+  visit_rows([&](const Record& record) {
+    if (record.comment) return;
+    const std::string_view cell = record.cell(column.number - 1);
+    all.push_back(read_datum(cell).kind == Datum::kMissing ? std::nullopt : std::optional(unescaped(cell)));
+  });
+  return all;
+}
+
+}  // namespace pirp::io

@@ -1,0 +1,26 @@
+// Finds a table of named columns in a text file. docs/models.md has the rules. Where a file has two readings,
+// this refuses it, and names the key that settles it.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "host/io/read/input_file.hpp"
+#include "host/io/read/text/records.hpp"
+
+namespace pirp::io {
+
+struct ColumnLayout {
+  char separator = ',';
+  Index width = 0;
+  Index width_line = 0;               ///< A line that shows the width, for messages.
+  Index first_line = 0;               ///< Rows start here or later.
+  std::vector<std::string> headings;  ///< One per column, or none.
+  Index columns_of_numbers = 0;       ///< Judging by the first rows.
+};
+
+/// `header` says whether the table's first line names its columns.
+ColumnLayout find_columns(const InputFile& file, std::optional<bool> header);
+
+}  // namespace pirp::io

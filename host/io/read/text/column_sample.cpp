@@ -1,0 +1,141 @@
+#include "host/io/read/text/column_sample.hpp"
+
+#include <map>
+#include <utility>
+
+#include "host/io/read/text/data_cells.hpp"
+#include "host/io/read/text/table_start.hpp"
+
+namespace pirp::io {
+namespace {
+
+void read_lines(ColumnSample& sample, std::string_view text) {
+  // Enough to see past titles, and few enough to be split at each separator in no time.
+  constexpr size_t kLeastLines = 8, kMostLines = 200, kEnoughBytes = 1 << 16;
+  std::vector<Record>& lines = sample.lines;
+  Records records(text, sample.separator);
+  Record record, comment;
+  size_t bytes = 0;
+  bool after_blank = false;
+  while (lines.size() < (bytes < kEnoughBytes ? kMostLines : kLeastLines) &&
+         records.next_line(record, lines.empty() ? 0 : lines.back().written)) {
+    if (record.comment) {
+      comment = record;
+    } else if (record.cells.empty()) {
+      after_blank = true;
+    } else {
+      bytes += record.text.size();
+      record.after_blank = std::exchange(after_blank, false);
+      lines.push_back(record);
+      sample.comments.push_back(std::exchange(comment, {}));
+    }
+  }
+}
+
+void find_rows(ColumnSample& sample) {
+  const std::vector<Record>& lines = sample.lines;
+  const bool all_text = std::ranges::none_of(lines, has_value);
+  std::map<Index, std::vector<size_t>> by_length;
+  for (size_t k = 0; k < lines.size(); ++k) {
+    if (all_text || has_value(lines[k])) by_length[lines[k].written].push_back(k);
+  }
+  for (const auto& [length, found] : by_length) {
+    if (found.size() >= sample.rows.size()) sample.rows = found;
+  }
+  for (const size_t k : sample.rows) sample.width = std::max(sample.width, lines[k].width());
+  for (Index j = 0; j < sample.width; ++j) {
+    const auto count = [&](const auto& test) {
+      return std::ranges::count_if(sample.rows, [&](size_t k) { return test(lines[k].cell(j)); });
+    };
+    sample.numeric.push_back(count(is_value) >= std::max<Index>(1, count(is_text)));
+  }
+}
+
+/// Climbs from the first sound row, so that a faulty row above it is not taken for a title or the header.
+void find_top(ColumnSample& sample) {
+  const std::vector<Record>& lines = sample.lines;
+  const auto sound =
+      std::ranges::find_if(sample.rows, [&](size_t k) { return !sample.among_numbers(lines[k], is_text); });
+  size_t top = sound == sample.rows.end() ? sample.rows[0] : *sound;
+  const Index written = lines[top].written;
+  const auto is_full = [&](size_t k) {
+    return lines[k].width() >= sample.width && lines[k].width() <= written;
+  };
+  // A spreadsheet pads a title with empty cells.
+  const auto is_title = [&](size_t k) {
+    return std::ranges::count(lines[k].cells, "") == lines[k].width() - 1 &&
+           sample.among_numbers(lines[k], is_name) && (k == 0 || !is_full(k - 1));
+  };
+  const bool double_spaced = std::ranges::all_of(std::span(lines).subspan(1), &Record::after_blank);
+  for (; top > 0; --top) {
+    const bool may_be_header = sample.among_numbers(lines[top], is_name) && !has_value(lines[top]);
+    const bool continues =
+        may_be_header ? is_full(top - 1) && (double_spaced || !lines[top].after_blank)
+                      : is_full(top - 1) || (lines[top - 1].fits(sample.width) && !is_title(top - 1));
+    if (!continues) break;
+  }
+  sample.top = top;
+  sample.width = std::max(sample.width, lines[top].width());
+}
+
+/// How good a table a separator makes, with what counts most first.
+struct Merit {
+  bool only_numbers = false;
+  bool headed = false;
+  bool marked = false;  ///< Not by blanks, which also occur within cells.
+  size_t bytes_in_values = 0;
+
+  auto operator<=>(const Merit&) const = default;
+};
+
+Merit merit_of(const ColumnSample& sample) {
+  const std::vector<size_t>& rows = sample.rows;
+  if (sample.lines[rows[0]].written < 2) return {};
+  size_t bytes = 0;
+  for (const size_t k : rows) {
+    for (const auto cell : sample.lines[k].cells) bytes += is_value(cell) ? cell.size() : 0;
+  }
+  const bool is_regular = 2 * rows.size() >= sample.lines.size() - rows[0];
+  if (!is_regular) return {};
+  const Record& top = sample.lines[sample.top];
+  return {bytes > 0 && !sample.any_row(has_text), bytes > 0 && has_text(top) && !has_value(top),
+          sample.separator != Records::kBlanks, bytes};
+}
+
+/// Such as "M 29,3", which is also a label and a whole number.
+bool all_commas_mark_decimals(const ColumnSample& by_blanks) {
+  const auto parts_cells = [](std::string_view cell) {
+    return cell.find(',') != cell.npos && !is_value(cell);
+  };
+  return merit_of(by_blanks).bytes_in_values > 0 &&
+         !by_blanks.any_row([&](const Record& row) { return std::ranges::any_of(row.cells, parts_cells); });
+}
+
+}  // namespace
+
+bool ColumnSample::among_numbers(const Record& record, bool (*test)(std::string_view)) const {
+  for (Index j = 0; j < record.width(); ++j) {
+    if (holds_numbers(j) && test(record.cells[j])) return true;
+  }
+  return false;
+}
+
+ColumnSample sample_columns(const InputFile& file) {
+  std::vector<ColumnSample> samples;
+  for (const char separator : kSeparators) {
+    ColumnSample& sample = samples.emplace_back(ColumnSample{separator});
+    read_lines(sample, file.text());
+    if (sample.lines.empty()) file.fail("the file holds no numbers");
+    find_rows(sample);
+    find_top(sample);
+  }
+  const ColumnSample& best = *std::ranges::max_element(samples, {}, merit_of);
+  const Merit merit = merit_of(best);
+  if (best.separator == ',' && merit.marked && !merit.only_numbers && !merit.headed &&
+      all_commas_mark_decimals(*std::ranges::find(samples, Records::kBlanks, &ColumnSample::separator))) {
+    file.fail("the commas could part the columns, or mark decimals between blanks. Add a header");
+  }
+  return best;
+}
+
+}  // namespace pirp::io
