@@ -27,11 +27,8 @@ int guarded(const auto& work) {
   return kFailure;
 }
 
-void check_destinations(const Arguments& arguments) {
+void refuse_overwriting(const Arguments& arguments, const std::vector<std::string>& used) {
   namespace fs = std::filesystem;
-  auto used = arguments.inputs;
-  used.insert(used.end(), arguments.costs.begin(), arguments.costs.end());
-  used.insert(used.end(), {arguments.groups, arguments.prior});
   auto written = arguments.out;
   written.insert(written.end(), {arguments.save_channel, arguments.checkpoint});
   std::erase(written, "");
@@ -42,6 +39,13 @@ void check_destinations(const Arguments& arguments) {
       throw InputError(fmt::format("{} is used twice in this command, and writing it would lose data", path));
     }
   }
+}
+
+void check_destinations(const Arguments& arguments) {
+  auto used = arguments.inputs;
+  used.insert(used.end(), arguments.costs.begin(), arguments.costs.end());
+  used.insert(used.end(), {arguments.groups, arguments.prior});
+  refuse_overwriting(arguments, used);
   for (const auto& path : arguments.out) {
     check_destination(path);
     if (arguments.command == "evaluate" && (path.ends_with(".stan") || path.ends_with(".py"))) {
@@ -108,6 +112,7 @@ Report run_evaluate(const Arguments& arguments, const Model& model, const LimitO
 Report compute(const Arguments& arguments, const Options& options) {
   if (arguments.command == "capacity") return run_capacity(arguments, options);
   const Model model = read_model(arguments);
+  refuse_overwriting(arguments, model.data_files());
   if (arguments.command == "solve")
     return supervised(options, [&](const auto& with) { return solve(model, with); });
   if (arguments.command == "converge")

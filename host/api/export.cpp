@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "host/api/export_priors.hpp"
+#include "host/api/report_members.hpp"
 #include "host/io/format/check_report.hpp"
 #include "host/io/format/strings.hpp"
 #include "host/io/write/atomic_file.hpp"
@@ -49,7 +50,7 @@ const std::optional<ContinuousPrior>& chosen(const Limit& limit, Exported prior)
 
 /// The report, cut down to one kind of prior.
 Report only(Exported prior, const Report& report, const Options& options) {
-  Report part{report.device, report.model, report.approximation};
+  Report part = without_members(report);
   if (prior == Exported::kOptimal) {
     part.results = report.results;
     return part;

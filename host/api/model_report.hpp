@@ -8,7 +8,11 @@ namespace pirp {
 
 /// What every report on a model says, once its command has done its work.
 inline Report report_on(const Model& model, const Command& command) {
-  return {command.device(), model.spec().text, model.spec().approximate ? "normal" : ""};
+  const model::Spec& spec = model.spec();
+  return {.device = command.device(),
+          .model = spec.text,
+          .approximation = spec.approximate ? "normal" : "",
+          .data = spec.outside_data};
 }
 
 }  // namespace pirp

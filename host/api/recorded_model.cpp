@@ -4,6 +4,8 @@
 #include "host/api/command.hpp"
 #include "host/api/report_members.hpp"
 #include "host/discretize/experiment.hpp"
+#include "host/io/format/check_data.hpp"
+#include "host/model/file/data_sources.hpp"
 #include "pirp/error.hpp"
 #include "pirp/export.hpp"
 
@@ -33,11 +35,25 @@ bool is_in_batch(const Model& model, const Result& result) {
          });
 }
 
+/// A result may come from anyone, so the files that its model names are never opened.
+model::Spec recorded_spec(const Report& report, Data data) {
+  const std::string name = "the recorded model";
+  for (const auto& entry : report.data) {
+    if (std::ranges::count(data, entry.first, &Data::value_type::first) == 0) data.push_back(entry);
+  }
+  io::check_data(data, name);
+  const auto refuse = [](const model::DataFile& file) -> DataArray {
+    throw InputError("the result lacks the numbers of " + file.path);
+  };
+  return model::read_spec(report.model, name, {std::move(data), refuse});
+}
+
 }  // namespace
 
-Model recorded_model(const Report& report) {
+Model recorded_model(const Report& report, Data data) {
   if (report.model.empty()) throw InputError("the result comes from a matrix, and records no model");
-  Model model = Model::from_text(report.model, "the recorded model");
+  Model model;
+  model.spec_ = std::make_shared<const model::Spec>(recorded_spec(report, std::move(data)));
   std::map<std::string, std::vector<double>> used;
   const auto note = [&](const std::string& name, double value) {
     if (std::ranges::count(used[name], value) == 0) used[name].push_back(value);

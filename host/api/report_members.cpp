@@ -53,11 +53,18 @@ bool agree(const Named<double>& a, const Named<double>& b) {
   });
 }
 
+Report without_members(const Report& report) {
+  return {.device = report.device,
+          .model = report.model,
+          .approximation = report.approximation,
+          .data = report.data};
+}
+
 Report member(const Report& report, Index index) {
   const Index members = report.results.empty() ? std::ssize(report.evaluations) : std::ssize(report.results);
   if (index < 0 || index >= members)
     throw InputError(fmt::format("the report has {} members, and none has the index {}", members, index));
-  Report one{report.device, report.model, report.approximation};
+  Report one = without_members(report);
   const auto& given = report.results.empty() ? one.evaluations.emplace_back(report.evaluations[index]).given
                                              : one.results.emplace_back(report.results[index]).given;
   for (const Limit& limit : report.limits) {

@@ -8,4 +8,7 @@ namespace pirp {
 /// Whether no name has two different values.
 bool agree(const Named<double>& a, const Named<double>& b);
 
+/// The device, the model and its data.
+Report without_members(const Report& report);
+
 }  // namespace pirp

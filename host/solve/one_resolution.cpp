@@ -18,7 +18,11 @@ std::uint64_t digest_of(const model::Experiment& experiment, const model::Resolu
                                  fmt::join(resolution.levels, " "));
   for (const auto& [name, value] : instance.given) text += fmt::format(" {}={}", name, value);
   if (!resolution.anchors.empty()) text += fmt::format(" at {}", fmt::join(resolution.anchors, " "));
-  return Digest().add<char>(text).value();
+  Digest digest;
+  digest.add<char>(text);
+  for (const auto& [name, array] : instance.spec.outside_data)
+    digest.add<char>(fmt::format("{} {}", name, array->columns)).add<double>(array->values);
+  return digest.value();
 }
 
 Solution solve_on_grid(const Domain& grid, model::ModelRows& rows,

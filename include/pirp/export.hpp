@@ -33,7 +33,8 @@ std::string render(const Report& report, std::string_view extension, const Expor
 void check_destination(const std::string& path);
 
 /// The model that a report records, with the values of n and of the constants that the report used.
-Model recorded_model(const Report& report);
+/// It opens no file. `data` adds to the recorded data, and replaces those of the same names.
+Model recorded_model(const Report& report, Data data = {});
 
 /// The ends of each parameter of interest, in the batch's first member. Empty if any has `values` instead.
 std::vector<std::pair<double, double>> ranges(const Model& model);

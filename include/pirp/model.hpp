@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "pirp/data.hpp"
 #include "pirp/options.hpp"
 #include "pirp/report.hpp"
 
@@ -18,18 +19,24 @@ struct Spec;
 /// A parsed and checked model file.
 class Model {
  public:
-  static Model from_file(const std::string& path);
-  /// `name` stands for the file in messages.
-  static Model from_text(const std::string& toml, const std::string& name = "model");
+  /// `data` adds to the model's `[data]`, and replaces the entries of the same names.
+  static Model from_file(const std::string& path, Data data = {});
+  /// `name` stands for the file in messages. Paths of data files start from the working directory.
+  static Model from_text(const std::string& toml, const std::string& name = "model", Data data = {});
 
   /// Overrides `n` or a constant. Lists multiply into a batch, n varying fastest.
   Model& set(const std::string& name, const std::vector<double>& values);
 
   /// Throws InputError if the model was never read, or has been moved from.
   [[nodiscard]] const model::Spec& spec() const;
+  /// The paths of the data files that were read.
+  [[nodiscard]] const std::vector<std::string>& data_files() const { return data_files_; }
 
  private:
+  friend Model recorded_model(const Report& report, Data data);
+
   std::shared_ptr<const model::Spec> spec_;
+  std::vector<std::string> data_files_;
 };
 
 struct LimitOptions : Options {

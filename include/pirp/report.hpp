@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "pirp/data.hpp"
 #include "pirp/matrix.hpp"
 
 // Everything here is in nats. The fields mirror the JSON result.
@@ -109,6 +110,7 @@ struct Report {
   std::vector<Result> results;          ///< From capacity, solve and converge.
   std::vector<Limit> limits;            ///< From limit and converge.
   std::vector<Evaluation> evaluations;  ///< From evaluate.
+  Data data;                            ///< The model's data from files and from the caller.
 };
 
 }  // namespace pirp

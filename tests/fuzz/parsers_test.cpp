@@ -4,11 +4,13 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <random>
 
+#include "host/io/read/data_file.hpp"
 #include "host/io/read/row_sums.hpp"
 #include "host/io/write/npy.hpp"
 #include "host/io/write/zip.hpp"
@@ -126,6 +128,21 @@ TEST(Fuzz, TextTables) {
        read_channels);
 }
 
+TEST(Fuzz, DataFiles) {
+  fuzz({"x,y\n-1,2.5\n3,inf\n",
+        "Title;;\r\n\r\nwho;x;ok\r\n\"a \"\"\";0,3;TRUE\r\nb;25%;FALSE\r\n\r\nNote\r\n",
+        ",0,1\n0,1.0,0.0\n1,0.3,0.7 # c\n", "\"x\" \"y\"\n\"1\" 3.3e-1 2\n\"2\" 1 0\n", "x\n0,5\n1\n",
+        "# x y\n1 2\n"},
+       [](const std::string& text, Mutator& random) {
+         const std::optional<bool> choices[] = {{}, {}, {}, true, false};
+         const io::ColumnTable table(io::InputFile::holding(text, "d"), choices[random.below(5)]);
+         ASSERT_EQ(table.texts(table.columns().back()).size(), table.rows());
+         const DataArray array = io::select_data(table);
+         ASSERT_EQ(array.values.size(), array.rows * array.columns);
+         ASSERT_TRUE(std::ranges::none_of(array.values, [](double value) { return std::isnan(value); }));
+       });
+}
+
 TEST(Fuzz, Arrays) {
   const Texts seeds = {npy<double>("<f8", {2, 2}, {.5, .5, .1, .9}),
                        npy<float>("<f4", {2, 1, 2}, {.5, .5, 1, 0}),
@@ -176,7 +193,7 @@ TEST(Fuzz, Results) {
   fuzz(
       {R"({"format":1,"results":[{"given":{},"lower":0.1,"upper":0.2,"inputs":3,"constraints":[{"budget":1}],"prior":{"atoms":{"row":[0,2],"label":["a","b"]},"weights":[0.5,0.5]}}]})",
        R"({"format":1,"results":[{"n":2,"given":{"A":1},"lower":0,"upper":1,"covers":"grid","to_limit":{"w1":{"p":1}},"prior":{"atoms":{"p":[0,1]},"weights":[0.5,0.5]}}]})",
-       R"({"format":1,"regime":"none","at":{"p":[0,1]},"pirp":{"density":[null,1]},"limit":{"atoms":{"p":[0]},"weights":[1]}})",
+       R"({"format":1,"regime":"none","at":{"p":[0,1]},"pirp":{"density":[null,1]},"limit":{"atoms":{"p":[0]},"weights":[1]},"data":{"v":[1,"inf"],"X":[[1,2],[3,"-inf"]]}})",
        R"({"format":1,"results":[{"given":{},"information":1,"by_value":{"s":[0],"probability":[1],"information":[1]},"at":{"p":[0]},"f_k":[1]}]})"},
       [](const std::string& text, Mutator&) {
         const Report report = from_json(text);
@@ -195,6 +212,7 @@ TEST(Fuzz, Models) {
     if (!code.empty()) models.push_back(code);
   }
   std::ranges::sort(models);
+  models.push_back(models[0] + "[data]\nv = [1, -2.5, inf]\nM = [[1, 2], [3, 4]]\n");
   fuzz(models, [](const std::string& text, Mutator&) {
     ranges(Model::from_text(text, "a name too long for a short string"));
   });

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "host/io/format/check_data.hpp"
 #include "host/io/format/enum_names.hpp"
 #include "host/io/format/fields.hpp"
 #include "host/io/format/strings.hpp"
@@ -82,6 +83,7 @@ class ReportChecker {
 }  // namespace
 
 void check_report(const Report& report, std::string_view name) {
+  check_data(report.data, name);
   ReportChecker checker(name);
   for (const Result& result : report.results) checker.check(result);
   for (const Limit& limit : report.limits) checker.check(limit);

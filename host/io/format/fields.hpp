@@ -124,7 +124,8 @@ void describe(auto& visit, Is<Evaluation> auto& evaluation) {
   visit("notes", evaluation.notes);
 }
 
-/// Without its lists of results, evaluations and limits, whose places in JSON depend on one another.
+/// Without its lists of results, evaluations and limits, whose places in JSON depend on one another,
+/// and without its data, which come last because they may be long.
 void describe(auto& visit, Is<Report> auto& report) {
   visit("device", report.device);
   visit("model", report.model);

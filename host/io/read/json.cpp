@@ -91,6 +91,23 @@ class JsonReader {
     require(node.is_array(), "a list");
     for (Json& item : node) get(item, values.emplace_back());
   }
+  void get(Json& node, std::shared_ptr<const DataArray>& shared) {
+    require(node.is_array() && !node.empty(), "lists that are not empty");
+    DataArray array{std::ssize(node), node[0].is_array() ? std::ssize(node[0]) : 0};
+    const auto is_row = [&](const Json& row) { return row.is_array() && std::ssize(row) == array.columns; };
+    require(array.columns == 0 || std::all_of(node.begin(), node.end(), is_row), "rows of equal length");
+    array.values.resize(array.rows * std::max<Index>(1, array.columns));
+    for (Index i = 0; i < array.rows; ++i) {
+      if (array.columns == 0) array.values[i] = datum(node[i]);
+      for (Index j = 0; j < array.columns; ++j) array.values[j * array.rows + i] = datum(node[i][j]);
+    }
+    shared = std::make_shared<const DataArray>(std::move(array));
+  }
+  [[nodiscard]] double datum(const Json& node) const {
+    if (node.is_number()) return node.get<double>();
+    require(node == "inf" || node == "-inf", "numbers");
+    return node == "inf" ? HUGE_VAL : -HUGE_VAL;
+  }
   template <class T>
   void get(Json& node, Named<T>& named) {
     require(node.is_object(), "an object");
@@ -128,6 +145,7 @@ Report read_json(const InputFile& file) {
 
   Report report;
   read.read_fields(report);
+  read("data", report.data);
   read("limits", report.limits);
   if (report.limits.empty() && root.contains("regime")) read.read_fields(report.limits.emplace_back());
   const Json& results = root.emplace("results", Json::array()).first.value();

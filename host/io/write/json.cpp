@@ -116,6 +116,24 @@ class JsonWriter {
       }
     });
   }
+  /// A list, or a list of rows. null would lose the sign of an infinity.
+  void put(const std::shared_ptr<const DataArray>& array) {
+    const auto put_list = [&](Index count, const auto& put_item) {
+      enclose('[', ']', [&] {
+        for (Index k = 0; k < count; ++k) {
+          separate(false);
+          put_item(k);
+        }
+      });
+    };
+    const auto put_value = [&](Index at) {
+      const double value = array->values[at];
+      std::isinf(value) ? put_text(value > 0 ? "inf" : "-inf") : put_number(value);
+    };
+    if (array->columns == 0) return put_list(array->rows, put_value);
+    put_list(array->rows,
+             [&](Index i) { put_list(array->columns, [&](Index j) { put_value(j * array->rows + i); }); });
+  }
   template <class T>
   void put(const Named<T>& named) {
     enclose('{', '}', [&] { rest(named); });
@@ -153,6 +171,7 @@ std::string to_json(const Report& report) {
     io::write_limits(write, report.limits);
     write("results", report.results);
     write("results", report.evaluations);
+    write("data", report.data);
   });
 }
 

@@ -8,7 +8,7 @@
 
 namespace pirp::io {
 
-/// What precedes the elements of a row-major array in a .npy file. `type` is NumPy's, such as "<f8".
-std::string npy_header(std::string_view type, const std::vector<Index>& shape);
+/// What precedes the elements of an array in a .npy file. `type` is NumPy's, such as "<f8".
+std::string npy_header(std::string_view type, const std::vector<Index>& shape, bool column_major = false);
 
 }  // namespace pirp::io

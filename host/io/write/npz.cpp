@@ -63,6 +63,13 @@ std::string to_npy(std::span<const Cell> cells, const std::vector<Index>& shape)
   return npy_numbers<double>("<f8", cells, shape);
 }
 
+std::string to_npy(const DataArray& array) {
+  std::string npy = array.columns == 0 ? npy_header("<f8", {array.rows})
+                                       : npy_header("<f8", {array.rows, array.columns}, true);
+  npy.append(reinterpret_cast<const char*>(array.values.data()), array.values.size() * sizeof(double));
+  return npy;
+}
+
 }  // namespace
 
 std::string to_npz(const Report& report) {
@@ -77,6 +84,8 @@ std::string to_npz(const Report& report) {
   add_scalar("format", Index{kFormat});
   add_scalar("version", kVersion);
   if (!report.model.empty()) add_scalar("model", report.model);
+  for (const auto& [name, array] : report.data)
+    files.emplace_back(fmt::format("data/{}{}", name, kNpzMemberEnding), to_npy(*array));
   return zip(files);
 }
 

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "export_templates.hpp"
@@ -52,9 +53,12 @@ std::string stan_usage(const SplineTable& table, const std::string& function) {
   std::vector<std::string> names;
   std::string text;
   for (const auto& axis : table.axes) {
+    std::string name = axis.name;  // Stan cannot declare beta[1], so it becomes beta_1.
+    std::ranges::replace(name, '[', '_');
+    std::erase(name, ']');
     text += fmt::format("  real<lower={}, upper={}> {};\n", stan_end(axis.lower, "fmax", names),
-                        stan_end(axis.upper, "fmin", names), axis.name);
-    names.push_back(axis.name);
+                        stan_end(axis.upper, "fmin", names), name);
+    names.push_back(name);
   }
   const auto list = fmt::format("{}", fmt::join(names, ", "));
   return text +

@@ -94,6 +94,7 @@ Names declared_names(Spec& spec) {
     names.push_back(name);
   };
   for (const Constant& constant : spec.constants) declare(constant.name, spec.file);
+  for (const auto& entry : spec.data) declare(entry.first, spec.file);
   for (const Quantity* quantity : quantities(spec)) declare(quantity->name, quantity->place);
   names.insert(names.end(), {"pi", "e", "inf"});
   return names;

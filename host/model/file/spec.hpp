@@ -65,6 +65,7 @@ struct Spec {
   bool approximate = false;  ///< approximation = "normal"
   std::vector<Constant> constants;
   Data data;
+  Data outside_data;                  ///< Those of `data` whose numbers `text` does not hold.
   std::vector<Parameter> parameters;  ///< In the file's order, as are the statistics.
   std::vector<Statistic> statistics;
   /// The law of one draw. Its role is kTarget where T is the whole sample.
@@ -75,8 +76,10 @@ struct Spec {
   void set(const std::string& name, const std::vector<double>& values);
 };
 
+struct DataSources;
+
 /// Throws InputError.
-Spec read_spec(const std::string& text, const std::string& file);
+Spec read_spec(const std::string& text, const std::string& file, const DataSources& sources);
 /// Gives each quantity its role, and checks every name. read_spec() ends with it.
 void resolve(Spec& spec, const std::string& maximize);
 

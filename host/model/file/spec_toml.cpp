@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "host/expr/suggestion.hpp"
+#include "host/model/file/data_toml.hpp"
 #include "host/model/file/spec.hpp"
 #include "pirp/error.hpp"
 
@@ -17,7 +18,7 @@ class Reader {
  public:
   explicit Reader(Spec& spec) : spec_(spec) {}
 
-  void read(const toml::table& root) {
+  void read(const toml::table& root, const DataSources& sources) {
     allow(root, kTopKeys);
     for (const auto& [name, node] : entries(root.get("constants"))) {
       spec_.constants.push_back({name, numbers(*node, name), node->is_array()});
@@ -51,13 +52,14 @@ class Reader {
       fail(maximize == nullptr ? root : *maximize, "the model needs a line such as maximize = \"I(p; t)\"");
     }
     spec_.maximize_place = place(*maximize);
+    read_data(entries(root.get("data")), sources, spec_);
     resolve(spec_, maximize->value_or(std::string()));
   }
 
  private:
   inline static const std::vector<std::string> kTopKeys = {
-      "maximize",   "n",         "tol",        "approximation", "where",
-      "subject_to", "constants", "parameters", "observations",  "statistics"};
+      "maximize",  "n",          "tol",          "approximation", "where", "subject_to",
+      "constants", "parameters", "observations", "statistics",    "data"};
 
   [[nodiscard]] std::string place(const toml::node& node) const {
     return fmt::format("{}, line {}", spec_.file, node.source().begin.line);
@@ -77,7 +79,7 @@ class Reader {
 
   /// TOML puts a key that follows a table's header inside that table, which is easy to overlook.
   void refuse_top_key(std::string_view key, const toml::node& node) const {
-    if (std::ranges::count(kTopKeys, key) == 0) return;
+    if (key == "data" || std::ranges::count(kTopKeys, key) == 0) return;  // A statistic may be named data.
     fail(node, fmt::format("\"{}\" belongs at the top of the file, above the first [table]", key));
   }
 
@@ -190,7 +192,7 @@ class Reader {
 
 }  // namespace
 
-Spec read_spec(const std::string& text, const std::string& file) {
+Spec read_spec(const std::string& text, const std::string& file, const DataSources& sources) {
   if (std::ssize(text) > kMaxFileBytes) {
     throw InputError(fmt::format("{}: a model file may have {} bytes", file, kMaxFileBytes));
   }
@@ -201,7 +203,7 @@ Spec read_spec(const std::string& text, const std::string& file) {
   }
   Spec spec{file, text};
   try {
-    Reader(spec).read(toml::parse(text));
+    Reader(spec).read(toml::parse(text), sources);
   } catch (const toml::parse_error& error) {
     throw InputError(fmt::format("{}, line {}, column {}: this is not TOML. {}", file,
                                  error.source().begin.line, error.source().begin.column,
