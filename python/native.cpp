@@ -5,8 +5,10 @@
 
 #include <system_error>
 
+#include "host/model/file/spec.hpp"
 #include "pirp/pirp.hpp"
 #include "python/ctrl_c.hpp"
+#include "python/data.hpp"
 #include "python/field_names.hpp"
 #include "python/unlocked.hpp"
 
@@ -230,6 +232,14 @@ py::bytearray weights(const Report& report, Index k) {
   return {reinterpret_cast<const char*>(all.data()), all.size() * sizeof(double)};
 }
 
+/// For what need not write out a large design. A report that has no data is not copied.
+py::object without_data(const py::object& report) {
+  if (report.cast<const Report&>().data.empty()) return report;
+  Report rest = report.cast<const Report&>();
+  rest.data.clear();
+  return py::cast(std::move(rest));
+}
+
 /// Messages and labels quote the user's files, which need not be UTF-8.
 py::str decode_leniently(const std::string& text) {
   return py::reinterpret_steal<py::str>(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace"));
@@ -255,9 +265,15 @@ void translate_exception(std::exception_ptr thrown) {
 }
 
 void bind_report(py::module_& module) {
+  py::class_<DataBuffer>(module, "DataBuffer", py::buffer_protocol()).def_buffer(&DataBuffer::view);
   py::class_<Report>(module, "Report")
       .def_static("from_file", read_report)
-      .def_static("from_json", [](const std::string& json) { return from_json(json); })
+      .def_static("from_json",
+                  [](const std::string& json, const Named<py::buffer>& data) {
+                    Report report = from_json(json);
+                    report.data = to_data(data);
+                    return report;
+                  })
       .def("__len__", [](const Report& report) { return report.results.size() + report.evaluations.size(); })
       .def("is_evaluation", [](const Report& report) { return !report.evaluations.empty(); })
       .def("unconverged", unconverged)
@@ -271,9 +287,12 @@ void bind_report(py::module_& module) {
                         Index k) { return std::pair(report.results.at(k).lower, report.results[k].upper); })
       .def("weights", weights)
       .def("json", [](const Report& report) { return to_json(report); })
+      .def("without_data", without_data)
+      .def("data", buffers_of)
       .def("text",
            [](const Report& report, Index most_rows) { return decode_leniently(to_text(report, most_rows)); })
-      .def("model", recorded_model)
+      .def("model", [](const Report& report,
+                       const Named<py::buffer>& data) { return recorded_model(report, to_data(data)); })
       .def("ranges", [](const Report& report) { return ranges(recorded_model(report)); })
       .def("render",
            [](const Report& report, const std::string& extension, const py::object& prior) {
@@ -297,8 +316,15 @@ PYBIND11_MODULE(_native, module) {
   py::register_local_exception_translator(translate_exception);
   module.attr("version") = kVersion;
   py::class_<Model>(module, "Model")
-      .def_static("from_file", Model::from_file)
-      .def_static("from_text", Model::from_text)
+      .def_static("from_file",
+                  [](const std::string& path, const Named<py::buffer>& data) {
+                    return Model::from_file(path, to_data(data));
+                  })
+      .def_static("from_text",
+                  [](const std::string& toml, const std::string& name, const Named<py::buffer>& data) {
+                    return Model::from_text(toml, name, to_data(data));
+                  })
+      .def("text", [](const Model& model) { return model.spec().text; })
       .def("set", [](Model& model, const std::string& name, const std::vector<double>& values) {
         model.set(name, values);
       });

@@ -7,7 +7,7 @@ from typing import Any, Unpack
 
 from numpy.typing import ArrayLike
 
-from pirp import _calls, _inputs, _native
+from pirp import _calls, _inputs, _models, _native
 from pirp._calls import Exported, Options, Path
 from pirp._results import Evaluation, Result, Run
 from pirp._values import Prior
@@ -15,7 +15,8 @@ from pirp._views import View
 
 Model = Path | Mapping[str, Any] | Run[Any] | Result
 Constants = Mapping[str, ArrayLike] | None
-Points = Mapping[str, ArrayLike] | Sequence[Mapping[str, float]] | None
+Data = Mapping[str, Any] | None
+Points = Mapping[str, ArrayLike] | Sequence[Mapping[str, ArrayLike]] | None
 
 
 def capacity(
@@ -54,15 +55,17 @@ def solve(
     *,
     n: ArrayLike | None = None,
     set: Constants = None,
+    data: Data = None,
     prior: Exported | None = None,
     **options: Unpack[Options],
 ) -> Run[Result]:
     """The reference prior at each n.
 
     `model` is a file, its text, a dict with its keys, or an earlier result. `n` and `set` override the sample
-    sizes and the constants; lists multiply into a batch. `prior` picks what `out` writes.
+    sizes and the constants; lists multiply into a batch. `data` maps names to arrays or frames, which add to the
+    model's data or replace them. `prior` picks what `out` writes.
     """
-    return _calls.run(_native.solve, (_inputs.as_model(model, n, set),), options, Run, prior)
+    return _calls.run(_native.solve, (_models.as_model(model, n, set, data),), options, Run, prior)
 
 
 def converge(
@@ -70,11 +73,12 @@ def converge(
     *,
     n: ArrayLike | None = None,
     set: Constants = None,
+    data: Data = None,
     prior: Exported | None = None,
     **options: Unpack[Options],
 ) -> Run[Result]:
     """As `solve`, with each prior's distance to the PIRP and to the true limit."""
-    return _calls.run(_native.converge, (_inputs.as_model(model, n, set),), options, Run, prior)
+    return _calls.run(_native.converge, (_models.as_model(model, n, set, data),), options, Run, prior)
 
 
 def limit(
@@ -83,11 +87,13 @@ def limit(
     at: Points = None,
     n: ArrayLike | None = None,
     set: Constants = None,
+    data: Data = None,
     prior: Exported | None = None,
     **options: Unpack[Options],
 ) -> Run[Result]:
     """The continuous priors, as `run.pirp` and `run.limit`, on a grid or at points such as `{"p": [0.1, 0.5]}`."""
-    arguments = (_inputs.as_model(model, n, set), _inputs.as_named(at, "at"))
+    parsed = _models.as_model(model, n, set, data)
+    arguments = (parsed, _models.as_points(at, parsed))
     return _calls.run(_native.limit, arguments, options, Run, prior)
 
 
@@ -98,6 +104,7 @@ def evaluate(
     at: Points = None,
     n: ArrayLike | None = None,
     set: Constants = None,
+    data: Data = None,
     draws: int | None = None,
     seed: int = 0,
     **options: Unpack[Options],
@@ -110,7 +117,8 @@ def evaluate(
         chosen = (_inputs.as_named(prior.atoms, "atoms"), _inputs.as_list(prior.weights, "weights"))
     elif isinstance(prior, os.PathLike) or (isinstance(prior, str) and os.path.exists(prior) and "." in prior):
         chosen = load(prior)._report
-    arguments = (_inputs.as_model(model, n, set), _inputs.as_named(at, "at"), chosen, draws, seed)
+    parsed = _models.as_model(model, n, set, data)
+    arguments = (parsed, _models.as_points(at, parsed), chosen, draws, seed)
     return _calls.run(_native.evaluate, arguments, options, Run)
 
 
@@ -130,11 +138,12 @@ def bench(
     *,
     n: ArrayLike | None = None,
     set: Constants = None,
+    data: Data = None,
     scale: float = 1.0,
     **options: Unpack[Options],
 ) -> dict[str, Any]:
     """Time the GPU against the CPU, on built-in workloads or a model. Returns what `pirp bench --json` prints."""
-    parsed = None if model is None else _inputs.as_model(model, n, set)
+    parsed = None if model is None else _models.as_model(model, n, set, data)
     text, raised = _calls.call(_native.bench, (parsed, scale), options)
     if raised is not None:
         raise raised

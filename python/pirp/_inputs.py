@@ -1,6 +1,5 @@
 """From what users have in hand to what the C++ library takes."""
 
-import json
 import os
 from collections.abc import Mapping
 from typing import Any
@@ -10,7 +9,6 @@ import numpy as np
 from pirp import _native
 from pirp._errors import InputError
 from pirp._values import Array
-from pirp._views import View
 
 PATHS = (str, os.PathLike)
 Named = list[tuple[str, list[float]]]
@@ -40,6 +38,10 @@ def as_list(values: Any, name: str) -> list[float]:
 
 
 def as_named(values: Any, name: str) -> Named:
+    return [(key, as_list(column, f"{name}[{key!r}]")) for key, column in as_columns(values, name)]
+
+
+def as_columns(values: Any, name: str) -> list[tuple[str, Any]]:
     """From a mapping of lists, a data frame, or a list of points that are each a mapping."""
     if values is None:
         return []
@@ -49,7 +51,7 @@ def as_named(values: Any, name: str) -> Named:
         values = {key: [point[key] for point in values] for key in values[0]}
     if not hasattr(values, "items"):
         raise InputError(f"{name} maps names to values, such as {{'p': [0.1, 0.5]}}")
-    return [(str(key), as_list(column, f"{name}[{key!r}]")) for key, column in values.items()]
+    return [(str(key), column) for key, column in values.items()]
 
 
 def add_channels(
@@ -134,23 +136,3 @@ def _per_row(channels: _native.Channels, cost: Any) -> list[float]:
         if labels and by_label.keys() == set(labels) and len(by_label) == len(cost):
             cost = [by_label[label] for label in labels]
     return as_list(cost, "cost")
-
-
-def as_model(model: Any, n: Any, constants: Mapping[str, Any] | None) -> _native.Model:
-    if isinstance(model, View):
-        parsed = model._report.model()
-    elif isinstance(model, Mapping):
-        import tomli_w
-
-        parsed = _native.Model.from_text(tomli_w.dumps(json.loads(json.dumps(dict(model), default=_plain))), "model")
-    elif isinstance(model, str) and "\n" in model:
-        parsed = _native.Model.from_text(model, "model")
-    else:
-        parsed = _native.Model.from_file(os.fsencode(model))
-    for name, values in as_named(constants, "set") + ([] if n is None else [("n", as_list(n, "n"))]):
-        parsed.set(name, values)
-    return parsed
-
-
-def _plain(value: Any) -> Any:
-    return dict(value) if isinstance(value, Mapping) else value.tolist() if hasattr(value, "tolist") else list(value)

@@ -9,6 +9,7 @@ import numpy as np
 
 from pirp import _native
 from pirp._calls import Exported, Path
+from pirp._values import Array
 from pirp._views import EvaluationView, ResultView, RunView, View
 
 if TYPE_CHECKING:
@@ -27,8 +28,11 @@ class _Exports(View):
         """The table of the CSV export: a row per atom, per point of a density, or per evaluated quantity."""
         import pandas as pd
 
-        with np.load(io.BytesIO(self._report.render(".npz", prior))) as columns:
-            return pd.DataFrame({name: column for name, column in columns.items() if column.ndim == 1})
+        # A continuous prior may have to be computed, from the model and its data.
+        report = self._report if prior in ("limit", "pirp") else self._report.without_data()
+        with np.load(io.BytesIO(report.render(".npz", prior))) as columns:
+            arrays = {name: columns[name] for name in columns if not name.startswith("data/")}
+        return pd.DataFrame({name: column for name, column in arrays.items() if column.ndim == 1})
 
     def save(self, path: Path, prior: Exported | None = None) -> None:
         """Export to .json, .csv, .npz, .stan, or .py for PyMC."""
@@ -61,8 +65,8 @@ class Run(RunView[T], _Exports):
     _evaluation_type = Evaluation
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _from_json, (self.to_json(),)
+        return _from_json, (self._report.without_data().json(), self.data)
 
 
-def _from_json(text: str) -> Run[Any]:
-    return Run(_native.Report.from_json(text))
+def _from_json(text: str, data: dict[str, Array] | None = None) -> Run[Any]:
+    return Run(_native.Report.from_json(text, list((data or {}).items())))

@@ -48,7 +48,7 @@ class View:
 
     @cached_property
     def _json(self) -> dict[str, Any]:
-        fields: dict[str, Any] = json.loads(self._report.json())
+        fields: dict[str, Any] = json.loads(self._report.without_data().json())
         return fields
 
     @property
@@ -190,6 +190,11 @@ class RunView(View, Sequence[T]):
         """Each result's, as the rows of an array where they are equally many."""
         rows = [np.frombuffer(self._report.weights(k)) for k in range(len(self))]
         return np.array(rows) if len({len(row) for row in rows}) == 1 else rows
+
+    @property
+    def data(self) -> dict[str, Array]:
+        """The model's data from files and arrays. They are the result's own numbers, so they are read-only."""
+        return {name: np.asarray(buffer) for name, buffer in self._report.data()}
 
     @cached_property
     def limits(self) -> list[Limit]:

@@ -264,14 +264,14 @@ def _families(run: RunView[ResultView], varying: str) -> dict[str, list[int]]:
 
 
 def _gradient(result: ResultView, at: dict[str, Array]) -> Array | None:
-    arguments = (result._report.model(), _inputs.as_named(at, "at"), result._report, None, 0)
+    arguments = (result._report.model([]), _inputs.as_named(at, "at"), result._report, None, 0)
     run: RunView[EvaluationView] = _calls.run(_native.evaluate, arguments, {}, RunView)
     return run[0].gradient
 
 
 def _limit(result: ResultView, at: dict[str, Array]) -> Limit | None:
     try:
-        arguments = (result._report.model(), _inputs.as_named(at, "at"))
+        arguments = (result._report.model([]), _inputs.as_named(at, "at"))
         run: RunView[ResultView] = _calls.run(_native.limit, arguments, {}, RunView)
     except InputError:
         return None

@@ -19,7 +19,7 @@ EXTRAS = {
     "Result": EXPORTS | {"weights"},
     "Evaluation": EXPORTS,
     "Run": EXPORTS
-    | {"converged", "count", "index", "limits", "lower", "results", "upper", "weights", *FIELDS["Limit"]},
+    | {"converged", "count", "data", "index", "limits", "lower", "results", "upper", "weights", *FIELDS["Limit"]},
 }
 
 
