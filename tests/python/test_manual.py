@@ -38,7 +38,7 @@ def run_section(tmp_path, monkeypatch):
 
 
 def test_the_python_page_runs(run_section):
-    names = run_section("python.md", "Matrices", "Models", "Tracing")
+    names = run_section("python.md", "Matrices", "Models", "Data", "Tracing")
     assert names["r"].lower == pytest.approx(np.log(1.25))
     assert names["run"].regime == "regular"
     assert any(step.kind == "scan" for step in names["steps"])
