@@ -79,6 +79,7 @@ struct Spec {
   bool approximate = false;  ///< approximation = "normal"
   std::vector<Constant> constants;
   Data data;
+  Data outside_data;                         ///< Those of `data` whose numbers `text` does not hold.
   std::map<std::string, Array> data_arrays;  ///< The same, as formulas see them.
   std::vector<NamedFormula> definitions;
   std::vector<Parameter> parameters;  ///< In the file's order, as are the statistics.
@@ -97,8 +98,10 @@ struct Spec {
   [[nodiscard]] std::vector<const Statistic*> needed(const std::vector<Statistic>& among) const;
 };
 
+struct DataSources;
+
 /// Throws InputError.
-Spec read_spec(const std::string& text, const std::string& file);
+Spec read_spec(const std::string& text, const std::string& file, const DataSources& sources);
 /// Gives each quantity its role, and checks every name. read_spec() ends with it.
 void resolve(Spec& spec, const std::string& maximize);
 
