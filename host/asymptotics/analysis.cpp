@@ -95,6 +95,7 @@ void add_stated_priors(const model::Spec& spec, const model::Setting& setting, c
         spec, setting, discretize, (is_wanted ? kMostWork : kMostUnaskedWork) / static_cast<double>(points),
         context);
     analysis.jeffreys = jeffreys_prior(jeffreys, analysis.pirp, analysis.limit);
+    analysis.jeffreys_source = jeffreys;
   });
 }
 

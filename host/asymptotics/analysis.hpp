@@ -9,6 +9,8 @@
 
 namespace pirp::asymptotics {
 
+class Jeffreys;
+
 struct Analysis {
   std::shared_ptr<const AsymptoticModel> model;  ///< The priors refer to it.
   Regime regime = Regime::kNone;
@@ -20,6 +22,7 @@ struct Analysis {
 
   // These are left to add_stated_priors().
   std::optional<AsymptoticPrior> jeffreys;
+  std::shared_ptr<Jeffreys> jeffreys_source;  ///< What that prior is computed from.
   std::string why_no_jeffreys;
 };
 

@@ -20,6 +20,9 @@ class Jeffreys {
   [[nodiscard]] const model::Instance& instance() const { return instance_; }
   /// Up to a constant.
   [[nodiscard]] double log_density(const Point& point) const;
+  /// Whether J is the mean of information_formula(instance(), {}) over nuisances().
+  [[nodiscard]] bool has_formula() const { return information_->is_exact(); }
+  [[nodiscard]] const DiscreteMeasure& nuisances() const { return nuisances_; }
   /// The domain with the edges that an integral needs. Nothing if they are too many.
   [[nodiscard]] std::optional<Domain> resolved_domain();
   /// Nothing if the integral is infinite, or out of reach.
