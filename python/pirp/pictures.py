@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from pirp import _calls, _inputs, _native
+from pirp._density_pictures import LINES, can_draw, density, limit_at
 from pirp._errors import InputError
-from pirp._values import Array, Coordinates, Limit
+from pirp._values import Array
 from pirp._views import EvaluationView, MemberView, ResultView, RunView
 
 try:
@@ -19,9 +20,7 @@ try:
 except ImportError as error:
     raise ImportError("pictures need matplotlib: pip install matplotlib") from error
 
-_BLUE, _ORANGE, _GREY = "#1f5fa8", "#d9730d", "#444444"
-_LINES = {"limit": {"color": "black", "linewidth": 1.4}, "PIRP": {"color": _ORANGE, "linestyle": "--"}}
-
+_BLUE, _GREY = "#1f5fa8", "#444444"
 
 # Past these counts, the marks or their labels would run together.
 _MOST_LABELLED_ROWS = 20
@@ -31,8 +30,6 @@ _MOST_ATOMS_UNDER_GRADIENT = 5
 # An axis that spans more than the first ratio is logarithmic, and past the second has ticks only at powers of ten.
 _RATIO_FOR_LOG_AXIS = 12
 _RATIO_FOR_DECADE_TICKS = 1000
-# A density may be infinite at an end, so its axis is set by a quantile.
-_DENSITY_QUANTILE_SHOWN = 0.97
 _POINTS_ON_CURVE = 400
 
 
@@ -96,9 +93,9 @@ def cumulative(run: RunView[ResultView], axes: Axes) -> None:
     # Cells crowd at the ends, where a density may be infinite.
     angles = np.linspace(0, np.pi, 2 * _POINTS_ON_CURVE + 1)
     edges, middles = (low + (high - low) * np.sin(half / 2) ** 2 for half in (angles[::2], angles[1::2]))
-    found = _limit(run[-1], {name: middles})
+    found = limit_at(run[-1], run[-1].given, {name: middles})
     for label, prior in (("limit", found.limit), ("PIRP", found.pirp)) if found else ():
-        style: Any = _LINES[label]
+        style: Any = LINES[label]
         if prior and prior.density is not None:
             axes.plot(edges, [0, *np.cumsum(prior.density * np.diff(edges))], label=label, **style)
         elif prior and prior.atoms and prior.weights is not None:
@@ -118,7 +115,7 @@ def capacity(run: RunView[ResultView], axes: Axes) -> None:
     for label, distances in (("limit", [one.to_limit for one in run]), ("PIRP", [one.to_pirp for one in run])):
         expansions = [distance.expansion for distance in distances if distance and distance.expansion is not None]
         if len(families) == 1 and len(expansions) == len(run):
-            style: Any = _LINES[label]
+            style: Any = LINES[label]
             members = next(iter(families.values()))
             axes.plot(places[members], np.array(expansions)[members], label=f"expansion of the {label}", **style)
     axes.set(ylabel="nats", title="Capacity-cost curve" if name == "budget" else f"Capacity against {name}")
@@ -151,47 +148,6 @@ def plane(run: RunView[ResultView], axes: Axes) -> None:
     axes.set(xlabel=across, ylabel=up, title=f"Optimal prior{_at(result)}")
 
 
-def density(run: RunView[Any], axes: Axes) -> None:
-    """The continuous priors. With two parameters: the limit, or else the PIRP under the limit's set."""
-    found = run.limits[-1]
-    priors = {"limit": found.limit, "PIRP": found.pirp}
-    densities = {label: one.density for label, one in priors.items() if one and one.density is not None}
-    collapsed = found.limit.atoms if found.limit and found.limit.atoms else {}
-    draw_in = _density_on_line if len(found.at) == 1 else _density_in_plane
-    draw_in(axes, found.at, densities, collapsed)
-
-
-def _density_on_line(axes: Axes, at: Coordinates, densities: dict[str, Array], collapsed: Coordinates) -> None:
-    ((name, x),) = at.items()
-    order = np.argsort(x)
-    for label, values in densities.items():
-        style: Any = _LINES[label]
-        axes.plot(x[order], values[order], label=label, **style)
-    for k, place in enumerate(collapsed.get(name, ())):
-        axes.axvline(place, color="black", label=None if k else "limit")
-    finite = [np.quantile(values[np.isfinite(values)], _DENSITY_QUANTILE_SHOWN) for values in densities.values()]
-    axes.set(xlabel=name, ylabel="density", ylim=(0, 1.3 * max(finite, default=1)), title="Continuous priors")
-    axes.legend()
-
-
-def _density_in_plane(axes: Axes, at: Coordinates, densities: dict[str, Array], collapsed: Coordinates) -> None:
-    (name, x), (up, y) = list(at.items())[:2]
-    for label, values in list(densities.items())[-1 if collapsed else 0 :][:1]:
-        (across, i), (upward, j) = (np.unique(places, return_inverse=True) for places in (x, y))
-        cells = np.zeros((len(upward), len(across)))
-        cells[j, i] = values
-        shades = axes.pcolormesh(across, upward, np.ma.log(cells), shading="nearest", cmap="Blues")
-        axes.figure.colorbar(shades, label=f"log density of the {label}")
-    if name in collapsed and up in collapsed:
-        axes.plot(collapsed[name], collapsed[up], ".", color="black", label="limit")
-    for parameter, line in ((name, axes.axvline), (up, axes.axhline)):
-        for k, place in enumerate(collapsed.get(parameter, ()) if len(collapsed) == 1 else ()):
-            line(place, color="black", label=None if k else "limit")
-    if collapsed:
-        axes.legend()
-    axes.set(xlabel=name, ylabel=up, title="Continuous priors")
-
-
 def f_k(run: RunView[EvaluationView], axes: Axes) -> None:
     """Berger, Bernardo and Sun's f_k, up to a constant."""
     for evaluation in run:
@@ -210,7 +166,7 @@ KINDS: dict[str, Callable[[RunView[Any], Axes], None]] = {
 
 def _applicable(run: RunView[Any]) -> list[str]:
     if len(run) == 0:
-        return ["density"] if run.limits and len(run.limits[-1].at) in (1, 2) else []
+        return ["density"] if run.limits and can_draw(run.limits[-1]) else []
     first = run[0]
     if isinstance(first, EvaluationView):
         return ["f_k"] if first.f_k is not None and len(first.at) == 1 else []
@@ -267,12 +223,3 @@ def _gradient(result: ResultView, at: dict[str, Array]) -> Array | None:
     arguments = (result._report.model([]), _inputs.as_named(at, "at"), result._report, None, 0)
     run: RunView[EvaluationView] = _calls.run(_native.evaluate, arguments, {}, RunView)
     return run[0].gradient
-
-
-def _limit(result: ResultView, at: dict[str, Array]) -> Limit | None:
-    try:
-        arguments = (result._report.model([]), _inputs.as_named(at, "at"))
-        run: RunView[ResultView] = _calls.run(_native.limit, arguments, {}, RunView)
-    except InputError:
-        return None
-    return next((one for one in run.limits if one.given.items() <= result.given.items()), None)
