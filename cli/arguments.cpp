@@ -84,10 +84,10 @@ class Command {
   Command& exports() {
     repeated("--out", "FILE", to_.out, "Export as .json, .csv, .npz, .stan or .py (PyMC); may be repeated");
     if (app_.get_name() == "evaluate") {
-      single("--prior", "optimal|limit|pirp|FILE", to_.prior,
+      single("--prior", "optimal|limit|pirp|jeffreys|FILE", to_.prior,
              "The prior to evaluate; FILE is a JSON export (each parameter's own)");
     } else {
-      single("--prior", "optimal|limit|pirp", to_.prior, "The prior to export");
+      single("--prior", "optimal|limit|pirp|jeffreys", to_.prior, "The prior to export");
     }
     return *this;
   }
@@ -148,7 +148,7 @@ std::optional<Arguments> parse_arguments(int count, const char* const* words) {
       .solver()
       .long_runs()
       .exports();
-  command("limit", "The continuous priors: the paper's PIRP, and the true limit")
+  command("limit", "The continuous priors: the paper's PIRP, the true limit, and Jeffreys'")
       .model()
       .points()
       .solver()

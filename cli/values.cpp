@@ -138,9 +138,11 @@ Coordinates points(const std::vector<std::string>& at) {
 
 Exported exported_prior(const Arguments& arguments) {
   if (arguments.prior.empty() || arguments.command == "evaluate") return Exported::kDefault;
-  const auto prior = choice<Exported>(
-      "--prior", arguments.prior,
-      {{"optimal", Exported::kOptimal}, {"limit", Exported::kLimit}, {"pirp", Exported::kPirp}});
+  const auto prior = choice<Exported>("--prior", arguments.prior,
+                                      {{"optimal", Exported::kOptimal},
+                                       {"limit", Exported::kLimit},
+                                       {"pirp", Exported::kPirp},
+                                       {"jeffreys", Exported::kJeffreys}});
   if (arguments.out.empty()) throw InputError("--prior picks what --out writes, and there is no --out");
   if (arguments.command == (prior == Exported::kOptimal ? "limit" : "capacity")) {
     throw InputError(fmt::format("--prior {} does not apply to pirp {}", arguments.prior, arguments.command));

@@ -191,7 +191,8 @@ py::tuple run_evaluate(const Model& model, const Coordinates& at, const py::obje
         prior.cast<std::pair<Coordinates, std::vector<double>>>();
     options.which = EvaluateOptions::Which::kGiven;
   } else if (priors == nullptr) {
-    options.which = choice<EvaluateOptions::Which>("prior", prior, {"stated", "optimal", "limit", "pirp"});
+    options.which =
+        choice<EvaluateOptions::Which>("prior", prior, {"stated", "optimal", "limit", "pirp", "jeffreys"});
   }
   return run(options, keywords, reporter, [&] {
     return priors != nullptr ? evaluate(model, *priors, options) : evaluate(model, options);
@@ -207,7 +208,7 @@ py::tuple run_bench(const Model* model, double scale, const py::dict& keywords, 
 ExportOptions export_options(const py::object& prior) {
   ExportOptions options;
   if (!prior.is_none())
-    options.prior = choice<Exported>("prior", prior, {"default", "optimal", "limit", "pirp"});
+    options.prior = choice<Exported>("prior", prior, {"default", "optimal", "limit", "pirp", "jeffreys"});
   return options;
 }
 

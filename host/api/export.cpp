@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <filesystem>
+#include <fstream>
 
 #include "host/api/export_priors.hpp"
 #include "host/api/report_members.hpp"
@@ -40,12 +41,13 @@ void throw_if_cut_short(Stop stop) {
 }
 
 std::string why_absent(const Limit& limit, Exported prior) {
+  if (prior == Exported::kJeffreys) return limit.jeffreys_reason;
   return fmt::format("there is no {}{}. {}", prior == Exported::kPirp ? "PIRP" : "limit",
                      at_settings(limit.given), limit.reason);
 }
 
 const std::optional<ContinuousPrior>& chosen(const Limit& limit, Exported prior) {
-  return prior == Exported::kPirp ? limit.pirp : limit.limit;
+  return prior == Exported::kJeffreys ? limit.jeffreys : prior == Exported::kPirp ? limit.pirp : limit.limit;
 }
 
 /// The report, cut down to one kind of prior.
@@ -55,11 +57,13 @@ Report only(Exported prior, const Report& report, const Options& options) {
     part.results = report.results;
     return part;
   }
-  part.limits = ExportPriors(report, options).limits();
+  part.limits = ExportPriors(report, options).limits(prior);
   for (Limit& limit : part.limits) {
     if (!chosen(limit, prior)) throw_if_cut_short(limit.stop);
     if (!chosen(limit, prior)) throw InputError(why_absent(limit, prior));
-    (prior == Exported::kPirp ? limit.limit : limit.pirp).reset();
+    for (auto* other : {&limit.pirp, &limit.limit, &limit.jeffreys}) {
+      if (other != &chosen(limit, prior)) other->reset();
+    }
   }
   return part;
 }
@@ -75,23 +79,37 @@ SamplerPriors::Discrete discrete(const Result& result) {
   return {title, {{"row", {prior.rows.begin(), prior.rows.end()}}}, prior.weights};
 }
 
+/// Says why a member's limit or PIRP is no density, and adds its atoms if it has any.
+void add_collapsed(SamplerPriors& priors, const Limit& limit, Exported prior) {
+  const auto& found = chosen(limit, prior);
+  if (!found) {
+    priors.why_no_density = why_absent(limit, prior);
+    return;
+  }
+  const std::string title = title_of(prior) + at_settings(limit.given);
+  priors.why_no_density = fmt::format("{} lies on a set of dimension {} (regime {}).", title,
+                                      found->dimension.value_or(0), name_of(limit.regime));
+  if (limit.pirp) priors.why_no_density += " Export the prior named pirp for the paper's.";
+  if (!found->weights.empty() && found->density.empty())
+    priors.discrete.push_back({title, found->atoms, found->weights});
+}
+
 void add_continuous(SamplerPriors& priors, const Report& report, Exported prior, const Options& options) {
-  const std::string name = prior == Exported::kPirp ? "the PIRP" : "the true limit";
   ExportPriors recorded(report, options);
-  for (const Limit& limit : recorded.limits()) {
+  for (const Limit& limit : recorded.limits(prior)) {
     const auto& found = chosen(limit, prior);
-    if (found && found->atoms.empty()) {
-      priors.continuous.push_back({name + at_settings(limit.given), recorded.spline(limit, prior)});
-    } else if (!found) {
-      throw_if_cut_short(limit.stop);
-      priors.why_no_density = why_absent(limit, prior);
-    } else {
-      priors.why_no_density =
-          fmt::format("{}{} lies on a set of dimension {} (regime {}).", name, at_settings(limit.given),
-                      found->dimension.value_or(0), name_of(limit.regime));
-      if (limit.pirp) priors.why_no_density += " Export the prior named pirp for the paper's.";
-      if (!found->weights.empty() && found->density.empty())
-        priors.discrete.push_back({name + at_settings(limit.given), found->atoms, found->weights});
+    if (!found) throw_if_cut_short(limit.stop);
+    if (prior == Exported::kJeffreys || (found && found->atoms.empty())) {
+      priors.continuous.push_back(recorded.density(limit, prior));
+      continue;
+    }
+    add_collapsed(priors, limit, prior);
+    if (prior != Exported::kDefault) continue;
+    try {
+      priors.continuous.push_back(recorded.density(limit, Exported::kJeffreys));
+      priors.why_no_limit = priors.why_no_density;
+    } catch (const InputError& error) {
+      priors.why_no_density += fmt::format(" Nor can Jeffreys' prior stand in: {}", error.what());
     }
   }
 }
@@ -108,7 +126,10 @@ SamplerPriors for_sampler(const Report& report, const ExportOptions& options, St
         report.model.empty() ? "a matrix has no continuous prior." : "only the atoms were asked for.";
     return priors;
   }
-  const auto needs_density = [&] { return priors.discrete.empty() || options.prior == Exported::kPirp; };
+  const auto needs_density = [&] {
+    return priors.discrete.empty() || options.prior == Exported::kPirp ||
+           options.prior == Exported::kJeffreys;
+  };
   try {
     add_continuous(priors, report, options.prior, options);
   } catch (const InputError& error) {
@@ -120,6 +141,7 @@ SamplerPriors for_sampler(const Report& report, const ExportOptions& options, St
     priors.continuous.clear();
     priors.why_no_density = "the run was stopped before it was found.";
   }
+  if (priors.continuous.empty()) priors.why_no_limit.clear();
   if (priors.continuous.empty() && needs_density())
     throw InputError("no density can be exported: " + priors.why_no_density);
   return priors;
@@ -127,12 +149,14 @@ SamplerPriors for_sampler(const Report& report, const ExportOptions& options, St
 
 struct Rendered {
   std::optional<std::string> contents;  ///< Nothing if a stop left nothing to write.
+  std::string stan_data;                ///< For a second file, if the code does not hold them.
   Stop stop = Stop::kConverged;
 };
 
-Rendered render_until_stopped(const Report& report, const std::string& format, const ExportOptions& options) {
+Rendered render_until_stopped(const Report& report, const std::string& format, const ExportOptions& options,
+                              const std::string& data_file = {}) {
   check_report(report);
-  const bool continuous = options.prior == Exported::kLimit || options.prior == Exported::kPirp;
+  const bool continuous = options.prior != Exported::kDefault && options.prior != Exported::kOptimal;
   if (continuous && report.model.empty()) throw InputError("a matrix has no continuous prior");
   if (options.prior == Exported::kOptimal && report.results.empty())
     throw InputError("the result holds no finite-n prior");
@@ -141,9 +165,12 @@ Rendered render_until_stopped(const Report& report, const std::string& format, c
   };
   Rendered rendered;
   try {
-    if (format == ".stan" || format == ".py") {
-      rendered.contents =
-          (format == ".stan" ? to_stan : to_pymc)(for_sampler(report, options, rendered.stop));
+    if (format == ".stan") {
+      StanFiles files = to_stan(for_sampler(report, options, rendered.stop), data_file);
+      rendered.contents = std::move(files.code);
+      rendered.stan_data = std::move(files.data);
+    } else if (format == ".py") {
+      rendered.contents = to_pymc(for_sampler(report, options, rendered.stop));
     } else {
       rendered.contents =
           options.prior == Exported::kDefault ? write(report) : write(only(options.prior, report, options));
@@ -152,6 +179,19 @@ Rendered render_until_stopped(const Report& report, const std::string& format, c
     rendered.stop = Verdict(stopped.reason).stop();
   }
   return rendered;
+}
+
+/// The user did not name this file, so it may replace only an earlier one of its kind.
+void refuse_foreign_data_file(const std::filesystem::path& path) {
+  std::error_code unknown;
+  if (!std::filesystem::exists(std::filesystem::symlink_status(path, unknown))) return;
+  std::string start(kStanDataMark.size(), ' ');
+  if (std::filesystem::is_regular_file(path, unknown))
+    std::ifstream(path).read(start.data(), std::ssize(start));
+  if (start == kStanDataMark) return;
+  throw InputError(fmt::format(
+      "the prior's data belong in {}, which pirp did not write; move it, or give the Stan file another name",
+      path.string()));
 }
 
 }  // namespace
@@ -163,16 +203,25 @@ std::string render(const Report& report, std::string_view extension, const Expor
   io::Rendered rendered =
       io::render_until_stopped(report, io::known_extension(extension, extension), options);
   if (!rendered.contents) throw InputError("the run was stopped before the prior to export was found");
+  if (!rendered.stan_data.empty()) throw InputError("the prior's data need a file of their own, so save it");
   return std::move(*rendered.contents);
 }
 
 Stop save(const Report& report, const std::string& path, const ExportOptions& options) {
-  const io::Rendered rendered = io::render_until_stopped(report, io::extension_of(path), options);
-  if (rendered.contents) {
-    AtomicFile file(path);
-    file.write(*rendered.contents);
-    file.commit();
+  const auto data_path = std::filesystem::path(path).replace_extension(".data.json");
+  const io::Rendered rendered =
+      io::render_until_stopped(report, io::extension_of(path), options, data_path.filename());
+  if (!rendered.contents) return rendered.stop;
+  // Both are written before either replaces anything, so that a full disk leaves the old pair.
+  AtomicFile file(path);
+  file.write(*rendered.contents);
+  if (!rendered.stan_data.empty()) {
+    io::refuse_foreign_data_file(data_path);
+    AtomicFile data(data_path);
+    data.write(rendered.stan_data);
+    data.commit();
   }
+  file.commit();
   return rendered.stop;
 }
 

@@ -1,9 +1,9 @@
 // The continuous priors that an export needs, worked out anew from the model that a report records.
 #pragma once
 
-#include "common/spline_table.hpp"
 #include "host/api/command.hpp"
 #include "host/asymptotics/analysis.hpp"
+#include "host/io/write/sampler_priors.hpp"
 #include "pirp/export.hpp"
 
 namespace pirp {
@@ -14,25 +14,32 @@ class ExportPriors {
   /// The work throws Stopped at the options' time limit or interrupt.
   ExportPriors(const Report& report, const Options& options);
 
-  /// The report's own continuous priors, or else fresh ones.
-  std::vector<Limit> limits();
-  /// The density of one member's PIRP or limit. Throws InputError if it has no such table.
-  SplineTable spline(const Limit& member, Exported prior);
+  /// The report's own continuous priors, or else fresh ones. Only if it is `wanted` is Jeffreys' looked for.
+  std::vector<Limit> limits(Exported wanted);
+  /// One member's PIRP, limit or Jeffreys prior. Throws InputError if that is neither a table nor a formula.
+  io::SamplerPriors::Continuous density(const Limit& member, Exported prior);
 
  private:
   struct Member {
     model::Setting setting;
     model::Instance instance;
     std::optional<asymptotics::Analysis> analysis;
+    bool has_stated_priors = false;
   };
 
   std::vector<Member>& members();
-  const asymptotics::Analysis& analysis_of(Member& member);
+  const asymptotics::Analysis& analysis_of(Member& member, bool with_jeffreys = false);
+  /// Nothing unless the prior is Jeffreys', and that has a formula.
+  std::optional<FormulaProgram> formula(Member& member, Exported prior);
+  SplineTable table(Member& member, Exported prior);
 
   const Report& report_;
   Command command_;
   std::optional<Model> model_;
   std::vector<Member> members_;
 };
+
+/// Such as "the PIRP".
+std::string title_of(Exported prior);
 
 }  // namespace pirp

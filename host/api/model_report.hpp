@@ -6,13 +6,10 @@
 
 namespace pirp {
 
+/// One for each list of constants that a law uses, since that is easily taken for one experiment.
+std::vector<std::string> notes_on_batch(const model::Spec& spec);
+
 /// What every report on a model says, once its command has done its work.
-inline Report report_on(const Model& model, const Command& command) {
-  const model::Spec& spec = model.spec();
-  return {.device = command.device(),
-          .model = spec.text,
-          .approximation = spec.approximate ? "normal" : "",
-          .data = spec.outside_data};
-}
+Report report_on(const Model& model, const Command& command);
 
 }  // namespace pirp

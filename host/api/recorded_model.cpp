@@ -1,7 +1,7 @@
 // The model that a report records, and what can be asked of it again.
 #include <algorithm>
 
-#include "host/api/command.hpp"
+#include "host/api/model_report.hpp"
 #include "host/api/report_members.hpp"
 #include "host/discretize/experiment.hpp"
 #include "host/io/format/check_data.hpp"
@@ -88,8 +88,8 @@ std::vector<std::pair<double, double>> ranges(const Model& model) {
 Report evaluate(const Model& model, const Report& priors, const EvaluateOptions& options) {
   if (priors.results.empty() || priors.results[0].prior.atoms.empty()) {
     throw InputError(
-        "`prior`: the result holds no finite-n prior of a model. For a continuous one, pass `prior=limit` or "
-        "`prior=pirp`");
+        "`prior`: the result holds no finite-n prior of a model. For a continuous one, pass `prior=limit`, "
+        "`prior=pirp` or `prior=jeffreys`");
   }
   EvaluateOptions given = options;
   given.which = EvaluateOptions::Which::kGiven;
@@ -119,6 +119,7 @@ Report evaluate(const Model& model, const Report& priors, const EvaluateOptions&
     std::ranges::copy_if(all.evaluations, std::back_inserter(evaluations),
                          [&](const Evaluation& evaluation) { return agree(evaluation.given, result.given); });
   }
+  all.notes = notes_on_batch(model.spec());
   all.evaluations = std::move(evaluations);
   return all;
 }

@@ -57,7 +57,9 @@ Report without_members(const Report& report) {
   return {.device = report.device,
           .model = report.model,
           .approximation = report.approximation,
-          .data = report.data};
+          .data = report.data,
+          .integers = report.integers,
+          .notes = report.notes};
 }
 
 Report member(const Report& report, Index index) {

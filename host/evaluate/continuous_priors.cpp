@@ -86,6 +86,7 @@ Limit describe(const asymptotics::Analysis& analysis, const model::Instance& ins
                const Coordinates& at) {
   Limit found{instance.given, analysis.regime, analysis.reason};
   found.jeffreys_reason = analysis.why_no_jeffreys;
+  if (analysis.jeffreys) found.n = instance.n;
   if (!analysis.pirp && !analysis.limit && !analysis.jeffreys) return found;
   const Table points = points_for(instance, at);
   found.at = instance.coordinates_of(points);

@@ -78,6 +78,7 @@ class Evaluator {
       return AnyPrior::of_atoms({best.points, best.weights}, instance_.domain);
     }
     analysis_ = continuous_priors(spec_, setting_, context_);
+    if (options_.which == Which::kJeffreys) return jeffreys_prior();
     const auto& chosen = options_.which == Which::kLimit ? analysis_.limit : analysis_.pirp;
     if (chosen && (!chosen->pieces.empty() || !chosen->set_weights.empty()))
       return AnyPrior::of(*chosen, instance_.domain);
@@ -85,6 +86,19 @@ class Evaluator {
                                                                 ", in shares that the limit leaves open."
                                                           : analysis_.reason;
     throw InputError("`prior`: there is no such prior to evaluate. " + why);
+  }
+
+  AnyPrior jeffreys_prior() {
+    // A rule takes the density at about this many nodes.
+    constexpr Index kNodes = 1000;
+    asymptotics::add_stated_priors(spec_, setting_, discretizer(context_), kNodes, true, context_, analysis_);
+    if (!analysis_.jeffreys) throw InputError("`prior`: " + analysis_.why_no_jeffreys);
+    if (analysis_.jeffreys->unnormalized) {
+      throw InputError(
+          "`prior`: Jeffreys' prior is known only up to a constant: its integral is infinite, or out of "
+          "reach");
+    }
+    return AnyPrior::of(*analysis_.jeffreys, instance_.domain);
   }
 
   [[nodiscard]] Measurement measure(const model::Spec& spec, const Experiment* experiment,

@@ -265,10 +265,13 @@ class SplineFit {
 
 }  // namespace
 
+void refuse_wide_spline(std::size_t parameters) {
+  if (parameters > kMostParameters) throw InputError("a table of the density takes at most four parameters");
+}
+
 SplineTable fit_spline(const std::vector<std::string>& names, const Domain& domain, const DensityAt& density,
                        const RunContext& context) {
-  if (names.size() > kMostParameters)
-    throw InputError("a table of the density takes at most four parameters");
+  refuse_wide_spline(names.size());
   std::vector<SplineTable::Axis> axes = nested_bounds(domain);
   for (std::size_t d = 0; d < names.size(); ++d) axes[d].name = names[d];
   Knots knots;

@@ -13,6 +13,9 @@ namespace pirp::numerics {
 
 using DensityAt = std::function<std::vector<double>(const Table& points)>;
 
+/// Throws InputError if no table has so many parameters.
+void refuse_wide_spline(std::size_t parameters);
+
 /// Throws InputError, with the reason, if the density cannot be put in this form.
 SplineTable fit_spline(const std::vector<std::string>& names, const Domain& domain, const DensityAt& density,
                        const RunContext& context);

@@ -10,10 +10,12 @@
 namespace pirp {
 
 enum class Exported {
-  kDefault,  ///< All that the report holds. For Stan and PyMC: the atoms, and the limit as a density.
+  /// All that the report holds. For Stan and PyMC: the atoms, and as a density the limit or else Jeffreys'.
+  kDefault,
   kOptimal,  ///< The finite-n priors.
   kLimit,
-  kPirp
+  kPirp,
+  kJeffreys
 };
 
 struct ExportOptions : Options {
@@ -24,9 +26,11 @@ struct ExportOptions : Options {
 /// A continuous prior that the report lacks is computed from the model that it records.
 /// If the time limit or the interrupt cuts that short, this says which. The file then holds the atoms alone,
 /// or is not written where it would hold nothing that was asked for. Otherwise it returns Stop::kConverged.
+/// Long data of NAME.stan go beside it, in NAME.data.json, which is replaced only if pirp wrote it.
 Stop save(const Report& report, const std::string& path, const ExportOptions& options = {});
 
-/// What save() writes to a file with this extension, such as ".csv". Throws InputError if that is nothing.
+/// What save() writes to a file with this extension, such as ".csv". Throws InputError if that is nothing,
+/// or if it needs a second file.
 std::string render(const Report& report, std::string_view extension, const ExportOptions& options = {});
 
 /// Throws InputError if save() would refuse the extension, or could not create the file.

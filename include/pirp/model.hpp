@@ -44,7 +44,7 @@ struct LimitOptions : Options {
 };
 
 struct EvaluateOptions : LimitOptions {
-  enum class Which { kStated, kOptimal, kLimit, kPirp, kGiven };
+  enum class Which { kStated, kOptimal, kLimit, kPirp, kJeffreys, kGiven };
   Which which = Which::kStated;  ///< kStated: the `prior` of each parameter.
   Prior prior;                   ///< For kGiven.
   Index draws = 100'000;

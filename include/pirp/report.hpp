@@ -88,6 +88,7 @@ struct Limit {
   /// From `limit`: the root determinant of the Fisher information in the experiment as stated, or why not.
   std::optional<ContinuousPrior> jeffreys;
   std::string jeffreys_reason;
+  std::optional<Index> n;  ///< Of that experiment.
 };
 
 /// What a given prior achieves.
@@ -118,6 +119,8 @@ struct Report {
   std::vector<Limit> limits;            ///< From limit and converge.
   std::vector<Evaluation> evaluations;  ///< From evaluate.
   Data data;                            ///< The model's data from files and from the caller.
+  std::vector<std::string> integers;    ///< The parameters that were given as `integers`.
+  std::vector<std::string> notes;       ///< On the model as a whole.
 };
 
 }  // namespace pirp

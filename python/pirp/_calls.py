@@ -12,7 +12,7 @@ from pirp._progress import ProgressOption, Reporter, TraceOption
 
 T = TypeVar("T")
 Path = str | os.PathLike[str]
-Exported = Literal["optimal", "limit", "pirp"]
+Exported = Literal["optimal", "limit", "pirp", "jeffreys"]
 
 
 class Options(TypedDict, total=False):

@@ -109,7 +109,7 @@ def evaluate(
     seed: int = 0,
     **options: Unpack[Options],
 ) -> Run[Evaluation]:
-    """What a prior achieves: "optimal", "limit", "pirp", a JSON export, a result, or each parameter's own."""
+    """What a prior achieves: "optimal", "limit", "pirp", "jeffreys", a JSON export, a result, or the stated one."""
     chosen: object = prior or "stated"
     if isinstance(prior, View):
         chosen = prior._report

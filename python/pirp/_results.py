@@ -29,7 +29,7 @@ class _Exports(View):
         import pandas as pd
 
         # A continuous prior may have to be computed, from the model and its data.
-        report = self._report if prior in ("limit", "pirp") else self._report.without_data()
+        report = self._report.without_data() if prior in (None, "optimal") else self._report
         with np.load(io.BytesIO(report.render(".npz", prior))) as columns:
             arrays = {name: columns[name] for name in columns if not name.startswith("data/")}
         return pd.DataFrame({name: column for name, column in arrays.items() if column.ndim == 1})

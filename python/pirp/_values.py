@@ -71,6 +71,7 @@ class Limit:
     limit: ContinuousPrior | None = None
     jeffreys: ContinuousPrior | None = None
     jeffreys_reason: str | None = None
+    n: int | None = None
 
 
 def from_json(annotation: Any, value: Any) -> Any:
@@ -78,6 +79,7 @@ def from_json(annotation: Any, value: Any) -> Any:
     if value is None:
         return None
     if annotation == Array:
+        # Infinity is null, and minus infinity is the text "-inf", which NumPy reads.
         return np.array([np.inf if number is None else number for number in value], dtype=float)
     if annotation == Coordinates:
         return {name: np.array(places) for name, places in value.items()}

@@ -136,6 +136,8 @@ class EvaluationView(MemberView):
 class RunView(View, Sequence[T]):
     model: str | None
     approximation: str | None
+    integers: list[str]
+    notes: list[str]
 
     # The fields of its Limit, where it has just one.
     given: dict[str, float]
@@ -149,6 +151,7 @@ class RunView(View, Sequence[T]):
     limit: ContinuousPrior | None
     jeffreys: ContinuousPrior | None
     jeffreys_reason: str | None
+    n: int | None
 
     _result_type: ClassVar[type[ResultView]] = ResultView
     _evaluation_type: ClassVar[type[EvaluationView]] = EvaluationView

@@ -81,11 +81,13 @@ def test_an_export_follows_jeffreys_into_its_singular_ends(tmp_path):
     assert spline(np.log(p / (1 - p))) == pytest.approx(scipy.stats.beta.logpdf(p, 0.5, 0.5), abs=1e-3)
 
 
-def test_an_export_of_a_collapsing_limit_has_atoms_alone_and_says_why(tmp_path):
+def test_an_export_of_a_collapsing_limit_has_no_density_of_it_and_says_why(tmp_path):
     run = pirp.solve(IDENTIFIED, n=4)
-    data = exported(run, tmp_path / "prior.py")
+    data = exported(run, tmp_path / "prior.py", "limit")
     assert data["continuous"] == []
     assert "identified" in data["why_no_density"]
+    assert len(exported(run, tmp_path / "prior.py")["continuous"]) == 1
+    assert re.search("Jeffreys' prior stands in.*identified", (tmp_path / "prior.py").read_text())
     assert len(exported(run, tmp_path / "prior.py", "pirp")["continuous"]) == 1
     assert "the PIRP" in (tmp_path / "prior.py").read_text()
 

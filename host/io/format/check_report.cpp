@@ -38,6 +38,9 @@ class ReportChecker {
     for (const auto* prior : {&limit.pirp, &limit.limit, &limit.jeffreys}) {
       if (*prior) describe(*this, **prior);
       check_lengths(limit.at, *prior ? (*prior)->density.size() : 0);
+      if (*prior && !(*prior)->log_density.empty() &&
+          (*prior)->log_density.size() != (*prior)->density.size())
+        fail("\"log_density\" differs in length from \"density\"");
     }
   }
   void check(const Evaluation& evaluation) {

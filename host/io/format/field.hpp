@@ -27,6 +27,13 @@ struct Field {
     return field;
   }
 
+  /// Values of parameters and constants by name, and not numbers about them. Lists of points always are.
+  [[nodiscard]] Field settings() const {
+    Field field = *this;
+    field.holds_settings = true;
+    return field;
+  }
+
   /// A column, with the key for a name unless it is given one. A single value is repeated down its member's
   /// rows. Values by name take a column each, such as w1_p.
   [[nodiscard]] Field column(const char* name = nullptr) const { return placed(Place::kColumn, name); }
@@ -43,6 +50,7 @@ struct Field {
 
   std::string_view key;
   bool is_required = false;
+  bool holds_settings = false;
   const Coordinates* points = nullptr;
   Place place = Place::kNone;
   std::string_view table_name;

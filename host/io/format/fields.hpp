@@ -47,7 +47,7 @@ void describe(auto& visit, Is<Distance> auto& distance) {
 void describe(auto& visit, Is<Result> auto& result) {
   visit(Field("name").leading_column("channel"), result.name);
   visit(Field("n").leading_column(), result.n);
-  visit(Field("given").required(), result.given);
+  visit(Field("given").required().settings(), result.given);
   // A member that was stopped before its first bounds shows neither bounds nor a prior.
   const bool solved = visit.has("prior", !result.prior.weights.empty());
   if (solved) {
@@ -80,14 +80,14 @@ void describe(auto& visit, Is<ContinuousPrior> auto& prior) {
   visit(Field("density").column(), prior.density);  // At Limit::at.
   visit("normalized", prior.normalized);
   visit("proper", prior.proper);
-  visit("log_density", prior.log_density);
+  visit(Field("log_density").column(), prior.log_density);
   visit("atoms", prior.atoms);
   visit(Field("weights").at(prior.atoms).column("weight"), prior.weights);
   visit("dimension", prior.dimension);
 }
 
 void describe(auto& visit, Is<Limit> auto& limit) {
-  visit("given", limit.given);
+  visit(Field("given").settings(), limit.given);
   visit("regime", limit.regime);
   visit("reason", limit.reason);
   visit("stop", limit.stop);
@@ -98,11 +98,12 @@ void describe(auto& visit, Is<Limit> auto& limit) {
   visit("limit", limit.limit);
   visit("jeffreys", limit.jeffreys);
   visit("jeffreys_reason", limit.jeffreys_reason);
+  visit("n", limit.n);
 }
 
 void describe(auto& visit, Is<Evaluation> auto& evaluation) {
   visit(Field("n").column(), evaluation.n);
-  visit(Field("given").required(), evaluation.given);
+  visit(Field("given").required().settings(), evaluation.given);
   visit(Field("information").quantity(), evaluation.information);
   visit(Field("information_standard_error").quantity(), evaluation.information_standard_error);
   visit(Field("capacity").quantity(), evaluation.capacity);
@@ -135,6 +136,8 @@ void describe(auto& visit, Is<Report> auto& report) {
   visit("device", report.device);
   visit("model", report.model);
   visit("approximation", report.approximation);
+  visit("integers", report.integers);
+  visit("notes", report.notes);
 }
 
 }  // namespace pirp::io

@@ -62,8 +62,8 @@ class JsonReader {
     node.get_to(value);
   }
   void get(Json& node, double& value) {
-    require(node.is_number() || node.is_null(), "numbers");
-    value = node.is_null() ? INFINITY : node.get<double>();
+    require(node.is_number() || node.is_null() || node == "-inf", "numbers");
+    value = node.is_number() ? node.get<double>() : node.is_null() ? HUGE_VAL : -HUGE_VAL;
   }
   template <class T>
   void get(Json& node, T& value) {

@@ -5,6 +5,7 @@
 
 #include "host/io/format/check_report.hpp"
 #include "host/io/format/fields.hpp"
+#include "host/io/write/whole_numbers.hpp"
 #include "pirp/io.hpp"
 #include "pirp/version.hpp"
 
@@ -16,8 +17,9 @@ namespace {
 class JsonWriter {
  public:
   /// An object, whose members body(writer) writes.
-  static std::string document(const auto& body) {
+  static std::string document(std::span<const std::string> integers, const auto& body) {
     JsonWriter writer;
+    writer.integers_ = integers;
     writer.enclose('{', '}', [&] { body(writer); });
     return std::move(writer.text_) + '\n';
   }
@@ -28,7 +30,11 @@ class JsonWriter {
       if (value.empty() && !field.is_required) return;
     }
     put_key(field.key);
-    put(value);
+    if constexpr (std::is_same_v<T, Named<double>>) {
+      enclose('{', '}', [&] { rest(value, field.holds_settings); });
+    } else {
+      put(value);
+    }
   }
   template <class T>
   void operator()(const Field& field, const std::optional<T>& value) {
@@ -44,10 +50,12 @@ class JsonWriter {
   void part(std::string_view, const auto& optional, const auto& body) {
     if (optional) body(*optional);
   }
-  void rest(const auto& named) {
+  void rest(const auto& named, bool holds_settings = true) {
     for (const auto& [key, value] : named) {
       put_key(key);
+      writes_whole_ = holds_settings && is_among(integers_, key);
       put(value);
+      writes_whole_ = false;
     }
   }
 
@@ -81,12 +89,15 @@ class JsonWriter {
       text_ += nlohmann::json(value).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
     }
   }
-  /// The shortest digits that read back exactly. A double never looks like an integer.
+  /// The shortest digits that read back exactly. A double looks like an integer only for `integers`.
   template <class T>
   void put_number(T value) {
     if (!std::isfinite(value)) {
-      text_ += "null";
+      text_ += value < 0 ? R"("-inf")" : "null";
       return;
+    }
+    if constexpr (std::is_floating_point_v<T>) {
+      if (const auto whole = writes_whole_ ? as_whole(value) : std::nullopt) return put_number(*whole);
     }
     char buffer[32];
     const std::string_view digits(buffer, std::to_chars(buffer, std::end(buffer), value).ptr);
@@ -141,6 +152,8 @@ class JsonWriter {
 
   std::string text_;
   int depth_ = 0;
+  std::span<const std::string> integers_;
+  bool writes_whole_ = false;
 };
 
 /// A lone limit's fields are the report's own. Several make a list, but a regime that they share stays on
@@ -163,7 +176,7 @@ namespace pirp {
 
 std::string to_json(const Report& report) {
   io::check_report(report);
-  return io::JsonWriter::document([&](io::JsonWriter& write) {
+  return io::JsonWriter::document(report.integers, [&](io::JsonWriter& write) {
     write("format", kFormat);
     write("version", kVersion);
     write("units", std::string_view("nats"));
@@ -176,7 +189,7 @@ std::string to_json(const Report& report) {
 }
 
 std::string to_json(const std::vector<DeviceStatus>& devices) {
-  return io::JsonWriter::document([&](io::JsonWriter& write) {
+  return io::JsonWriter::document({}, [&](io::JsonWriter& write) {
     write("format", kFormat);
     write("devices", devices);
   });

@@ -75,6 +75,7 @@ std::string to_text(const Report& report, Index most_rows) {
   text += io::limits_text(report, most_rows);
   if (!report.approximation.empty())
     text += fmt::format("The statistics' law is the {} approximation.\n", report.approximation);
+  for (const std::string& note : report.notes) text += fmt::format("Note: {}\n", note);
   return io::without_controls(text, "\n");
 }
 

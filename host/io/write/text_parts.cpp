@@ -7,10 +7,17 @@
 #include <cmath>
 #include <numbers>
 
+#include "host/io/write/whole_numbers.hpp"
+
 namespace pirp::io {
 
 std::string with_digits(double value, int digits) {
   return std::isnan(value) ? "" : fmt::format("{:.{}g}", value + 0.0, digits);
+}
+
+std::string as_setting(double value, int digits) {
+  const std::optional<Index> whole = as_whole(value);
+  return whole ? std::to_string(*whole) : with_digits(value, digits);
 }
 
 std::string with_decimals(double value, int places) {
@@ -33,7 +40,7 @@ std::string bar(double share) {
 void add_member(TextTable& table, std::optional<Index> n, const Named<double>& given) {
   table.next_row();
   if (n) table.set("n", std::to_string(*n));
-  for (const auto& [name, value] : given) table.set(name, with_digits(value, 8));
+  for (const auto& [name, value] : given) table.set(name, as_setting(value, 8));
 }
 
 void add_information(TextTable& table, double nats) {
@@ -43,7 +50,7 @@ void add_information(TextTable& table, double nats) {
 
 void add_point(TextTable& table, const Coordinates& points, Index k) {
   table.next_row();
-  for (const auto& [name, values] : points) table.set(name, with_digits(values[k], 6));
+  for (const auto& [name, values] : points) table.set(name, as_setting(values[k], 6));
 }
 
 std::vector<Index> spread(Index count, Index most) {

@@ -15,6 +15,8 @@ inline constexpr Index kMostAtomsShown = 25;
 
 /// To this many significant digits. Like with_decimals(), it gives nothing for NaN.
 std::string with_digits(double value, int digits);
+/// The same for the value of a parameter or a constant, but a whole number keeps all of its digits.
+std::string as_setting(double value, int digits);
 /// With trailing zeros, so that a column lines up.
 std::string with_decimals(double value, int places);
 /// A bar for a share from 0 to 1.

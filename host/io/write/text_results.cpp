@@ -57,7 +57,7 @@ void add_sparklines(TextTable& table, const Prior& prior, const std::vector<Atom
   const int bins = ranges.size() == 1 ? kBinsAlone : kBinsSideBySide;
   for (size_t d = 0; d < prior.atoms.size(); ++d) {
     const auto& [name, low, high] = ranges[d];
-    table.set(fmt::format("{} from {} to {}", name, with_digits(low, 3), with_digits(high, 3)),
+    table.set(fmt::format("{} from {} to {}", name, as_setting(low, 3), as_setting(high, 3)),
               sparkline(prior.atoms[d].second, prior.weights, low, high, bins), TextTable::Align::kLeft);
   }
 }

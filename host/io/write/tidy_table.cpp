@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <set>
 #include <span>
 #include <utility>
 
 #include "common/invariant.hpp"
 #include "host/io/format/fields.hpp"
+#include "host/io/write/whole_numbers.hpp"
 #include "pirp/io.hpp"
 
 namespace pirp::io {
@@ -116,6 +118,8 @@ class TableFields {
 /// Adds a block of rows for each member, and fills its columns. Columns appear as they are first used.
 class TableBuilder {
  public:
+  explicit TableBuilder(std::span<const std::string> integers) : integers_(integers) {}
+
   void add(const Result& result) {
     const Prior& prior = result.prior;
     const auto fields = TableFields::of(result);
@@ -220,8 +224,17 @@ class TableBuilder {
     cells.insert(cells.end(), list.begin(), list.end());
   }
   void fill_points(const Named<double>& given, const Coordinates& points, size_t first) {
-    for (const auto& [name, value] : given) fill(name, to_cell(value), first, kNamedByUser);
-    for (const auto& [name, values] : points) fill_list(name, to_cells(values), first, kNamedByUser);
+    const auto cell_of = [](bool is_whole, double value) {
+      const std::optional<Index> whole = is_whole ? as_whole(value) : std::nullopt;
+      return whole ? Cell(*whole) : to_cell(value);
+    };
+    for (const auto& [name, value] : given)
+      fill(name, cell_of(is_among(integers_, name), value), first, kNamedByUser);
+    for (const auto& [name, values] : points) {
+      std::vector<Cell> cells(values.size());
+      std::ranges::transform(values, cells.begin(), std::bind_front(cell_of, is_among(integers_, name)));
+      fill_list(name, cells, first, kNamedByUser);
+    }
   }
   void fill_singles(const std::vector<TableField>& fields, Place place, size_t first) {
     for (const TableField& one : fields) {
@@ -235,6 +248,7 @@ class TableBuilder {
     }
   }
 
+  std::span<const std::string> integers_;
   TidyTable table_;
   std::set<std::string> trailing_;
 };
@@ -242,13 +256,14 @@ class TableBuilder {
 }  // namespace
 
 TidyTable tidy_table(const Report& report) {
-  TableBuilder table;
+  TableBuilder table(report.integers);
   for (const Result& result : report.results) table.add(result);
   for (const Evaluation& evaluation : report.evaluations) table.add(evaluation);
   if (report.results.empty() && report.evaluations.empty()) {
     for (const Limit& limit : report.limits) {
       if (limit.pirp) table.add(limit, "pirp", *limit.pirp);
       if (limit.limit) table.add(limit, "limit", *limit.limit);
+      if (limit.jeffreys) table.add(limit, "jeffreys", *limit.jeffreys);
     }
   }
   return table.finish();
