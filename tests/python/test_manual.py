@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import scipy.special
 import scipy.stats
 
 ROOT = Path(__file__).parents[2]
@@ -30,6 +31,8 @@ def run_section(tmp_path, monkeypatch):
                 subprocess.run(["bash", "-ec", code], check=True)
             elif language == "stan":
                 Path(re.search(r"Saved as (\S+)\.", code)[1]).write_text(code)
+            elif language == "toml":
+                assert any(code in example.read_text() for example in Path("examples").glob("*.toml"))
             else:
                 exec(code, names)
         return names
@@ -55,6 +58,55 @@ def test_the_gallery_samples_the_known_posterior(run_section, sampler, package):
         pytest.skip("scripts/check-samplers runs this")
     draws = run_section("gallery.md", "From a model", f"In {sampler}")[f"{sampler.lower()}_draws"]
     assert scipy.stats.kstest(draws, scipy.stats.beta(3.5, 7.5).cdf).statistic < 0.03
+
+
+def test_the_gallery_exports_formulas(run_section):
+    run_section("gallery.md", "A logistic regression", "A dose-response")
+    assert all("the formula itself" in Path(name).read_text() for name in ("firth.stan", "emax_prior.py"))
+
+
+def posterior_on_grid(axes, log_density):
+    """The points of a product grid, and their posterior probabilities."""
+    points = np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, len(axes))
+    return points, scipy.special.softmax(log_density(points))
+
+
+def log_root_determinant(weights, slopes):
+    return np.linalg.slogdet(np.swapaxes(weights[..., None] * slopes, -1, -2) @ slopes)[1] / 2
+
+
+def test_the_gallerys_posterior_under_separation_is_that_on_a_grid(run_section):
+    pytest.importorskip("cmdstanpy", reason="scripts/check-samplers runs this")
+    names = run_section("gallery.md", "A logistic regression", "Its posterior in Stan")
+    design = names["patients"].assign(one=1)[["one", "age", "marker"]].to_numpy()
+    signs = 2 * names["patients"].relapse.to_numpy() - 1
+
+    def log_density(beta):
+        right, wrong = (scipy.special.log_expit(side * signs * (beta @ design.T)) for side in (1, -1))
+        return right.sum(axis=1) + log_root_determinant(np.exp(right + wrong), design)
+
+    points, weights = posterior_on_grid([np.linspace(*ends, 50) for ends in [(-5, 4), (-3, 7), (-4, 30)]], log_density)
+    assert names["draws"].mean(axis=0) == pytest.approx(weights @ points, abs=0.15)
+    print("MEDIAN", np.median(names["draws"], axis=0), weights @ points, names["draws"].mean(axis=0))
+
+
+def test_the_gallerys_posterior_of_a_curve_is_that_on_a_grid(run_section):
+    pytest.importorskip("pymc", reason="scripts/check-samplers runs this")
+    names = run_section("gallery.md", "A dose-response", "Its posterior in PyMC")
+    log_dose = np.log(np.maximum(names["dose"], 1e-99))
+
+    def log_density(points):
+        e0, emax, ed50, hill = points.T[..., None]
+        share = scipy.special.expit(hill * (log_dose - np.log(ed50)))
+        rise = emax * share * (1 - share)
+        slopes = np.stack([np.ones_like(share), share, -rise * hill / ed50, rise * (log_dose - np.log(ed50))], axis=-1)
+        misfit = ((e0 + emax * share - names["response"]) / 0.5) ** 2
+        return log_root_determinant(np.ones_like(share), slopes) - misfit.sum(axis=1) / 2
+
+    axes = [np.linspace(*ends, 24) for ends in [(0.5, 3.5), (7, 13), (4, 16), (0.6, 2.8)]]
+    points, weights = posterior_on_grid(axes, log_density)
+    assert names["draws"].mean(axis=0) == pytest.approx(weights @ points, rel=0.015)
+    print("MEAN", weights @ points, names["draws"].mean(axis=0))
 
 
 def test_the_gallery_rarely_gives_the_middle_dose(run_section):

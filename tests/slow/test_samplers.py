@@ -1,17 +1,23 @@
-"""The exports, in the real Stan and PyMC, against Dirichlet densities. scripts/check-samplers runs this."""
+"""The exports, in the real Stan and PyMC, against NumPy and SciPy. scripts/check-samplers runs this."""
 
+import json
+import re
 import runpy
 from pathlib import Path
 
 import numpy as np
 import pymc as pm
+import pytensor
+import pytensor.tensor as pt
 import pytest
 import scipy.stats
 from cmdstanpy import CmdStanModel
 
 import pirp
+from tests.support.formula_models import CASES, OUTSIDE, firth_estimate
 
-BINOMIAL = Path(__file__).parents[2] / "examples/binomial.toml"
+EXAMPLES = Path(__file__).parents[2] / "examples"
+BINOMIAL = EXAMPLES / "binomial.toml"
 TRINOMIAL = {
     "maximize": "I(a, b; t)",
     "n": 2,
@@ -23,6 +29,9 @@ POINTS = np.array([[0.2, 0.3], [1e-9, 0.5], [0.6, 0.399999], [0.999, 1e-4]])
 JEFFREYS = [scipy.stats.dirichlet.logpdf([a, b, 1 - a - b], [0.5] * 3) for a, b in POINTS]
 COUNTS = [0, 2, 5]
 POSTERIOR_MEAN = (np.array(COUNTS[:2]) + 0.5) / (sum(COUNTS) + 1.5)
+
+AGE, MARKER, RELAPSE = np.loadtxt(EXAMPLES / "separation.csv", delimiter=",", skiprows=1, unpack=True)
+SEPARATED = np.column_stack([np.ones_like(AGE), AGE, MARKER])
 
 
 def test_stan_follows_jeffreys_on_a_simplex(tmp_path):
@@ -62,3 +71,85 @@ def test_pymc_draws_from_the_prior(tmp_path):
     with pm.Model():
         draws = pm.draw(runpy.run_path(tmp_path / "prior.py")["prior"]("p", shape=20_000), random_seed=1)
     assert scipy.stats.kstest(draws, scipy.stats.beta(0.5, 0.5).cdf).pvalue > 1e-3
+
+
+@pytest.fixture(scope="module")
+def stan_formulas(tmp_path_factory):
+    """One program with every formula, since each program takes long to compile. `which` picks a formula."""
+    folder = tmp_path_factory.mktemp("stan")
+    models = {name: case.model for name, case in CASES.items()} | {"separation": EXAMPLES / "separation.toml"}
+    functions, calls, declarations, data = {}, "", "", {}
+    for k, stated in enumerate(models.values()):
+        pirp.limit(stated, out=folder / f"prior{k}.stan")
+        code = re.sub(r"\bpirp_(lpdf|formula|x\d)", rf"pirp{k}_\1", (folder / f"prior{k}.stan").read_text())
+        functions |= dict.fromkeys(re.findall(r"^  \w[^\n]*\{\n.*?^  \}\n", code, flags=re.M | re.S))
+        arguments = re.search(r"theta ~ pirp\((.*)\);", code)[1]
+        calls += f"if (which == {k}) theta{'[1]' * ('_lpdf(real' in code)} ~ pirp{k}({arguments});\n"
+        if arguments:
+            declarations += "".join(re.findall(r"^//   (.* pirp\d+_x\d+;)$", code, flags=re.M))
+            data |= json.loads((folder / f"prior{k}.data.json").read_text().replace("pirp_x", f"pirp{k}_x"))
+    (folder / "all.stan").write_text(f"""functions {{ {"".join(functions)} }}
+        data {{ int which, D, N; matrix[N, 3] X; array[N] int y; {declarations} }}
+        parameters {{ vector[D] theta; }}
+        model {{ {calls} if (N > 0) y ~ bernoulli_logit(X * theta); }}""")
+    model = CmdStanModel(stan_file=folder / "all.stan")
+    return model, lambda name, **rest: data | {"which": list(models).index(name), "N": 0, "X": [], "y": []} | rest
+
+
+def assert_follows(name, value_and_gradient):
+    case = CASES[name]
+    points = np.array(case.points, float)
+    values, gradients = zip(*map(value_and_gradient, points), strict=True)
+    assert np.diff(values) == pytest.approx(np.diff([case.truth(point) for point in points]), abs=1e-7)
+    assert np.array(gradients) == pytest.approx(
+        np.array([case.gradient(point) for point in points]), rel=1e-5, abs=1e-5
+    )
+    if name in OUTSIDE:
+        value, gradient = value_and_gradient(np.array(OUTSIDE[name], float))
+        assert value == -np.inf
+        assert not gradient.any()
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_a_formula_in_stan_has_numpys_values_and_gradients(stan_formulas, name):
+    model, data = stan_formulas
+
+    def value_and_gradient(point):
+        found = model.log_prob({"theta": point}, data(name, D=len(point)), sig_figs=18).to_numpy()[0]
+        return found[0], found[1:]
+
+    assert_follows(name, value_and_gradient)
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_a_formula_in_pymc_has_numpys_values_and_gradients(tmp_path, name):
+    pirp.limit(CASES[name].model, out=tmp_path / "prior.py")
+    theta = pt.dvector()
+    value = runpy.run_path(tmp_path / "prior.py")["logp"](theta if len(CASES[name].points[0]) > 1 else theta[0])
+    assert_follows(name, pytensor.function([theta], [value, pt.grad(value, theta)]))
+
+
+def test_the_posterior_mode_in_stan_is_firths_estimate(stan_formulas):
+    model, data = stan_formulas
+    given = data("separation", D=3, N=len(RELAPSE), X=SEPARATED, y=RELAPSE.astype(int))
+    mode = model.optimize(given, seed=1, algorithm="newton", sig_figs=18).stan_variable("theta")
+    assert mode == pytest.approx(firth_estimate(SEPARATED, RELAPSE), abs=1e-4)
+
+
+def test_the_posterior_mode_in_pymc_is_firths_estimate(tmp_path):
+    pirp.limit(EXAMPLES / "separation.toml", out=tmp_path / "prior.py")
+    with pm.Model():
+        beta = runpy.run_path(tmp_path / "prior.py")["prior"]("beta")
+        pm.Bernoulli("relapse", logit_p=SEPARATED @ beta, observed=RELAPSE)
+        mode = pm.find_MAP(tol=1e-13, progressbar=False)["beta"]
+    assert mode == pytest.approx(firth_estimate(SEPARATED, RELAPSE), abs=1e-4)
+
+
+def test_pymc_takes_a_batch_of_points_of_a_formula(tmp_path):
+    case = CASES["one parameter"]
+    pirp.limit(case.model, out=tmp_path / "prior.py")
+    with pm.Model() as model:
+        runpy.run_path(tmp_path / "prior.py")["prior"]("r", shape=3)
+    rates = np.ravel(case.points)
+    gradient = model.compile_dlogp(jacobian=False)({"r_ranges__": np.log(rates / (5 - rates))})
+    assert gradient / (rates * (1 - rates / 5)) == pytest.approx([case.gradient([rate])[0] for rate in rates], rel=1e-5)
