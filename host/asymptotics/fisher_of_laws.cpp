@@ -80,7 +80,7 @@ class LawFisher : public Fisher {
         columns_(unknowns(instance)) {
     Instance symbolic = instance;
     symbolic.scope.names["n"] = Expr::variable(kSize);
-    const std::vector<Output> outputs = joint_law(symbolic).outputs;
+    const std::vector<Output> outputs = stated_law(symbolic).outputs;
     Mask changing = Mask{1} << kSize;
     for (const Output& output : outputs) {
       if (output.role == Role::kFixed) continue;

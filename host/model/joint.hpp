@@ -66,6 +66,9 @@ Joint joint_law(const Instance& instance);
 /// InputError.
 Joint stated_law(const Instance& instance);
 
+/// The same for so many independent copies, with sufficient statistics in place of what has them.
+Joint reduced_law(const Instance& instance, double copies);
+
 /// Whether stated_law() has variables enough.
 bool can_write_out(const Instance& instance);
 

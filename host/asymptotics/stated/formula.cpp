@@ -20,14 +20,6 @@ namespace {
 constexpr double kPartOfCombination = 1e-6;
 constexpr std::size_t kMostNamed = 8;
 
-/// Whether a statistic uses no other, and none that `maximize` depends on uses it.
-bool stands_alone(const Statistic& statistic, const std::vector<const Statistic*>& needed, const Spec& spec) {
-  return std::ranges::none_of(needed, [&](const Statistic* other) {
-    return other != &statistic && (spec.mentions(statistic.definition, other->name) ||
-                                   spec.mentions(other->definition, statistic.name));
-  });
-}
-
 /// Everything that a block's rows are made of.
 std::vector<Expr*> parts_of(InformationFormula::Block& block) {
   std::vector<Expr*> parts = {&block.weight};
@@ -132,7 +124,7 @@ std::optional<InformationFormula> information_formula(const Instance& instance,
   const std::vector<const Statistic*> needed = spec.needed(laws_of(spec));
   for (const Statistic* statistic : needed) {
     if (!query.counts(*statistic, spec)) continue;
-    if (!stands_alone(*statistic, needed, spec)) return {};
+    if (!spec.stands_alone(*statistic, needed)) return {};
     if (!add_law(StatedLaw(statistic->definition, scope, statistic->name), probes, formula)) return {};
   }
   return formula;

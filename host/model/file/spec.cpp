@@ -226,6 +226,13 @@ std::vector<const Statistic*> Spec::needed(const std::vector<Statistic>& among) 
   return found;
 }
 
+bool Spec::stands_alone(const Statistic& statistic, const std::vector<const Statistic*>& others) const {
+  return std::ranges::none_of(others, [&](const Statistic* other) {
+    return other != &statistic &&
+           (mentions(statistic.definition, other->name) || mentions(other->definition, statistic.name));
+  });
+}
+
 void Spec::set(const std::string& name, const std::vector<double>& values) {
   if (values.empty() || !std::ranges::all_of(values, [](double value) { return std::isfinite(value); })) {
     throw InputError(name + " needs one or more finite values");

@@ -96,6 +96,9 @@ struct Spec {
   [[nodiscard]] bool mentions(const Definition& definition, const std::string& name) const;
   /// Those of these statistics or observations that `maximize` names, or that such a one depends on.
   [[nodiscard]] std::vector<const Statistic*> needed(const std::vector<Statistic>& among) const;
+  /// Whether a statistic uses none of the others, and none of them uses it.
+  [[nodiscard]] bool stands_alone(const Statistic& statistic,
+                                  const std::vector<const Statistic*>& others) const;
 };
 
 struct DataSources;

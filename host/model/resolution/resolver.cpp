@@ -110,8 +110,10 @@ Resolver::Resolver(const Instance& instance, const RunContext& context)
   } else {
     Instance sized = instance;
     sized.scope.names.try_emplace("n", kUsualSize);
-    for (const Output& output : stated_law(sized).outputs) laws_.push_back(output.law);
-    if (!instance.spec.observations.empty()) draws_ = sized.scope.names["n"].value();
+    const bool is_stated = can_write_out(sized);
+    for (const Output& output : (is_stated ? stated_law : joint_law)(sized).outputs)
+      laws_.push_back(output.law);
+    if (is_stated && !instance.spec.observations.empty()) draws_ = sized.scope.names["n"].value();
   }
   for (const FreeParameter& parameter : instance.parameters) {
     Axis& axis = axes_.emplace_back(Axis{parameter.low, parameter.high, parameter.values});
