@@ -13,6 +13,7 @@ namespace pirp::expr {
 /// Stegun, 6.3.18). It is built from other operations, so that it can be differentiated again.
 template <class Scalar>
 Scalar digamma(const Scalar& x) {
+  using std::log;
   constexpr int kShift = 10;
   Scalar passed = 0, series = 0;
   for (int k = 0; k < kShift; ++k) passed = passed + 1 / (x + k);
@@ -26,6 +27,7 @@ Scalar digamma(const Scalar& x) {
 /// 1 - tanh^2, which keeps its digits in the tails.
 template <class Scalar>
 Scalar tanh_slope(const Scalar& x) {
+  using std::exp;
   const Scalar sech = 2 / (exp(x) + exp(-x));
   return sech * sech;
 }
@@ -45,6 +47,7 @@ template <class Scalar>
 Scalar chain_rule(Op op, const Scalar& result, const Scalar& a, const Scalar& b, const Scalar& da,
                   const Scalar& db, const Scalar& dc) {
   using on_doubles::equal, on_doubles::select, on_doubles::times;
+  using std::cos, std::exp, std::log, std::pow, std::sin;
   switch (op) {  // clang-format off
     case Op::kAdd: return da + db;
     case Op::kSubtract: return da - db;
