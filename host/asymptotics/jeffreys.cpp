@@ -73,15 +73,17 @@ Jeffreys::Jeffreys(const Spec& spec, const Setting& setting, const Discretizer& 
   const bool is_sample = !spec_.observations.empty();
   is_used_ =
       parameters_behind(instance_, [&](const Statistic& s) { return is_sample || s.role != Role::kHidden; });
-  if (const std::optional<InformationFormula> formula = information_formula(instance_, {}))
-    refuse_deficient_design(*formula, instance_, context_);
+
   refine();
   std::optional<Index> dependent;
   for (const Point& probe : probes_of(instance_.domain, kProbes)) {
     const Table found = root(probe);
     if (std::isnan(log_root_determinant(found)))
       throw NotComputable("the Fisher information is undefined at " + instance_.describe(probe));
+    const bool is_first = !dependent;
     if (!(dependent = first_dependent_column(found))) return;
+    if (const auto formula = is_first ? information_formula(instance_, {}) : std::nullopt)
+      refuse_deficient_design(*formula, instance_, context_);
   }
   throw NotComputable(
       fmt::format("the Fisher information is singular, or too nearly so for its digits: given the parameters "

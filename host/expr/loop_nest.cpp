@@ -22,6 +22,7 @@ LoopNest::LoopNest(IndexSet loops, IndexSet summed, const Extents& extents, Prog
                    std::vector<Operand> operands, std::vector<Target> targets)
     : lane_(lane_index(loops, extents)),
       length_(loops == 0 ? 1 : extents[lane_]),
+      is_streaming_(length_ > simd::kCachedLength),
       summed_(summed),
       extents_(extents),
       program_(std::move(program)),
@@ -62,6 +63,8 @@ simd::Operand LoopNest::load(const Operand& operand, std::span<const double> inp
   const double* values = operand.values.start(inputs) + offset(operand.values.steps);
   const Index step = operand.values.steps[lane_];
   if (!operand.source) {
+    if (step == 1 && is_streaming_ && position_[lane_] + 2 * Index{kBlock} <= length_)
+      simd::prefetch_next_block(values);
     if (step <= 1) return {values, step == 0};
     for (int i = 0; i < count; ++i) spare[i] = values[i * step];
     return {spare, false};

@@ -53,6 +53,7 @@ class LoopNest {
 
   int lane_;
   Index length_;
+  bool is_streaming_;
   std::vector<int> outer_;
   IndexSet summed_;
   Extents extents_, position_{};

@@ -31,6 +31,14 @@ std::optional<Saturation> as_saturation(const Expr& node) {
   return {};
 }
 
+std::optional<Expr> log_odds_of(const Expr& p) {
+  const std::optional<Saturation> form = as_saturation(p);
+  if (!form || !form->rest.is(1)) return {};
+  if (form->shared.is(1) && form->other.is(Op::kExp)) return -form->other[0];
+  if (form->other.is(1) && form->shared.is(Op::kExp)) return form->shared[0];
+  return {};
+}
+
 Expr complement(const Expr& p) {
   if (p.is(Op::kMin) && p[1].is_constant()) return max(complement(p[0]), 1 - p[1]);
   if (p.is(Op::kMax) && p[1].is_constant()) return min(complement(p[0]), 1 - p[1]);

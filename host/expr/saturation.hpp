@@ -12,6 +12,9 @@ struct Saturation {
 };
 std::optional<Saturation> as_saturation(const Expr& node);
 
+/// u, if p is written as inv_logit(u), or as exp(u) / (1 + exp(u)).
+std::optional<Expr> log_odds_of(const Expr& p);
+
 /// 1 - p, without the cancellation where p has a form that is known to approach 1.
 Expr complement(const Expr& p);
 

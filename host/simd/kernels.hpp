@@ -37,6 +37,16 @@ struct Summary {
 /// The bytecode runs on this many cells at a time.
 inline constexpr int kBlock = 256;
 
+/// Longer columns of a matrix come from memory, and not from a cache.
+inline constexpr Index kCachedLength = 1 << 15;
+
+/// Asks for the block after this one. Dozens of columns that are each read a block at a time are more streams
+/// than the hardware follows.
+inline void prefetch_next_block(const double* block) {
+  constexpr int kInLine = 8;
+  for (int i = 0; i < kBlock; i += kInLine) __builtin_prefetch(block + kBlock + i, 0, 2);
+}
+
 /// A register of a block of cells: an array of kBlock values, or one value for them all.
 struct Operand {
   const double* values;

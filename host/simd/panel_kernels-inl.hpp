@@ -1,15 +1,21 @@
 // Gram matrices and Cholesky's method on panels. Highway includes this once per instruction set.
 
 void pack(const Run& run, const double* roots, Chunk* chunks, int row, Index at) {
-  for (Index done = 0; done < run.length;) {
+  const Vector scale = splat(run.scale);
+  const double *values = run.values, *factors = roots + run.column;
+  for (Index done = 0, length = run.length; done < length;) {
     const Index lane = (at + done) % Chunk::kColumns;
-    const Index count = smaller(Chunk::kColumns - lane, run.length - done);
-    double* into = chunks[(at + done) / Chunk::kColumns].cells[row] + lane;
-    for_vectors(count, [&](auto place) {
-      place.store(splat(run.scale) * place.load(run.values + done) * place.load(roots + run.column + done),
-                  into);
-    });
-    done += count;
+    Chunk* chunk = chunks + (at + done) / Chunk::kColumns;
+    const auto copy = [&](Index count) {
+      for_vectors(count, [&](auto place) {
+        place.store(scale * place.load(values + done) * place.load(factors + done), chunk->cells[row] + lane);
+      });
+      done += count;
+      ++chunk;
+    };
+    // With a constant count, the bulk has no masks and no divisions.
+    while (lane == 0 && length - done >= Chunk::kColumns) copy(Chunk::kColumns);
+    if (done < length) copy(smaller(Chunk::kColumns - lane, length - done));
   }
 }
 

@@ -4,6 +4,7 @@
 
 #include "host/expr/gradient.hpp"
 #include "host/expr/logarithm.hpp"
+#include "host/expr/saturation.hpp"
 #include "host/model/laws/family.hpp"
 
 namespace pirp::asymptotics {
@@ -25,6 +26,17 @@ Expr root_weight(const Expr& information, const Composition& argument) {
   };
   if (std::ranges::none_of(all_nodes({&of_link, 1}), can_underflow)) return plain;
   return substitute(exp(log_magnitude(of_link)), {{predictor, argument.inner}});
+}
+
+/// The logistic link is so common that it gets a short formula: the information about the log odds u is
+/// trials * p (1 - p), whose root is h / (1 + h^2) with h = exp(-|u| / 2).
+std::optional<Direction> logistic_direction(const Law& law, Mask mask) {
+  const bool has_trials = law.family == &families::binomial() && !law.arguments[0].uses(mask);
+  const std::optional<Expr> log_odds =
+      has_trials || law.family == &families::bernoulli() ? log_odds_of(law.arguments.back()) : std::nullopt;
+  if (!log_odds || !log_odds->uses(mask)) return {};
+  const Expr h = exp(-0.5 * abs(*log_odds));
+  return Direction{sqrt(has_trials ? law.arguments[0] : 1) * h / (1 + h * h), {{1, *log_odds}}};
 }
 
 /// Cholesky's method, which takes one direction out of the matrix at a time.
@@ -51,6 +63,7 @@ std::vector<Direction> directions_of(FisherMatrix matrix, const std::vector<Comp
 }  // namespace
 
 std::optional<std::vector<Direction>> information_directions(const Law& law, Mask mask) {
+  if (const std::optional<Direction> logistic = logistic_direction(law, mask)) return {{*logistic}};
   const std::optional<FisherMatrix> whole =
       law.family == nullptr ? std::nullopt : law.family->fisher_information(law.arguments);
   if (!whole) return {};

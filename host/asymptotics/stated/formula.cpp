@@ -29,17 +29,31 @@ std::vector<Expr*> parts_of(InformationFormula::Block& block) {
   return parts;
 }
 
+/// The sum of all that each row is made of, which is finite if they all are.
+std::vector<double> row_totals(const InformationFormula::Block& block, std::span<const double> parameters) {
+  std::vector<Array> arrays;
+  for (const Slope& slope : block.slopes) {
+    arrays.push_back({block.weight * slope.factor, {block.rows}});
+    if (!slope.component) arrays.push_back({slope.across, {block.rows, slope.source->rows}});
+  }
+  ArrayFunction function(arrays);
+  const ArrayView* view = function(parameters).data();
+  std::vector<double> totals(block.rows);
+  for (const Array& array : arrays) {
+    for (Index column = 0; column < larger(array.shape.columns, Index{1}); ++column) {
+      for (Index row = 0; row < block.rows; ++row) totals[row] += (*view)(row, column);
+    }
+    ++view;
+  }
+  return totals;
+}
+
 /// A row whose law no parameter moves, such as that of a dose of 0, adds nothing. But its law often is
 /// degenerate, and its formula 0 / 0.
 void drop_idle_rows(const Law& law, const Table& probes, InformationFormula::Block& block) {
   std::vector<Array> arguments;
   for (const Expr& argument : law.arguments) arguments.push_back({argument, {block.rows}});
-  Expr size = abs(block.weight);
-  for (const Slope& slope : block.slopes) {
-    size += abs(slope.factor) +
-            (slope.component ? 0 : Expr::sum(column_index(), slope.source->rows, abs(slope.across)));
-  }
-  const std::vector<double> sizes = values_of({size, {block.rows}}, probes[0]);
+  const std::vector<double> sizes = row_totals(block, probes[0]);
   if (std::ranges::all_of(sizes, [](double value) { return std::isfinite(value); })) return;
 
   std::vector<bool> moves(block.rows);

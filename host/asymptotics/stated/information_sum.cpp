@@ -118,6 +118,8 @@ void InformationSum::add_products(std::span<const ColumnTerm> dense, Index count
     const auto length = static_cast<std::int32_t>(smaller(count - first, Index{kBlock}));
     if (length < kBlock) std::ranges::fill(packed, Chunk{});
     for (Index a = 0; a < terms; ++a) {
+      if (count > simd::kCachedLength && first + 2 * Index{kBlock} <= count && dense[a].values.row_step == 1)
+        simd::prefetch_next_block(dense[a].values.values + first);
       kernels.pack({contiguous(dense[a].values, first, length, values), scale, 0, length},
                    contiguous(dense[a].factor, first, length, factors), &packed[a / Chunk::kRows * stride],
                    static_cast<int>(a % Chunk::kRows), 0);

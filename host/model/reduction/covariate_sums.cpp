@@ -39,11 +39,7 @@ std::optional<Expr> canonical_predictor(const Law& law) {
   const Expr& argument = law.arguments[0];
   if (law.family == &families::poisson())
     return argument.is(Op::kExp) ? std::optional(argument[0]) : std::nullopt;
-  const std::optional<Saturation> form = as_saturation(argument);
-  if (!form || !form->rest.is(1)) return {};
-  if (form->shared.is(1) && form->other.is(Op::kExp)) return -form->other[0];
-  if (form->other.is(1) && form->shared.is(Op::kExp)) return form->shared[0];
-  return {};
+  return log_odds_of(argument);
 }
 
 /// The longest step of which the distances from the origin are all multiples, by Euclid's algorithm.
