@@ -24,11 +24,20 @@ constexpr double kShareAroundPole = 1e-4;
 /// shows least. They keep off the faces, where rates may be infinite.
 constexpr double kLines[] = {0.1, 0.55, 0.9}, kSamples[] = {0, 1e-3, 0.03, 0.2, 0.5, 0.8, 0.97, 0.999, 1};
 
+using Outcome = CombinationSearch::Outcome;
+constexpr Mask kEveryVariable = ~Mask{0};
+
+Mask mask_of_all(std::span<const int> variables) {
+  Mask all = 0;
+  for (const int variable : variables) all |= Mask{1} << variable;
+  return all;
+}
+
 }  // namespace
 
 ArgumentTest::ArgumentTest(const LawArguments& arguments, std::vector<int> variables,
                            std::vector<double> widths, std::vector<Values> contexts,
-                           const std::vector<Expr>& cuts, Demand demand)
+                           std::vector<ValueSet> others, const std::vector<Expr>& cuts, Demand demand)
     : arguments_(arguments),
       values_(arguments.expressions()),
       cuts_(cuts),
@@ -36,7 +45,9 @@ ArgumentTest::ArgumentTest(const LawArguments& arguments, std::vector<int> varia
       variables_(std::move(variables)),
       widths_(std::move(widths)),
       contexts_(std::move(contexts)),
-      demand_(demand) {}
+      demand_(demand),
+      moving_(moving_variables(arguments.expressions(), mask_of_all(variables_))),
+      search_(std::move(others), moving_) {}
 
 bool ArgumentTest::is_outside(const Box& cell) const {
   if (cuts_.outputs() == 0) return false;
@@ -47,10 +58,27 @@ bool ArgumentTest::is_outside(const Box& cell) const {
   return std::ranges::any_of(excesses, [](const Interval& excess) { return excess.low > Domain::kCutSlack; });
 }
 
+ArgumentTest::Others ArgumentTest::within(const Box& ranges) const {
+  Others others{contexts_[0], ranges};
+  for (std::size_t k = 0; k < ranges.size(); ++k)
+    others.context[search_.sets()[k].variable] = search_.sets()[k].middle(ranges[k]);
+  return others;
+}
+
+Box ArgumentTest::middles(const Box& ranges) const {
+  Box points;
+  for (std::size_t k = 0; k < ranges.size(); ++k) points.emplace_back(search_.sets()[k].middle(ranges[k]));
+  return points;
+}
+
 std::vector<Variation> ArgumentTest::variations(const Function& function, const Box& cell, int axis,
-                                                const Values& context) const {
+                                                const Others& others) const {
   thread_local std::array<Variation, kVariables> inputs;
-  for (const int variable : function.variables()) inputs[variable] = {context[variable]};
+  for (const int variable : function.variables()) inputs[variable] = {others.context[variable]};
+  for (std::size_t k = 0; k < others.ranges.size(); ++k) {
+    const ValueSet& set = search_.sets()[k];
+    inputs[set.variable] = {.value = others.ranges[k], .is_oblique = set.is_continuum()};
+  }
   for (int k = 0; k < std::ssize(cell); ++k) {
     inputs[variables_[k]] = {.value = cell[k],
                              .slope = k == axis ? cell[k].width() : 0,
@@ -70,37 +98,83 @@ Values ArgumentTest::point_in(const Box& cell, int axis, double along, double ac
 }
 
 bool ArgumentTest::may_break(const Box& cell, int axis) const {
-  const auto breaks = [](const Variation& argument) { return argument.roughness[Variation::kBreak] > 0; };
-  return std::ranges::any_of(contexts_, [&](const Values& context) {
-    return std::ranges::any_of(variations(values_, cell, axis, context), breaks);
-  });
+  const auto breaks = [&](const Others& others) {
+    return std::ranges::any_of(variations(values_, cell, axis, others), [](const Variation& argument) {
+      return argument.roughness[Variation::kBreak] > 0;
+    });
+  };
+  return std::ranges::any_of(contexts_, [&](const Values& context) { return breaks({context}); }) ||
+         search_.find(
+             kEveryVariable, [&](const Box& ranges) { return breaks(within(ranges)); },
+             [&](const Box& ranges) { return breaks(within(middles(ranges))); }) != Outcome::kNone;
+}
+
+/// A denominator that changes sign along a continuum has a pole there too. Between listed values it need not.
+const Function* ArgumentTest::without_poles(const Box& cell, Others& others) const {
+  if (others.ranges.empty()) return poles_.without_those_in(cell, variables_, others.context);
+  Box wider = cell;
+  std::vector<int> variables = variables_;
+  for (std::size_t k = 0; k < others.ranges.size(); ++k) {
+    if (!search_.sets()[k].is_continuum() || others.ranges[k].is_point()) continue;
+    wider.push_back(others.ranges[k]);
+    variables.push_back(search_.sets()[k].variable);
+  }
+  return poles_.without_those_in(wider, variables, others.context);
+}
+
+ArgumentTest::Findings ArgumentTest::examine(const Box& cell, int axis, Others others) const {
+  const Function* const regular = without_poles(cell, others);
+  const std::vector<Variation> found =
+      variations(regular != nullptr ? *regular : values_, cell, axis, others);
+  const Values centre = point_in(cell, axis, 0.5, 0.5, others.context);
+  bool is_rough = false, may_overhang = false;
+  for (int j = 0; j < std::ssize(found); ++j) {
+    const auto exceeds = [&](double amount, double allowed) {
+      return amount > 0 && arguments_.distance(j, amount, centre) > allowed;
+    };
+    const auto& roughness = found[j].roughness;
+    if (exceeds(roughness[Variation::kBreak], kNegligibleDistance)) {
+      if (regular == nullptr) return {Need::kBreak};
+      is_rough = is_rough || cell[axis].width() > kShareAroundPole * widths_[axis];
+    }
+    is_rough = is_rough || exceeds(roughness[Variation::kHidden], kNegligibleDistance) ||
+               exceeds(roughness[Variation::kMild], kSlightDistance);
+    may_overhang = may_overhang || (demand_.bounds_overhang && exceeds(found[j].overhang(), kSlightDistance));
+  }
+  return {is_rough ? Need::kHalving : Need::kNothing, may_overhang};
 }
 
 ArgumentTest::Need ArgumentTest::need_along(const Box& cell, int axis) const {
   const bool is_integrated = (demand_.integrated_out >> variables_[axis] & 1) != 0;
   bool is_rough = false;
-  for (Values context : contexts_) {
-    const Function* const regular = poles_.without_those_in(cell, variables_, context);
-    const std::vector<Variation> found =
-        variations(regular != nullptr ? *regular : values_, cell, axis, context);
-    const Values centre = point_in(cell, axis, 0.5, 0.5, context);
-    bool needs_lines = is_integrated;
-    for (int j = 0; j < std::ssize(found); ++j) {
-      const auto exceeds = [&](double amount, double allowed) {
-        return amount > 0 && arguments_.distance(j, amount, centre) > allowed;
-      };
-      const auto& roughness = found[j].roughness;
-      if (exceeds(roughness[Variation::kBreak], kNegligibleDistance)) {
-        if (regular == nullptr) return Need::kBreak;
-        is_rough = is_rough || cell[axis].width() > kShareAroundPole * widths_[axis];
-      }
-      is_rough = is_rough || exceeds(roughness[Variation::kHidden], kNegligibleDistance) ||
-                 exceeds(roughness[Variation::kMild], kSlightDistance);
-      needs_lines = needs_lines || (demand_.bounds_overhang && exceeds(found[j].overhang(), kSlightDistance));
-    }
-    is_rough = is_rough || (needs_lines && fails_on_lines(cell, axis, context));
+  for (const Values& context : contexts_) {
+    const Findings found = examine(cell, axis, {context});
+    if (found.need == Need::kBreak) return Need::kBreak;
+    is_rough = is_rough || found.need == Need::kHalving ||
+               ((is_integrated || found.may_overhang) && fails_on_lines(cell, axis, context));
   }
-  return is_rough ? Need::kHalving : Need::kNothing;
+  return is_rough ? Need::kHalving : need_of_combinations(cell, axis);
+}
+
+/// A cell that the search cannot clear is halved, so doubt ends in finer cells or in unresolved ones.
+ArgumentTest::Need ArgumentTest::need_of_combinations(const Box& cell, int axis) const {
+  Need need = Need::kNothing;
+  const Outcome of_roughness = search_.find(
+      kEveryVariable,
+      [&](const Box& ranges) { return examine(cell, axis, within(ranges)).need != Need::kNothing; },
+      [&](const Box& ranges) {
+        return (need = examine(cell, axis, within(middles(ranges))).need) != Need::kNothing;
+      });
+  if (of_roughness != Outcome::kNone) return of_roughness == Outcome::kFound ? need : Need::kHalving;
+  if (!demand_.bounds_overhang) return Need::kNothing;
+
+  // An average over a continuous variable flattens the top of a peak that it moves.
+  Mask discrete = 0;
+  for (const ValueSet& set : search_.sets()) discrete |= set.is_discrete ? Mask{1} << set.variable : 0;
+  const Outcome of_overhang = search_.find(
+      discrete & moving_, [&](const Box& ranges) { return examine(cell, axis, within(ranges)).may_overhang; },
+      [&](const Box& ranges) { return fails_on_lines(cell, axis, within(ranges).context); });
+  return of_overhang == Outcome::kNone ? Need::kNothing : Need::kHalving;
 }
 
 bool ArgumentTest::fails_on_lines(const Box& cell, int axis, const Values& context) const {

@@ -1,5 +1,7 @@
 #include "host/model/resolution/for_integrals.hpp"
 
+#include <algorithm>
+
 #include "host/model/quadrature/prior_quadrature.hpp"
 #include "host/model/resolution/resolver.hpp"
 
@@ -10,7 +12,7 @@ bool resolve_for_interest(Instance& instance, const RunContext& context) {
   for (int k = 0; k < instance.dimension; ++k)
     instance.parameters[k].edges = instance.domain.axes[k].edges = all[k].fixed;
   context.throw_if_stopped();
-  return all.empty() || all[0].unresolved.empty();
+  return std::ranges::all_of(all, [](const Edges& edges) { return edges.unresolved.empty(); });
 }
 
 bool resolve_for_integrals(Instance& instance, bool mixes, const RunContext& context) {

@@ -25,10 +25,11 @@ const Function* RemovablePoles::without_those_in(const numerics::Box& cell, std:
   if (quotients_.empty()) return nullptr;
   std::vector<numerics::Interval> ranges(quotients_.size(), NAN);
   std::vector<double> values(quotients_.size());
+  Values at = context;
   for (int corner = 0; corner < 1 << cell.size(); ++corner) {
     for (std::size_t k = 0; k < cell.size(); ++k)
-      context[variables[k]] = (corner >> k & 1) != 0 ? cell[k].high : cell[k].low;
-    denominators_(context, values);
+      at[variables[k]] = (corner >> k & 1) != 0 ? cell[k].high : cell[k].low;
+    denominators_(at, values);
     for (std::size_t i = 0; i < values.size(); ++i) ranges[i] = hull(ranges[i], values[i]);
   }
   std::vector<bool> crossed(ranges.size());

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "host/model/instance.hpp"
-#include "host/model/resolution/argument_test.hpp"
 #include "host/model/resolution/edges.hpp"
+#include "host/model/resolution/held_values.hpp"
 #include "host/model/resolution/sole_argument.hpp"
 
 namespace pirp::model {
@@ -28,23 +28,15 @@ class Resolver {
   [[nodiscard]] Edges edges_of(int variable, const Axis& range, bool mixes,
                                bool follows_breaks = false) const;
 
-  [[nodiscard]] const Values& typical() const { return typical_[1]; }
+  [[nodiscard]] const Values& typical() const { return held_.middle(); }
   /// Whether some law depends on a variable.
   [[nodiscard]] bool is_used(int variable) const;
   /// Where a nuisance parameter's prior has all the mass that matters.
   [[nodiscard]] const Axis& likely_range(int parameter) const { return axes_[parameter]; }
 
  private:
-  using Axes = std::vector<std::pair<int, Axis>>;
-
-  void add_typical_values();
-  void add_moving_values(int variable, const std::function<std::vector<double>()>& list_values);
-  void add_extreme_values(int variable, const Axis& range, bool is_whole);
-  [[nodiscard]] std::vector<numerics::Interval> bounds(const Axes& axes) const;
   [[nodiscard]] LawArguments arguments_of(const std::vector<Law>& laws, Mask wanted,
                                           std::span<const numerics::Interval> bounds) const;
-  [[nodiscard]] numerics::Partition partition(const LawArguments& arguments, const Axes& axes, Demand demand,
-                                              Index most_cells) const;
   /// The first `count` axes get edges. The others are those that the laws use beside them.
   [[nodiscard]] std::vector<Edges> edges_along(const std::vector<Law>& laws, Axes axes, int count,
                                                Demand demand) const;
@@ -54,9 +46,7 @@ class Resolver {
   std::vector<Law> laws_;
   double draws_ = 1;
   std::vector<Axis> axes_;  ///< Of each parameter.
-  /// A low, a middle and a high value of every variable. Then come the middle ones with one variable moved to
-  /// where it switches a part of some formula on or off, or to each place where it could put a feature.
-  std::vector<Values> typical_;
+  HeldValues held_;
 };
 
 }  // namespace pirp::model
