@@ -29,7 +29,7 @@ constexpr Mask kEveryVariable = ~Mask{0};
 
 Mask mask_of_all(std::span<const int> variables) {
   Mask all = 0;
-  for (const int variable : variables) all |= Mask{1} << variable;
+  for (const int variable : variables) all |= mask_of(variable);
   return all;
 }
 
@@ -47,7 +47,15 @@ ArgumentTest::ArgumentTest(const LawArguments& arguments, std::vector<int> varia
       contexts_(std::move(contexts)),
       demand_(demand),
       moving_(moving_variables(arguments.expressions(), mask_of_all(variables_))),
-      search_(std::move(others), moving_) {}
+      search_(std::move(others), moving_) {
+  Mask continuous = 0;
+  for (const ValueSet& set : search_.sets()) {
+    (set.is_discrete ? discrete_ : continuous) |= mask_of(set.variable);
+    if (set.is_continuum()) oblique_ |= mask_of(set.variable);
+  }
+  // A kink that several continuous variables move is averaged away, and its places are too many to locate.
+  if (std::popcount(continuous & moving_) > 1) oblique_ |= continuous;
+}
 
 bool ArgumentTest::is_outside(const Box& cell) const {
   if (cuts_.outputs() == 0) return false;
@@ -77,7 +85,7 @@ std::vector<Variation> ArgumentTest::variations(const Function& function, const 
   for (const int variable : function.variables()) inputs[variable] = {others.context[variable]};
   for (std::size_t k = 0; k < others.ranges.size(); ++k) {
     const ValueSet& set = search_.sets()[k];
-    inputs[set.variable] = {.value = others.ranges[k], .is_oblique = set.is_continuum()};
+    inputs[set.variable] = {.value = others.ranges[k], .is_oblique = (oblique_ & mask_of(set.variable)) != 0};
   }
   for (int k = 0; k < std::ssize(cell); ++k) {
     inputs[variables_[k]] = {.value = cell[k],
@@ -128,6 +136,7 @@ ArgumentTest::Findings ArgumentTest::examine(const Box& cell, int axis, Others o
       variations(regular != nullptr ? *regular : values_, cell, axis, others);
   const Values centre = point_in(cell, axis, 0.5, 0.5, others.context);
   bool is_rough = false, may_overhang = false;
+  double squared_length = 0;
   for (int j = 0; j < std::ssize(found); ++j) {
     const auto exceeds = [&](double amount, double allowed) {
       return amount > 0 && arguments_.distance(j, amount, centre) > allowed;
@@ -140,18 +149,20 @@ ArgumentTest::Findings ArgumentTest::examine(const Box& cell, int axis, Others o
     is_rough = is_rough || exceeds(roughness[Variation::kHidden], kNegligibleDistance) ||
                exceeds(roughness[Variation::kMild], kSlightDistance);
     may_overhang = may_overhang || (demand_.bounds_overhang && exceeds(found[j].overhang(), kSlightDistance));
+    if (is_integrated(axis) && !others.ranges.empty() && found[j].travel() > 0)
+      squared_length += std::pow(arguments_.distance(j, found[j].travel(), centre), 2);
   }
-  return {is_rough ? Need::kHalving : Need::kNothing, may_overhang};
+  return {is_rough ? Need::kHalving : Need::kNothing, may_overhang,
+          squared_length > kLongestPanel * kLongestPanel};
 }
 
 ArgumentTest::Need ArgumentTest::need_along(const Box& cell, int axis) const {
-  const bool is_integrated = (demand_.integrated_out >> variables_[axis] & 1) != 0;
   bool is_rough = false;
   for (const Values& context : contexts_) {
     const Findings found = examine(cell, axis, {context});
     if (found.need == Need::kBreak) return Need::kBreak;
     is_rough = is_rough || found.need == Need::kHalving ||
-               ((is_integrated || found.may_overhang) && fails_on_lines(cell, axis, context));
+               ((is_integrated(axis) || found.may_overhang) && fails_on_lines(cell, axis, context));
   }
   return is_rough ? Need::kHalving : need_of_combinations(cell, axis);
 }
@@ -166,20 +177,23 @@ ArgumentTest::Need ArgumentTest::need_of_combinations(const Box& cell, int axis)
         return (need = examine(cell, axis, within(middles(ranges))).need) != Need::kNothing;
       });
   if (of_roughness != Outcome::kNone) return of_roughness == Outcome::kFound ? need : Need::kHalving;
-  if (!demand_.bounds_overhang) return Need::kNothing;
 
-  // An average over a continuous variable flattens the top of a peak that it moves.
-  Mask discrete = 0;
-  for (const ValueSet& set : search_.sets()) discrete |= set.is_discrete ? Mask{1} << set.variable : 0;
-  const Outcome of_overhang = search_.find(
-      discrete & moving_, [&](const Box& ranges) { return examine(cell, axis, within(ranges)).may_overhang; },
-      [&](const Box& ranges) { return fails_on_lines(cell, axis, within(ranges).context); });
-  return of_overhang == Outcome::kNone ? Need::kNothing : Need::kHalving;
+  const auto fails = [&](Mask varied, bool Findings::*may_fail) {
+    return search_.find(
+               varied, [&](const Box& ranges) { return examine(cell, axis, within(ranges)).*may_fail; },
+               [&](const Box& ranges) { return fails_on_lines(cell, axis, within(ranges).context); }) !=
+           Outcome::kNone;
+  };
+  // An average over a continuous variable flattens the top of a peak that it moves. Short panels for the far
+  // tails of a continuous statistic would cost much, and refinement finds what they would.
+  const bool is_too_long =
+      (demand_.bounds_overhang && fails(discrete_ & moving_, &Findings::may_overhang)) ||
+      (is_integrated(axis) && fails(discrete_ | first_variables(kFirstOutput), &Findings::may_be_long));
+  return is_too_long ? Need::kHalving : Need::kNothing;
 }
 
 bool ArgumentTest::fails_on_lines(const Box& cell, int axis, const Values& context) const {
   constexpr int kCount = std::size(kSamples);
-  const bool is_integrated = (demand_.integrated_out >> variables_[axis] & 1) != 0;
   Table samples{values_.outputs(), std::vector<double>(static_cast<std::size_t>(kCount) * values_.outputs())};
   for (const double across : std::span(kLines).first(cell.size() > 1 ? std::size(kLines) : 1)) {
     for (int i = 0; i < kCount; ++i) values_(point_in(cell, axis, kSamples[i], across, context), samples[i]);
@@ -194,7 +208,7 @@ bool ArgumentTest::fails_on_lines(const Box& cell, int axis, const Values& conte
       if (demand_.bounds_overhang && overhang > 0 &&
           arguments_.distance(j, overhang, middle) > kSlightDistance)
         return true;
-      if (is_integrated) squared_length += std::pow(arguments_.distance(j, all.width(), middle), 2);
+      if (is_integrated(axis)) squared_length += std::pow(arguments_.distance(j, all.width(), middle), 2);
     }
     if (squared_length > kLongestPanel * kLongestPanel) return true;
   }

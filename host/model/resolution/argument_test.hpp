@@ -43,9 +43,12 @@ class ArgumentTest final : public numerics::CellTest {
   /// What an enclosure shows, or cannot rule out.
   struct Findings {
     Need need = Need::kNothing;
-    bool may_overhang = false;
+    bool may_overhang = false, may_be_long = false;
   };
 
+  [[nodiscard]] bool is_integrated(int axis) const {
+    return (demand_.integrated_out >> variables_[axis] & 1) != 0;
+  }
   /// These ranges of the sets, about their middle values.
   [[nodiscard]] Others within(const numerics::Box& ranges) const;
   /// Those middle values alone.
@@ -69,7 +72,8 @@ class ArgumentTest final : public numerics::CellTest {
   std::vector<double> widths_;
   std::vector<Values> contexts_;
   Demand demand_;
-  Mask moving_;  ///< The variables that can move a feature along the axes.
+  Mask moving_;                      ///< The variables that can move a feature along the axes.
+  Mask discrete_ = 0, oblique_ = 0;  ///< Among the sets. See Variation::is_oblique.
   mutable CombinationSearch search_;
 };
 

@@ -8,6 +8,8 @@
 
 namespace pirp::model {
 
+inline Mask mask_of(int variable) { return Mask{1} << variable; }
+
 /// The values of a variable that a partition has no axis for.
 struct ValueSet {
   int variable = 0;

@@ -11,8 +11,6 @@ using numerics::Interval;
 using numerics::Partition;
 
 constexpr double kTypicalShares[] = {0.21, 0.53, 0.82};
-/// Each edge of a part may cost a scan a feature, and so some dozens of cells.
-constexpr Index kMostEdgesOfParts = 4000;
 
 double value_at_share(const Axis& axis, double share) {
   if (axis.values.empty()) return std::lerp(axis.low, axis.high, share);
@@ -166,7 +164,7 @@ void HeldValues::add_edges_of_parts(Mask newest, Mask known, const std::vector<E
     const LawArguments curved = curved_in(set.variable, parts, all);
     if (set.is_discrete || curved.expressions().empty()) continue;
     const Partition cells =
-        partition(curved, {ranges_[k]}, {}, {}, Continua::kWhole, kMostEdgesOfParts, context);
+        partition(curved, {ranges_[k]}, {}, {}, Continua::kWhole, kMostCellsOfOneAxis, context);
     set.is_complete &= cells.unresolved.empty();
     std::vector<double> values = cells.edges(0);
     values.insert(values.end(), set.axis.values.begin(), set.axis.values.end());

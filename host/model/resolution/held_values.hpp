@@ -10,10 +10,10 @@ namespace pirp::model {
 /// A cell takes some microseconds, so a partition ends within a second or so. A scan's cells each cost a row,
 /// and a quadrature's several nodes.
 inline constexpr Index kMostScanCells = 100'000, kMostQuadratureCells = 40'000;
+/// With other ranges enclosed, each cell takes a search, and stands for a whole slice of the model.
+inline constexpr Index kMostCellsOfOneAxis = 2000;
 
 using Axes = std::vector<std::pair<int, Axis>>;
-
-inline Mask mask_of(int variable) { return Mask{1} << variable; }
 
 /// What stands for a continuous variable that has no axis.
 enum class Continua {

@@ -12,8 +12,8 @@ using numerics::Box;
 using numerics::Interval;
 using numerics::Partition;
 
-/// In more dimensions than this, even a smooth model can run out of cells.
-constexpr std::size_t kMostJointAxes = 3;
+/// With more cells on each of two axes, a product rule would have millions of nodes.
+constexpr Index kMostCellsInProduct = 100;
 constexpr double kUsualSize = 100;
 /// Extremes are found to a tenth of the inverse of this.
 constexpr double kIslandRate = 1e8;
@@ -145,16 +145,22 @@ std::vector<Edges> Resolver::edges_along(const std::vector<Law>& laws, Axes axes
 
   const Continua continua =
       (wanted & first_variables(instance_.dimension)) != 0 ? Continua::kByScale : Continua::kWhole;
-  const auto partition = [&](const Axes& along, const HeldValues& held) {
-    return held.partition(arguments, along, instance_.cuts, demand, continua, kMostQuadratureCells, context_);
-  };
-  const Partition joint = partition(axes, held_);
-  const auto free_axes =
-      std::ranges::count_if(axes, [](const auto& entry) { return entry.second.is_free(); });
-  const bool one_by_one = !joint.unresolved.empty() && std::cmp_greater(free_axes, kMostJointAxes);
+  const Partition joint =
+      held_.partition(arguments, axes, instance_.cuts, demand, continua, kMostQuadratureCells, context_);
+  const auto averaged_ranges = std::ranges::count_if(
+      axes, [&](const auto& entry) { return entry.first >= instance_.dimension && entry.second.is_free(); });
+  const Index most_alone =
+      continua == Continua::kWhole && averaged_ranges > 1 ? kMostCellsInProduct : kMostCellsOfOneAxis;
   std::vector<Edges> all;
-  for (int k = 0; k < count; ++k)
-    all.push_back(one_by_one ? projection(partition({axes[k]}, held_.with(axes)), 0) : projection(joint, k));
+  for (int k = 0; k < count; ++k) {
+    all.push_back(projection(joint, k));
+    if (joint.unresolved.empty() || axes.size() == 1) continue;
+    // In several dimensions even a smooth model can run out of cells. One axis, with the others enclosed,
+    // needs few.
+    const Partition alone = held_.with(axes).partition(arguments, {axes[k]}, instance_.cuts, demand, continua,
+                                                       most_alone, context_);
+    if (alone.unresolved.empty()) all.back() = projection(alone, 0);
+  }
   return all;
 }
 
