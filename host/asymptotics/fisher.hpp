@@ -10,6 +10,7 @@
 #include "common/run_context.hpp"
 #include "host/model/instance.hpp"
 #include "host/numerics/not_computable.hpp"
+#include "host/numerics/square_roots.hpp"
 
 namespace pirp::asymptotics {
 
@@ -21,7 +22,8 @@ struct LocalInformation {
   /// One value of the statistics that do not settle, where the others depend on them.
   struct Case {
     double weight = 1;
-    Table both, side;           ///< J_TS and J_S.
+    ScaledRoot both,
+        side;  ///< J_TS and J_S. Their logarithms are averaged, so no value is too small to count.
     double excess_entropy = 0;  ///< By how much the posterior's entropy exceeds that of a normal law.
   };
   std::vector<Case> cases;

@@ -13,6 +13,7 @@
 #include "host/asymptotics/assumptions.hpp"
 #include "host/asymptotics/fisher.hpp"
 #include "host/asymptotics/law_rule.hpp"
+#include "host/asymptotics/normal_limit.hpp"
 #include "host/model/joint.hpp"
 #include "host/model/quadrature/prior_quadrature.hpp"
 #include "host/model/resolution/resolver.hpp"
@@ -24,8 +25,6 @@ namespace {
 
 using namespace model;
 
-/// n itself is a variable here, in a place that no law uses.
-constexpr int kSize = kSegmentWeight;
 /// The binary exponents of the two sizes at level 0. The huge one gains the next figure at each level.
 constexpr int kHugeExponent = 260, kHugeExponentStep = 8, kModerateExponent = 22;
 /// A score grows with n if its spread rises by over the first factor while n does by the second.
@@ -38,31 +37,15 @@ constexpr double kNormalExcess = 1e-3;
 constexpr double kTypicalQuantile = 0.7;
 /// A less likely value of such statistics is lost in rounding.
 constexpr double kNegligibleCase = 1e-16;
-/// An entry of a root below this, at n = 2^260 or more, may be information that stays bounded. It is, if it
-/// differs by over the second figure at an n that is less by the third.
-constexpr double kBounded = 1e-29, kSameSlope = 1e-6, kSmallerSize = 0x1p-40;
-/// A chance and its slope underflow at about the same place. This keeps their quotient finite there.
-constexpr double kLeastChance = 1e-305;
 /// A count with a spread of this many units sums to the same as its density integrates to, beyond rounding.
 constexpr double kWideCount = 30;
-
-/// Rounding a large count changes nothing in the limit, but it hides the slope.
-Expr unrounded(const Expr& expr, Mask counts) {
-  if (!expr.uses(counts) || expr.operands().empty()) return expr;
-  if (expr.is(Op::kFloor)) return unrounded(expr[0], counts);
-  std::vector<Expr> operands;
-  for (const Expr& operand : expr.operands()) operands.push_back(unrounded(operand, counts));
-  operands.resize(3, operands[0]);
-  return {expr.op(), operands[0], operands[1], operands[2]};
-}
 
 /// A statistic whose law changes with n.
 struct SettlingStatistic {
   Output output;
   bool conditions_t = false;  ///< It is a part of S that the law of T uses.
   Function centre;
-  /// For a normal limit: the root of the precision, and then the centre's slope in each column.
-  Function row;
+  std::optional<NormalLimit> normal_limit;
   /// For any other shape: the scores in each column and in the statistic, its log density, and itself.
   std::optional<LawRule> scores;
   std::vector<bool> grows;  ///< Whether the information in each column does.
@@ -178,33 +161,13 @@ class LawFisher : public Fisher {
     }
   }
 
-  /// The centre is the law's reach at no distance, and the precision is minus the curvature there.
-  void linearize_normal(SettlingStatistic& statistic, Mask counts) const {
-    const Law& law = statistic.output.law;
-    const Expr centre = unrounded(substitute(law.reach.high, {{Expr::variable(kTail), 0}}), counts);
-    Expr precision = -derivative(derivative(law.log_density, law.variable), law.variable);
-    precision = substitute(precision, {{law.variable, centre}});
-    // A chance that rounds to 1 still has the variance of that rounding.
-    if (law.discrete) precision = min(precision, 1 / (kEpsilon / 4 * centre));
-    if (const std::optional<Expr> variance = law.family->variance(law.arguments)) {
-      precision = 1 / max(*variance, kLeastChance * Expr::variable(kSize));
-    }
-    std::vector<Expr> row = {sqrt(max(precision, 0))};
-    for (const int variable : columns_) {
-      const Expr column = Expr::variable(variable);
-      row.push_back(column.same(law.variable) ? -1 : derivative(centre, column));
-    }
-    statistic.centre = Function(centre);
-    statistic.row = Function(row);
-  }
-
   void linearize(SettlingStatistic& statistic, Mask changing) {
     const Law& law = statistic.output.law;
     const Mask counts = changing & ~(Mask{1} << kSize);
     const LawFamily::Limit limit =
         law.family == nullptr ? LawFamily::Limit::kUnknown : law.family->traits.limit;
     if (limit == LawFamily::Limit::kNormal) {
-      linearize_normal(statistic, counts);
+      statistic.centre = Function(statistic.normal_limit.emplace(law, columns_, counts).centre());
       return;
     }
     const auto is_elsewhere = [&](const Bump& bump) { return !bump.centre.same(law.bumps[0].centre); };
@@ -285,22 +248,12 @@ class LawFisher : public Fisher {
     }
   }
 
-  /// Far in a tail, information that does grow with n is tiny too.
-  [[nodiscard]] bool is_bounded(const SettlingStatistic& statistic, Values values, Index column,
-                                double slope) const {
-    if (slope == 0 || !(std::abs(slope) < kBounded)) return false;
-    std::array<double, kFirstScratch + 1> row{};
-    values[kSize] *= kSmallerSize;
-    statistic.row(values, std::span(row).first(columns_.size() + 1));
-    return !(std::abs(row[0] / std::sqrt(values[kSize]) * row[column + 1] / slope - 1) < kSameSlope);
-  }
-
   /// Entry (i, j) is how many standard errors statistic j moves per unit of column i, over the root of n.
+  /// Where some are out of range, each is to be multiplied by the exponential of its entry in `exponents`.
   /// Sets the statistics' own values on the way, and the excess entropy of one that is not normal.
-  Table standardized_slopes(Values& values, double& excess) const {
+  Table standardized_slopes(Values& values, Table& exponents, double& excess) const {
     const Index count = std::ssize(columns_), settling = std::ssize(settling_);
     Table slopes = zeros(count, settling + 1);
-    std::array<double, kFirstScratch + 1> row{};
     values[kSize] = size_;
     for (Index j = 0; j < settling; ++j) {
       const SettlingStatistic& statistic = settling_[j];
@@ -315,13 +268,15 @@ class LawFisher : public Fisher {
         if (!statistic.normal) excess = excess_entropy(nodes);
         continue;
       }
-      statistic.row(values, std::span(row).first(count + 1));
+      const NormalLimit::Slopes row = statistic.normal_limit->slopes(values, count - settling);
       for (Index i = 0; i < count; ++i) {
-        slopes[i][j] = row[0] / std::sqrt(size_) * row[i + 1];
-        if (i < count - settling && is_bounded(statistic, values, i, slopes[i][j])) slopes[i][j] = 0;
+        slopes[i][j] = row.factors[i];
+        if (row.exponents[i] == 0) continue;
+        if (exponents.values.empty()) exponents = zeros(count, settling + 1);
+        exponents[i][j] = row.exponents[i];
       }
       // Odd levels step aside by a standard error, which changes nothing if the statistic really settles.
-      const double aside = level_ % 2 == 1 && row[0] > 0 ? 1 / row[0] : 0;
+      const double aside = level_ % 2 == 1 ? row.standard_error : 0;
       values[index_of(statistic.output.law.variable)] = statistic.centre(values) + aside;
     }
     return slopes;
@@ -330,7 +285,8 @@ class LawFisher : public Fisher {
   void add_case(Values& values, double weight, LocalInformation& into) const {
     const Index count = std::ssize(columns_), settling = std::ssize(settling_);
     double excess = 0;
-    Table slopes = standardized_slopes(values, excess);
+    Table exponents;
+    Table slopes = standardized_slopes(values, exponents, excess);
     const auto information_in = [&](const auto& is_seen) {
       Table vectors = slopes;
       for (Index j = 0; j < settling; ++j) {
@@ -342,7 +298,7 @@ class LawFisher : public Fisher {
           for (Index i = 0; i < count; ++i) vectors[i][j] = 0;
         }
       }
-      return schur_complement(std::move(vectors), dimension_);
+      return schur_complement(scaled_root(std::move(vectors), exponents), dimension_);
     };
     into.cases.push_back({weight, information_in([](auto& s) { return s.output.role != Role::kHidden; }),
                           information_in([](auto& s) { return s.output.role == Role::kAveraged; }), excess});
@@ -353,7 +309,7 @@ class LawFisher : public Fisher {
     const auto is_own = [](const SettlingStatistic& s) {
       return s.output.role == Role::kTarget || s.conditions_t;
     };
-    into.pirp = weighted_sum(into.pirp, information_in(is_own), weight);
+    into.pirp = weighted_sum(into.pirp, information_in(is_own).unscaled(), weight);
   }
 
   int dimension_, level_;

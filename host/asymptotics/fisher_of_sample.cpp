@@ -107,7 +107,7 @@ class SampleFisher : public Fisher {
       whiten_own_slopes(r, both[k], negligible, pirp[k]);
     }
     if (whole_) both = pirp = weighted_sum({}, scores, 1);
-    return {{{1, schur_complement(both, dimension_), schur_complement(side, dimension_)}},
+    return {{{1, {schur_complement(both, dimension_)}, {schur_complement(side, dimension_)}}},
             schur_complement(pirp, dimension_)};
   }
 

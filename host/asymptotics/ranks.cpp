@@ -21,10 +21,11 @@ void PooledInformation::add(const LocalInformation& local, double weight) {
   most_.pirp = std::max(most_.pirp, rank_beside(local.pirp, local.pirp));
   pirp_ = weighted_sum(pirp_, local.pirp, weight);
   for (const LocalInformation::Case& one : local.cases) {
-    both_ = weighted_sum(both_, one.both, weight * one.weight);
-    side_ = weighted_sum(side_, one.side, weight * one.weight);
+    both_ = weighted_sum(both_, one.both.unscaled(), weight * one.weight);
+    side_ = weighted_sum(side_, one.side.unscaled(), weight * one.weight);
     if (weight * one.weight < kLightNode) continue;
-    const int in_both = rank_beside(one.both, one.both), in_side = rank_beside(one.side, one.both);
+    const int in_both = rank_beside(one.both.vectors, one.both.vectors);
+    const int in_side = rank_beside(one.side.in_units_of(one.both), one.both.vectors);
     most_.both = std::max(most_.both, in_both);
     most_.side = std::max(most_.side, in_side);
     least_both_ = std::min(least_both_, in_both);

@@ -21,6 +21,8 @@ constexpr double kNearOne = 0.5;
 /// Here erfc is 5e-176, far from underflow, and this many terms of its series leave an error of 6e-16.
 constexpr double kFarTail = 20;
 constexpr int kTailTerms = 6;
+/// Equal numbers may differ by this share once they have been through a logarithm and back.
+constexpr double kTie = 1e-14;
 /// A shift stays finite where every exponent is minus infinity.
 constexpr double kLowestShift = -1e300;
 
@@ -69,6 +71,13 @@ Aligned aligned(const Scaled& a, const Scaled& b) {
                           select(equal(b.factor, 0), a.exponent, b.exponent));
   const Expr shift = max(larger, kLowestShift);
   return {times(a.factor, exp(a.exponent - shift)), times(b.factor, exp(b.exponent - shift)), shift};
+}
+
+/// Not negative where a <= b, and 0 for a tie. A clamp that a chance rounds to must still pass its slope.
+Expr lead_of(const Scaled& b, const Scaled& a) {
+  const Aligned both = aligned(a, b);
+  const Expr lead = both.b - both.a;
+  return select(abs(lead) < kTie * abs(both.a), 0, lead);
 }
 
 Scaled sum(const Scaled& a, const Scaled& b) {
@@ -182,16 +191,13 @@ class Scaler {
       case Op::kSubtract:
         return sum(a, {-b.factor, b.exponent});
       case Op::kMin:
-      case Op::kMax: {
-        const Aligned both = aligned(a, b);
-        return choice(e.is(Op::kMin) ? both.a <= both.b : both.b <= both.a, a, b);
-      }
+        return choice(0 <= lead_of(b, a), a, b);
+      case Op::kMax:
+        return choice(lead_of(b, a) <= 0, a, b);
       case Op::kLess:
       case Op::kLessEqual:
-      case Op::kEqual: {
-        const Aligned both = aligned(a, b);
-        return {{e.op(), both.a, both.b}};
-      }
+      case Op::kEqual:
+        return {{e.op(), 0, lead_of(b, a)}};
       case Op::kLog: {
         const std::optional<Expr> u = excess_over_one(e[0]);
         return u ? scaled_log1p(of(*u), a) : Scaled{logarithm(a)};

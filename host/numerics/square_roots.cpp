@@ -13,6 +13,8 @@ constexpr double kFullyExplained = 1e-10;
 /// A root is compressed once it is this many times wider than it need be.
 constexpr int kMostRedundancy = 8;
 
+double log_scale(const ScaledRoot& root, Index i) { return root.log_scales.empty() ? 0 : root.log_scales[i]; }
+
 /// R' is a square root of the same matrix.
 Table compressed(Table root) {
   const Table r = orthogonalize(root, root.size());
@@ -55,6 +57,41 @@ double log_volume(const Table& root, std::uint64_t chosen) {
   const Table r = orthogonalize(some, some.size());
   double total = 0;
   for (Index i = 0; i < some.size(); ++i) total += std::log(r[i][i]);
+  return total;
+}
+
+Table ScaledRoot::in_units_of(const ScaledRoot& other) const {
+  Table converted = vectors;
+  for (Index i = 0; i < converted.size(); ++i) {
+    const double exponent = log_scale(*this, i) - log_scale(other, i);
+    for (double& entry : converted[i]) entry *= entry == 0 || exponent == 0 ? 1 : std::exp(exponent);
+  }
+  return converted;
+}
+
+ScaledRoot scaled_root(Table factors, const Table& exponents) {
+  ScaledRoot root{std::move(factors)};
+  for (Index i = 0; !exponents.values.empty() && i < exponents.size(); ++i) {
+    const std::span<double> vector = root.vectors[i];
+    double largest = -kInfinity;
+    for (int j = 0; j < exponents.width; ++j)
+      largest = std::fmax(largest, std::log(std::abs(vector[j])) + exponents[i][j]);
+    const double scale = root.log_scales.emplace_back(std::isfinite(largest) ? largest : 0);
+    for (int j = 0; j < exponents.width; ++j)
+      vector[j] *= vector[j] == 0 ? 1 : std::exp(exponents[i][j] - scale);
+  }
+  return root;
+}
+
+ScaledRoot schur_complement(ScaledRoot root, Index kept) {
+  // What the other vectors explain does not depend on their lengths.
+  if (!root.log_scales.empty()) root.log_scales.resize(kept);
+  return {schur_complement(std::move(root.vectors), kept), std::move(root.log_scales)};
+}
+
+double log_volume(const ScaledRoot& root, std::uint64_t chosen) {
+  double total = log_volume(root.vectors, chosen);
+  for (; chosen != 0; chosen &= chosen - 1) total += log_scale(root, std::countr_zero(chosen));
   return total;
 }
 

@@ -16,6 +16,24 @@ Table schur_complement(Table root, Index kept);
 /// Half the log determinant of the rows and columns that `chosen` has a bit for.
 double log_volume(const Table& root, std::uint64_t chosen);
 
+/// A root whose vectors may be beyond the range of a double.
+struct ScaledRoot {
+  Table vectors;
+  std::vector<double>
+      log_scales;  ///< Vector i is to be multiplied by the exponential of entry i. Empty: none is.
+
+  /// The vectors over the scales of another root.
+  [[nodiscard]] Table in_units_of(const ScaledRoot& other) const;
+  /// The vectors at their true size, which may underflow.
+  [[nodiscard]] Table unscaled() const { return in_units_of({}); }
+};
+
+/// The root whose entries are those of `factors` times the exponentials of `exponents`, if there are any.
+ScaledRoot scaled_root(Table factors, const Table& exponents);
+
+ScaledRoot schur_complement(ScaledRoot root, Index kept);
+double log_volume(const ScaledRoot& root, std::uint64_t chosen);
+
 /// The square root of the product of the non-zero eigenvalues, if there are `rank` of them.
 double pseudo_volume(const Table& root, int rank);
 

@@ -36,6 +36,21 @@ TEST(Limit, FollowsTheFisherInformationOfEveryKindOfLaw) {
   }
 }
 
+TEST(Limit, AveragesTheLogarithmOfInformationThatUnderflows) {
+  // The density at 0.2 over that at 0. With u = (s - m) / 0.08, half of log J is -u^2 / 2 where the variance
+  // stays put. The probit's figure is from a sum over scipy.special.log_ndtr.
+  const std::pair<const char*, double> cases[] = {
+      {"normal(Phi((s - m) / 0.08), 1 / sqrt(n))", std::exp(-3.125)},
+      {"binomial(n, Phi((s - m) / 0.08))", 0.7473939147 / 3.5076247979},
+      {"binomial(n, 1 - Phi((s - m) / 0.08))", 0.7473939147 / 3.5076247979}};
+  for (const auto& [law, ratio] : cases) {
+    const Model model = model_of("I(m; t | s)", "m = { range = [-0.3, 0.3] }",
+                                 std::string("s = 'normal(0, 0.7)', t = '") + law + "'");
+    EXPECT_THAT(relative(present(limit_at(model, {{"m", {0, 0.2}}}).limit).density), near({1, ratio}, 1e-7))
+        << law;
+  }
+}
+
 TEST(Limit, NormalisesOnCutDomains) {
   const std::string ab = "a = { range = [0, 1] }, b = { range = [0, 1] }";
   const Model simplex =

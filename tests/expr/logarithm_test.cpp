@@ -97,6 +97,14 @@ TEST(LogMagnitude, TakesTheSlopeOfAFarTail) {
   EXPECT_EQ(at(sign(slope), 100), -1);
 }
 
+TEST(LogMagnitude, KeepsTheSlopeOfAChanceThatRoundsToItsClamp) {
+  for (int n = 1; n < 50; ++n) {
+    const Expr slope = derivative(min(n * in_x("Phi(x)"), n), kX);
+    EXPECT_NEAR(at(log_magnitude(slope), 100), std::log(n) - 5000 - std::log(2 * std::numbers::pi) / 2,
+                1e-10);
+  }
+}
+
 TEST(LogMagnitude, IsMinusInfinityAtATrueZero) {
   for (const char* text : {"x * exp(x)", "x^2.5", "x^2.5 + x^3.5", "exp(-1 / x) + exp(-2 / x)", "expm1(x)"}) {
     EXPECT_EQ(at(log_magnitude(in_x(text)), 0), -kInfinity) << text;
