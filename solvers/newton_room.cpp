@@ -6,8 +6,10 @@
 namespace pirp {
 namespace {
 
-/// Each half gets this much under any budget. Sweeps alone would take hours where it takes seconds.
-constexpr Index kLeastHalf = 4 << 20;
+/// K gets this much under any budget. Sweeps alone would take hours where it takes seconds.
+constexpr Index kLeastForK = 4 << 20;
+/// A copy of the rows gets an eighth of the least budget. Smaller tiles would hold too few rows.
+constexpr Index kLeastForCopy = 128 << 10;
 /// K and its factor are triangles, and may each be held as a square.
 constexpr Index kBytesPerEntry = 2 * sizeof(double);
 constexpr Index kBytesPerCell = sizeof(double);
@@ -17,7 +19,7 @@ Index half_of_room(const Shape& shape, const RunContext& context) {
   const Index budget = context.backends->memory_budget(context.backends->host());
   // open_channel() leaves a quarter. Tiles and the rows selected from them take up to half.
   const Index taken = shape.in_one_piece ? smaller(budget / 4 * 3, shape.bytes + budget / 4) : budget / 2;
-  return larger(kLeastHalf, (budget - taken) / 2);
+  return (budget - taken) / 2;
 }
 
 Index entries_of(const Shape& shape, Index rows) {
@@ -26,7 +28,7 @@ Index entries_of(const Shape& shape, Index rows) {
 }
 
 bool has_room_for(Index entries, const Shape& shape, const RunContext& context) {
-  return entries <= kLeastHalf / kBytesPerEntry || entries <= half_of_room(shape, context) / kBytesPerEntry;
+  return entries <= kLeastForK / kBytesPerEntry || entries <= half_of_room(shape, context) / kBytesPerEntry;
 }
 
 constexpr Index kMostEntries = kLargestWorkingSet * kLargestWorkingSet;
@@ -55,8 +57,11 @@ std::unique_ptr<Channel> rows_for_newton(Channel& channel, std::span<const Index
   std::unique_ptr<Channel> some = channel.select_for_newton(rows);
   const Shape shape = some->shape();
   const Index copy = shape.cells * kBytesPerCell;
-  if (copy <= kLeastHalf || !shape.in_one_piece || some->needs_audit()) return some;
-  const Index room = half_of_room(channel.shape(), context);
+  if (copy <= kLeastForCopy || !shape.in_one_piece || some->needs_audit()) return some;
+  // Where K passes its half, the copy makes up for it.
+  const Index half = half_of_room(channel.shape(), context);
+  const Index excess = larger<Index>(0, entries_of(shape, shape.rows) * kBytesPerEntry - half);
+  const Index room = larger(kLeastForCopy, half - excess);
   if (copy <= room) return some;
   const auto select = [all = std::shared_ptr(std::move(some))](std::span<const Index> list) {
     return all->select(list);
