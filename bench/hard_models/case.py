@@ -58,10 +58,17 @@ class Case:
 
 
 def model_file(
-    maximize: str, axes: Sequence[Axis], statistics: Mapping[str, str], *, n: int = 0, observation: str = ""
+    maximize: str,
+    axes: Sequence[Axis],
+    statistics: Mapping[str, str],
+    *,
+    n: int = 0,
+    observation: str = "",
+    listed: Mapping[str, Sequence[int]] | None = None,
 ) -> str:
     lines = [f'maximize = "{maximize}"', *([f"n = {n}"] if n else []), "[parameters]"]
     lines += [f"{axis.name} = {axis.declaration()}" for axis in axes]
+    lines += [f"{name} = {{ values = {list(values)} }}" for name, values in (listed or {}).items()]
     lines += ["[observations]", observation] if observation else []
     lines += ["[statistics]", *(f"{name} = {law}" for name, law in statistics.items())]
     return "\n".join(lines) + "\n"

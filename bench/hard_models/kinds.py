@@ -24,6 +24,7 @@ KINDS: dict[str, Callable[[Draw], Case]] = {
     "nuisance-latent-threshold": nuisance_kinds.latent_threshold,
     "nuisance-step": partial(nuisance_kinds.gated, gates=SMOOTH_STEPS + THRESHOLDS),
     "nuisance-peak": partial(nuisance_kinds.gated, gates=BUMPS),
+    "nuisance-combinations": nuisance_kinds.combinations,
     "evaluate-one-range": evaluate_kinds.given_prior,
     "evaluate-two-ranges": partial(evaluate_kinds.given_prior, ranges=2),
     "limit-density": limit_kinds.regular,

@@ -1,16 +1,19 @@
-"""Capacities with a nuisance parameter b, which is integrated out or conditioned on."""
+"""Capacities with nuisance parameters or covariates, which are integrated out or conditioned on."""
 
+import itertools
+import math
 from collections.abc import Sequence
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 from scipy import special
 
-from .axes import any_axis, normal_axis, with_prior
+from .axes import any_axis, linear_axis, normal_axis, with_prior
 from .case import Case, capacity_case, model_file
 from .curves import Curve, lone_feature, random_curve
 from .draw import Draw, Span, rounded
-from .information import capacity_bounds
+from .information import Bounds, best_weights, capacity_bounds, divergences
 from .laws import DISCRETE_LAWS, Channel, Law, binomial_rows, normal, normal_rows
 from .quadrature import Array, Rule, condensed
 from .shapes import FEATURES, ShapeMaker, trend
@@ -22,6 +25,8 @@ EFFECT_RATIOS, CONDITIONED_RATIOS, EASY_RATIOS = (0.02, 50.0), (0.02, 3.0), (0.2
 GATE_ATOMS = 14
 # A gate that is open less often than this leaves a capacity so near 0 that nobody would ask for it.
 LEAST_MEAN_GATE = 0.005
+# Spikes that are this many widths apart overlap by exp(-64), which no result shows.
+SPIKE_SEPARATION = 8
 
 
 def _response(draw: Draw, span: Span) -> Curve:
@@ -102,3 +107,49 @@ def gated(draw: Draw, gates: Sequence[ShapeMaker]) -> Case:
     statistic = law.statistic(f"{base} + ({curve.text}) * ({gate.terms[0][1].text})")
     model = model_file(_objective(conditioned), [curve.axis, gate.axis], {"y": statistic})
     return capacity_case(model, lambda: capacity_bounds(gated_channel(law, base, gate, conditioned), curve.image))
+
+
+class Covariate(NamedTuple):
+    """It takes the values 0, 1, ... with these chances. It is a statistic if it has a law, and otherwise listed."""
+
+    name: str
+    chances: Array
+    law: str = ""
+
+
+def _covariate(draw: Draw, name: str) -> Covariate:
+    most = draw.whole(1, 3)
+    if draw.chance(0.5):
+        return Covariate(name, np.full(most + 1, 1 / (most + 1)))
+    chance = draw.uniform(0.2, 0.8)
+    return Covariate(name, binomial_rows(most)(np.array([chance]), 1)[0], f'"binomial({most}, {chance})"')
+
+
+def spike_capacity(chances: Array) -> Bounds:
+    """Each case has an input that gives a 1 in it alone. Any other input is a mixture of one of those and none."""
+    ones = np.vstack([np.diag(chances), np.zeros(len(chances))])
+    rows = np.hstack([ones, chances - ones])
+    weights = best_weights(rows)
+    scores = divergences(rows, weights @ rows)
+    return Bounds(float(weights @ scores), float(scores.max()))
+
+
+def combinations(draw: Draw) -> Case:
+    """Two or three covariates together move a spike or a window in x, which each combination puts elsewhere."""
+    axis = linear_axis(draw, "x")
+    covariates = [_covariate(draw, name) for name in "bcd"[: draw.whole(2, 3)]]
+    cases = np.array(list(itertools.product(*(range(len(each.chances)) for each in covariates))))
+    span, gap = axis.high - axis.low, 0.0
+    while gap < span * 1e-4:
+        slopes = [draw.uniform(0.02 * span, 0.8 * span / cases[-1].sum()) for _ in covariates]
+        gap = np.diff(np.sort(cases @ slopes)).min()
+    width = rounded(gap / SPIKE_SEPARATION * draw.scale(hard=(0.003, 1), easy=(0.5, 1)))
+    place = " + ".join(f"{slope} * {each.name}" for slope, each in zip(slopes, covariates, strict=True))
+    offset = f"(x - ({rounded(axis.low + 0.1 * span)} + {place})) / {width}"
+    feature = draw.choice([f"exp(-({offset})^2)", f"abs({offset}) < 1"])
+
+    statistics = {each.name: each.law for each in covariates if each.law} | {"y": f'"bernoulli({feature})"'}
+    listed = {each.name: range(len(each.chances)) for each in covariates if not each.law}
+    model = model_file(f"I(x; y | {', '.join(each.name for each in covariates)})", [axis], statistics, listed=listed)
+    chances = [math.prod(each) for each in itertools.product(*(each.chances for each in covariates))]
+    return capacity_case(model, lambda: spike_capacity(np.array(chances)))

@@ -126,6 +126,73 @@ TEST(Resolution, FindsTheFeatureOfEachValueThatMovesIt) {
   expect_capacity(model("range = [0, 100]"), solved(model("values = [0, 3, 13, 23, 33, 43, 53, 63]")).lower);
 }
 
+/// The capacity where each of these equally likely cases has an input that alone can give a 1 in it. The even
+/// prior on those inputs is optimal, by symmetry.
+double capacity_of_spikes(double cases) {
+  return std::log(cases) / cases - (1 - 1 / cases) * std::log1p(-1 / cases);
+}
+
+std::string spike_at(const std::string& place) { return "exp(-((x - (" + place + ")) / 0.003)^2)"; }
+
+std::string with_lists(const std::string& maximize, const std::string& statistics) {
+  return model_text(maximize,
+                    "x = { range = [0, 100] }\nb = { values = [0, 1, 2] }\nc = { values = [0, 1, 2] }\n"
+                    "[statistics]\n" +
+                        statistics);
+}
+
+TEST(Resolution, FindsTheFeatureOfEachCombinationThatMovesIt) {
+  const double capacity = capacity_of_spikes(9);
+  expect_capacity(with_lists("I(x; t | b, c)", "t = 'bernoulli(" + spike_at("17 * b + 3.1 * c + 3") + ")'"),
+                  capacity);
+  expect_capacity(with_lists("I(x; t | b, c)", "t = 'bernoulli(abs(x - 17 * b - 3.1 * c - 3) < 0.001)'"),
+                  capacity);
+  expect_capacity(
+      model_text("I(x; t | s, u)",
+                 "x = { range = [0, 100] }\n[statistics]\ns = 'bernoulli(0.5)'\nu = 'bernoulli(0.5)'\n"
+                 "t = 'bernoulli(" +
+                     spike_at("17 * s + 3.1 * u + 3") + ")'"),
+      capacity_of_spikes(4));
+}
+
+TEST(Resolution, FindsAFeatureThatOneCombinationSwitchesOn) {
+  expect_capacity(
+      with_lists("I(x; t | b, c)", "t = 'bernoulli((b + 3 * c == 2) * " + spike_at("37 + b") + ")'"),
+      ln2 / 9);
+}
+
+TEST(Resolution, FindsTheFeatureOfOneAmongThousandsOfValues) {
+  // Only s = 3001 puts the spike within the range.
+  const double chance = std::exp(3001 * std::log(3000) - 3000 - std::lgamma(3002));
+  expect_capacity(
+      with_parent("I(x; t | s)", "poisson(3000)", "bernoulli(" + spike_at("9 * (s - 3001) + 0.3") + ")"),
+      chance * ln2);
+}
+
+TEST(Resolution, FindsFeaturesThatAListAndARangeMoveTogether) {
+  // Only b = 2 and c = 0 put it within the range. An average over u lowers its top from 1 to 3 / sqrt(11).
+  const std::string model =
+      model_text("I(x; t | b, c)",
+                 "x = { range = [0, 10] }\nb = { values = [0, 1, 2] }\nc = { values = [0, 1, 2] }\n"
+                 "u = { range = [-inf, inf], prior = 'normal(0, 0.001)' }\n[statistics]\nt = 'bernoulli(" +
+                     spike_at("20 * b - 70 * c - 36.3 + u") + ")'");
+  const double top = 3 / std::sqrt(11), z_channel = std::log1p(top * std::pow(1 - top, 1 / top - 1));
+  expect_capacity(model, z_channel / 9);
+}
+
+TEST(Resolution, LeavesUnresolvedWhatHasTooManyParentsToList) {
+  const auto is_resolved = [](const std::string& mean) {
+    const Model model = Model::from_text(model_text(
+        "I(x; t)", "x = { range = [0, 1] }\n[statistics]\ns = 'poisson(" + mean + ")'\nu = 'poisson(" + mean +
+                       ")'\nw = 'normal((s - u) / 1000, 1)'\nt = 'bernoulli(inv_logit(x + w))'"));
+    const model::Instance instance(model.spec(), model::batch(model.spec())[0]);
+    const RunContext context;
+    return model::Resolver(instance, context).partitioned_domain().partition->unresolved.empty();
+  };
+  EXPECT_TRUE(is_resolved("3"));
+  EXPECT_FALSE(is_resolved("10000"));
+}
+
 TEST(Resolution, CountsWhatItCannotResolveAgainstTheResult) {
   const Result band = solved(two_ranges(
       "t = 'bernoulli(abs(x + v - 7.77) < 1e-4)'\nu = 'bernoulli(0.5 + 1e-4 * v)'", "I(x, v; t, u)"));
