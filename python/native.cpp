@@ -43,9 +43,17 @@ struct Channels {
 
   void add_file(const std::string& path, bool transpose, std::optional<bool> header,
                 std::optional<bool> labels) {
-    const Unlocked unlocked;
-    for (Matrix& matrix : read_matrices(path, {transpose, header, labels}))
-      matrices.push_back(std::move(matrix));
+    std::atomic<bool> stop = false;
+    try {
+      const CtrlC ctrl_c(stop);
+      const Unlocked unlocked(&stop);
+      for (Matrix& matrix : read_matrices(path, {transpose, header, labels, &stop}))
+        matrices.push_back(std::move(matrix));
+    } catch (const ReadInterrupted&) {
+      Unlocked::leave_if_exiting();
+      if (PyErr_CheckSignals() == 0) PyErr_SetNone(PyExc_KeyboardInterrupt);
+      throw py::error_already_set();
+    }
   }
 };
 

@@ -1,7 +1,9 @@
 // Reading channels, and turning results into text. Bad input throws InputError.
 #pragma once
 
+#include <atomic>
 #include <optional>
+#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -17,6 +19,12 @@ struct ReadOptions {
   bool transpose = false;      ///< The file's columns are the inputs.
   std::optional<bool> header;  ///< Whether the first line names the columns, where it could be a row.
   std::optional<bool> labels;  ///< Whether the first column names the rows, where it could be an output.
+  const std::atomic<bool>* interrupt = nullptr;  ///< Once it is true, reading ends with ReadInterrupted.
+};
+
+class ReadInterrupted : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
 };
 
 /// The channels in a text table, a Matrix Market file, a .npy or a .npz; the contents tell which.

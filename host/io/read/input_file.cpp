@@ -10,6 +10,7 @@
 #include <cstring>
 
 #include "host/io/format/strings.hpp"
+#include "pirp/io.hpp"
 
 namespace pirp::io {
 namespace {
@@ -67,6 +68,10 @@ std::string_view InputFile::text() const {
   }
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   return bytes.substr(bytes.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0);
+}
+
+void InputFile::throw_if_interrupted() const {
+  if (is_interrupted()) throw ReadInterrupted(name + ": reading was interrupted");
 }
 
 void InputFile::check_shape(Index rows, Index columns) const {

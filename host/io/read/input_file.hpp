@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <atomic>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -23,6 +24,7 @@ struct InputFile {
   std::string name;
   std::string_view bytes;
   std::shared_ptr<const void> owner;
+  const std::atomic<bool>* interrupt = nullptr;
 
   /// Maps a regular file, and reads any other. "-" is standard input.
   static InputFile open(const std::string& path);
@@ -35,6 +37,9 @@ struct InputFile {
   [[noreturn]] void fail(fmt::format_string<Args...> cause, Args&&... args) const {
     fail_with(cause, fmt::make_format_args(args...));
   }
+  [[nodiscard]] bool is_interrupted() const { return interrupt != nullptr && interrupt->load(); }
+  /// Throws ReadInterrupted.
+  void throw_if_interrupted() const;
   /// Refuses a matrix that is empty or past kMaxSide.
   void check_shape(Index rows, Index columns) const;
   /// Refuses to load more than this machine can hold.

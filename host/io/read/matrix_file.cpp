@@ -34,7 +34,8 @@ constexpr std::array kFormats = {
     MatrixFormat{is_matrix_market, read_matrix_market},
 };
 
-std::vector<Matrix> read_any(const InputFile& file, const ReadOptions& options) {
+std::vector<Matrix> read_any(InputFile file, const ReadOptions& options) {
+  file.interrupt = options.interrupt;
   for (const MatrixFormat& format : kFormats) {
     if (format.recognizes(file)) return format.read(file, options);
   }

@@ -56,6 +56,7 @@ class MarketReader {
     entries_.reserve(std::min<Index>(count_, file_.bytes.size() / 2));
     Index i = 0, j = 1;  // From 1. An array runs down each column; a symmetric one starts at the diagonal.
     while (next(coordinate_ ? (pattern_ ? 2 : 3) : 1)) {
+      file_.throw_if_interrupted();
       if (std::ssize(entries_) == count_)
         file_.fail("line {}: there are more than the {} entries announced", record_.line, count_);
       if (coordinate_) {

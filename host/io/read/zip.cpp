@@ -1,5 +1,6 @@
 #include "host/io/read/zip.hpp"
 
+#include <algorithm>
 #include <memory>
 
 #include "host/io/format/libarchive.hpp"
@@ -9,6 +10,8 @@ namespace {
 
 /// Deflate cannot shrink data by more, so an archive that claims to is refused before it takes memory.
 constexpr double kBestDeflation = 1032;
+/// Inflating this much takes some hundredths of a second, after which an interrupt is noticed.
+constexpr size_t kBytesAtOnce = 8 << 20;
 
 void require_sound(const InputFile& file, bool sound) {
   if (!sound) file.fail("is a damaged or truncated archive");
@@ -21,7 +24,12 @@ InputFile read_entry(const InputFile& file, archive* reader, size_t size) {
   const size_t room = size + 1;
   const auto bytes = std::make_shared_for_overwrite<char[]>(room);
   prefer_huge_pages(bytes.get(), room);
-  require_sound(file, library.read_data(reader, bytes.get(), room) == static_cast<la_ssize_t>(size));
+  for (size_t done = 0; done <= size; done += kBytesAtOnce) {
+    file.throw_if_interrupted();
+    const la_ssize_t read =
+        library.read_data(reader, bytes.get() + done, std::min(kBytesAtOnce, room - done));
+    require_sound(file, read == static_cast<la_ssize_t>(std::min(kBytesAtOnce, size - done)));
+  }
   return {file.name, {bytes.get(), size}, bytes};
 }
 

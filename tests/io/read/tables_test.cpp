@@ -181,5 +181,16 @@ TEST(Tables, ASymmetricMarketFileIsMirrored) {
               ElementsAre(1, 2, 2, 3));
 }
 
+TEST(Reading, EndsAtAnInterrupt) {
+  std::atomic<bool> interrupt;
+  for (const char* text :
+       {"0.5,0.5\n0.25,0.75\n", "%%MatrixMarket matrix array real general\n1 2\n0.5\n0.5\n"}) {
+    interrupt = false;
+    EXPECT_EQ(parse_matrices(text, "file", {.interrupt = &interrupt}).size(), 1);
+    interrupt = true;
+    EXPECT_THROW(parse_matrices(text, "file", {.interrupt = &interrupt}), ReadInterrupted);
+  }
+}
+
 }  // namespace
 }  // namespace pirp

@@ -46,6 +46,7 @@ class GridReader {
     Records records(file_.text(), start.separator);
     bool blocks_tried = false;
     for (Record record; records.next(record);) {
+      file_.throw_if_interrupted();
       remove_margin(record, start.margin);
       if (record.comment) {
         if (record.width() > 2 && is_row(record) && record.cells[0].size() > 1)
@@ -127,6 +128,7 @@ class GridReader {
 
   /// Row i is on line i + line_offset, for as long as the lines are plain.
   void parse_block(Block& block, const Block& next, Index line_offset, char mark) {
+    if (file_.is_interrupted()) return;
     const Index width = grid_.width;
     Records records({block.start, next.start}, grid_.start.separator, block.row + line_offset);
     Index i = block.row;
