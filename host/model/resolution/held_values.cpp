@@ -166,10 +166,22 @@ void HeldValues::add_edges_of_parts(Mask newest, Mask known, const std::vector<E
     const Partition cells =
         partition(curved, {ranges_[k]}, {}, {}, Continua::kWhole, kMostCellsOfOneAxis, context);
     set.is_complete &= cells.unresolved.empty();
-    std::vector<double> values = cells.edges(0);
-    values.insert(values.end(), set.axis.values.begin(), set.axis.values.end());
-    set.axis = listing(std::move(values));
+    add_edges(set.variable, cells.edges(0));
   }
+}
+
+Axes HeldValues::continua_among(Mask variables) const {
+  Axes found;
+  for (std::size_t k = 0; k < sets_.size(); ++k) {
+    if (!sets_[k].is_discrete && (variables & mask_of(sets_[k].variable)) != 0) found.push_back(ranges_[k]);
+  }
+  return found;
+}
+
+void HeldValues::add_edges(int variable, std::vector<double> edges) {
+  Axis& axis = std::ranges::find(sets_, variable, &ValueSet::variable)->axis;
+  edges.insert(edges.end(), axis.values.begin(), axis.values.end());
+  axis = listing(std::move(edges));
 }
 
 std::vector<Interval> HeldValues::bounds(const Axes& axes) const {

@@ -41,6 +41,10 @@ class HeldValues {
   [[nodiscard]] numerics::Partition partition(const LawArguments& arguments, const Axes& axes,
                                               std::vector<Expr> cuts, Demand demand, Continua continua,
                                               Index most_cells, const RunContext& context) const;
+  /// The likely range of each continuous one of these variables.
+  [[nodiscard]] Axes continua_among(Mask variables) const;
+  /// Adds these to the values by scale of a continuous variable.
+  void add_edges(int variable, std::vector<double> edges);
   /// A copy in which these variables take all the values of these axes.
   [[nodiscard]] HeldValues with(const Axes& axes) const;
 

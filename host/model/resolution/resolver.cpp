@@ -102,6 +102,17 @@ std::optional<SoleArgument> Resolver::sole_argument() const {
                           });
 }
 
+/// A feature may exist only where a continuous variable that moves it is within a short stretch, as where two
+/// ridges cross. Between the edges of that variable's quadrature none can, at any parameters.
+HeldValues Resolver::held_for_interest(Mask others) const {
+  HeldValues held = held_;
+  const Mask interest = first_variables(instance_.dimension);
+  for (const auto& [variable, range] :
+       held_.continua_among(moving_variables(formulas_of(laws_), interest) & others & ~interest))
+    held.add_edges(variable, edges_of(variable, range, false, true).fixed);
+  return held;
+}
+
 Domain Resolver::partitioned_domain() const {
   Axes axes;
   for (int k = 0; k < instance_.dimension; ++k) axes.emplace_back(k, axes_[k]);
@@ -109,8 +120,8 @@ Domain Resolver::partitioned_domain() const {
   const LawArguments arguments = arguments_of(laws_, first_variables(instance_.dimension), ranges);
   Domain domain = instance_.domain;
   domain.partition = std::make_shared<const Partition>(
-      held_.partition(arguments, axes, instance_.cuts, {.bounds_overhang = true}, Continua::kByScale,
-                      kMostScanCells, context_));
+      held_for_interest(~Mask{0}).partition(arguments, axes, instance_.cuts, {.bounds_overhang = true},
+                                            Continua::kByScale, kMostScanCells, context_));
   for (int k = 0; k < instance_.dimension; ++k)
     numerics::set_edges(domain.axes[k], domain.partition->edges(k));
   return domain;
@@ -145,8 +156,10 @@ std::vector<Edges> Resolver::edges_along(const std::vector<Law>& laws, Axes axes
 
   const Continua continua =
       (wanted & first_variables(instance_.dimension)) != 0 ? Continua::kByScale : Continua::kWhole;
+  const HeldValues held =
+      continua == Continua::kByScale ? held_for_interest(~first_variables(kFirstOutput)) : held_;
   const Partition joint =
-      held_.partition(arguments, axes, instance_.cuts, demand, continua, kMostQuadratureCells, context_);
+      held.partition(arguments, axes, instance_.cuts, demand, continua, kMostQuadratureCells, context_);
   const auto averaged_ranges = std::ranges::count_if(
       axes, [&](const auto& entry) { return entry.first >= instance_.dimension && entry.second.is_free(); });
   const Index most_alone =
@@ -157,8 +170,8 @@ std::vector<Edges> Resolver::edges_along(const std::vector<Law>& laws, Axes axes
     if (joint.unresolved.empty() || axes.size() == 1) continue;
     // In several dimensions even a smooth model can run out of cells. One axis, with the others enclosed,
     // needs few.
-    const Partition alone = held_.with(axes).partition(arguments, {axes[k]}, instance_.cuts, demand, continua,
-                                                       most_alone, context_);
+    const Partition alone = held.with(axes).partition(arguments, {axes[k]}, instance_.cuts, demand, continua,
+                                                      most_alone, context_);
     if (alone.unresolved.empty()) all.back() = projection(alone, 0);
   }
   return all;

@@ -37,6 +37,8 @@ class Resolver {
  private:
   [[nodiscard]] LawArguments arguments_of(const std::vector<Law>& laws, Mask wanted,
                                           std::span<const numerics::Interval> bounds) const;
+  /// For resolving the parameters of interest, beside these variables that have no axis.
+  [[nodiscard]] HeldValues held_for_interest(Mask others) const;
   /// The first `count` axes get edges. The others are those that the laws use beside them.
   [[nodiscard]] std::vector<Edges> edges_along(const std::vector<Law>& laws, Axes axes, int count,
                                                Demand demand) const;
