@@ -78,13 +78,16 @@ void NormalLimit::retake_in_logarithms(Values values, Index unknowns, Slopes& sl
   Row now, earlier;
   logarithms_(values, std::span(now).first(2 * count));
   values[kSize] *= kSmallerSize;
-  logarithms_(values, std::span(earlier).first(count));
+  bool has_earlier = false;
+  const auto grows = [&](Index i) {
+    if (!std::exchange(has_earlier, true)) logarithms_(values, std::span(earlier).first(count));
+    return std::abs(earlier[i] - now[i]) < kSameSlope + kRoundingOfLogarithm * std::abs(now[i]);
+  };
   for (Index i = 0; i < count; ++i) {
     double& factor = slopes.factors[i];
     const bool is_finite = std::isfinite(now[i]);
     const bool is_tiny = is_finite ? now[i] < std::log(kTiny) : std::abs(factor) < kTiny;
-    const bool grows = std::abs(earlier[i] - now[i]) < kSameSlope + kRoundingOfLogarithm * std::abs(now[i]);
-    if (!moves_[i] || now[i] == -kInfinity || (i < unknowns && is_tiny && !grows)) {
+    if (!moves_[i] || now[i] == -kInfinity || (i < unknowns && is_tiny && !grows(i))) {
       factor = 0;
     } else if (is_finite) {
       factor = now[count + i];

@@ -132,6 +132,9 @@ double capacity_of_spikes(double cases) {
   return std::log(cases) / cases - (1 - 1 / cases) * std::log1p(-1 / cases);
 }
 
+/// Of a coin whose chance runs from 0 to `top`.
+double z_capacity(double top) { return std::log1p(top * std::pow(1 - top, 1 / top - 1)); }
+
 std::string spike_at(const std::string& place) { return "exp(-((x - (" + place + ")) / 0.003)^2)"; }
 
 std::string with_lists(const std::string& maximize, const std::string& statistics) {
@@ -176,8 +179,15 @@ TEST(Resolution, FindsFeaturesThatAListAndARangeMoveTogether) {
                  "x = { range = [0, 10] }\nb = { values = [0, 1, 2] }\nc = { values = [0, 1, 2] }\n"
                  "u = { range = [-inf, inf], prior = 'normal(0, 0.001)' }\n[statistics]\nt = 'bernoulli(" +
                      spike_at("20 * b - 70 * c - 36.3 + u") + ")'");
-  const double top = 3 / std::sqrt(11), z_channel = std::log1p(top * std::pow(1 - top, 1 / top - 1));
-  expect_capacity(model, z_channel / 9);
+  expect_capacity(model, z_capacity(3 / std::sqrt(11)) / 9);
+}
+
+TEST(Resolution, FindsWhereTwoRidgesCross) {
+  // They cross at b = 0.7, and the average over b is at most this, to a share of 1e-5.
+  const double top = std::exp(-0.245) * 0.003 / std::sqrt(10);
+  expect_capacity(with_nuisance("I(x; t)", kWideRange, "normal(0, 1)",
+                                "bernoulli(" + spike_at("37.1 + b") + " * " + spike_at("36.4 + 2 * b") + ")"),
+                  z_capacity(top));
 }
 
 TEST(Resolution, LeavesUnresolvedWhatHasTooManyParentsToList) {
