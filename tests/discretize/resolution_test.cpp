@@ -190,6 +190,13 @@ TEST(Resolution, FindsWhereTwoRidgesCross) {
                   z_capacity(top));
 }
 
+TEST(Resolution, FindsASliverBetweenJumpsThatMove) {
+  // At x = 37.1 it is widest, and holds b from 0.7 to 0.720371.
+  expect_capacity(with_nuisance("I(x; t)", kWideRange, "normal(0, 1)",
+                                "bernoulli((b > x - 36.4) * (b > 37.8 - x) * (b < 0.72 + 1e-5 * x))"),
+                  z_capacity((std::erfc(0.7 / sqrt2) - std::erfc(0.720371 / sqrt2)) / 2));
+}
+
 TEST(Resolution, LeavesUnresolvedWhatHasTooManyParentsToList) {
   const auto is_resolved = [](const std::string& mean) {
     const Model model = Model::from_text(model_text(

@@ -113,11 +113,30 @@ HeldValues Resolver::held_for_interest(Mask others) const {
   return held;
 }
 
+/// Two jumps that move may part over a short stretch alone, and by less than the variable's scale. The gap
+/// has a kink where they cross, and an extreme where it is widest.
+void Resolver::add_gaps_between_moving_breaks(LawArguments& arguments) const {
+  const Mask interest = first_variables(instance_.dimension);
+  for (const auto& [variable, range] : held_.continua_among(~interest)) {
+    Substitution switches;
+    const std::vector<Expr> places =
+        moving_breaks(formulas_of(laws_), Expr::variable(variable), interest, switches);
+    for (std::size_t i = 0; i < places.size(); ++i) {
+      for (const Expr& earlier : std::span(places).first(i)) {
+        // Across several ranges, the crossing is a curve that no cells follow.
+        const Expr gap = abs(places[i] - earlier);
+        if (std::has_single_bit(gap.mask())) arguments.add(gap, kIslandRate / range.width());
+      }
+    }
+  }
+}
+
 Domain Resolver::partitioned_domain() const {
   Axes axes;
   for (int k = 0; k < instance_.dimension; ++k) axes.emplace_back(k, axes_[k]);
   const std::vector<Interval> ranges = held_.bounds(axes);
-  const LawArguments arguments = arguments_of(laws_, first_variables(instance_.dimension), ranges);
+  LawArguments arguments = arguments_of(laws_, first_variables(instance_.dimension), ranges);
+  add_gaps_between_moving_breaks(arguments);
   Domain domain = instance_.domain;
   domain.partition = std::make_shared<const Partition>(
       held_for_interest(~Mask{0}).partition(arguments, axes, instance_.cuts, {.bounds_overhang = true},

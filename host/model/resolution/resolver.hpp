@@ -39,6 +39,7 @@ class Resolver {
                                           std::span<const numerics::Interval> bounds) const;
   /// For resolving the parameters of interest, beside these variables that have no axis.
   [[nodiscard]] HeldValues held_for_interest(Mask others) const;
+  void add_gaps_between_moving_breaks(LawArguments& arguments) const;
   /// The first `count` axes get edges. The others are those that the laws use beside them.
   [[nodiscard]] std::vector<Edges> edges_along(const std::vector<Law>& laws, Axes axes, int count,
                                                Demand demand) const;
