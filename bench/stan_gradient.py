@@ -115,10 +115,9 @@ def print_times(program: Program, design: Array, points: Array) -> None:
         np.testing.assert_allclose(program.run(method, design, points[:1]), reference, rtol=1e-7, atol=1e-7)
         one, all_of_them = np.min([run[method] for run in runs], axis=0)
         seconds[method] = (all_of_them - one) / (count - 1)
+    best = min(seconds[method] for method in BY_HAND)
     for method, time in seconds.items():
-        print(
-            f"{method:20} {1e3 * time:8.3f} ms  {time / min(seconds[one] for one in BY_HAND):6.2f} times the best by hand"
-        )
+        print(f"{method:20} {1e3 * time:8.3f} ms  {time / best:6.2f} times the best by hand")
 
 
 def print_errors(program: Program) -> None:

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "host/lowering/log_weight.hpp"
 #include "pirp/error.hpp"
 
 namespace pirp::lowering {
@@ -36,17 +37,6 @@ std::vector<double> numbers_over(const Expr& formula, const Loops& loops) {
     left = floor(left / count);
   }
   return values_of({substitute(formula, axes), {rest, loops[0].count}});
-}
-
-/// u, if the formula is log(1 + exp(u)) as log_magnitude() writes it, with a choice of the larger term.
-std::optional<Expr> argument_of_log1p_exp(const Expr& formula) {
-  if (!formula.is(Op::kAdd) || !formula[0].is(Op::kSelect) || !formula[0][0].is(Op::kLess)) return {};
-  const Expr &high = formula[0], &test = high[0], &x = test[0], &y = test[1], &rest = formula[1];
-  if (!(x.is(0) || y.is(0)) || !high.same(select(test, y, x))) return {};
-  if (!rest.is(Op::kLog1p) || !rest[0].is(Op::kExp) || !rest[0][0].is(Op::kSubtract)) return {};
-  const Expr &low = rest[0][0][0], &shift = rest[0][0][1];
-  const bool is_shifted = shift.is(Op::kMax) && shift[0].same(high) && shift[1].value() <= 0;
-  return is_shifted && low.same(select(test, x, y)) ? std::optional(x.is(0) ? y : x) : std::nullopt;
 }
 
 Expr as_choices(const Expr& element) {

@@ -6,8 +6,8 @@
 #include <unordered_map>
 
 #include "common/invariant.hpp"
-#include "host/expr/logarithm.hpp"
 #include "host/lowering/expressions.hpp"
+#include "host/lowering/log_weight.hpp"
 #include "host/numerics/polytope.hpp"
 #include "host/numerics/sample_points.hpp"
 #include "pirp/error.hpp"
@@ -53,11 +53,6 @@ std::vector<Columns> columns_of(std::span<const Slope> slopes) {
   std::vector<Columns> all;
   for (const auto& [first, columns] : by_first) all.push_back(columns);
   return all;
-}
-
-Expr log_of_weight(const Expr& weight) {
-  if (weight.is(Op::kExp)) return weight[0];
-  return weight.is(Op::kSqrt) ? log(weight[0]) / 2 : log(abs(weight));
 }
 
 /// Stacks the rows of B. Where J is a mean over nuisance parameters, each of their values adds its own rows.

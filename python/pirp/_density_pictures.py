@@ -51,10 +51,14 @@ def limit_at(view: View, given: dict[str, float], at: dict[str, Array]) -> Limit
     return next((one for one in run.limits if one.given.items() <= given.items()), None)
 
 
+def _by_label(found: Limit) -> dict[str, ContinuousPrior | None]:
+    return {"limit": found.limit, "PIRP": found.pirp, "Jeffreys": found.jeffreys}
+
+
 def _priors(found: Limit) -> dict[str, ContinuousPrior]:
     """Those that have a density. Jeffreys' is left out where it is one of the others."""
     shown: dict[str, ContinuousPrior] = {}
-    for label, prior in (("limit", found.limit), ("PIRP", found.pirp), ("Jeffreys", found.jeffreys)):
+    for label, prior in _by_label(found).items():
         if prior is None or prior.density is None:
             continue
         if label != "Jeffreys" or not any(np.array_equal(_logarithm(prior), _logarithm(one)) for one in shown.values()):
@@ -129,7 +133,7 @@ def _slices(axes: "Axes", run: RunView[Any], found: Limit) -> None:
     for k in range(count):
         lines[k, :, k] = low[k] + shares * (high[k] - low[k])
     along = limit_at(run, found.given, dict(zip(found.at, lines.reshape(-1, len(low)).T, strict=True)))
-    sliced = along and {"limit": along.limit, "PIRP": along.pirp, "Jeffreys": along.jeffreys}[label]
+    sliced = _by_label(along)[label] if along else None
     if sliced is None or sliced.density is None:
         axes.plot(np.arange(1, len(logs) + 1), logs, "o", markersize=4)
         axes.set(xlabel="point", ylabel=_log_label(label, prior), title="Continuous priors")

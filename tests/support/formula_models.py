@@ -113,6 +113,7 @@ def softmax_counts(b: Array) -> Array:
 # Rows repeat, and the first five are in one plane, so far out the heaviest rows are dependent.
 DESIGN = np.array([[1, a, b] for a, b in [(0, 0), (0, 0), (1, 3), (1, 3), (3, 9), (-2, 1), (4, -1), (-3, -2), (5, 2)]])
 FAR = [[0.3, -0.5, 0.2], [1, 9, -3.1], [0.5, 30, -10.1], [2, -600, 200.5], [900, 10, 20]]
+SHEAR = np.array([[1, 1, 1], [0, 1, 1], [0, 0, 2**-18]])
 T = np.array([0, 0.3, 0.7, 1.5, 2, 4, 7])
 GROUP = np.array([1, 3, 2, 3, 1, 2, 2])
 NODES, NODE_WEIGHTS = np.polynomial.hermite_e.hermegauss(5)
@@ -129,6 +130,11 @@ CASES = {
         model("bernoulli(Phi(X @ b))", {"X": DESIGN}, b=("[-2, -1, -4]", "[2, 10, 1]", 3)),
         of_design(DESIGN, probit_weight),
         [[0, 0, 0], *FAR[:2], [-2, 10, 1]],
+    ),
+    "nearly equal columns": Case(
+        model("bernoulli(inv_logit(X @ b))", {"X": DESIGN @ SHEAR}, b=(-1, 1, 3)),
+        lambda b: of_design(DESIGN, logit_weight)(SHEAR @ b),
+        [[0, 0, 0], [0.3, -0.5, 0.2]],
     ),
     "long data": Case(
         model("poisson(exp(X @ b))", {"X": LONG}, b=(-2, 2, 5)),

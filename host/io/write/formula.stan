@@ -42,19 +42,34 @@
     return total + 0.5 * log_determinant_spd(crossprod(factors));
   }
 
+  matrix pirp_weighted_product(vector weights, matrix slopes) {
+    return symmetrize_from_lower_tri(slopes' * diag_pre_multiply(weights, slopes));
+  }
+
+  // Whether a matrix with a diagonal of about 1 leaves nine digits of its determinant.
+  int pirp_is_well_conditioned(matrix information) {
+    return trace(inverse(add_diag(information, 1e-9))) < 1e7;
+  }
+
   // Half the log determinant of B' B, where row i of B is exp(log_weights[i]) * slopes[i].
   real pirp_half_log_determinant(vector log_weights, matrix slopes) {
     int D = cols(slopes);
     real shift = max(log_weights);
     if (shift == negative_infinity()) return negative_infinity();
-    matrix[D, D] information = crossprod(diag_pre_multiply(exp(log_weights - shift), slopes));
+    vector[rows(slopes)] weights = exp(2 * (log_weights - shift));
+    matrix[D, D] information = pirp_weighted_product(weights, slopes);
     vector[D] sizes = diagonal(information);
     if (is_nan(sum(sizes))) reject("the Fisher information is undefined or infinite here");
-    if (min(sizes) > 1e-150 && max(sizes) < 1e150) {
+    // Within these bounds, nothing that counts has underflowed.
+    if (min(sizes) > 1e-150 && max(sizes) < 1e150 && (min(weights) > 1e-300 || max(abs(slopes)) < 1e50)) {
+      real outside = 0.5 * sum(log(sizes)) + D * shift;
       matrix[D, D] scaled = symmetrize_from_lower_tri(quad_form_diag(information, inv_sqrt(sizes)));
-      // This bounds the condition number, so that about nine digits are left.
-      if (trace(inverse(add_diag(scaled, 1e-9))) < 1e7) {
-        return 0.5 * (log_determinant_spd(scaled) + sum(log(sizes))) + D * shift;
+      if (pirp_is_well_conditioned(scaled)) return outside + 0.5 * log_determinant_spd(scaled);
+      // Once more, in coordinates that make the columns nearly orthogonal.
+      matrix[D, D] factor = cholesky_decompose(add_diag(scaled, 1e-9));
+      scaled = pirp_weighted_product(weights, slopes * mdivide_left_tri_low(factor, diag_matrix(inv_sqrt(sizes)))');
+      if (pirp_is_well_conditioned(scaled)) {
+        return outside + sum(log(diagonal(factor))) + 0.5 * log_determinant_spd(scaled);
       }
     }
     return pirp_by_elimination(log_weights, slopes);

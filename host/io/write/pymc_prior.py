@@ -269,7 +269,8 @@ def _half_log_determinant(log_weights, slopes):
     rows = weights * slopes
     information = rows.T @ rows
     sizes = np.diag(information)
-    if sizes.min() > 1e-150 and sizes.max() < 1e150:
+    # Within these bounds, nothing that counts has underflowed.
+    if sizes.min() > 1e-150 and sizes.max() < 1e150 and (weights.min() > 1e-300 or np.abs(slopes).max() < 1e50):
         scales = sizes[:, None] ** -0.5
         values, vectors = np.linalg.eigh(scales * information * scales.T)
         if values[0] > 1e-7:  # Then about nine digits are left.
