@@ -84,7 +84,11 @@ bool LawRule::place(const Law& law, std::vector<Expr> integrands, const Region& 
   band_ = Function({band.low, band.high});
   for (Expr& integrand : integrands) integrand = substitute(integrand, grid.to_position());
   integrands.push_back(grid.log_mass(Expr::variable(kColumnWeight)));
-  cell_ = Function(integrands);
+  std::vector<Expr> inputs = {law.variable, Expr::variable(kColumnWeight)};
+  const std::vector<Expr> shared = parts_within(integrands, ~(inputs[0].mask() | inputs[1].mask()));
+  shared_ = Function(shared);
+  inputs.insert(inputs.end(), shared.begin(), shared.end());
+  cell_ = compile(integrands, inputs);
   return true;
 }
 
@@ -106,11 +110,15 @@ DiscreteMeasure LawRule::at(Values values) const {
   found.weights.reserve(std::max<Index>(last - first, 0));
   found.points.values.reserve(std::max<Index>(last - first, 0) * found.points.width);
   std::vector<double> cell(integrands_.size() + 1);
+  std::vector<double> registers(cell_.registers);
+  shared_(values, std::span(registers).subspan(2, shared_.outputs()));
+  std::ranges::copy(cell_.constants, registers.begin() + cell_.inputs);
   double top = -kInfinity;
   for (Index i = first; i < last; ++i) {
-    values[index_of(law_.variable)] = positions[i];
-    values[kColumnWeight] = nodes_.widths[i];
-    cell_(values, cell);
+    registers[0] = positions[i];
+    registers[1] = nodes_.widths[i];
+    execute(cell_.code.data(), static_cast<int>(cell_.code.size()), registers.data());
+    for (std::size_t k = 0; k < cell.size(); ++k) cell[k] = registers[cell_.outputs[k]];
     const double log_mass = cell.back() + nodes_.log_weights[i];
     if (!(log_mass > top - kWeightless)) continue;
     top = std::max(top, found.weights.emplace_back(log_mass));

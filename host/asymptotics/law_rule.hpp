@@ -36,7 +36,9 @@ class LawRule {
   std::vector<double> edges_;  ///< Values at which panels must end.
   model::Nodes nodes_;         ///< Empty where each point needs its own.
   model::Function band_;       ///< The ends of the nodes that have mass.
-  model::Function cell_;       ///< The integrands at a node, and then its log mass.
+  model::Function shared_;     ///< The parts of the formulas that are the same at every node.
+  /// From a node's position, its width and those parts, to the integrands and then the node's log mass.
+  Program cell_;
 };
 
 }  // namespace pirp::asymptotics
