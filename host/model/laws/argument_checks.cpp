@@ -35,12 +35,12 @@ Expr ArgumentChecks::probability(int i) const {
   return clamp(require(i, holds, "probability", "lie in [0, 1]"), 0, 1);
 }
 
-Expr ArgumentChecks::trials(int i) const {
+Expr ArgumentChecks::count(int i, const char* role) const {
   // A count such as 0.1 * n carries a few roundings of its own size.
   constexpr double kRelativeRounding = 8 * kEpsilon;
   const Expr &given = law_.arguments[i], whole = floor(given + 0.5);
   const Expr holds = (0 <= whole) * (abs(given - whole) <= kEdgeRounding + kRelativeRounding * whole);
-  require(i, holds, "number of trials", "be a whole number, 0 or more");
+  require(i, holds, role, "be a whole number, 0 or more");
   return whole;
 }
 

@@ -16,7 +16,9 @@ class ArgumentChecks {
   /// Finite, and above `bound`, which a message calls `bound_role`.
   Expr above(int i, const char* role, const Expr& bound, const char* bound_role) const;
   [[nodiscard]] Expr probability(int i) const;
-  [[nodiscard]] Expr trials(int i) const;
+  /// A whole number, 0 or more.
+  Expr count(int i, const char* role) const;
+  [[nodiscard]] Expr trials(int i) const { return count(i, "number of trials"); }
   /// The arguments from `first` on, which are probabilities with sum 1.
   [[nodiscard]] std::vector<Expr> simplex(int first) const;
 

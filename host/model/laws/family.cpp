@@ -1,6 +1,33 @@
 #include "host/model/laws/family.hpp"
 
+#include "host/model/laws/formulas.hpp"
+
 namespace pirp::model {
+namespace {
+
+/// Each count is a term of the formula, whose constants must fit a program's registers.
+constexpr double kMostSummedCounts = 2000;
+
+std::optional<Tails> summed_tails(const Law& law) {
+  const double low = std::ceil(enclosure(law.support.low).low),
+               high = std::floor(enclosure(law.support.high).high);
+  if (!(high - low <= kMostSummedCounts)) return {};
+  std::vector<Expr> below = {0}, above = {0};
+  for (int k = 0; k <= high - low; ++k) {
+    const Expr mass = exp(substitute(law.log_density_anywhere(), {{law.variable, low + k}}));
+    below.push_back(select(low + k <= law.variable, mass, 0));
+    above.push_back(select(law.variable < low + k, mass, 0));
+  }
+  return Tails{reduce(Op::kAdd, below), reduce(Op::kAdd, above)};
+}
+
+}  // namespace
+
+std::optional<Tails> tails_of(const Law& law) {
+  if (law.tails || law.family == nullptr) return law.tails;
+  const std::optional<Tails> tails = law.family->costly_tails(law);
+  return tails || !law.discrete ? tails : summed_tails(law);
+}
 
 std::vector<Law> LawFamily::define_each(Law law) const {
   define(law, ArgumentChecks(law));

@@ -49,6 +49,9 @@ class LawFamily {
   /// The laws of its numbers, each given those before it, in consecutive variables.
   [[nodiscard]] virtual std::vector<Law> define_each(Law law) const;
 
+  /// Tails that are too long a formula to be part of every such law; see tails_of().
+  [[nodiscard]] virtual std::optional<Tails> costly_tails(const Law&) const { return {}; }
+
   /// The Fisher information of one draw about the arguments.
   [[nodiscard]] virtual std::optional<FisherMatrix> fisher_information(Arguments) const { return {}; }
 
@@ -89,6 +92,10 @@ Law make_law(const LawFamily& family, const std::vector<Expr>& arguments, const 
 
 /// Defines a law as a special case of another family. It keeps its own name, arguments and checks.
 void define_as(Law& law, const LawFamily& general, const std::vector<Expr>& arguments);
+
+/// The law's tails at any cost. There are none for the user's own density, nor for a count whose masses would
+/// have to be added up over very many values, or over a range that has no constant bound.
+std::optional<Tails> tails_of(const Law& law);
 
 /// LawFamily::sum() in a new variable, with the draw's checks.
 std::optional<Law> law_of_sum(const Law& draw, const Expr& feature, double count, const Expr& variable);

@@ -1,7 +1,9 @@
 #include "host/model/laws/formulas.hpp"
 
+#include "host/expr/saturation.hpp"
+#include "host/model/laws/special_functions.hpp"
+
 namespace pirp::model {
-namespace {
 
 /// For a large n, Stirling's series keeps n! / (n - k)! accurate where k is small.
 Expr log_choose(const Expr& n, const Expr& y) {
@@ -11,8 +13,6 @@ Expr log_choose(const Expr& n, const Expr& y) {
   const Expr k = min(y, n - y), rest = n - k;
   return k * (log(n) - 1) + (rest + 0.5) * log1p(k / rest) + (1 / n - 1 / rest) / 12 - lgamma(k + 1);
 }
-
-}  // namespace
 
 Expr bernstein_radius(const Expr& variance) {
   const Expr depth = tail_depth();
@@ -32,8 +32,33 @@ void define_binomial(Law& law, const Expr& n, const Expr& p) {
   law.reach = {max(likely.low, 0), min(likely.high, n)};
 }
 
-Tails symmetric_tails(const Expr& is_left, const Expr& outer_mass) {
-  return {select(is_left, outer_mass, 1 - outer_mass), select(is_left, 1 - outer_mass, outer_mass)};
+Tails count_tails(const Law& law, const std::function<Tails(const Expr&)>& at_count) {
+  const Expr count = floor(law.variable);
+  const Expr is_early = count < law.support.low, is_late = law.support.high <= count;
+  const Tails inside = at_count(count);
+  return {select(is_early, 0, select(is_late, 1, inside.below)),
+          select(is_early, 1, select(is_late, 0, inside.above))};
+}
+
+Tails binomial_tails(const Law& law, const Expr& p) {
+  return count_tails(
+      law, [&](const Expr& k) { return incomplete_beta(law.support.high - k, k + 1, complement(p), p); });
+}
+
+Tails negative_binomial_tails(const Law& law, const Expr& shape, const Expr& stop, const Expr& go) {
+  return count_tails(law, [&](const Expr& k) {
+    return incomplete_beta(shape, k + 1, stop / (stop + go), go / (stop + go));
+  });
+}
+
+Expr entry_at(std::span<const Expr> entries, const Expr& index) {
+  const std::function<Expr(std::size_t, std::size_t)> among = [&](std::size_t first, std::size_t end) {
+    const std::size_t middle = (first + end) / 2;
+    return middle == first
+               ? entries[first]
+               : select(index < static_cast<double>(middle), among(first, middle), among(middle, end));
+  };
+  return among(0, entries.size());
 }
 
 FisherMatrix diagonal_matrix(const std::vector<Expr>& entries) {

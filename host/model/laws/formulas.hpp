@@ -12,17 +12,27 @@ inline SymbolicInterval around(const Expr& centre, const Expr& radius) {
   return {centre - radius, centre + radius};
 }
 
+inline Expr inv_logit(const Expr& x) { return 1 / (1 + exp(-x)); }
+
 /// How far from its mean a sum of terms of size 1 reaches, by Bernstein's inequality.
 Expr bernstein_radius(const Expr& variance);
 
 /// The reach of Poisson laws with means in this range.
 SymbolicInterval poisson_reach(const SymbolicInterval& mean);
 
+Expr log_choose(const Expr& n, const Expr& y);
+
 /// The number of successes in n trials, for arguments that need no more checks.
 void define_binomial(Law& law, const Expr& n, const Expr& p);
 
-/// The tails of a law that is symmetric, from its mass beyond the point on the point's own side.
-Tails symmetric_tails(const Expr& is_left, const Expr& outer_mass);
+/// The tails of a count on the whole line, from those at a count of its support other than the last.
+Tails count_tails(const Law& law, const std::function<Tails(const Expr&)>& at_count);
+Tails binomial_tails(const Law& law, const Expr& p);
+/// For the failures before `shape` successes, whose odds are `stop` to `go`.
+Tails negative_binomial_tails(const Law& law, const Expr& shape, const Expr& stop, const Expr& go);
+
+/// The entry at floor(index), counting from 0, or else the nearest.
+Expr entry_at(std::span<const Expr> entries, const Expr& index);
 
 FisherMatrix diagonal_matrix(const std::vector<Expr>& entries);
 
@@ -41,6 +51,7 @@ Expr symmetric_moment(const Expr& centre, const Expr& scale, int power, const Se
 Expr count_moment(int power, const Sequence& ratio);
 
 inline double draw_uniform(Random& random) { return std::uniform_real_distribution<>()(random); }
+inline double draw_exponential(Random& random) { return std::exponential_distribution<>()(random); }
 inline double draw_gamma(double shape, Random& random) { return std::gamma_distribution<>(shape)(random); }
 
 }  // namespace pirp::model

@@ -1,12 +1,34 @@
 #include "host/model/laws/law.hpp"
 
+#include <algorithm>
+
 #include "host/model/laws/family.hpp"
 
 namespace pirp::model {
+namespace {
+
+Tails at_finite(const Tails& tails, const Expr& x, const Expr& place) {
+  return {substitute(tails.below, {{x, place}}), substitute(tails.above, {{x, place}})};
+}
+
+}  // namespace
+
+Tails Tails::from_outer(const Expr& is_left, const Expr& outer_mass) {
+  return {select(is_left, outer_mass, 1 - outer_mass), select(is_left, 1 - outer_mass, outer_mass)};
+}
+
 Expr Tails::mass_between(const Expr& x, const Expr& from, const Expr& to) const {
-  const auto at = [&](const Expr& tail, const Expr& place) { return substitute(tail, {{x, place}}); };
-  return max(select(at(below, from) < 0.5, at(below, to) - at(below, from), at(above, from) - at(above, to)),
-             0);
+  return model::mass_between(at_finite(*this, x, from), at_finite(*this, x, to));
+}
+
+Expr mass_between(const Tails& start, const Tails& end) {
+  return max(select(start.below < 0.5, end.below - start.below, start.above - end.above), 0);
+}
+
+Tails Tails::at(const Expr& x, const Expr& place) const {
+  const Expr is_infinite = equal(abs(place), kInfinity);
+  const Tails finite = at_finite(*this, x, place);
+  return {select(is_infinite, 0 < place, finite.below), select(is_infinite, place < 0, finite.above)};
 }
 
 Expr Law::valid() const {
@@ -20,12 +42,16 @@ Law Law::with(const Substitution& replacements) const {
   std::vector<Expr*> parts = {&law.variable,    &law.support.low, &law.support.high,
                               &law.log_density, &law.reach.low,   &law.reach.high};
   if (law.tails) parts.insert(parts.end(), {&law.tails->below, &law.tails->above});
+  if (law.coding) parts.insert(parts.end(), {&law.coding->value, &law.coding->place});
+  if (law.determined) parts.push_back(&*law.determined);
   for (Expr& argument : law.arguments) parts.push_back(&argument);
+  for (Expr& transition : law.transitions) parts.push_back(&transition);
   for (Expr& place : law.breaks) parts.push_back(&place);
   for (Bump& bump : law.bumps) parts.insert(parts.end(), {&bump.centre, &bump.scale, &bump.spread});
   for (Check& check : law.checks) parts.insert(parts.end(), {&check.holds, &check.value});
   for (Expr* part : parts) *part = substitute(*part, replacements);
   for (Law& component : law.components) component = component.with(replacements);
+  for (Law& source : law.origin) source = source.with(replacements);
   return law;
 }
 
@@ -70,11 +96,16 @@ std::optional<Expr> Law::moment(int power) const {
 void Law::forget_family() {
   family = nullptr;
   components.clear();
+  origin.clear();
+  transitions.clear();
 }
 
 void Law::add_breaks_of(const Expr& integrand) {
   if (discrete) return;
-  for (const Expr& place : find_breaks(integrand, variable)) {
+  // A function of a coded value has its steps where that value is.
+  for (Expr place :
+       find_breaks(coding ? substitute(integrand, {{coding->value, variable}}) : integrand, variable)) {
+    if (coding) place = substitute(coding->place, {{variable, place}});
     const bool outside = place.value() <= support.low.value() || place.value() >= support.high.value();
     if (!outside) breaks.push_back(place);
   }
@@ -94,6 +125,14 @@ std::optional<NaturalForm> natural_form(const Law& law) {
     }
   }
   return form;
+}
+
+numerics::Interval enclosure(const Expr& formula, std::span<const numerics::Interval> ranges) {
+  std::vector<numerics::Interval> all(kVariables, numerics::Interval::whole_line());
+  std::ranges::copy(ranges, all.begin());
+  numerics::Interval found;
+  Function(formula).evaluate<numerics::Interval>(all, {&found, 1});
+  return found;
 }
 
 Law make_density(const Expr& log_density, const SymbolicInterval& support, bool discrete,

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "host/model/variables.hpp"
+#include "host/numerics/interval.hpp"
 
 namespace pirp::model {
 
@@ -19,6 +20,13 @@ struct SymbolicInterval {
   Expr low = -kInfinity, high = kInfinity;
 
   [[nodiscard]] Expr contains(const Expr& x) const { return (low <= x) * (x <= high); }
+  [[nodiscard]] SymbolicInterval overlap(const SymbolicInterval& other) const {
+    return {max(low, other.low), min(high, other.high)};
+  }
+  /// Unlike the overlap, it is never empty.
+  [[nodiscard]] SymbolicInterval clamped(const SymbolicInterval& ends) const {
+    return {clamp(low, ends.low, ends.high), clamp(high, ends.low, ends.high)};
+  }
 };
 
 /// A place where a density varies, and the distance over which it does.
@@ -31,12 +39,26 @@ struct Bump {
 struct Tails {
   Expr below, above;
 
-  /// P(from < X <= to), from the smaller tail. `x` is the variable that the tails are in.
+  /// From the mass beyond the point, on the side that `is_left` names.
+  static Tails from_outer(const Expr& is_left, const Expr& outer_mass);
+
+  /// At a place that may be infinite. `x` is the variable that the tails are in.
+  [[nodiscard]] Tails at(const Expr& x, const Expr& place) const;
+  /// P(from < X <= to), for finite places.
   [[nodiscard]] Expr mass_between(const Expr& x, const Expr& from, const Expr& to) const;
 };
 
+/// The mass between two places, from the smaller of the tails there.
+Expr mass_between(const Tails& start, const Tails& end);
+
 /// Tails of mass exp(-kNegligibleTail), two for each output, add up to less than kNegligibleMass.
 inline constexpr double kNegligibleTail = 45;
+
+/// For a variable that only stands for its statistic. Both are written in the variable.
+struct Coding {
+  Expr value;  ///< Of the statistic.
+  Expr place;  ///< Of the variable, where the statistic has this value. Infinite if it never has.
+};
 
 class LawFamily;
 
@@ -56,7 +78,15 @@ struct Law {
   std::vector<Expr> breaks;  ///< Jumps and kinks inside the support. NaN: one whose place is unknown.
   bool singular = false;     ///< The density may be unbounded, or like a root, at an end or a break.
   std::vector<Check> checks;
+  std::vector<Law> origin;  ///< At most one: the law that this was made from; see derive_from().
+  /// Bounded formulas that step where the mass passes a cut. Between those, the model may be level.
+  std::vector<Expr> transitions;
+  std::optional<Coding> coding;
+  /// The variable is this function of earlier counts, and need not be whole. NaN where those are impossible.
+  std::optional<Expr> determined;
 
+  /// What later laws and functions see.
+  [[nodiscard]] Expr value() const { return coding ? coding->value : variable; }
   /// Minus infinity outside the support.
   [[nodiscard]] Expr log_density_anywhere() const {
     return select(support.contains(variable), log_density, -kInfinity);
@@ -83,6 +113,9 @@ struct Law {
   /// Adds the jumps and kinks of a function of the variable, so that a quadrature will respect them.
   void add_breaks_of(const Expr& integrand);
 };
+
+/// Bounds on a formula, where its first variables have these ranges and the others may be anything.
+numerics::Interval enclosure(const Expr& formula, std::span<const numerics::Interval> ranges = {});
 
 /// Any density, normalised or not.
 Law make_density(const Expr& log_density, const SymbolicInterval& support, bool discrete,

@@ -5,7 +5,6 @@
 //
 // where the second product also has a factor for the draws below y_1, and one for those above y_k.
 #include <algorithm>
-#include <numbers>
 #include <numeric>
 
 #include "host/model/quadrature/quadrature.hpp"
@@ -13,42 +12,6 @@
 
 namespace pirp::model {
 namespace {
-
-/// The tails of a smooth law with one bump, by a double-exponential rule (Takahasi and Mori 1974) that runs
-/// away from the bump.
-Tails integrated_tails(const Law& law) {
-  constexpr double kStep = 1.0 / 12;
-  // These nodes lie from 1e-16 to 1e26 scales away.
-  constexpr int kFirstNode = -46, kLastNode = 52;
-  const Expr& y = law.variable;
-  const LineTransform transform{law.support};
-  const Expr on_line = substitute(law.log_density, transform.opening(y)) + transform.log_slope(y);
-  const Expr centre = transform.to_line(law.bumps[0].centre),
-             scale = law.bumps[0].scale / exp(transform.log_slope(centre));
-  const Expr from = transform.to_line(y), is_left = from < centre, stride = select(is_left, -scale, scale);
-  std::vector<Expr> terms;
-  for (int k = kFirstNode; k <= kLastNode; ++k) {
-    const double distance = std::exp(std::numbers::pi / 2 * std::sinh(k * kStep));
-    const Expr density = exp(substitute(on_line, {{y, from + distance * stride}}));
-    terms.push_back(select(0 < density, distance * std::cosh(k * kStep) * density, 0));
-  }
-  const Expr outer = min(std::numbers::pi / 2 * kStep * scale * reduce(Op::kAdd, terms), 1);
-  const Expr beyond = select((law.support.low < y) * (y < law.support.high), outer, 0);
-  const Expr on_left = select(y <= law.support.low, 1, select(y < law.support.high, is_left, 0));
-  return {select(on_left, beyond, 1 - beyond), select(on_left, 1 - beyond, beyond)};
-}
-
-std::optional<Tails> tails_of(const Law& law) {
-  if (law.tails) return law.tails;
-  if (law.family == nullptr) return {};
-  if (law.components.empty()) return integrated_tails(law);
-  Tails total;
-  for (std::size_t i = 0; i < law.components.size(); ++i) {
-    const Tails part = tails_of(law.components[i]).value_or(Tails{NAN, NAN});
-    total = {total.below + law.arguments[i] * part.below, total.above + law.arguments[i] * part.above};
-  }
-  return total;
-}
 
 /// The logarithm of a chance, from it or from its complement, whichever is the more accurate.
 Expr log_tail(const Expr& tail, const Expr& rest) { return select(tail < 0.5, log(tail), log1p(-rest)); }

@@ -19,6 +19,10 @@ class Bernoulli final : public LawFamily {
     return diagonal_matrix({1 / (p * (1 - p))});
   }
 
+  [[nodiscard]] std::optional<Expr> variance(Arguments arguments) const override {
+    return binomial().variance(std::array<Expr, 2>{1, arguments[0]});
+  }
+
   [[nodiscard]] std::optional<Expr> moment(const Law& law, int) const override { return law.arguments[0]; }
 
   [[nodiscard]] std::optional<Law> sum(const Law& draw, const Expr& feature, double count) const override {

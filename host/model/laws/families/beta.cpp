@@ -1,5 +1,6 @@
 // p(y) = y^(alpha - 1) (1 - y)^(beta - 1) / B(alpha, beta), on [0, 1].
 #include "host/model/laws/formulas.hpp"
+#include "host/model/laws/special_functions.hpp"
 
 namespace pirp::model::families {
 namespace {
@@ -22,6 +23,10 @@ class Beta final : public LawFamily {
     const Expr total = max(a, 1) + max(b, 1), centre = max(a, 1) / total;
     law.bumps = {{centre, sqrt(centre * (1 - centre) / total)}};
     law.singular = true;
+  }
+
+  [[nodiscard]] std::optional<Tails> costly_tails(const Law& law) const override {
+    return incomplete_beta(law.arguments[0], law.arguments[1], law.variable, 1 - law.variable);
   }
 
   [[nodiscard]] std::optional<FisherMatrix> fisher_information(Arguments arguments) const override {

@@ -18,6 +18,10 @@ class Binomial final : public LawFamily {
     define_binomial(law, n, need.probability(1));
   }
 
+  [[nodiscard]] std::optional<Tails> costly_tails(const Law& law) const override {
+    return binomial_tails(law, clamp(law.arguments[1], 0, 1));
+  }
+
   [[nodiscard]] std::optional<FisherMatrix> fisher_information(Arguments arguments) const override {
     const Expr &n = arguments[0], &p = arguments[1];
     return diagonal_matrix({NAN, n / (p * (1 - p))});

@@ -1,5 +1,6 @@
 // gamma(nu / 2, 1 / 2).
 #include "host/model/laws/formulas.hpp"
+#include "host/model/laws/special_functions.hpp"
 
 namespace pirp::model::families {
 namespace {
@@ -12,6 +13,10 @@ class ChiSquare final : public LawFamily {
 
   void define(Law& law, const ArgumentChecks& need) const override {
     define_as(law, gamma(), {need.positive(0, "degrees of freedom") / 2, 0.5});
+  }
+
+  [[nodiscard]] std::optional<Tails> costly_tails(const Law& law) const override {
+    return incomplete_gamma(law.arguments[0] / 2, law.variable / 2);
   }
 
   [[nodiscard]] std::optional<FisherMatrix> fisher_information(Arguments arguments) const override {

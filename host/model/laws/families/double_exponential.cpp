@@ -14,7 +14,7 @@ class DoubleExponential final : public LawFamily {
     const Expr distance = abs(y - centre) * (1 / scale);
     law.log_density = -log(2 * scale) - distance;
     law.reach = around(centre, tail_depth() * scale);
-    law.tails = symmetric_tails(y < centre, exp(-distance) / 2);
+    law.tails = Tails::from_outer(y < centre, exp(-distance) / 2);
     law.bumps = {{centre, scale}};
     law.breaks = {centre};
   }
@@ -31,7 +31,7 @@ class DoubleExponential final : public LawFamily {
 
   [[nodiscard]] Draw sampler(std::span<const double> arguments) const override {
     return [centre = arguments[0], scale = arguments[1]](Random& random) {
-      const double size = std::exponential_distribution<>()(random);
+      const double size = draw_exponential(random);
       return centre + (draw_uniform(random) < 0.5 ? -scale : scale) * size;
     };
   }

@@ -1,5 +1,6 @@
 // p(y) = rate^shape y^(shape - 1) exp(-rate y) / Gamma(shape), for y > 0.
 #include "host/model/laws/formulas.hpp"
+#include "host/model/laws/special_functions.hpp"
 
 namespace pirp::model::families {
 namespace {
@@ -21,6 +22,10 @@ class Gamma final : public LawFamily {
     law.bumps = {{bulk / rate, sqrt(bulk) / rate}};
     law.singular = !floor(shape).same(shape);
     if (shape.is(1)) law.tails = {-expm1(-rate * max(y, 0)), exp(-rate * max(y, 0))};
+  }
+
+  [[nodiscard]] std::optional<Tails> costly_tails(const Law& law) const override {
+    return incomplete_gamma(law.arguments[0], law.arguments[1] * law.variable);
   }
 
   [[nodiscard]] std::optional<FisherMatrix> fisher_information(Arguments arguments) const override {

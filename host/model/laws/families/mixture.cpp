@@ -15,21 +15,19 @@ class Mixture final : public LawFamily {
   void define(Law& law, const ArgumentChecks& need) const override {
     const std::vector<Expr> weights = need.simplex(0);
     span_components(law);
-    law.tails = Tails{};
+    law.tails = mixed_tails(law, [](const Law& part) { return part.tails; });
     std::vector<Expr> terms;
     for (const Law& part : law.components) {
       const Expr& weight = weights[terms.size()];
       const bool fills = part.support.low.same(law.support.low) && part.support.high.same(law.support.high);
       terms.push_back(log(weight) + (fills ? part.log_density : part.log_density_anywhere()));
-      if (law.tails && part.tails) {
-        law.tails = {law.tails->below + weight * part.tails->below,
-                     law.tails->above + weight * part.tails->above};
-      } else {
-        law.tails.reset();
-      }
       inherit_features(law, part);
     }
     law.log_density = log_sum_exp(terms);
+  }
+
+  [[nodiscard]] std::optional<Tails> costly_tails(const Law& law) const override {
+    return mixed_tails(law, tails_of);
   }
 
   [[nodiscard]] std::optional<Expr> moment(const Law& law, int power) const override {
@@ -43,6 +41,17 @@ class Mixture final : public LawFamily {
   }
 
  private:
+  static std::optional<Tails> mixed_tails(const Law& law, std::optional<Tails> (*of_part)(const Law&)) {
+    Tails total;
+    for (std::size_t i = 0; i < law.components.size(); ++i) {
+      const std::optional<Tails> part = of_part(law.components[i]);
+      if (!part) return {};
+      const Expr weight = clamp(law.arguments[i], 0, 1);
+      total = {total.below + weight * part->below, total.above + weight * part->above};
+    }
+    return total;
+  }
+
   static void span_components(Law& law) {
     const auto hull = [](const SymbolicInterval& a, const SymbolicInterval& b) {
       return SymbolicInterval{min(a.low, b.low), max(a.high, b.high)};

@@ -21,6 +21,14 @@ class NegBinomial final : public LawFamily {
     law.reach = poisson_reach(make_law(gamma(), {shape, rate}, y).reach);
   }
 
+  [[nodiscard]] std::optional<Tails> costly_tails(const Law& law) const override {
+    return negative_binomial_tails(law, law.arguments[0], law.arguments[1], 1);
+  }
+
+  [[nodiscard]] std::optional<Expr> variance(Arguments arguments) const override {
+    return arguments[0] / arguments[1] * (1 + 1 / arguments[1]);
+  }
+
   /// The information about the shape is an infinite series.
   [[nodiscard]] std::optional<FisherMatrix> fisher_information(Arguments arguments) const override {
     const Expr &shape = arguments[0], &rate = arguments[1];

@@ -1,5 +1,6 @@
 // P(y) = lambda^y exp(-lambda) / y!, for y from 0.
 #include "host/model/laws/formulas.hpp"
+#include "host/model/laws/special_functions.hpp"
 
 namespace pirp::model::families {
 namespace {
@@ -18,6 +19,13 @@ class Poisson final : public LawFamily {
     law.support.low = 0;
     law.log_density = times(y, log(mean)) - mean - lgamma(y + 1);
     law.reach = poisson_reach({mean, mean});
+  }
+
+  [[nodiscard]] std::optional<Tails> costly_tails(const Law& law) const override {
+    return count_tails(law, [&](const Expr& k) {
+      const Tails of_wait = incomplete_gamma(k + 1, law.arguments[0]);
+      return Tails{of_wait.above, of_wait.below};
+    });
   }
 
   [[nodiscard]] std::optional<FisherMatrix> fisher_information(Arguments arguments) const override {

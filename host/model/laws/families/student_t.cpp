@@ -2,6 +2,7 @@
 #include <numbers>
 
 #include "host/model/laws/formulas.hpp"
+#include "host/model/laws/special_functions.hpp"
 
 namespace pirp::model::families {
 namespace {
@@ -22,7 +23,18 @@ class StudentT final : public LawFamily {
     law.log_density = lgamma(power) - lgamma(nu / 2) - log(scale * sqrt(pi * nu)) - power * log1p(square(z));
     law.reach = around(centre, scale * min(sqrt(nu * expm1(2 * tail_depth() / nu)), kFarthest));
     law.bumps = {{centre, scale * sqrt(nu / (nu + 1))}};
-    if (nu.is(1)) law.tails = symmetric_tails(z < 0, atan(1 / abs(z)) / pi);
+    if (nu.is(1)) law.tails = Tails::from_outer(z < 0, atan(1 / abs(z)) / pi);
+  }
+
+  [[nodiscard]] std::optional<Tails> costly_tails(const Law& law) const override {
+    // At the centre, the slope of the incomplete beta function is infinite. This near, the density is level.
+    constexpr double kLevelRadius = 1e-7;
+    const Expr &nu = law.arguments[0], &centre = law.arguments[1],
+               z = (law.variable - centre) / law.arguments[2];
+    const Expr ratio = square(z) / nu,
+               outer = incomplete_beta(nu / 2, 0.5, 1 / (1 + ratio), 1 / (1 + 1 / ratio)).below / 2;
+    const Expr inner = exp(substitute(law.log_density, {{law.variable, centre}})) * (law.variable - centre);
+    return Tails::from_outer(z < 0, select(is_within(z, kLevelRadius), 0.5 - abs(inner), outer));
   }
 
   /// From Lange, Little and Taylor (1989).
