@@ -40,6 +40,12 @@ void refuse_invalid(const Law& law, const Formula& source, const Instance& insta
   }
 }
 
+/// Whether an end that has been clamped to a constant lies on that, and so does not move.
+bool is_pinned(const Expr& end, double place) {
+  const auto pins = [&](const Expr& side) { return side.is(place) || is_pinned(side, place); };
+  return (end.is(Op::kMin) || end.is(Op::kMax)) && std::ranges::any_of(end.operands(), pins);
+}
+
 /// Whether the density falls faster than the distance to this end of its support, wherever the end is finite.
 /// Only then is the information about a moving end finite.
 bool vanishes_at(const Law& law, const Expr& end, double inwards, const Region& region) {
@@ -55,7 +61,7 @@ bool vanishes_at(const Law& law, const Expr& end, double inwards, const Region& 
       at[index_of(law.variable)] = edge + inwards * share * std::max(std::abs(edge), 1.0);
       return log_density(at);
     };
-    if (std::isfinite(edge))
+    if (std::isfinite(edge) && !is_pinned(end, edge))
       vanishes &= at_depth(kNear) <= at_depth(kFar) - kLeastPower * std::log(kFar / kNear);
   });
   return vanishes;
@@ -98,6 +104,8 @@ void refuse_changes_with_n(const Spec& spec) {
   const auto check_law = [&](const Definition& law, const std::string& what) {
     check({&law.formula, 1}, what);
     check(law.support, what);
+    check(law.truncate, what);
+    check(law.censor, what);
   };
   const auto check_fixed = [&](const Quantity& quantity) {
     if (quantity.fixed) check({&*quantity.fixed, 1}, "the value of " + quantity.name);

@@ -87,6 +87,11 @@ class LawFisher : public Fisher {
       if (output.role == Role::kFixed) continue;
       refuse_moving_support(output.law, instance, typical, output.name);
       if ((output.law.parents() & changing) == 0) continue;
+      if (output.is_function) {
+        throw NotComputable(output.name +
+                            " is a function of statistics that change with n, and a limit is known only for "
+                            "a sum or difference of counts that nothing else uses");
+      }
       changing |= output.law.variable.mask();
       settling_.push_back({output});
       columns_.push_back(index_of(output.law.variable));

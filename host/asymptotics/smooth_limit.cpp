@@ -32,10 +32,8 @@ Spec side_alone(const AsymptoticModel& model) {
     if (statistic.role == Role::kTarget) statistic.role = Role::kHidden;
     if (statistic.role == Role::kAveraged) statistic.role = Role::kTarget;
   }
-  if (spec.observation) {
-    spec.observation->role = Role::kHidden;
-    spec.approximate = model.fisher().unsettled_side == 0;
-  }
+  if (spec.observation) spec.observation->role = Role::kHidden;
+  spec.approximate = model.fisher().unsettled_side == 0;
   // Where S measures what is integrated out, its law is in reach only given that.
   for (Parameter& parameter : spec.parameters) {
     if (parameter.role == Role::kHidden && model.side_measures_hidden()) parameter.role = Role::kAveraged;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "host/model/derived/derived_statistic.hpp"
 #include "host/model/sample/sample_law.hpp"
 
 namespace pirp::model {
@@ -14,6 +15,10 @@ Joint stated_laws(const Instance& instance) {
   Scope scope = instance.scope;
   for (const Statistic& statistic : instance.spec.statistics) {
     const Formula& source = statistic.definition.formula;
+    if (!states_law(statistic.definition)) {
+      scope.names[statistic.name] = add_derived_statistic(joint, statistic, scope, instance);
+      continue;
+    }
     const std::vector<Law> laws =
         read_laws(statistic.definition, scope, statistic.name, index_of(joint.next_variable()));
     const std::optional<double> fixed = instance.fixed_value(statistic.name);
@@ -24,7 +29,7 @@ Joint stated_laws(const Instance& instance) {
       const std::string name =
           is_vector ? fmt::format("{}[{}]", statistic.name, &law - laws.data() + 1) : statistic.name;
       scope.names[name] = joint.add({name, law, statistic.role, &source}, fixed.value_or(0));
-      if (statistic.role == Role::kAveraged) joint.conditions.emplace_back(name, law.variable);
+      if (statistic.role == Role::kAveraged) joint.conditions.emplace_back(name, law.value());
     }
   }
   return joint;
@@ -40,14 +45,18 @@ Expr Joint::add(Output output, const Expr& value) {
   }
   if (output.role == Role::kEach || output.role == Role::kFixed) {
     output.role = Role::kFixed;
-    const double whole = std::round(value.value());
-    if (output.law.discrete && std::abs(value.value() - whole) > kCountRounding) {
+    const Law& law = output.law;
+    const bool is_count = law.discrete && !law.determined && value.is_constant();
+    const Expr place = is_count     ? std::round(value.value())
+                       : law.coding ? substitute(law.coding->place, {{law.variable, value}})
+                                    : value;
+    if (is_count ? std::abs(value.value() - place.value()) > kCountRounding : std::isinf(place.value())) {
       output.source->fail(fmt::format("{} cannot take the value that it is fixed at", output.name));
     }
-    output.law =
-        output.law.with({{output.law.variable, output.law.discrete && value.is_constant() ? whole : value}});
+    output.law = law.with({{law.variable, place}});
+    if (law.coding) output.law.coding = {value, place};
   }
-  return outputs.emplace_back(std::move(output)).law.variable;
+  return outputs.emplace_back(std::move(output)).law.value();
 }
 
 Joint joint_law(const Instance& instance) {
@@ -61,6 +70,8 @@ Joint joint_law(const Instance& instance) {
       needed |= output->law.parents() | output->law.variable.mask();
     }
   }
+  if (instance.spec.approximate) approximate_sums(joint);
+  eliminate_summands(joint);
   return joint;
 }
 

@@ -20,6 +20,7 @@ struct Output {
   const Formula* source = nullptr;
   /// If set, the nodes go where this law lies. `law` may then hold any share of the joint density.
   std::optional<Law> guide;
+  bool is_function = false;  ///< Of other statistics, so that it has no law of its own to settle by.
 };
 
 /// Sums over a sample whose law has no closed form.

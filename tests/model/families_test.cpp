@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "host/model/laws/restriction.hpp"
 #include "host/model/quadrature/quadrature.hpp"
 
 namespace pirp::model {
@@ -113,11 +114,30 @@ TEST_P(EveryLaw, LeavesLittleBeyondItsReach) {
 TEST_P(EveryLaw, HasDrawsThatMatchItsDensity) { expect_drawn_from(law, sorted_draws(Sampler(law), 10'000)); }
 
 TEST_P(EveryLaw, HasTailsThatMatchItsDensity) {
-  if (!law.tails) return;
-  for (const double x : sorted_draws(Sampler(law), 4)) {
-    EXPECT_NEAR(substitute(law.tails->below, {{y, x}}).value(), mean_of(law, y <= x), 1e-7);
-    EXPECT_NEAR(substitute(law.tails->above, {{y, x}}).value(), mean_of(law, x < y), 1e-7);
+  const Tails tails = tails_of(law).value_or(Tails{NAN, NAN});
+  std::vector<double> places = sorted_draws(Sampler(law), 4);
+  places.insert(places.end(), {-1e9, 1e200});
+  for (const double x : places) {
+    EXPECT_NEAR(tails.at(y, x).below.value(), mean_of(law, y <= x), 1e-7) << x;
+    EXPECT_NEAR(tails.at(y, x).above.value(), mean_of(law, x < y), 1e-7) << x;
   }
+}
+
+/// Ends that are variables, and turn out to be a quartile and infinite.
+TEST_P(EveryLaw, CanBeRestrictedToSymbolicEnds) {
+  const SymbolicInterval ends{Expr::variable(0), Expr::variable(1)};
+  const double low = sorted_draws(Sampler(law), 8)[2], kept = mean_of(law, low <= y);
+  const Substitution values = {{ends.low, low}, {ends.high, kInfinity}};
+  const Expr feature = atan((y - low) / (law.bumps.empty() ? 1 : law.bumps[0].scale) + 1);
+  const double inside = mean_of(law, times(low <= y, feature));
+  const Law cut = truncated(law, ends).with(values), clamped = censored(law, ends).value_or(law).with(values);
+  for (const Law& restricted : {cut, clamped}) {
+    EXPECT_TRUE(restricted.valid().is(1));
+    EXPECT_NEAR(integral({&restricted, 1}, [](const Values&) { return 1; }), 1, 1e-6);
+  }
+  EXPECT_NEAR(mean_of(cut, feature), inside / kept, 1e-6);
+  EXPECT_NEAR(mean_of(clamped, substitute(feature, {{y, clamped.value()}})),
+              inside + (1 - kept) * std::atan(1), 1e-6);
 }
 
 TEST_P(EveryLaw, HasMomentsThatMatchItsDensity) {

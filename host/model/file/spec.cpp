@@ -119,6 +119,8 @@ void check_formulas(Spec& spec, const Names& names) {
   const auto check_definition = [&](const Definition& definition) {
     check({&definition.formula, 1});
     check(definition.support);
+    check(definition.truncate);
+    check(definition.censor);
   };
   check(spec.where);
   check(spec.subject_to);

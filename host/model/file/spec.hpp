@@ -28,8 +28,9 @@ enum class Role {
 /// A call of a law, a function of the sample, or the user's own log density.
 struct Definition {
   Formula formula;
-  std::vector<Formula> support;  ///< The two ends, for the user's own density alone.
-  bool discrete = false;         ///< That density is on the whole numbers.
+  std::vector<Formula> support;           ///< The two ends, for the user's own density alone.
+  bool discrete = false;                  ///< That density is on the whole numbers.
+  std::vector<Formula> truncate, censor;  ///< The two ends, or none.
 };
 
 struct Quantity {

@@ -132,10 +132,25 @@ class Reader {
     return all;
   }
 
+  [[nodiscard]] Definition restricted_law(const toml::table& table) const {
+    allow(table, {"law", "truncate", "censor"});
+    const auto ends = [&](const std::string& key) {
+      std::vector<Formula> given = formulas(table.get(key));
+      if (table.contains(key) && given.size() != 2) fail(table, key + " is written [low, high]");
+      return given;
+    };
+    return {.formula = formula(*table.get("law")), .truncate = ends("truncate"), .censor = ends("censor")};
+  }
+
   [[nodiscard]] Definition definition(const toml::node& node) const {
     const toml::table* table = node.as_table();
     if (table == nullptr) return {formula(node)};
-    allow(*table, {"log_density", "support", "discrete"});
+    if (table->contains("law")) return restricted_law(*table);
+    if (table->contains("truncate") || table->contains("censor")) {
+      fail(node,
+           "truncate and censor go with a named law, as in { law = \"normal(0, 1)\", truncate = [0, inf] }");
+    }
+    allow(*table, {"log_density", "support", "discrete", "law"});
     std::vector<Formula> support = formulas(table->get("support"));
     if (!table->contains("log_density") || support.size() != 2) {
       fail(node, "a density is written { log_density = \"...\", support = [low, high] }");
@@ -182,6 +197,8 @@ class Reader {
       result.points = static_cast<Index>(count);
     }
     if (const toml::node* prior = table->get("prior")) result.prior = definition(*prior);
+    if (result.prior && !result.prior->censor.empty())
+      fail(*node, "a prior can be truncated, but not censored");
     return result;
   }
 

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "host/model/laws/restriction.hpp"
+
 namespace pirp::model {
 namespace {
 
@@ -11,7 +13,7 @@ const LawFamily& family_called(const Syntax& call, const Formula& source) {
   for (const LawFamily* family : all_families()) {
     if (call.kind == Syntax::kCall && call.name == family->traits.name) return *family;
   }
-  source.fail("expected a law, such as binomial(n, p); a function of a sample needs [observations]");
+  source.fail("expected a law, such as binomial(n, p)");
 }
 
 /// Whether its arguments are pairs of a number and a law.
@@ -58,7 +60,30 @@ std::vector<Law> read_call(const Syntax& call, const Formula& source, const Scop
   return family.define_each(std::move(law));
 }
 
+/// Truncates, and then censors.
+std::vector<Law> restricted(std::vector<Law> laws, const Definition& definition, const Scope& scope) {
+  if (definition.truncate.empty() && definition.censor.empty()) return laws;
+  const Formula& source = definition.formula;
+  const auto ends = [&](const std::vector<Formula>& given) {
+    return SymbolicInterval{scope.expression(given[0]), scope.expression(given[1])};
+  };
+  if (laws[0].is_part_of_vector()) source.fail("only the law of one number can be truncated or censored");
+  const Law law = definition.truncate.empty() ? laws[0] : truncated(laws[0], ends(definition.truncate));
+  const std::optional<Law> seen = definition.censor.empty() ? law : censored(law, ends(definition.censor));
+  if (!seen)
+    source.fail(
+        "this law has no formula for its tails at these arguments, so it cannot be censored; clamp it in a "
+        "statistic of its own, with min and max");
+  return {*seen};
+}
+
 }  // namespace
+
+bool states_law(const Definition& definition) {
+  const Syntax& tree = definition.formula.tree;
+  return !definition.support.empty() || !definition.truncate.empty() || !definition.censor.empty() ||
+         (tree.kind == Syntax::kCall && std::ranges::count(law_names(), tree.name) > 0);
+}
 
 std::vector<std::string> law_names() {
   std::vector<std::string> names;
@@ -69,7 +94,8 @@ std::vector<std::string> law_names() {
 std::vector<Law> read_laws(const Definition& definition, Scope scope, const std::string& name,
                            int first_variable) {
   const Formula& source = definition.formula;
-  if (definition.support.empty()) return read_call(source.tree, source, scope, first_variable);
+  if (definition.support.empty())
+    return restricted(read_call(source.tree, source, scope, first_variable), definition, scope);
   const SymbolicInterval support{scope.expression(definition.support[0]),
                                  scope.expression(definition.support[1])};
   const Expr variable = scope.names[name] = Expr::variable(first_variable);

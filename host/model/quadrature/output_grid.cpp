@@ -6,6 +6,7 @@
 #include <numbers>
 
 #include "common/invariant.hpp"
+#include "host/model/quadrature/function_values.hpp"
 
 namespace pirp::model {
 namespace {
@@ -85,6 +86,10 @@ std::vector<double> log_masses(const Nodes& nodes, const Function& log_mass, int
 
 OutputGrid::OutputGrid(const Law& law, const Region& region, double tail, const std::optional<Law>& guide)
     : law_(law.with({{Expr::variable(kTail), tail}})) {
+  if (law.determined) {
+    listed_ = function_values(*law.determined, region);
+    return;
+  }
   if (!law.discrete) {
     const bool smooth = law.breaks.empty() && law.support.low.is_constant() && law.support.high.is_constant();
     kind_ = smooth ? kSmooth : list_breaks(region) ? kPanels : kCells;
@@ -235,7 +240,9 @@ std::vector<double> OutputGrid::edges(double spacing) const {
 
 Nodes OutputGrid::nodes(double fineness, const Detail& detail) const {
   Nodes nodes;
-  if (kind_ == kCounts) {
+  if (!listed_.empty()) {
+    for (const double value : listed_) nodes.add(value, 1);
+  } else if (kind_ == kCounts) {
     const Index last = std::llround(profile_.high - profile_.low);
     for (Index k = 0; k <= last; ++k) nodes.add(profile_.low + static_cast<double>(k), 1);
   } else if (kind_ == kSmooth && !detail && !has_added_edges()) {

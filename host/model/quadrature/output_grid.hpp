@@ -33,7 +33,7 @@ std::vector<double> log_masses(const Nodes& nodes, const Function& log_mass, int
 class OutputGrid {
  public:
   enum Kind {
-    kCounts,  ///< The whole numbers.
+    kCounts,  ///< The whole numbers, or the values of a function of counts.
     kSmooth,  ///< The trapezoid rule, on a smoothly stretched line. Its error falls geometrically.
     kPanels,  ///< Gauss's rule between the jumps and kinks, where these are finitely many.
     kCells,   ///< The mass of each cell, where the jumps or kinks move continuously.
@@ -99,6 +99,7 @@ class OutputGrid {
   std::vector<double> knots_;   ///< One local scale apart.
   std::vector<double> breaks_;  ///< Those that are known in advance.
   std::vector<double> added_edges_;
+  std::vector<double> listed_;  ///< The values of a function of counts.
 };
 
 }  // namespace pirp::model

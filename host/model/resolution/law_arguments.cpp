@@ -92,10 +92,25 @@ void LawArguments::add(const Expr& quantity, double rate) {
 }
 
 void LawArguments::add(const Law& law, double draws) {
-  if ((law.parents() & wanted_) == 0 || add_with_closed_information(law, draws)) return;
+  if ((law.parents() & wanted_) == 0) return;
+  for (const Expr& transition : law.transitions) add(transition, std::sqrt(draws));
+  if (!law.origin.empty()) return add_through_origin(law, draws);
+  if (add_with_closed_information(law, draws)) return;
   // A fixed statistic has no law left, only a likelihood.
   if (law.variable.is_constant() || !law.variable.operands().empty()) return add(law.log_density, 1);
   add_with_integrated_information(law, draws);
+}
+
+void LawArguments::add_through_origin(const Law& law, double draws) {
+  const Law& origin = law.origin[0];
+  add(origin, draws);
+  Expr finest = origin.bumps.empty() ? 1 : kInfinity;
+  for (const Bump& bump : origin.bumps) finest = min(finest, bump.scale);
+  for (const Expr& place : std::span(law.arguments).first(2)) {
+    keep(place, [rate = Function(std::sqrt(draws) / finest)](double amount, const Values& at) {
+      return amount * (rate(at) < kInfinity ? rate(at) : kUnknownRate);
+    });
+  }
 }
 
 void LawArguments::add_density_at_likely_values(const Law& law, double draws, const Values& at) {

@@ -34,6 +34,8 @@ class LawArguments {
  private:
   using Distance = std::function<double(double amount, const Values& at)>;
 
+  /// A place at which the origin is cut counts as much as a shift of it.
+  void add_through_origin(const Law& law, double draws);
   bool add_with_closed_information(const Law& law, double draws);
   void add_with_integrated_information(const Law& law, double draws);
   void keep(const Expr& expr, Distance distance);

@@ -30,7 +30,7 @@ class SampleReader {
     };
     for (const Statistic& statistic : spec.statistics) {
       source_ = &statistic.definition.formula;
-      if (!statistic.definition.support.empty() || std::ranges::count(law_names(), source_->tree.name) > 0) {
+      if (states_law(statistic.definition)) {
         source_->fail(
             fmt::format("a model with [observations] has functions of them, such as mean({})", name_));
       }
@@ -58,7 +58,7 @@ class SampleReader {
   void simplify_draw(const Law& law) {
     const auto simpler = law.family == nullptr ? std::nullopt : law.family->simplified(law);
     sample_.draw = simpler ? simpler->law : law;
-    observed_ = simpler ? simpler->original : law.variable;
+    observed_ = simpler ? simpler->original : law.value();
     sample_.draw.checks = law.checks;
   }
 
@@ -161,6 +161,8 @@ class SampleReader {
   /// An increasing function of the draws keeps their order, and a decreasing one reverses it.
   Expr ordered(const Expr& feature, Draws draws, Index rank) {
     const Expr& x = sample_.draw.variable;
+    if (sample_.draw.coding)
+      source_->fail("censored draws have ties, so their median, min and max have no known law");
     Expr inner = feature;
     while (inner.is(Op::kExp) || inner.is(Op::kLog) || inner.is(Op::kSqrt)) inner = Expr(inner[0]);
     const double slope = derivative(inner, x).value();

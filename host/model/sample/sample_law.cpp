@@ -14,8 +14,8 @@ Joint fourier_law(const Sample& sample, const std::vector<Form>& forms) {
   Joint joint;
   Law draw = sample.draw;
   for (const Summary& summary : sample.summaries) draw.add_breaks_of(summary.feature);
-  const Expr x = joint.add(
-      {"a draw", draw.with({{draw.variable, joint.next_variable()}}), Role::kTarget, sample.source});
+  const Expr x = joint.next_variable();
+  joint.add({"a draw", draw.with({{draw.variable, x}}), Role::kTarget, sample.source});
   Sums& sums = joint.sums.emplace();
   std::map<Index, Sums::Part> parts;
   for (std::size_t i = 0; i < sample.summaries.size(); ++i) {
