@@ -16,6 +16,9 @@ model::Spec without_grids(model::Spec spec);
 /// A few values of every parameter, in no special place, and likely under their priors.
 Table generic_parameters(const model::Instance& instance);
 
+/// About so many, with corners of the domain among them.
+Table spread_parameters(const model::Instance& instance, Index count);
+
 /// Narrows the instance's region to the likely values of its nuisance parameters, and returns the likeliest.
 /// Throws InputError if a law is invalid there.
 model::Values check_laws(model::Instance& instance);

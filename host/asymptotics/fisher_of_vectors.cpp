@@ -55,8 +55,9 @@ class VectorFisher final : public Fisher {
     const Table target = of_unknowns(target_.root(std::span(values).first(parameters_)));
     const Table side = settled_side == 0 ? zeros(target.size(), 1)
                                          : of_unknowns(side_.root(std::span(values).first(parameters_)));
-    return {{{1, schur_complement(weighted_sum(target, side, 1), dimension_),
-              schur_complement(side, dimension_)}},
+    return {{{1,
+              {schur_complement(weighted_sum(target, side, 1), dimension_)},
+              {schur_complement(side, dimension_)}}},
             schur_complement(target, dimension_)};
   }
 

@@ -1,5 +1,7 @@
 #include "host/evaluate/continuous_priors.hpp"
 
+#include <fmt/format.h>
+
 #include <set>
 
 #include "host/discretize/model_rows.hpp"
@@ -89,15 +91,23 @@ Limit describe(const asymptotics::Analysis& analysis, const model::Instance& ins
   if (!analysis.pirp && !analysis.limit && !analysis.jeffreys) return found;
   const Table points = points_for(instance, at);
   found.at = instance.coordinates_of(points);
-  found.pirp = shown(analysis.pirp, points, instance);
-  found.limit = analysis.agree ? found.pirp : shown(analysis.limit, points, instance);
+  const auto show = [&](const std::optional<asymptotics::AsymptoticPrior>& prior, std::string& reason) {
+    try {
+      return shown(prior, points, instance);
+    } catch (const numerics::NotComputable& error) {
+      reason += fmt::format("{}A density is left out: {}.", reason.empty() ? "" : " ", error.what());
+      return std::optional<ContinuousPrior>();
+    }
+  };
+  found.pirp = show(analysis.pirp, found.reason);
+  found.limit = analysis.agree ? found.pirp : show(analysis.limit, found.reason);
   const auto is_same = [&](const std::optional<asymptotics::AsymptoticPrior>& other) {
     return analysis.jeffreys && other && !other->pieces.empty() && !analysis.jeffreys->pieces.empty() &&
            other->pieces[0].density == analysis.jeffreys->pieces[0].density;
   };
   found.jeffreys = is_same(analysis.pirp)    ? found.pirp
                    : is_same(analysis.limit) ? found.limit
-                                             : shown(analysis.jeffreys, points, instance);
+                                             : show(analysis.jeffreys, found.jeffreys_reason);
   if (!analysis.tendency.empty()) found.verdict = "As n grows, the priors " + analysis.tendency + ".";
   return found;
 }

@@ -39,7 +39,7 @@ struct Array {
   [[nodiscard]] Expr at(const Expr& row, const Expr& column = 0) const;
 };
 
-/// entries[index], for a whole index from 0.
+/// The entry at floor(index), counting from 0, or else the nearest.
 Expr look_up(std::span<const Expr> entries, const Expr& index);
 
 /// A sum with each of its terms written out.

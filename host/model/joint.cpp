@@ -12,18 +12,23 @@ Expr Joint::next_variable() const { return Expr::variable(kFirstOutput + static_
 
 Expr Joint::add(Output output, const Expr& value) {
   if (std::ssize(outputs) == kMaxOutputs) {
-    output.source->fail(fmt::format("the statistics have over {} components", kMaxOutputs));
+    throw TooManyOutcomes(
+        fmt::format("{}: the statistics have over {} components", output.source->place, kMaxOutputs));
   }
   if (output.role == Role::kEach || output.role == Role::kFixed) {
     output.role = Role::kFixed;
-    const double whole = std::round(value.value());
-    if (output.law.discrete && std::abs(value.value() - whole) > kCountRounding) {
+    const Law& law = output.law;
+    const bool is_count = law.discrete && !law.determined && value.is_constant();
+    const Expr place = is_count     ? std::round(value.value())
+                       : law.coding ? substitute(law.coding->place, {{law.variable, value}})
+                                    : value;
+    if (is_count ? std::abs(value.value() - place.value()) > kCountRounding : std::isinf(place.value())) {
       output.source->fail(fmt::format("{} cannot take the value that it is fixed at", output.name));
     }
-    output.law =
-        output.law.with({{output.law.variable, output.law.discrete && value.is_constant() ? whole : value}});
+    output.law = law.with({{law.variable, place}});
+    if (law.coding) output.law.coding = {value, place};
   }
-  return outputs.emplace_back(std::move(output)).law.variable;
+  return outputs.emplace_back(std::move(output)).law.value();
 }
 
 Joint joint_law(const Instance& instance) {

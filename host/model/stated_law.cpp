@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "host/model/derived/derived_statistic.hpp"
 #include "host/model/joint.hpp"
 #include "host/model/reduction/reduction.hpp"
 
@@ -27,7 +28,7 @@ Array add_rows(const Statistic& statistic, const StatedLaw& stated, std::optiona
     for (const Law& law : stated.laws(static_cast<double>(row), index_of(joint.next_variable()))) {
       const std::string name = name_of_part(statistic.name, stated, row, std::ssize(values));
       values.push_back(joint.add({name, law, statistic.role, &stated.source()}, fixed.value_or(0)));
-      if (statistic.role == Role::kAveraged) joint.conditions.emplace_back(name, law.variable);
+      if (statistic.role == Role::kAveraged) joint.conditions.emplace_back(name, law.value());
     }
     rows.push_back(look_up(stated.numbers(static_cast<double>(row), values),
                            stated.rows() > 0 ? column_index() : row_index()));
@@ -57,6 +58,10 @@ class Writer {
     for (const Statistic& statistic : statistics_) {
       const bool is_needed = std::ranges::count(needed_, &statistic) > 0;
       if (!is_needed && (skips_unneeded || !spec_.observations.empty())) continue;
+      if (!states_law(statistic.definition)) {
+        scope_.set(statistic.name, add_derived_statistic(joint_, statistic, scope_, instance_));
+        continue;
+      }
       const StatedLaw stated(statistic.definition, scope_, statistic.name);
       const bool is_vector = stated.rows() > 0 || stated.multi_normal();
       if (!is_needed && is_vector) {
@@ -72,6 +77,8 @@ class Writer {
       if (!add_reduced(*statistic, stated)) add(*statistic, stated);
     }
     drop_unused();
+    if (spec_.approximate) approximate_sums(joint_);
+    eliminate_summands(joint_);
     return std::move(joint_);
   }
 

@@ -42,7 +42,8 @@ bool is_additive(const Joint& joint, bool tells_roles_apart) {
   for (const Output& output : joint.outputs) {
     const Mask parents = output.law.parents() | (is_random(output) ? 0 : output.law.variable.mask());
     const Mask barred = output.role == Role::kAveraged ? targets : is_random(output) ? 0 : random;
-    if (output.role == Role::kHidden || output.guide || (parents & barred) != 0) return false;
+    if (output.role == Role::kHidden || output.guide || output.is_function || (parents & barred) != 0)
+      return false;
     if (is_random(output)) random |= output.law.variable.mask();
     if (output.role == Role::kTarget && tells_roles_apart) targets |= output.law.variable.mask();
   }

@@ -39,28 +39,37 @@ std::optional<Direction> logistic_direction(const Law& law, Mask mask) {
   return Direction{sqrt(has_trials ? law.arguments[0] : 1) * h / (1 + h * h), {{1, *log_odds}}};
 }
 
-/// Cholesky's method, which takes one direction out of the matrix at a time.
+/// The share of a diagonal entry below which what the earlier directions leave of it is rounding.
+constexpr double kExplained = 1e-13;
+
+}  // namespace
+
+// Cholesky's method, which takes one direction out of the matrix at a time.
 std::vector<Direction> directions_of(FisherMatrix matrix, const std::vector<Composition>& arguments) {
+  const FisherMatrix whole = matrix;
   std::vector<Direction> directions;
   for (std::size_t r = 0; r < matrix.size(); ++r) {
-    const Expr pivot = matrix[r][r];
-    if (pivot.is(0)) continue;
-    Direction& direction =
-        directions.emplace_back(Direction{sqrt(pivot), {{arguments[r].outer_slope, arguments[r].inner}}});
+    const Expr left = matrix[r][r];
+    if (left.is(0)) continue;
+    const auto is_zero = [](const Expr& entry) { return entry.is(0); };
+    if (left.same(whole[r][r]) &&
+        std::all_of(matrix[r].begin() + std::ptrdiff_t(r) + 1, matrix[r].end(), is_zero)) {
+      directions.push_back({root_weight(left, arguments[r]), {{1, arguments[r].inner}}});
+      continue;
+    }
+    // A pivot of 1 stands in for one that is spent, so that no quotient or slope is undefined.
+    const Expr is_spent = left <= kExplained * whole[r][r], pivot = select(is_spent, 1, left);
+    Direction& direction = directions.emplace_back(
+        Direction{select(is_spent, 0, sqrt(pivot)), {{arguments[r].outer_slope, arguments[r].inner}}});
     for (std::size_t k = r + 1; k < matrix.size(); ++k) {
       if (matrix[r][k].is(0)) continue;
-      direction.terms.push_back({matrix[r][k] / pivot * arguments[k].outer_slope, arguments[k].inner});
-      for (std::size_t l = k; l < matrix.size(); ++l)
-        matrix[k][l] = matrix[k][l] - matrix[r][k] * matrix[r][l] / pivot;
-      matrix[k][k] = max(matrix[k][k], 0);
+      const Expr ratio = matrix[r][k] / pivot;
+      direction.terms.push_back({ratio * arguments[k].outer_slope, arguments[k].inner});
+      for (std::size_t l = k; l < matrix.size(); ++l) matrix[k][l] = matrix[k][l] - ratio * matrix[r][l];
     }
-    if (direction.terms.size() == 1)
-      direction = {root_weight(pivot, arguments[r]), {{1, arguments[r].inner}}};
   }
   return directions;
 }
-
-}  // namespace
 
 std::optional<std::vector<Direction>> information_directions(const Law& law, Mask mask) {
   if (const std::optional<Direction> logistic = logistic_direction(law, mask)) return {{*logistic}};

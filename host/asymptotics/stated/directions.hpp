@@ -8,7 +8,8 @@
 // their product is taken in logarithms.
 #pragma once
 
-#include "host/model/laws/law.hpp"
+#include "host/expr/gradient.hpp"
+#include "host/model/laws/family.hpp"
 
 namespace pirp::asymptotics {
 
@@ -20,6 +21,10 @@ struct Direction {
   model::Expr weight;
   std::vector<Term> terms;
 };
+
+/// From the information about some arguments.
+std::vector<Direction> directions_of(model::FisherMatrix matrix,
+                                     const std::vector<model::Composition>& arguments);
 
 /// About the parameters in `mask`. Nothing if that has no closed form.
 std::optional<std::vector<Direction>> information_directions(const model::Law& law, model::Mask mask);

@@ -18,6 +18,8 @@ constexpr ArrayView kOnes{&kOne};
 /// In nanoseconds: of one operation of the bytecode, of one product in a tile, and of a call as such.
 constexpr double kOperationWork = 0.5, kProductWork = 0.05, kCallWork = 2000;
 
+constexpr double kUsableMassError = 1e-7;
+
 Eigen::MatrixXd to_matrix(const ArrayView& view, Index rows, Index columns) {
   return Eigen::MatrixXd::NullaryExpr(rows, columns, view);
 }
@@ -33,6 +35,7 @@ class FormulaInformation final : public StatedInformation {
 
   void add(std::span<const double> parameters, double weight, InformationSum& into) override {
     const ArrayView* next = arrays_(parameters).data();
+    for (const Array& errors : formula_.mass_errors) refuse_inexact(*next++, errors.shape.rows, parameters);
     const double scale = std::sqrt(weight * formula_.copies);
     for (const InformationFormula::Block& block : formula_.blocks)
       into.add(terms_of(block, next), block.rows, scale);
@@ -73,7 +76,7 @@ class FormulaInformation final : public StatedInformation {
  private:
   /// In the order in which add() takes them.
   std::vector<Array> list_arrays() {
-    std::vector<Array> arrays;
+    std::vector<Array> arrays = formula_.mass_errors;
     for (const InformationFormula::Block& block : formula_.blocks) {
       for (const Slope& slope : block.slopes) {
         arrays.push_back({block.weight * slope.factor, {block.rows}});
@@ -93,6 +96,14 @@ class FormulaInformation final : public StatedInformation {
       add_slopes(normal.law.covariance, covariance_columns_.emplace_back());
     }
     return arrays;
+  }
+
+  void refuse_inexact(const ArrayView& errors, Index rows, std::span<const double> parameters) const {
+    for (Index row = 0; row < rows; ++row) {
+      if (errors(row) > kUsableMassError)
+        throw numerics::NotComputable("its quadrature misses a part of the law at " +
+                                      instance_.describe(parameters));
+    }
   }
 
   static std::vector<ColumnTerm> terms_of(const InformationFormula::Block& block, const ArrayView*& next) {

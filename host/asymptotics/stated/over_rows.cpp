@@ -38,7 +38,7 @@ std::vector<StatedLaw> unconditional_laws(const Instance& instance, const Scope&
     const auto is_used = [&](const Statistic* other) {
       return other != statistic && spec.mentions(statistic->definition, other->name);
     };
-    if (std::ranges::none_of(needed, is_used))
+    if (states_law(statistic->definition) && std::ranges::none_of(needed, is_used))
       laws.emplace_back(statistic->definition, scope, statistic->name);
   }
   return laws;
@@ -101,7 +101,7 @@ std::optional<EnclosedRows> enclose(const StatedLaw& stated, const Box& paramete
   if (stated.multi_normal()) return {};
   const Law law = stated.outline();
   std::vector<Expr> formulas = law.arguments;
-  if (law.family == nullptr || !law.components.empty())
+  if (law.origin.empty() && (law.family == nullptr || !law.components.empty()))
     formulas =
         parts_within(std::vector{law.log_density, law.support.low, law.support.high}, ~law.variable.mask());
   std::erase_if(formulas, [](const Expr& formula) { return !formula.uses(~kAnyIndex); });
