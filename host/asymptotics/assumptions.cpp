@@ -62,6 +62,12 @@ void refuse_invalid(const Law& law, const Formula& source, const Instance& insta
   }
 }
 
+/// Whether an end that has been clamped to a constant lies on that, and so does not move.
+bool is_pinned(const Expr& end, double place) {
+  const auto pins = [&](const Expr& side) { return side.is(place) || is_pinned(side, place); };
+  return (end.is(Op::kMin) || end.is(Op::kMax)) && std::ranges::any_of(end.operands(), pins);
+}
+
 /// Whether the density falls faster than the distance to this end of its support, wherever the end is finite.
 /// Only then is the information about a moving end finite.
 bool vanishes_at(const Law& law, const Expr& end, double inwards, const Region& region) {
@@ -77,7 +83,7 @@ bool vanishes_at(const Law& law, const Expr& end, double inwards, const Region& 
       at[index_of(law.variable)] = edge + inwards * share * std::max(std::abs(edge), 1.0);
       return log_density(at);
     };
-    if (std::isfinite(edge))
+    if (std::isfinite(edge) && !is_pinned(end, edge))
       vanishes &= at_depth(kNear) <= at_depth(kFar) - kLeastPower * std::log(kFar / kNear);
   });
   return vanishes;
@@ -106,6 +112,10 @@ Table generic_parameters(const Instance& instance) {
   return with_nuisances(numerics::table_of(points, instance.dimension), instance);
 }
 
+Table spread_parameters(const Instance& instance, Index count) {
+  return with_nuisances(numerics::scattered_points(instance.domain, count), instance);
+}
+
 void refuse_listed_parameters(const Instance& instance) {
   for (const FreeParameter& parameter : std::span(instance.parameters).first(instance.dimension)) {
     if (!parameter.is_range)
@@ -115,9 +125,7 @@ void refuse_listed_parameters(const Instance& instance) {
 
 Values check_laws(Instance& instance) {
   const bool is_written_out = can_write_out(instance);
-  if (!is_written_out)
-    check_rows(instance,
-               with_nuisances(numerics::scattered_points(instance.domain, kValidityProbes), instance));
+  if (!is_written_out) check_rows(instance, spread_parameters(instance, kValidityProbes));
   Values typical{};
   if (instance.is_wide()) return typical;
   for (int i = instance.dimension; i < std::ssize(instance.parameters); ++i) {

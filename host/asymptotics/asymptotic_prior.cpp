@@ -34,7 +34,8 @@ AsymptoticPrior AsymptoticPrior::up_to_constant(const Domain& domain, const Scal
   return {.unnormalized = [=](const Point& point) {
     const double value =
         domain.covers(point) ? value_or_boundary_limit(domain, log_density, point) : -kInfinity;
-    return std::isnan(value) ? -kInfinity : value - constant;
+    if (std::isnan(value)) throw NotComputable("the Fisher information is undefined at one of the points");
+    return value - constant;
   }};
 }
 

@@ -38,6 +38,22 @@ constexpr int kDensityProbes = 12;
 constexpr const char* kTooDear =
     "its information takes too long to compute at so many points; name a few with `at`";
 
+/// A function of statistics that are seen adds nothing to them.
+Spec without_redundant_functions(Spec spec) {
+  const auto is_seen = [](const Statistic& one) {
+    return one.role == Role::kTarget || one.role == Role::kAveraged;
+  };
+  for (auto user = spec.statistics.rbegin(); spec.observations.empty() && user != spec.statistics.rend();
+       ++user) {
+    const auto is_known = [&](const Statistic& other) {
+      return is_seen(other) || !spec.mentions(user->definition, other.name);
+    };
+    if (is_seen(*user) && !states_law(user->definition) && std::ranges::all_of(spec.statistics, is_known))
+      user->role = Role::kHidden;
+  }
+  return spec;
+}
+
 std::vector<Point> probes_of(const Domain& domain, int count) {
   std::vector<Point> points = generic_points(domain, count);
   add_probes_in_features(domain, points);
@@ -62,7 +78,7 @@ bool has_same_density(const Jeffreys& jeffreys, const std::optional<AsymptoticPr
 
 Jeffreys::Jeffreys(const Spec& spec, const Setting& setting, const Discretizer& discretize, double most_work,
                    const RunContext& context)
-    : spec_(without_grids(spec)),
+    : spec_(without_grids(without_redundant_functions(spec))),
       setting_(setting),
       instance_(spec_, setting),
       discretize_(discretize),
@@ -139,8 +155,9 @@ void Jeffreys::prepare(int level) {
     Values typical{};
     const Joint stated = stated_law(instance_);
     std::ranges::copy(generic_parameters(instance_)[0], typical.begin());
-    for (const Output& output : stated.outputs)
-      refuse_moving_support(output.law, instance_, typical, output.name);
+    for (const Output& output : stated.outputs) {
+      if (!output.is_function) refuse_moving_support(output.law, instance_, typical, output.name);
+    }
     const std::optional<Domain> domain = resolved_domain();
     if (!domain) throw NotComputable(kTooRough);
     information_ = channel_information(discretize_(spec_, setting, level), *domain);

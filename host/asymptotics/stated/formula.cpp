@@ -6,6 +6,7 @@
 
 #include "host/asymptotics/assumptions.hpp"
 #include "host/asymptotics/stated/directions.hpp"
+#include "host/asymptotics/stated/rule_formula.hpp"
 #include "host/numerics/qr.hpp"
 #include "host/numerics/vectors.hpp"
 #include "pirp/error.hpp"
@@ -19,6 +20,12 @@ namespace {
 /// A column takes part in a combination if it gives over this share of it.
 constexpr double kPartOfCombination = 1e-6;
 constexpr std::size_t kMostNamed = 8;
+/// A rule is tried at so many points, or at fewer where its work, in operations, is near the limit.
+constexpr Index kRuleProbes = 40, kLeastRuleProbes = 3;
+constexpr double kMostRuleWork = 2e10;
+/// It may miss this much of the mass there, which leaves room for the points between.
+constexpr double kRuleError = 1e-10;
+constexpr int kFinestRule = 7;
 
 /// Everything that a block's rows are made of.
 std::vector<Expr*> parts_of(InformationFormula::Block& block) {
@@ -50,17 +57,16 @@ std::vector<double> row_totals(const InformationFormula::Block& block, std::span
 
 /// A row whose law no parameter moves, such as that of a dose of 0, adds nothing. But its law often is
 /// degenerate, and its formula 0 / 0.
-void drop_idle_rows(const Law& law, const Table& probes, InformationFormula::Block& block) {
-  std::vector<Array> arguments;
-  for (const Expr& argument : law.arguments) arguments.push_back({argument, {block.rows}});
+void drop_idle_rows(const std::vector<Expr>& arguments, const Table& probes,
+                    InformationFormula::Block& block) {
   const std::vector<double> sizes = row_totals(block, probes[0]);
   if (std::ranges::all_of(sizes, [](double value) { return std::isfinite(value); })) return;
 
   std::vector<bool> moves(block.rows);
-  for (const Array& argument : arguments) {
-    const std::vector<double> first = values_of(argument, probes[0]);
+  for (const Expr& argument : arguments) {
+    const std::vector<double> first = values_of({argument, {block.rows}}, probes[0]);
     for (Index probe = 1; probe < probes.size(); ++probe) {
-      const std::vector<double> other = values_of(argument, probes[probe]);
+      const std::vector<double> other = values_of({argument, {block.rows}}, probes[probe]);
       for (Index i = 0; i < block.rows; ++i) moves[i] = moves[i] || other[i] != first[i];
     }
   }
@@ -74,30 +80,58 @@ void drop_idle_rows(const Law& law, const Table& probes, InformationFormula::Blo
     *part = substitute(*part, {{row_index(), Array::of_data(kept, {}).element}});
 }
 
-bool add_law(const StatedLaw& stated, const Table& probes, InformationFormula& formula) {
+/// The coarsest rule that holds every row's mass at all the probes.
+std::optional<RuleFormula> accurate_rule(const StatedLaw& stated, const Instance& instance, Mask mask) {
+  const Table probes = spread_parameters(instance, kRuleProbes);
+  for (int level = 0; level <= kFinestRule; ++level) {
+    std::optional<RuleFormula> rule = rule_formula(stated, mask, level);
+    if (!rule) continue;
+    const Array failures{Expr::sum(row_index(), stated.rows(), kRuleError < rule->mass_error)};
+    ArrayFunction count_failures({&failures, 1});
+    if (count_failures.work() > kMostRuleWork) return {};
+    const Index affordable = smaller(
+        probes.size(),
+        kLeastRuleProbes + static_cast<Index>(kMostRuleWork / kRuleProbes / (1 + count_failures.work())));
+    Index passed = 0;
+    while (passed < affordable && count_failures(probes[passed])[0](0) == 0) ++passed;
+    if (passed == affordable) return rule;
+  }
+  return {};
+}
+
+bool add_law(const StatedLaw& stated, const Instance& instance, const Table& probes,
+             InformationFormula& formula) {
   if (const std::optional<MultiNormal>& normal = stated.multi_normal()) {
     formula.normals.push_back({*normal, &stated.source()});
     formula.predictors.insert(formula.predictors.end(), {normal->mean, normal->covariance});
     return true;
   }
   const Law law = stated.outline();
-  const auto moves = [&](const Expr& part) { return part.uses(formula.mask); };
-  if (law.family == nullptr && !moves(law.log_density) && !moves(law.support.low) && !moves(law.support.high))
-    return true;
-  const std::optional<std::vector<Direction>> directions = information_directions(law, formula.mask);
-  if (!directions) return false;
   const Index rows = larger(stated.rows(), Index{1});
+  if (stated.width() == 0 && (law.parents() & formula.mask) == 0) return true;
+  std::optional<std::vector<Direction>> directions = information_directions(law, formula.mask);
+  std::vector<Expr> arguments = law.arguments;
+  if (!directions) {
+    const std::optional<RuleFormula> rule = stated.rows() > 0 && stated.width() == 0
+                                                ? accurate_rule(stated, instance, formula.mask)
+                                                : std::nullopt;
+    if (!rule) return false;
+    directions = rule->directions;
+    arguments = rule->predictors;
+    formula.mass_errors.push_back({rule->mass_error, {rows}});
+  }
   for (const Direction& direction : *directions) {
     InformationFormula::Block block{rows, direction.weight, {}, &stated.source()};
     for (const auto& [coefficient, predictor] : direction.terms) {
       for (const Slope& slope : gradient(predictor, formula.mask, column_index()))
         block.slopes.emplace_back(slope).factor *= coefficient;
     }
-    drop_idle_rows(law, probes, block);
+    drop_idle_rows(arguments, probes, block);
     if (block.rows > 0 && !block.slopes.empty()) formula.blocks.push_back(std::move(block));
   }
-  for (const Expr& argument : law.arguments) {
-    if (moves(argument)) formula.predictors.push_back({within_monotone_link(argument, formula.mask), {rows}});
+  for (const Expr& argument : arguments) {
+    if (argument.uses(formula.mask))
+      formula.predictors.push_back({within_monotone_link(argument, formula.mask), {rows}});
   }
   return true;
 }
@@ -138,8 +172,9 @@ std::optional<InformationFormula> information_formula(const Instance& instance,
   const std::vector<const Statistic*> needed = spec.needed(laws_of(spec));
   for (const Statistic* statistic : needed) {
     if (!query.counts(*statistic, spec)) continue;
-    if (!spec.stands_alone(*statistic, needed)) return {};
-    if (!add_law(StatedLaw(statistic->definition, scope, statistic->name), probes, formula)) return {};
+    if (!states_law(statistic->definition) || !spec.stands_alone(*statistic, needed)) return {};
+    if (!add_law(StatedLaw(statistic->definition, scope, statistic->name), instance, probes, formula))
+      return {};
   }
   return formula;
 }

@@ -30,11 +30,15 @@ struct InformationFormula {
   /// Arrays that the laws depend on the parameters through, each behind a monotone link at most.
   std::vector<model::Array> predictors;
 
+  /// Where a block comes from a quadrature rule: by how much each row's nodes miss its mass.
+  std::vector<model::Array> mass_errors;
+
   /// Whether the predictors are linear in the parameters. Then a J of full rank identifies them everywhere.
   [[nodiscard]] bool is_linear() const;
 };
 
-/// Nothing unless the laws that count have closed forms, and no statistic is tied to them.
+/// Nothing unless the laws that count have closed forms, or are vectors with a rule_formula(), and no
+/// statistic is tied to them.
 std::optional<InformationFormula> information_formula(const model::Instance& instance,
                                                       const InformationQuery& query);
 

@@ -197,7 +197,9 @@ void resolve(Spec& spec, const std::string& maximize) {
 
 std::vector<const Formula*> Definition::formulas() const {
   std::vector<const Formula*> all = {&formula};
-  for (const Formula& end : support) all.push_back(&end);
+  for (const std::vector<Formula>* ends : {&support, &truncate, &censor}) {
+    for (const Formula& end : *ends) all.push_back(&end);
+  }
   return all;
 }
 

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "host/model/laws/restriction.hpp"
+
 namespace pirp::model {
 namespace {
 
@@ -14,7 +16,7 @@ const LawFamily& family_called(const Syntax& call, const Formula& source) {
   for (const LawFamily* family : all_families()) {
     if (call.kind == Syntax::kCall && call.name == family->traits.name) return *family;
   }
-  source.fail("expected a law, such as binomial(n, p); a function of a sample needs [observations]");
+  source.fail("expected a law, such as binomial(n, p)");
 }
 
 /// Whether its arguments are pairs of a number and a law.
@@ -47,7 +49,17 @@ std::vector<Law> defined(Law law, const Formula& source) {
   return law.family->define_each(std::move(law));
 }
 
+SymbolicInterval in_row(const SymbolicInterval& ends, const Expr& row) {
+  return {substitute(ends.low, {{row_index(), row}}), substitute(ends.high, {{row_index(), row}})};
+}
+
 }  // namespace
+
+bool states_law(const Definition& definition) {
+  const Syntax& tree = definition.formula.tree;
+  return !definition.support.empty() || !definition.truncate.empty() || !definition.censor.empty() ||
+         (tree.kind == Syntax::kCall && std::ranges::count(law_names(), tree.name) > 0);
+}
 
 std::vector<std::string> law_names() {
   std::vector<std::string> names = {MultiNormal::kName};
@@ -69,6 +81,13 @@ StatedLaw::StatedLaw(const Definition& definition, Scope scope, const std::strin
   } else {
     undefined_ = read_call(source().tree, scope);
   }
+  const auto ends = [&](const std::vector<Formula>& given) -> std::optional<SymbolicInterval> {
+    if (given.empty()) return {};
+    if (width_ > 0) source().fail("only the law of one number can be truncated or censored");
+    return SymbolicInterval{element_of(read(given[0])), element_of(read(given[1]))};
+  };
+  truncation_ = ends(definition.truncate);
+  censoring_ = ends(definition.censor);
   rows_ = common_shape(vectors_, source()).shape.rows;
 }
 
@@ -124,7 +143,7 @@ Index StatedLaw::laws_per_row() const {
   return multi_normal_ ? width_ : larger(width_ - 1, Index{1});
 }
 
-std::vector<Law> StatedLaw::laws(const Expr& row, int first_variable) const {
+std::vector<Law> StatedLaw::unrestricted(const Expr& row, int first_variable) const {
   const Expr variable = Expr::variable(first_variable);
   const Law law = undefined_.with({{row_index(), row}, {Expr::variable(kDraw), variable}});
   std::vector<Law> all =
@@ -134,6 +153,23 @@ std::vector<Law> StatedLaw::laws(const Expr& row, int first_variable) const {
           : std::vector{make_density(law.log_density, law.support, definition_->discrete, variable)};
   all[0].checks.insert(all[0].checks.begin(), index_checks_.begin(), index_checks_.end());
   return all;
+}
+
+Law StatedLaw::uncensored(const Expr& row, int variable) const {
+  const Law whole = unrestricted(row, variable)[0];
+  return truncation_ ? truncated(whole, in_row(*truncation_, row)) : whole;
+}
+
+std::vector<Law> StatedLaw::laws(const Expr& row, int first_variable) const {
+  if (width_ > 0) return unrestricted(row, first_variable);
+  const Law law = uncensored(row, first_variable);
+  const std::optional<Law> seen = censoring_ ? censored(law, in_row(*censoring_, row)) : law;
+  if (!seen) {
+    source().fail(
+        "this law has no formula for its tails at these arguments, so it cannot be censored; clamp it in a "
+        "statistic of its own, with min and max");
+  }
+  return {*seen};
 }
 
 Law StatedLaw::outline() const {

@@ -9,6 +9,9 @@ namespace pirp::model {
 
 std::vector<std::string> law_names();
 
+/// Whether a definition states a law, and not a function of other statistics.
+bool states_law(const Definition& definition);
+
 /// What a definition states, with its vectors kept whole: independent rows, each with one law of one number,
 /// or of several.
 class StatedLaw {
@@ -32,6 +35,10 @@ class StatedLaw {
   /// Those of one row, each given those before it, in consecutive variables. The row counts from 0, and may
   /// be row_index() itself.
   [[nodiscard]] std::vector<Law> laws(const Expr& row, int first_variable) const;
+  /// The same for a law of one number, before it is censored.
+  [[nodiscard]] Law uncensored(const Expr& row, int variable) const;
+  /// In row_index().
+  [[nodiscard]] const std::optional<SymbolicInterval>& censoring() const { return censoring_; }
   /// The family, the arguments and their checks alone, in row_index(). It takes no room among the variables.
   [[nodiscard]] Law outline() const;
   /// The numbers of one row, from the values of its laws.
@@ -42,9 +49,11 @@ class StatedLaw {
   void read_arguments(const Syntax& call, const Scope& scope, Law& into);
   /// Notes an argument that is taken element by element.
   Expr element_of(const Array& argument);
+  [[nodiscard]] std::vector<Law> unrestricted(const Expr& row, int first_variable) const;
 
   const Definition* definition_;
   Law undefined_;  ///< In kDraw and row_index(). Only what the user wrote is filled in.
+  std::optional<SymbolicInterval> truncation_, censoring_;
   std::vector<Check> index_checks_;
   std::vector<Array> vectors_;
   std::optional<MultiNormal> multi_normal_;
