@@ -111,7 +111,7 @@ io::SamplerPriors::Continuous ExportPriors::density(const Limit& limit, Exported
     return {of_jeffreys ? title : title + ", which is Jeffreys' prior", std::move(program), false};
   };
   // A table is normalised, and can be drawn from. But with vectors it is dear, and soon too small.
-  if (is_formula_in_vectors(instance)) {
+  if (member->prefers_formula()) {
     if (std::optional<FormulaProgram> program = formula(*member, prior)) return as_formula(*program);
   }
   const asymptotics::Analysis& analysis = analysis_of(*member, of_jeffreys);
@@ -131,7 +131,6 @@ io::SamplerPriors::Continuous ExportPriors::density(const Limit& limit, Exported
 }
 
 std::optional<FormulaProgram> ExportPriors::formula(Member& member, Exported prior) {
-  if (!asymptotics::information_formula(member.instance, {})) return {};
   if (prior != Exported::kJeffreys && !is_jeffreys(analysis_of(member, true), prior)) return {};
   // The analysis would also normalise it, which may take seconds.
   const RunContext& context = command_.context();
@@ -168,6 +167,11 @@ SplineTable ExportPriors::table(Member& member, Exported prior) {
   return numerics::fit_spline(names, *domain, density, command_.context());
 }
 
+bool ExportPriors::Member::prefers_formula() {
+  if (!has_formula_in_vectors) has_formula_in_vectors = is_formula_in_vectors(instance);
+  return *has_formula_in_vectors;
+}
+
 std::vector<ExportPriors::Member>& ExportPriors::members() {
   if (model_) return members_;
   const model::Spec& spec = model_.emplace(recorded_model(report_)).spec();
@@ -185,9 +189,9 @@ const asymptotics::Analysis& ExportPriors::analysis_of(Member& member, bool with
     member.analysis = evaluation::continuous_priors(instance.spec, member.setting, context);
   if ((with_jeffreys || member.analysis->cannot_integrate) &&
       !std::exchange(member.has_stated_priors, true)) {
-    const Index points = is_formula_in_vectors(instance) ? 1
-                         : instance.dimension == 1       ? kPointsOnLine
-                                                         : kPointsInBox;
+    const Index points = member.prefers_formula()  ? 1
+                         : instance.dimension == 1 ? kPointsOnLine
+                                                   : kPointsInBox;
     asymptotics::add_stated_priors(instance.spec, member.setting, evaluation::discretizer(context), points,
                                    true, context, *member.analysis);
   }

@@ -25,6 +25,9 @@ class ExportPriors {
     model::Instance instance;
     std::optional<asymptotics::Analysis> analysis;
     bool has_stated_priors = false;
+    std::optional<bool> has_formula_in_vectors;
+
+    bool prefers_formula();
   };
 
   std::vector<Member>& members();

@@ -76,15 +76,18 @@ class Rows {
     if (!log_weight.uses_index(row_index()) && std::ranges::none_of(all, differs))
       log_weight += std::log(static_cast<double>(std::exchange(count, 1))) / 2;
 
-    const auto nodes = static_cast<double>(nodes_);
-    const Expr row = nodes_ == 1 ? row_index() : floor(row_index() / nodes);
-    const Expr node = nodes_ == 1 ? 0 : row_index() - nodes * row;
-    const auto expanded = [&](const Expr& formula) {
-      return at_node(substitute(formula, {{row_index(), row}}), node);
-    };
     for (Columns& columns : all)
-      slopes_.push_back(part(expanded(columns.slope), rows_, count * nodes_, columns.first, columns.count));
-    end_rows(count * nodes_, expanded(log_weight) + log_weight_of(node));
+      slopes_.push_back(part(over_nodes(columns.slope), rows_, count * nodes_, columns.first, columns.count));
+    end_rows(count * nodes_, over_nodes(log_weight) + log_weight_of(node_of_row()));
+  }
+
+  /// Makes the result NaN where a quadrature rule misses a part of its law, as pirp itself gives none there.
+  void refuse_inexact(const Array& mass_errors) {
+    const Index count = mass_errors.shape.rows * nodes_;
+    const int misses = part(over_nodes(asymptotics::kUsableMassError < mass_errors.element), 0, count).second;
+    const int total = graph_.sum({0, count}, misses), undefined = graph_.number(NAN), zero = graph_.number(0);
+    int& first = log_weights_[0].second;
+    first = graph_.apply(Op::kAdd, first, graph_.apply(Op::kSelect, total, undefined, zero));
   }
 
   /// The rows are those of formula_information.cpp.
@@ -129,6 +132,17 @@ class Rows {
   void end_rows(Index count, const Expr& log_weight) {
     log_weights_.push_back(part(log_weight, rows_, count));
     rows_ += count;
+  }
+
+  /// Each row of a formula becomes consecutive rows, one for each node.
+  [[nodiscard]] Expr over_nodes(const Expr& formula) const {
+    return at_node(substitute(formula, {{row_index(), own_row()}}), node_of_row());
+  }
+  [[nodiscard]] Expr own_row() const {
+    return nodes_ == 1 ? row_index() : floor(row_index() / static_cast<double>(nodes_));
+  }
+  [[nodiscard]] Expr node_of_row() const {
+    return nodes_ == 1 ? 0 : row_index() - static_cast<double>(nodes_) * own_row();
   }
 
   [[nodiscard]] Expr log_weight_of(const Expr& node) const {
@@ -216,6 +230,7 @@ FormulaProgram jeffreys_program(const asymptotics::Jeffreys& jeffreys) {
   Rows rows(graph, expressions, instance.dimension, jeffreys.nuisances());
   for (const InformationFormula::Block& block : formula->blocks) rows.add(block);
   for (const InformationFormula::Normal& normal : formula->normals) rows.add(normal.law);
+  for (const Array& errors : formula->mass_errors) rows.refuse_inexact(errors);
   program.log_weights = rows.log_weights();
   program.slopes = rows.slopes();
   return program;

@@ -52,7 +52,7 @@ def test_jeffreys_prior_is_evaluated_where_it_is_normalised():
         (model("poisson(r * t)", {"t": T[1:]}, r=(1, 2)), {"r": [1.5]}, "density"),
         (CASES["an averaged nuisance"].model, None, "b"),
         (CASES["an averaged nuisance"].model, {"a": [9], "b": [9]}, "b"),
-        (CASES["categories"].model, None, "log density of Jeffreys' prior"),
+        (model("poisson(r)", {}, r=(1, 2, 3)), None, "log density of Jeffreys' prior"),
         (LARGE.model, {"b": [9] * 5}, "log density of Jeffreys' prior,\nup to a constant"),
     ],
 )

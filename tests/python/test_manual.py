@@ -12,6 +12,8 @@ import pytest
 import scipy.special
 import scipy.stats
 
+from tests.support.formula_models import censored_weibull
+
 ROOT = Path(__file__).parents[2]
 
 
@@ -61,8 +63,10 @@ def test_the_gallery_samples_the_known_posterior(run_section, sampler, package):
 
 
 def test_the_gallery_exports_formulas(run_section):
-    run_section("gallery.md", "A logistic regression", "A dose-response")
-    assert all("the formula itself" in Path(name).read_text() for name in ("firth.stan", "emax_prior.py"))
+    run_section("gallery.md", "A logistic regression", "A dose-response", "Censored")
+    assert all(
+        "the formula itself" in Path(name).read_text() for name in ("firth.stan", "emax_prior.py", "censored.stan")
+    )
 
 
 def posterior_on_grid(axes, log_density):
@@ -107,6 +111,25 @@ def test_the_gallerys_posterior_of_a_curve_is_that_on_a_grid(run_section):
     points, weights = posterior_on_grid(axes, log_density)
     assert names["draws"].mean(axis=0) == pytest.approx(weights @ points, rel=0.015)
     print("MEAN", weights @ points, names["draws"].mean(axis=0))
+
+
+def test_the_gallerys_posterior_under_censoring_is_that_on_a_grid(run_section):
+    pytest.importorskip("cmdstanpy", reason="scripts/check-samplers runs this")
+    names = run_section("gallery.md", "Censored", "The lifetimes' posterior")
+    load, end, years = names["machines"].to_numpy().T
+
+    def log_density(points):
+        shape, a, b = points.T[..., None]
+        law = scipy.stats.weibull_min(shape, scale=np.exp(a + b * load))
+        return np.where(years < end, law.logpdf(years), law.logsf(end)).sum(axis=1) + censored_weibull(
+            points, load, end
+        )
+
+    middles = (np.arange(24) + 0.5) / 24
+    axes = [low + (high - low) * middles for low, high in [(0.5, 6), (0.2, 2.2), (-2, 0.5)]]
+    points, weights = posterior_on_grid(axes, log_density)
+    print("BMEAN", weights @ points, names["draws"].mean())
+    assert names["draws"].mean().to_numpy() == pytest.approx(weights @ points, rel=0.04)
 
 
 def test_the_gallery_rarely_gives_the_middle_dose(run_section):

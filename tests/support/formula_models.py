@@ -25,7 +25,7 @@ class Case:
         return (8 * near - far) / 12e-6
 
 
-def model(law: str | dict[str, str], data: dict[str, Array], rest: Any = None, **parameters: Any) -> dict[str, Any]:
+def model(law: str | dict[str, Any], data: dict[str, Array], rest: Any = None, **parameters: Any) -> dict[str, Any]:
     """A parameter is (low, high), or (low, high, size). Those in `rest` are nuisances."""
     laws = {"y": law} if isinstance(law, str) else law
     listed = {name: {"range": ends[:2]} | ({"size": ends[2]} if ends[2:] else {}) for name, ends in parameters.items()}
@@ -100,13 +100,29 @@ def gamma_regression(point: Array) -> float:
     return half_log_det(point[2] * np.vander(T, 2).T @ np.vander(T, 2)) + float(np.log(of_shape)) / 2
 
 
+def censored_weibull(points: Array, covariate: Array, end: Array) -> Array:
+    """For points (shape, a, b), with the scale exp(a + b * covariate).
+
+    The information is the mean square of the log hazard's gradient over the failures. In z, the logarithm of the
+    cumulative hazard, that gradient is ((1 + z) / shape, -shape, -shape * covariate).
+    """
+    shape, a, b = np.moveaxis(np.array(points, float), -1, 0)[..., None]
+    last = np.minimum(shape * (np.log(end) - a - b * covariate), 4)[..., None]
+    nodes, weights = np.polynomial.legendre.leggauss(120)
+    z = last - 20 * (1 + nodes)
+    m0, m1, m2 = ((20 * weights * np.exp(z - np.exp(z)) * (1 + z) ** k).sum(axis=-1) for k in range(3))
+    x = covariate
+    matrix = np.sum([[m2, -m1, -m1 * x], [-m1, m0, m0 * x], [-m1 * x, m0 * x, m0 * x**2]], axis=-1)
+    return np.linalg.slogdet(np.moveaxis(matrix, (0, 1), (-2, -1)))[1] / 2 + np.log(shape[..., 0])
+
+
 def over_gains(point: Array) -> float:
     at_gain = [information(lambda b, g=g: logistic(b[0] + g * b[1] * T), bernoulli, np.array(point)) for g in (1, 3)]
     return half_log_det(0.25 * at_gain[0] + 0.75 * at_gain[1])
 
 
 def softmax_counts(b: Array) -> Array:
-    shares = np.exp([0 * T, b[0] + b[1] * T, b[2] * T])
+    shares = np.exp([0 * T, b[0] + b[1] * T, b[2] + b[3] * T])
     return (shares / shares.sum(axis=0)).ravel()
 
 
@@ -183,21 +199,32 @@ CASES = {
         gamma_regression,
         [[0, 0, 1], [0.3, -0.6, 4]],
     ),
+    "censored lifetimes": Case(
+        model(
+            {"y": {"law": "weibull(k, exp(a + b * t))", "censor": [-np.inf, 2]}},
+            {"t": T / 7},
+            k=(0.5, 4),
+            a=(-1, 1),
+            b=(-1, 1),
+        ),
+        lambda point: float(censored_weibull(point, T / 7, 2)),
+        [[1, 0, 0], [3.5, 0.9, 0.8], [0.6, -0.9, -0.5]],
+    ),
     "categories": Case(
-        model("categorical(softmax([[0, b[1] + b[2] * u, b[3] * u] for u in t]))", {"t": T}, b=(-3, 3, 3)),
+        model("categorical(softmax([[0, b[1] + b[2] * u, b[3] + b[4] * u] for u in t]))", {"t": T}, b=(-3, 3, 4)),
         of_mean(softmax_counts, lambda share: share),
-        [[0, 0, 0], [1, -0.5, 0.4]],
+        [[0, 0, 0, 0], [1, -0.5, -1, 0.4]],
     ),
     "autoregression": Case(
         model(
-            "multi_normal([m * i for i in 1:4], [[s * r^abs(i - j) for j in 1:4] for i in 1:4])",
+            "multi_normal([m[1] + m[2] * i for i in 1:4], [[s * r^abs(i - j) for j in 1:4] for i in 1:4])",
             {},
-            m=(-1, 1),
+            m=(-1, 1, 2),
             s=(0.1, 3),
             r=(-0.9, 0.9),
         ),
-        of_normal(lambda b: b[0] * np.arange(1, 5), lambda b: b[1] * b[2] ** LAGS),
-        [[0, 1, 0], [0.5, 2, -0.6], [0.1, 0.3, 0.8]],
+        of_normal(lambda b: b[0] + b[1] * np.arange(1, 5), lambda b: b[2] * b[3] ** LAGS),
+        [[0, 0, 1, 0], [0.2, 0.5, 2, -0.6], [-0.3, 0.1, 0.3, 0.8]],
     ),
     "an averaged nuisance": Case(
         model(

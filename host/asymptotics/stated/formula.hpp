@@ -7,6 +7,9 @@
 
 namespace pirp::asymptotics {
 
+/// Where a quadrature rule misses more of a row's mass than this, J is not given.
+inline constexpr double kUsableMassError = 1e-7;
+
 /// J = copies * (the sum over the blocks of B' B, plus the information in each multi_normal). Parameter i is
 /// input i.
 struct InformationFormula {

@@ -18,8 +18,6 @@ constexpr ArrayView kOnes{&kOne};
 /// In nanoseconds: of one operation of the bytecode, of one product in a tile, and of a call as such.
 constexpr double kOperationWork = 0.5, kProductWork = 0.05, kCallWork = 2000;
 
-constexpr double kUsableMassError = 1e-7;
-
 Eigen::MatrixXd to_matrix(const ArrayView& view, Index rows, Index columns) {
   return Eigen::MatrixXd::NullaryExpr(rows, columns, view);
 }

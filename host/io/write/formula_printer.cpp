@@ -124,7 +124,7 @@ FormulaPrinter::Text FormulaPrinter::text_of(int value, const Loops& around) {
   if (own.kind == Kind::kNumber || own.kind == Kind::kParameter) return written_out(own);
   if (own.kind == Kind::kComparison) {
     const Text left = text_of(own.operands[0], around), right = text_of(own.operands[1], around);
-    return {comparison(own.name, left.code, right.code)};
+    return {comparison(own.name, left.at_least(Binding::kSum), right.at_least(Binding::kSum))};
   }
   if (!is_computed_whole(own.kind) && uses_[value] == 1 && own.loops == around) {
     Text text = written_out(own);
@@ -156,7 +156,8 @@ FormulaPrinter::Text FormulaPrinter::written_out(const Value& value) {
     case Kind::kNegation:
       return {"-" + operands[0].at_least(Binding::kCall), Binding::kSign};
     case Kind::kChoice:
-      return {choice(codes[0], codes[1], codes[2])};
+      return {choice(codes[0], operands[1].at_least(Binding::kSum), operands[2].at_least(Binding::kSum)),
+              chooses_by_call() ? Binding::kCall : Binding::kChoice};
     default:
       return {fmt::format("{}({})", value.kind == Kind::kGuard ? helper(value.name) : function(value.name),
                           fmt::join(codes, ", "))};

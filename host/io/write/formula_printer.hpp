@@ -45,9 +45,10 @@ class FormulaPrinter {
   [[nodiscard]] virtual std::string helper(const std::string& name) const = 0;
   [[nodiscard]] virtual std::string comparison(const std::string& relation, const std::string& left,
                                                const std::string& right) const = 0;
-  /// It binds as tightly as a call.
+  /// A call, or else an operator that binds more loosely than any other.
   [[nodiscard]] virtual std::string choice(const std::string& test, const std::string& yes,
                                            const std::string& no) const = 0;
+  [[nodiscard]] virtual bool chooses_by_call() const = 0;
   [[nodiscard]] virtual std::string product(const std::string& matrix, const std::string& vector) const = 0;
 
   // These return statements.
@@ -66,7 +67,7 @@ class FormulaPrinter {
 
  private:
   /// How tightly a text binds.
-  enum class Binding { kSum, kProduct, kSign, kCall };
+  enum class Binding { kChoice, kSum, kProduct, kSign, kCall };
   struct Text {
     std::string code;
     Binding binding = Binding::kCall;

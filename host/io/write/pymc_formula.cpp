@@ -43,6 +43,7 @@ class PytensorPrinter final : public FormulaPrinter {
   std::string choice(const std::string& test, const std::string& yes, const std::string& no) const override {
     return fmt::format("_where({}, {}, {})", test, yes, no);
   }
+  bool chooses_by_call() const override { return true; }
   std::string product(const std::string& matrix, const std::string& vector) const override {
     return matrix + " @ " + vector;
   }

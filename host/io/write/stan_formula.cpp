@@ -77,8 +77,9 @@ class StanPrinter final : public FormulaPrinter {
     return fmt::format("{} {} {}", left, relation, right);
   }
   std::string choice(const std::string& test, const std::string& yes, const std::string& no) const override {
-    return fmt::format("({} ? {} : {})", test, yes, no);
+    return fmt::format("{} ? {} : {}", test, yes, no);
   }
+  bool chooses_by_call() const override { return false; }
   std::string product(const std::string& matrix, const std::string& vector) const override {
     return matrix + " * " + vector;
   }
