@@ -57,7 +57,7 @@ Report only(Exported prior, const Report& report, const Options& options) {
     part.results = report.results;
     return part;
   }
-  part.limits = ExportPriors(report, options).limits(prior);
+  part.limits = ExportPriors(report, prior, options).limits();
   for (Limit& limit : part.limits) {
     if (!chosen(limit, prior)) throw_if_cut_short(limit.stop);
     if (!chosen(limit, prior)) throw InputError(why_absent(limit, prior));
@@ -95,8 +95,8 @@ void add_collapsed(SamplerPriors& priors, const Limit& limit, Exported prior) {
 }
 
 void add_continuous(SamplerPriors& priors, const Report& report, Exported prior, const Options& options) {
-  ExportPriors recorded(report, options);
-  for (const Limit& limit : recorded.limits(prior)) {
+  ExportPriors recorded(report, prior, options);
+  for (const Limit& limit : recorded.limits()) {
     const auto& found = chosen(limit, prior);
     if (!found) throw_if_cut_short(limit.stop);
     if (prior == Exported::kJeffreys || (found && found->atoms.empty())) {

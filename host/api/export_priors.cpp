@@ -75,11 +75,11 @@ std::string title_of(Exported prior) {
                                       : "the true limit";
 }
 
-ExportPriors::ExportPriors(const Report& report, const Options& options)
-    : report_(report), command_(with_time_to_export(options)) {}
+ExportPriors::ExportPriors(const Report& report, Exported wanted, const Options& options)
+    : report_(report), wanted_(wanted), command_(with_time_to_export(options)) {}
 
-std::vector<Limit> ExportPriors::limits(Exported wanted) {
-  const bool with_jeffreys = wanted == Exported::kJeffreys;
+std::vector<Limit> ExportPriors::limits() {
+  const bool with_jeffreys = wanted_ == Exported::kJeffreys;
   const auto is_complete = [&](const Limit& limit) {
     const bool is_settled =
         with_jeffreys ? limit.jeffreys || !limit.jeffreys_reason.empty() : !limit.at.empty();
@@ -192,8 +192,9 @@ const asymptotics::Analysis& ExportPriors::analysis_of(Member& member, bool with
     const Index points = member.prefers_formula()  ? 1
                          : instance.dimension == 1 ? kPointsOnLine
                                                    : kPointsInBox;
+    // As a stand-in that nobody asked for, it may take only a moment.
     asymptotics::add_stated_priors(instance.spec, member.setting, evaluation::discretizer(context), points,
-                                   true, context, *member.analysis);
+                                   wanted_ != Exported::kDefault, context, *member.analysis);
   }
   return *member.analysis;
 }

@@ -12,10 +12,10 @@ class ExportPriors {
  public:
   /// Keeps a reference to the report. Nothing is computed until it is asked for, and nothing twice.
   /// The work throws Stopped at the options' time limit or interrupt.
-  ExportPriors(const Report& report, const Options& options);
+  ExportPriors(const Report& report, Exported wanted, const Options& options);
 
-  /// The report's own continuous priors, or else fresh ones. Only if it is `wanted` is Jeffreys' looked for.
-  std::vector<Limit> limits(Exported wanted);
+  /// The report's own continuous priors, or else fresh ones. They have Jeffreys' only if it is wanted.
+  std::vector<Limit> limits();
   /// One member's PIRP, limit or Jeffreys prior. Throws InputError if that is neither a table nor a formula.
   io::SamplerPriors::Continuous density(const Limit& member, Exported prior);
 
@@ -37,6 +37,7 @@ class ExportPriors {
   SplineTable table(Member& member, Exported prior);
 
   const Report& report_;
+  Exported wanted_;
   Command command_;
   std::optional<Model> model_;
   std::vector<Member> members_;

@@ -8,6 +8,10 @@ using namespace expr;
 
 namespace {
 
+bool is_square_of_exponential(const Expr& formula) {
+  return formula.is(Op::kMultiply) && formula[0].is(Op::kExp) && formula[0].same(formula[1]);
+}
+
 /// A sum of multiples of distinct terms.
 class Combination {
  public:
@@ -26,6 +30,23 @@ class Combination {
       add(multiple / 2, formula[0]);
     } else {
       add_term(multiple, formula);
+    }
+  }
+
+  /// Of |factor|. A product is taken apart, so that no exponential in it can underflow.
+  void add_logarithm(double multiple, const Expr& factor) {
+    const bool moves = factor.uses(kAnyInput);
+    if (factor.is(Op::kExp)) {
+      add(multiple, factor[0]);
+    } else if (moves && (factor.is(Op::kMultiply) || factor.is(Op::kDivide))) {
+      add_logarithm(multiple, factor[0]);
+      add_logarithm(factor.is(Op::kMultiply) ? multiple : -multiple, factor[1]);
+    } else if (factor.is(Op::kSqrt)) {
+      add_logarithm(multiple / 2, factor[0]);
+    } else if (factor.is(Op::kAdd) && factor[0].is(1) && is_square_of_exponential(factor[1])) {
+      add(multiple, log1p(exp(2 * factor[1][0][0])));
+    } else {
+      add(multiple, log(abs(factor)));
     }
   }
 
@@ -63,13 +84,13 @@ class Combination {
 }  // namespace
 
 Expr log_of_weight(const Expr& weight) {
-  if (!weight.is(Op::kExp)) return weight.is(Op::kSqrt) ? log(weight[0]) / 2 : log(abs(weight));
   Combination terms;
-  terms.add(1, weight[0]);
+  terms.add_logarithm(1, weight);
   return terms.total();
 }
 
 std::optional<Expr> argument_of_log1p_exp(const Expr& formula) {
+  if (formula.is(Op::kLog1p) && formula[0].is(Op::kExp)) return formula[0][0];
   if (!formula.is(Op::kAdd) || !formula[0].is(Op::kSelect) || !formula[0][0].is(Op::kLess)) return {};
   const Expr &high = formula[0], &test = high[0], &x = test[0], &y = test[1], &rest = formula[1];
   if (!(x.is(0) || y.is(0)) || !high.same(select(test, y, x))) return {};

@@ -5,10 +5,10 @@
 
 namespace pirp::lowering {
 
-/// log |weight|, with like terms gathered. For a logit it is -log1p_exp(-u) - u / 2.
+/// log |weight|, with like terms gathered. It stays finite where an exponential factor would not.
 expr::Expr log_of_weight(const expr::Expr& weight);
 
-/// u, if the formula is log(1 + exp(u)) as log_magnitude() writes it, with a choice of the larger term.
+/// u, if the formula is log1p(exp(u)), plainly or as log_magnitude() writes it.
 std::optional<expr::Expr> argument_of_log1p_exp(const expr::Expr& formula);
 
 }  // namespace pirp::lowering

@@ -91,7 +91,6 @@ def test_the_gallerys_posterior_under_separation_is_that_on_a_grid(run_section):
 
     points, weights = posterior_on_grid([np.linspace(*ends, 50) for ends in [(-5, 4), (-3, 7), (-4, 30)]], log_density)
     assert names["draws"].mean(axis=0) == pytest.approx(weights @ points, abs=0.15)
-    print("MEDIAN", np.median(names["draws"], axis=0), weights @ points, names["draws"].mean(axis=0))
 
 
 def test_the_gallerys_posterior_of_a_curve_is_that_on_a_grid(run_section):
@@ -110,7 +109,6 @@ def test_the_gallerys_posterior_of_a_curve_is_that_on_a_grid(run_section):
     axes = [np.linspace(*ends, 24) for ends in [(0.5, 3.5), (7, 13), (4, 16), (0.6, 2.8)]]
     points, weights = posterior_on_grid(axes, log_density)
     assert names["draws"].mean(axis=0) == pytest.approx(weights @ points, rel=0.015)
-    print("MEAN", weights @ points, names["draws"].mean(axis=0))
 
 
 def test_the_gallerys_posterior_under_censoring_is_that_on_a_grid(run_section):
@@ -128,7 +126,6 @@ def test_the_gallerys_posterior_under_censoring_is_that_on_a_grid(run_section):
     middles = (np.arange(24) + 0.5) / 24
     axes = [low + (high - low) * middles for low, high in [(0.5, 6), (0.2, 2.2), (-2, 0.5)]]
     points, weights = posterior_on_grid(axes, log_density)
-    print("BMEAN", weights @ points, names["draws"].mean())
     assert names["draws"].mean().to_numpy() == pytest.approx(weights @ points, rel=0.04)
 
 

@@ -132,8 +132,10 @@ def test_a_formula_in_pymc_has_numpys_values_and_gradients(tmp_path, name):
 def test_the_posterior_mode_in_stan_is_firths_estimate(stan_formulas):
     model, data = stan_formulas
     given = data("separation", D=3, N=len(RELAPSE), X=SEPARATED, y=RELAPSE.astype(int))
-    mode = model.optimize(given, seed=1, algorithm="newton", sig_figs=18).stan_variable("theta")
-    assert mode == pytest.approx(firth_estimate(SEPARATED, RELAPSE), abs=1e-4)
+    firth = firth_estimate(SEPARATED, RELAPSE)
+    mode = model.optimize(given, seed=1, algorithm="lbfgs", tol_rel_grad=1.0, sig_figs=18).stan_variable("theta")
+    assert mode == pytest.approx(firth, abs=1e-4)
+    assert model.log_prob({"theta": firth}, given, sig_figs=18).to_numpy()[0, 1:] == pytest.approx(0, abs=1e-10)
 
 
 def test_the_posterior_mode_in_pymc_is_firths_estimate(tmp_path):
@@ -143,6 +145,13 @@ def test_the_posterior_mode_in_pymc_is_firths_estimate(tmp_path):
         pm.Bernoulli("relapse", logit_p=SEPARATED @ beta, observed=RELAPSE)
         mode = pm.find_MAP(tol=1e-13, progressbar=False)["beta"]
     assert mode == pytest.approx(firth_estimate(SEPARATED, RELAPSE), abs=1e-4)
+
+
+def test_pymc_starts_a_batch_of_vectors_inside_the_domain(tmp_path):
+    pirp.limit(CASES["a disc"].model, out=tmp_path / "prior.py")
+    with pm.Model() as model:
+        runpy.run_path(tmp_path / "prior.py")["prior"]("theta", shape=(3, 2))
+    assert np.isfinite(model.point_logps()["theta"])
 
 
 def test_pymc_takes_a_batch_of_points_of_a_formula(tmp_path):

@@ -128,7 +128,7 @@ def softmax_counts(b: Array) -> Array:
 
 # Rows repeat, and the first five are in one plane, so far out the heaviest rows are dependent.
 DESIGN = np.array([[1, a, b] for a, b in [(0, 0), (0, 0), (1, 3), (1, 3), (3, 9), (-2, 1), (4, -1), (-3, -2), (5, 2)]])
-FAR = [[0.3, -0.5, 0.2], [1, 9, -3.1], [0.5, 30, -10.1], [2, -600, 200.5], [900, 10, 20]]
+FAR = [[0.3, -0.5, 0.2], [1, 9, -3.1], [0.5, 30, -10.1], [2, -900, 300.5], [900, 10, 20]]
 SHEAR = np.array([[1, 1, 1], [0, 1, 1], [0, 0, 2**-18]])
 T = np.array([0, 0.3, 0.7, 1.5, 2, 4, 7])
 GROUP = np.array([1, 3, 2, 3, 1, 2, 2])

@@ -25,21 +25,23 @@ def logp(value, k=0):
 def prior(name, k=0, **kwargs):
     """Continuous prior k as a random variable of the current model: a scalar, or a vector of parameters."""
     chosen = _continuous(k)
+    start = chosen.start()
     return pm.CustomDist(
         name,
-        chosen.start(),
+        start,
         logp=lambda value, _: logp(value, k),
         random=lambda _, rng=None, size=None: chosen.draw(rng, size),
-        support_point=_repeated,
+        support_point=lambda variable, size, _: _repeated(start, size),
         signature="(d)->(d)" if chosen.transform.ndim_supp else "()->()",
         default_transform=chosen.transform,
         **kwargs,
     )
 
 
-def _repeated(_, size, start):
-    is_one = pm.distributions.shape_utils.rv_size_is_none(size)
-    return start if is_one else pt.full([*size, *start.shape], start)
+def _repeated(point, size):
+    if pm.distributions.shape_utils.rv_size_is_none(size):
+        return pt.as_tensor(point)
+    return pt.full([*size, *point.shape], point)
 
 
 @functools.cache
