@@ -29,8 +29,9 @@ constexpr double kCheckShare = 16;
 constexpr int kFirstGaussNodes = 4;
 /// In more dimensions, an integral that is affordable has too few digits.
 constexpr int kMostNormalized = 3;
-/// Of the integral, in the units of StatedInformation::work(). It takes at least so many nodes to an axis.
-constexpr double kMostIntegralWork = 4e9, kLeastNodes = 12;
+/// Of the integral, in the units of StatedInformation::work(). It usually takes so many nodes to an axis, or
+/// to each of its cells.
+constexpr double kMostIntegralWork = 4e9, kLeastNodes = 24, kNodesPerCell = 3;
 /// Two log densities are the same if their difference varies by less than this over so many points.
 constexpr double kSameDensity = 1e-6;
 constexpr int kDensityProbes = 12;
@@ -225,7 +226,10 @@ std::shared_ptr<const Density> Jeffreys::normalized(std::shared_ptr<const Jeffre
     return self->log_density(point) - shift;
   };
   try {
-    if (std::pow(kLeastNodes, instance_.dimension) * work() > *budget) return nullptr;
+    double nodes = 1;
+    for (const Axis& axis : domain.axes)
+      nodes *= std::max(kLeastNodes, kNodesPerCell * static_cast<double>(axis.edges.size()));
+    if (nodes * work() > *budget) return nullptr;
     auto density = std::make_shared<const Density>(std::move(domain), pointwise(shifted), context_);
     *budget = kInfinity;
     return std::isfinite(density->log_total()) ? density : nullptr;

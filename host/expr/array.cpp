@@ -62,9 +62,14 @@ Array Array::of_entries(std::span<const Expr> entries, std::string name) {
   const Index count = std::ssize(entries);
   if (!std::ranges::all_of(entries, &Expr::is_constant))
     return {look_up(entries, row_index()), {count}, std::move(name)};
-  const auto data = std::make_shared<DataArray>(DataArray{count});
-  for (const Expr& entry : entries) data->values.push_back(entry.value());
-  return of_data(data, std::move(name));
+  std::vector<double> values(count);
+  std::ranges::transform(entries, values.begin(), &Expr::value);
+  return of_values(std::move(values), std::move(name));
+}
+
+Array Array::of_values(std::vector<double> values, std::string name) {
+  const Index count = std::ssize(values);
+  return of_data(std::make_shared<DataArray>(DataArray{count, 0, std::move(values)}), std::move(name));
 }
 
 Expr Array::at(const Expr& row, const Expr& column) const {

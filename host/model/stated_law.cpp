@@ -4,8 +4,10 @@
 #include <algorithm>
 
 #include "host/model/derived/derived_statistic.hpp"
+#include "host/model/derived/step_cells.hpp"
 #include "host/model/joint.hpp"
 #include "host/model/reduction/reduction.hpp"
+#include "host/model/resolution/held_values.hpp"
 
 namespace pirp::model {
 namespace {
@@ -34,6 +36,16 @@ Array add_rows(const Statistic& statistic, const StatedLaw& stated, std::optiona
                            stated.rows() > 0 ? column_index() : row_index()));
   }
   return {look_up(rows, row_index()), stated.shape()};
+}
+
+/// The comparisons and roundings that a law makes of these statistics, and of no parameter.
+std::vector<Expr> steps_in(const Law& law, Mask statistics) {
+  std::vector<Expr> steps =
+      (law.parents() & statistics) == 0 ? std::vector<Expr>() : all_nodes(formulas_of({law}));
+  std::erase_if(steps, [&](const Expr& node) {
+    return !is_step(node) || !node.uses(statistics) || node.uses(~statistics);
+  });
+  return steps;
 }
 
 class Writer {
@@ -103,7 +115,15 @@ class Writer {
                  ? "the sample has no small sufficient statistic"
                  : fmt::format("the model's statistics have over {} components", kMaxOutputs));
     }
+    const std::size_t first = joint_.outputs.size();
     scope_.set(statistic.name, add_rows(statistic, stated, instance_.fixed_value(statistic.name), joint_));
+    Mask unseen = 0;
+    for (const Output& output : std::span(joint_.outputs).first(first))
+      unseen |= output.role == Role::kHidden ? output.law.variable.mask() : 0;
+    for (std::size_t i = first; i < joint_.outputs.size(); ++i) {
+      for (const Expr& step : steps_in(joint_.outputs[i].law, unseen))
+        note_steps(joint_, step, instance_.region);
+    }
   }
 
   bool add_reduced(const Statistic& statistic, const StatedLaw& stated) {

@@ -70,14 +70,14 @@ void drop_idle_rows(const std::vector<Expr>& arguments, const Table& probes,
       for (Index i = 0; i < block.rows; ++i) moves[i] = moves[i] || other[i] != first[i];
     }
   }
-  const auto kept = std::make_shared<DataArray>();
+  std::vector<double> kept;
   for (Index i = 0; i < block.rows; ++i) {
-    if (moves[i] || std::isfinite(sizes[i])) kept->values.push_back(static_cast<double>(i));
+    if (moves[i] || std::isfinite(sizes[i])) kept.push_back(static_cast<double>(i));
   }
-  if (std::ssize(kept->values) == block.rows) return;
-  block.rows = kept->rows = std::ssize(kept->values);
+  if (std::ssize(kept) == block.rows) return;
+  block.rows = std::ssize(kept);
   for (Expr* part : block.rows > 0 ? parts_of(block) : std::vector<Expr*>())
-    *part = substitute(*part, {{row_index(), Array::of_data(kept, {}).element}});
+    *part = substitute(*part, {{row_index(), Array::of_values(kept).element}});
 }
 
 /// The coarsest rule that holds every row's mass at all the probes.

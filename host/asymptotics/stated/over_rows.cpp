@@ -100,7 +100,9 @@ std::vector<Box> group_rows(const std::vector<Expr>& parts, Index rows, const Bo
 std::optional<EnclosedRows> enclose(const StatedLaw& stated, const Box& parameters) {
   if (stated.multi_normal()) return {};
   const Law law = stated.outline();
+  // As a law passes an end, the information takes a step, which no adaptive rule can miss.
   std::vector<Expr> formulas = law.arguments;
+  formulas.resize(formulas.size() - (law.origin.empty() ? 0 : law.transitions.size()));
   if (law.origin.empty() && (law.family == nullptr || !law.components.empty()))
     formulas =
         parts_within(std::vector{law.log_density, law.support.low, law.support.high}, ~law.variable.mask());

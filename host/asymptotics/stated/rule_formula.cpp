@@ -25,11 +25,7 @@ constexpr std::size_t kMostBumps = 4;
 
 Expr at_depth(const Expr& reach, double depth) { return substitute(reach, {{tail_depth(), depth}}); }
 
-Expr by_node(std::vector<double> values) {
-  const Index count = std::ssize(values);
-  return Array::of_data(std::make_shared<DataArray>(DataArray{count, 0, std::move(values)}), {})
-      .at(spare_index());
-}
+Expr by_node(std::vector<double> values) { return Array::of_values(std::move(values)).at(spare_index()); }
 
 /// Takes some nodes, which spare_index() numbers.
 using Placement = std::function<void(const Expr& place, const Expr& weight, Index count)>;

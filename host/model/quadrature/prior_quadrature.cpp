@@ -1,9 +1,9 @@
 #include "host/model/quadrature/prior_quadrature.hpp"
 
-#include <Eigen/Eigenvalues>
 #include <algorithm>
 
 #include "host/numerics/discrete_measure.hpp"
+#include "host/numerics/gauss_rule.hpp"
 #include "host/numerics/weights.hpp"
 
 namespace pirp::model {
@@ -21,41 +21,6 @@ constexpr double kGridTail = 32;
 constexpr int kDecidingCount = 8;
 /// Panels are dear, so they leave out tails of exp(-this).
 constexpr double kPanelTail = 26;
-
-/// Gauss's rule for a measure that is given by many more nodes, by the Lanczos recurrence. Its nodes are the
-/// eigenvalues of the Jacobi matrix (Golub and Welsch 1969), and its weights 1 / sum_k p_k(node)^2.
-DiscreteMeasure gauss_rule(const DiscreteMeasure& fine, int count) {
-  const Eigen::Map<const Eigen::ArrayXd> x(fine.points.values.data(), std::ssize(fine.points.values));
-  Eigen::ArrayXd now = Eigen::Map<const Eigen::ArrayXd>(fine.weights.data(), x.size()).sqrt();
-  Eigen::ArrayXd before = Eigen::ArrayXd::Zero(x.size());
-  Eigen::VectorXd diagonal(count), beside(count);
-  for (int k = 0; k < count; ++k) {
-    diagonal[k] = (x * now.square()).sum();
-    before = (x - diagonal[k]) * now - (k == 0 ? 0 : beside[k - 1]) * before;
-    beside[k] = std::sqrt(before.square().sum());
-    before /= beside[k];
-    now.swap(before);
-  }
-  Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> roots;
-  roots.computeFromTridiagonal(diagonal, beside.head(count - 1), Eigen::EigenvaluesOnly);
-  DiscreteMeasure rule{.points = {1}, .log_total = fine.log_total};
-  for (const double root : roots.eigenvalues()) {
-    double previous = 0, polynomial = 1, squares = 1;
-    for (int k = 0; k + 1 < count; ++k) {
-      const double next =
-          ((root - diagonal[k]) * polynomial - (k == 0 ? 0 : beside[k - 1]) * previous) / beside[k];
-      previous = std::exchange(polynomial, next);
-      squares += next * next;
-    }
-    // A weight this small is lost in the rounding of the recurrence.
-    constexpr double kLeastWeight = 1e-25;
-    if (!(1 / squares > kLeastWeight)) continue;
-    rule.points.values.push_back(std::clamp(root, fine.points.values.front(), fine.points.values.back()));
-    rule.weights.push_back(1 / squares);
-  }
-  numerics::normalize_weights(rule.weights);
-  return rule;
-}
 
 template <class Rule>
 auto under_prior(const FreeParameter& parameter, const Rule& rule) {
@@ -86,7 +51,7 @@ DiscreteMeasure plain_prior_quadrature(const FreeParameter& parameter, int count
     const double bulk = fine.quantile(0.9) - fine.quantile(0.1);
     if (fine.points.values.back() - fine.points.values.front() > kWidestForGauss * bulk)
       return quadrature(law, count / kNodesPerFineness);
-    return gauss_rule(fine, count);
+    return numerics::gauss_rule(fine, count);
   });
 }
 

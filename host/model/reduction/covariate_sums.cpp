@@ -18,8 +18,6 @@ namespace {
 
 using numerics::Interval;
 
-/// Each row of the channel has a cell for every value of T, and a solve builds thousands of rows.
-constexpr Index kMostValues = 400'000;
 /// Of the convolution, which then takes about a second.
 constexpr double kMostMerges = 2e8;
 /// Data lie on a lattice if they are within this share of their size from it, and it has this few steps.
@@ -91,7 +89,7 @@ std::vector<Weight> base_measure(bool is_poisson, double count, double offset, d
       is_poisson
           ? substitute(poisson_reach({0, count * most_mean}).high, {{tail_depth(), kNegligibleTail}}).value()
           : count;
-  if (!(last < kMostValues)) return {};
+  if (!(last < kMostTabulated)) return {};
   std::vector<Weight> weights = {1};
   for (int y = 0; y < last; ++y)
     weights.push_back(weights.back() * (is_poisson ? count : count - y) / (y + 1) * std::exp(Weight{offset}));
@@ -130,7 +128,7 @@ std::optional<Measure> convolve(const std::vector<std::vector<Weight>>& bases,
     Measure next;
     for (Index y = 0; y < std::ssize(bases[group]); ++y) {
       next = merged(next, measure, y * shift, bases[group][y]);
-      if (std::ssize(next) > kMostValues || (merges += static_cast<double>(next.size())) > kMostMerges)
+      if (std::ssize(next) > kMostTabulated || (merges += static_cast<double>(next.size())) > kMostMerges)
         return {};
     }
     measure = std::move(next);
@@ -138,11 +136,6 @@ std::optional<Measure> convolve(const std::vector<std::vector<Weight>>& bases,
   const bool is_in_range =
       std::ranges::all_of(measure, [](const auto& entry) { return std::isnormal(entry.second); });
   return is_in_range ? std::optional(std::move(measure)) : std::nullopt;
-}
-
-Expr column_of(std::vector<double> values, const Expr& row) {
-  const Index rows = std::ssize(values);
-  return Array::of_data(std::make_shared<DataArray>(DataArray{rows, 0, std::move(values)}), {}).at(row);
 }
 
 }  // namespace
@@ -173,19 +166,17 @@ std::optional<Law> law_of_covariate_sums(const RowGroups& groups, const Instance
   const std::optional<Measure> measure = convolve(bases, *axes);
   if (!measure) return {};
 
-  const Expr number = Expr::variable(variable);
+  Law law = numbered_outcomes(std::ssize(*measure), variable);
   const auto tabulated = [&](const auto& value_of) {
     std::vector<double> values(measure->size());
     std::ranges::transform(*measure, values.begin(),
                            [&](const auto& entry) { return static_cast<double>(value_of(entry)); });
-    return column_of(std::move(values), number);
+    return Array::of_values(std::move(values)).at(law.variable);
   };
   // The usual form of log(1 + exp u) has kinks that cancel, and each would get cells of its own.
   const Expr cumulant = is_poisson ? exp(*predictor) : log1p(exp(*predictor));
-  Law law{.variable = number, .discrete = true, .support = {0, static_cast<double>(measure->size() - 1)}};
-  law.reach = law.support;
   law.log_density = tabulated([](const auto& entry) { return std::log(entry.second); }) -
-                    Expr::sum(row_index(), groups.size(), column_of(groups.counts, row_index()) * cumulant);
+                    Expr::sum(row_index(), groups.size(), Array::of_values(groups.counts).element * cumulant);
   for (const LatticeAxis& axis : *axes)
     law.log_density += axis.coefficient *
                        tabulated([&](const auto& entry) { return entry.first / axis.stride % axis.size; });

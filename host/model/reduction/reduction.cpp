@@ -49,19 +49,19 @@ std::optional<RowGroups> group_rows(const Law& stated, Index rows, double copies
     if (std::ranges::any_of(columns.back(), [](double value) { return std::isnan(value); })) return {};
   }
   std::map<Point, std::size_t> numbers;
-  const auto firsts = std::make_shared<DataArray>();
+  std::vector<double> firsts;
   RowGroups groups;
   Point key(columns.size());
   for (Index row = 0; row < rows; ++row) {
     if (counts[row] == 0) continue;
     std::ranges::transform(columns, key.begin(), [&](const Point& column) { return column[row]; });
     const auto [entry, is_new] = numbers.try_emplace(key, groups.counts.size());
-    if (is_new) firsts->values.push_back(static_cast<double>(row));
+    if (is_new) firsts.push_back(static_cast<double>(row));
     groups.counts.resize(numbers.size());
     groups.counts[entry->second] += copies * counts[row];
   }
-  if ((firsts->rows = groups.size()) == 0) return {};
-  groups.law = law.with({{row_index(), Array::of_data(firsts, {}).element}});
+  if (firsts.empty()) return {};
+  groups.law = law.with({{row_index(), Array::of_values(firsts).element}});
   return groups;
 }
 
@@ -71,7 +71,8 @@ std::optional<std::vector<Law>> group_totals(const RowGroups& groups, int first_
   std::vector<Law> totals;
   for (Index group = 0; group < groups.size(); ++group) {
     Law draw = groups.law.with({{row_index(), static_cast<double>(group)}});
-    if (draw.components.empty()) draw = make_law(*draw.family, draw.arguments, draw.variable);
+    if (draw.components.empty() && draw.origin.empty())
+      draw = make_law(*draw.family, draw.arguments, draw.variable);
     Expr feature = draw.variable;
     if (groups.counts[group] != 1) {
       const std::optional<NaturalForm> form = natural_form(draw);
@@ -95,6 +96,11 @@ double outcomes_of(const std::vector<Law>& laws) {
 }
 
 }  // namespace
+
+Law numbered_outcomes(Index count, int variable) {
+  const SymbolicInterval numbers{0, static_cast<double>(count - 1)};
+  return {.variable = Expr::variable(variable), .discrete = true, .support = numbers, .reach = numbers};
+}
 
 std::optional<LinearForm> linear_form(const Expr& formula, Index rows) {
   const std::optional<std::vector<Term>> terms = separate(formula, row_index());
@@ -121,6 +127,10 @@ std::optional<std::vector<Law>> sufficient_laws(const StatedLaw& stated, double 
   if (const std::optional<MultiNormal>& normal = stated.multi_normal())
     return normal_projections(*normal, copies, first_variable);
   if (stated.width() > 0) return {};
+  const double draws = copies * static_cast<double>(larger(stated.rows(), Index{1}));
+  if (const auto totals =
+          draws > 1 ? law_of_censored_totals(stated, draws, instance, first_variable) : std::nullopt)
+    return {{*totals}};
   const Law law = stated.outline();
   const std::optional<RowGroups> groups = group_rows(law, larger(stated.rows(), Index{1}), copies);
   if (!groups) return {};

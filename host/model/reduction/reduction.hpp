@@ -16,6 +16,12 @@ std::optional<Joint> counts_of_outcomes(const Joint& draw, double n, const Insta
 
 // The parts of sufficient_laws().
 
+/// Each row of a channel has a cell for every value in a table, and a solve builds thousands of rows.
+inline constexpr Index kMostTabulated = 400'000;
+
+/// A count that numbers the rows of such a table. It has no density yet.
+Law numbered_outcomes(Index count, int variable);
+
 /// Rows with one law, and how many there are of each.
 struct RowGroups {
   Law law;                     ///< In row_index(), which numbers the groups.
@@ -36,6 +42,11 @@ std::optional<LinearForm> linear_form(const Expr& formula, Index rows);
 /// The projection of normal rows onto the span of their means, and the sum of squares of the rest.
 std::optional<std::vector<Law>> normal_projections(const RowGroups& groups, int first_variable);
 std::optional<std::vector<Law>> normal_projections(const MultiNormal& law, double copies, int first_variable);
+
+/// For identical, censored draws of an exponential family: how many are censored, and the total of the
+/// others.
+std::optional<Law> law_of_censored_totals(const StatedLaw& stated, double draws, const Instance& instance,
+                                          int variable);
 
 /// X' y for a logistic or a log-linear regression whose covariates lie on a lattice.
 std::optional<Law> law_of_covariate_sums(const RowGroups& groups, const Instance& instance, int variable);

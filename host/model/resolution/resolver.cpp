@@ -4,6 +4,7 @@
 
 #include "host/model/joint.hpp"
 #include "host/model/quadrature/prior_quadrature.hpp"
+#include "host/model/resolution/narrow_parents.hpp"
 
 namespace pirp::model {
 namespace {
@@ -29,8 +30,10 @@ Resolver::Resolver(const Instance& instance, const RunContext& context)
     Instance sized = instance;
     sized.scope.names.try_emplace("n", kUsualSize);
     const bool is_stated = can_write_out(sized);
-    for (const Output& output : (is_stated ? stated_law : joint_law)(sized).outputs)
+    for (const Output& output : (is_stated ? stated_law : joint_law)(sized).outputs) {
       laws_.push_back(output.law);
+      if (output.role == Role::kHidden) unseen_ |= output.law.variable.mask();
+    }
     if (is_stated && !instance.spec.observations.empty()) draws_ = sized.scope.names["n"].value();
   }
   for (const FreeParameter& parameter : instance.parameters) {
@@ -60,6 +63,10 @@ LawArguments Resolver::arguments_of(const std::vector<Law>& laws, Mask wanted,
       Function(part).evaluate(bounds, {&range, 1});
       if (!part.operands().empty()) arguments.add(part, std::max(1.0, 1 / range.width()));
     }
+  }
+  if ((wanted & ~interest) == 0) {
+    for (const Expr& formula : formulas_at_narrow_parents(laws, unseen_, interest, held_))
+      arguments.add(formula, 1);
   }
   for (std::size_t c = 0; c < instance_.costs.size(); ++c) {
     const double budget = std::abs(instance_.constraints[c].budget);

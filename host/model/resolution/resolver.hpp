@@ -47,6 +47,7 @@ class Resolver {
   const Instance& instance_;
   const RunContext& context_;
   std::vector<Law> laws_;
+  Mask unseen_ = 0;  ///< The statistics that are integrated out.
   double draws_ = 1;
   std::vector<Axis> axes_;  ///< Of each parameter.
   HeldValues held_;

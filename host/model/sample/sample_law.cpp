@@ -6,6 +6,7 @@
 
 #include "common/sum_program.hpp"
 #include "host/model/quadrature/quadrature.hpp"
+#include "host/model/reduction/reduction.hpp"
 
 namespace pirp::model {
 namespace {
@@ -57,8 +58,20 @@ std::optional<Joint> counts_law(const Sample& sample, const Instance& instance) 
   return joint;
 }
 
+std::optional<Joint> censored_totals(const Sample& sample, const Instance& instance) {
+  const Statistic& observation = instance.spec.observations[0];
+  const StatedLaw stated(observation.definition, instance.scope, observation.name);
+  const std::optional<Law> law =
+      law_of_censored_totals(stated, static_cast<double>(instance.n.value_or(1)), instance, kFirstOutput);
+  if (!law || !sample.statistics.empty()) return {};
+  Joint joint;
+  joint.add({"the totals", *law, Role::kTarget, sample.source});
+  return joint;
+}
+
 std::optional<Joint> exact_law(const Sample& sample, const Instance& instance) {
-  if (sample.irreducible) return counts_law(sample, instance);
+  if (sample.irreducible)
+    return sample.draw.coding ? censored_totals(sample, instance) : counts_law(sample, instance);
   const std::optional<std::vector<Form>> forms = linear_forms(sample);
   const auto ranked = std::ranges::count_if(sample.summaries, [](const Summary& s) { return s.rank > 0; });
   if (ranked > 0)
