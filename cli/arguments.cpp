@@ -58,7 +58,12 @@ class Command {
 
   Command& simulation() {
     single("--draws", "N", to_.draws, "Draws, where a result is simulated (100000)");
-    single("--seed", "K", to_.seed, "Their seed (0)");
+    return *this;
+  }
+
+  Command& columns() {
+    single("--columns", "auto|exact|sampled", to_.columns,
+           "List every outcome, or simulate data; auto is exact where that is affordable");
     return *this;
   }
 
@@ -67,6 +72,7 @@ class Command {
            "Stop when upper - lower <= T min(1, upper) (1e-6, or the model's tol)");
     single("--method", "auto|ba", to_.method, "The fastest certified method, or textbook Blahut-Arimoto");
     single("--device", "auto|cpu|cuda", to_.device, "Where to compute; auto takes the faster");
+    single("--seed", "K", to_.seed, "Fixes whatever is simulated (0)");
     single("--threads", "N", to_.threads, "CPU threads (one per core)");
     single("--time-limit", "SECONDS", to_.time_limit, "Stop early, with valid bounds");
     single("--memory-limit", "SIZE", to_.memory_limit,
@@ -139,10 +145,11 @@ std::optional<Arguments> parse_arguments(int count, const char* const* words) {
   };
   command("converge", "The reference prior at each n, and its distance to the continuous priors")
       .model()
+      .columns()
       .solver()
       .long_runs()
       .exports();
-  command("solve", "The reference prior at each n").model().solver().long_runs().exports();
+  command("solve", "The reference prior at each n").model().columns().solver().long_runs().exports();
   command("capacity", "The capacity and optimal input of each matrix")
       .matrices()
       .solver()
@@ -153,7 +160,13 @@ std::optional<Arguments> parse_arguments(int count, const char* const* words) {
       .points()
       .solver()
       .exports();
-  command("evaluate", "What a given prior achieves").model().points().simulation().solver().exports();
+  command("evaluate", "What a given prior achieves")
+      .model()
+      .points()
+      .columns()
+      .simulation()
+      .solver()
+      .exports();
   command("bench", "Time the GPU against the CPU, on built-in workloads or a model")
       .model(false)
       .scale()

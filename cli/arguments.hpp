@@ -12,7 +12,7 @@ struct Arguments {
   std::vector<std::string> inputs;  ///< The model, or the matrices.
   std::vector<std::string> n, set, at, out, costs, budgets;
   std::optional<std::string> tolerance, threads, time_limit, memory_limit, draws, seed, scale;
-  std::string method = "auto", device = "auto", prior, groups, checkpoint, save_channel;
+  std::string method = "auto", device = "auto", columns = "auto", prior, groups, checkpoint, save_channel;
   std::optional<bool> header, labels;
   bool json = false, trace = false, transpose = false, normalize = false;
 };

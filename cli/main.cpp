@@ -94,7 +94,6 @@ Report run_evaluate(const Arguments& arguments, const Model& model, const LimitO
   constexpr Index kLargest = Index{1} << 53;
   EvaluateOptions options{common};
   if (arguments.draws) options.draws = whole_number("--draws", *arguments.draws, 2, kLargest);
-  if (arguments.seed) options.seed = whole_number("--seed", *arguments.seed, 0, kLargest);
   const std::string& prior = arguments.prior;
   options.which = prior.empty()        ? Which::kStated
                   : prior == "optimal" ? Which::kOptimal

@@ -79,13 +79,17 @@ std::vector<double> number_list(std::string_view flag, std::string_view text) {
 }
 
 Options solver_options(const Arguments& arguments) {
-  constexpr Index kMostThreads = 1024;
+  constexpr Index kMostThreads = 1024, kLargestSeed = Index{1} << 53;
   Options options;
   if (arguments.tolerance) options.tolerance = positive("--tol", *arguments.tolerance);
   options.method =
       choice<Method>("--method", arguments.method, {{"auto", Method::kAuto}, {"ba", Method::kBlahutArimoto}});
   options.device = choice<Device>("--device", arguments.device,
                                   {{"auto", Device::kAuto}, {"cpu", Device::kCpu}, {"cuda", Device::kCuda}});
+  options.columns =
+      choice<Columns>("--columns", arguments.columns,
+                      {{"auto", Columns::kAuto}, {"exact", Columns::kExact}, {"sampled", Columns::kSampled}});
+  if (arguments.seed) options.seed = whole_number("--seed", *arguments.seed, 0, kLargestSeed);
   if (arguments.threads) options.threads = whole_number("--threads", *arguments.threads, 1, kMostThreads);
   if (arguments.time_limit) options.time_limit_seconds = positive("--time-limit", *arguments.time_limit);
   if (arguments.memory_limit) {

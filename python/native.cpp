@@ -79,6 +79,10 @@ void set_option(Options& options, const std::string& key, py::handle value) {
     options.method = choice<Method>(key, value, {"auto", "ba"});
   } else if (key == "device") {
     options.device = choice<Device>(key, value, {"auto", "cpu", "cuda"});
+  } else if (key == "columns") {
+    options.columns = choice<Columns>(key, value, {"auto", "exact", "sampled"});
+  } else if (key == "seed") {
+    options.seed = value.cast<std::uint64_t>();
   } else if (key == "threads") {
     options.threads = value.cast<int>();
   } else if (key == "time_limit") {
@@ -187,12 +191,10 @@ py::tuple run_limit(const Model& model, const Coordinates& at, const py::dict& k
 
 /// `prior` is a report, a pair of atoms and weights, or a name.
 py::tuple run_evaluate(const Model& model, const Coordinates& at, const py::object& prior,
-                       std::optional<Index> draws, std::uint64_t seed, const py::dict& keywords,
-                       const py::object& reporter) {
+                       std::optional<Index> draws, const py::dict& keywords, const py::object& reporter) {
   EvaluateOptions options;
   options.at = at;
   options.draws = draws.value_or(options.draws);
-  options.seed = seed;
   const Report* priors = py::isinstance<Report>(prior) ? prior.cast<const Report*>() : nullptr;
   if (py::isinstance<py::tuple>(prior)) {
     std::tie(options.prior.atoms, options.prior.weights) =

@@ -24,6 +24,8 @@ void check(const Options& options) {
     throw InputError(fmt::format("`method` has no value {}", static_cast<int>(options.method)));
   if (options.device < Device::kAuto || options.device > Device::kCuda)
     throw InputError(fmt::format("`device` has no value {}", static_cast<int>(options.device)));
+  if (options.columns < Columns::kAuto || options.columns > Columns::kSampled)
+    throw InputError(fmt::format("`columns` has no value {}", static_cast<int>(options.columns)));
   if (!(options.time_limit_seconds >= 0))
     throw InputError("`time_limit` must be a number of seconds, not below 0");
   if (options.memory_limit_bytes != 0 && options.memory_limit_bytes < kLeastMemory) {

@@ -11,13 +11,13 @@
 namespace pirp::numerics {
 namespace {
 
-using Columns = Eigen::Map<Eigen::MatrixXd>;
+using ColumnMap = Eigen::Map<Eigen::MatrixXd>;
 using Vector = Eigen::Map<Eigen::VectorXd>;
 
-Columns columns_of(Table& vectors) { return {vectors.values.data(), vectors.width, vectors.size()}; }
+ColumnMap columns_of(Table& vectors) { return {vectors.values.data(), vectors.width, vectors.size()}; }
 
 /// The transpose of R's leading square. A vector that was passed over gets a 1 on the diagonal.
-Columns invertible_transpose(Table& r, Index count) {
+ColumnMap invertible_transpose(Table& r, Index count) {
   for (Index i = 0; i < count; ++i) {
     if (r[i][i] == 0) r[i][i] = 1;
   }
@@ -35,7 +35,7 @@ Table orthogonalize(Table& vectors, Index count, std::span<const double> floors)
   // its room.
   thread_local std::vector<double> room;
   room.resize(std::max<std::size_t>(room.size(), (length + 2) * size));
-  Columns stacked(room.data(), length + 1, size);
+  ColumnMap stacked(room.data(), length + 1, size);
   double* const workspace = room.data() + stacked.size();
   stacked.bottomRows(length) = columns_of(vectors);
 
@@ -71,7 +71,7 @@ std::vector<double> least_squares(Table vectors, std::span<const double> target,
   Table r = orthogonalize(vectors, count, norms(vectors, dependence));
   std::vector<double> coefficients(count);
   for (Index i = 0; i < count; ++i) coefficients[i] = r[i][count];
-  const Columns transposed = invertible_transpose(r, count);
+  const ColumnMap transposed = invertible_transpose(r, count);
   Vector x(coefficients.data(), count);
   transposed.topRows(count).transpose().triangularView<Eigen::Upper>().solveInPlace(x);
   return coefficients;

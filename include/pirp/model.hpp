@@ -48,7 +48,6 @@ struct EvaluateOptions : LimitOptions {
   Which which = Which::kStated;  ///< kStated: the `prior` of each parameter.
   Prior prior;                   ///< For kGiven.
   Index draws = 100'000;
-  std::uint64_t seed = 0;
 };
 
 /// The reference prior at each finite n.

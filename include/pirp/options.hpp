@@ -16,6 +16,13 @@ enum class Method {
 
 enum class Device { kAuto, kCpu, kCuda };
 
+/// What the columns of a model's channel are.
+enum class Columns {
+  kAuto,    ///< Exact wherever that is affordable.
+  kExact,   ///< Every outcome, which gives a certificate.
+  kSampled  ///< Simulated data sets, which give an estimate.
+};
+
 struct Progress {
   double lower = 0, upper = 0;
   std::int64_t sweeps = 0;
@@ -33,7 +40,8 @@ struct Iteration {
 };
 
 struct Options {
-  /// Stop when upper - lower <= tolerance * min(1, upper). Default: the model's `tol`, or 1e-6.
+  /// Stop when upper - lower <= tolerance * min(1, upper). Default: the model's `tol`, or 1e-6, or for an
+  /// estimate 1e-2.
   std::optional<double> tolerance;
   Method method = Method::kAuto;
   Device device = Device::kAuto;
@@ -48,6 +56,8 @@ struct Options {
   std::function<void(const Progress&)> on_progress;
   /// Called on the caller's thread, after every step.
   std::function<void(const Iteration&)> on_iteration;
+  Columns columns = Columns::kAuto;
+  std::uint64_t seed = 0;  ///< Fixes whatever is simulated, on any number of threads.
 };
 
 }  // namespace pirp

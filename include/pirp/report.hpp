@@ -26,7 +26,8 @@ struct Prior {
   std::vector<double> weights;
 };
 
-enum class Covers { kMatrix, kGrid, kContinuum };
+/// Over what `upper` bounds R. After a search it is only the highest R that was found, and no bound.
+enum class Covers { kMatrix, kGrid, kContinuum, kSearch };
 enum class Regime { kRegular, kSideInformation, kPartlyIdentified, kIdentified, kNone };
 
 /// Why a solve ended.
@@ -59,6 +60,7 @@ struct Result {
   std::vector<ConstraintResult> constraints;
   std::optional<Distance> to_limit, to_pirp;
   std::vector<std::string> notes;
+  std::optional<double> standard_error;  ///< Of `lower`, where that is estimated from simulated data.
 
   [[nodiscard]] bool converged() const { return stop == Stop::kConverged; }
 };

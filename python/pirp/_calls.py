@@ -21,6 +21,8 @@ class Options(TypedDict, total=False):
     tol: float | None
     method: Literal["auto", "ba"]
     device: Literal["auto", "cpu", "cuda"]
+    columns: Literal["auto", "exact", "sampled"]
+    seed: int
     threads: int | None
     time_limit: float | None
     memory_limit: int | str | None

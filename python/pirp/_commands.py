@@ -106,7 +106,6 @@ def evaluate(
     set: Constants = None,
     data: Data = None,
     draws: int | None = None,
-    seed: int = 0,
     **options: Unpack[Options],
 ) -> Run[Evaluation]:
     """What a prior achieves: "optimal", "limit", "pirp", a JSON export, a result, or each parameter's own."""
@@ -118,7 +117,7 @@ def evaluate(
     elif isinstance(prior, os.PathLike) or (isinstance(prior, str) and os.path.exists(prior) and "." in prior):
         chosen = load(prior)._report
     parsed = _models.as_model(model, n, set, data)
-    arguments = (parsed, _models.as_points(at, parsed), chosen, draws, seed)
+    arguments = (parsed, _models.as_points(at, parsed), chosen, draws)
     return _calls.run(_native.evaluate, arguments, options, Run)
 
 

@@ -66,7 +66,6 @@ def evaluate(
     at: _Coordinates,
     prior: str | Report | tuple[_Coordinates, Sequence[float]],
     draws: int | None,
-    seed: int,
     options: _Options,
     reporter: Reporter,
     /,

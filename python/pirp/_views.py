@@ -90,6 +90,7 @@ class MemberView(View):
 class ResultView(MemberView):
     name: str | None
     covers: str
+    standard_error: float | None
     inputs: int | None
     sweeps: int
     newton_steps: int

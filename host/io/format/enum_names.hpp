@@ -7,7 +7,7 @@
 
 namespace pirp::io {
 
-constexpr auto enum_names(Covers) { return std::array{"matrix", "grid", "continuum"}; }
+constexpr auto enum_names(Covers) { return std::array{"matrix", "grid", "continuum", "search"}; }
 
 constexpr auto enum_names(Regime) {
   return std::array{"regular", "side-information", "partly-identified", "identified", "none"};

@@ -54,6 +54,7 @@ void describe(auto& visit, Is<Result> auto& result) {
     visit(Field("lower").required().column(), result.lower);
     visit(Field("upper").required().column(), result.upper);
   }
+  visit(Field("standard_error").trailing_column(), result.standard_error);
   visit("covers", result.covers);
   if (result.covers == Covers::kMatrix) visit("inputs", result.inputs);
   visit(Field("discretization_error").trailing_column(), result.discretization_error);
