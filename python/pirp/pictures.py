@@ -220,6 +220,6 @@ def _families(run: RunView[ResultView], varying: str) -> dict[str, list[int]]:
 
 
 def _gradient(result: ResultView, at: dict[str, Array]) -> Array | None:
-    arguments = (result._report.model([]), _inputs.as_named(at, "at"), result._report, None, 0)
+    arguments = (result._report.model([]), _inputs.as_named(at, "at"), result._report, None)
     run: RunView[EvaluationView] = _calls.run(_native.evaluate, arguments, {}, RunView)
     return run[0].gradient

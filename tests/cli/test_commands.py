@@ -58,7 +58,7 @@ def test_flags_may_come_before_the_file(pirp):
         ("solve binomial.toml --set A", "NAME=VALUE"),
         ("solve binomial.toml --prior pirp", "--out"),
         ("limit binomial.toml --at p=0.1,p=0.2", "--at"),
-        ("evaluate binomial.toml --prior jeffreys", "--prior"),
+        ("evaluate binomial.toml --prior haldane", "--prior"),
         ("evaluate binomial.toml --prior z.csv", "not JSON"),
     ],
 )
