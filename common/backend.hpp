@@ -18,6 +18,9 @@
 
 namespace pirp {
 
+class DataSets;
+struct DrawRequest;
+
 struct Shape {
   Index rows = 0;
   Index outputs = 0;
@@ -162,6 +165,8 @@ class Backend {
                                           std::span<const Index> rows) = 0;
   /// One row per point. Throws InvalidRow.
   virtual std::unique_ptr<Channel> build(const ChannelProgram& program, const Table& points) = 0;
+  /// Copies what it needs of the request.
+  virtual std::unique_ptr<DataSets> draw(const DrawRequest& request) = 0;
   /// For each law of one draw in `masses`, writes the law of the sum on the program's cells.
   virtual void convolve(const SumProgram& program, std::span<const double> masses,
                         std::span<double> into) = 0;

@@ -24,6 +24,9 @@ struct Workload {
   Index problems = 1;      ///< Members of the batch.
   Method method = Method::kAuto;
   double work_per_cell = 1;  ///< Of building a model's cell, relative to a binomial's.
+  /// Over simulated data sets, if the job is that. `cells` is then of one pass.
+  Index sampled_passes = 0;
+  double sampled_work = 0;  ///< Operations for each such cell, beside its exponential.
 };
 
 class BackendPool {

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "common/cuda_module.hpp"
+#include "cuda/data_sets.hpp"
 #include "cuda/hessian.hpp"
 #include "cuda/small.hpp"
 #include "cuda/sum_laws.hpp"
@@ -101,6 +102,9 @@ class CudaBackend final : public Backend {
   std::unique_ptr<Channel> build(const ChannelProgram& program, const Table& points) override {
     return std::make_unique<DeviceChannel>(context_, build_rows(*context_, program, points));
   }
+  std::unique_ptr<DataSets> draw(const DrawRequest& request) override {
+    return draw_data_sets(context_, request);
+  }
   void convolve(const SumProgram& program, std::span<const double> masses, std::span<double> into) override {
     cuda::convolve(*context_, program, masses, into);
   }
@@ -139,7 +143,7 @@ double copy_speed() {
 }  // namespace
 }  // namespace pirp::cuda
 
-const pirp::cuda::Module* pirp_cuda_module_2() {
+const pirp::cuda::Module* pirp_cuda_module_3() {
   static constexpr pirp::cuda::Module kModule{pirp::cuda::describe, pirp::cuda::make_backend,
                                               pirp::cuda::copy_speed};
   return &kModule;

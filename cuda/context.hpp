@@ -79,7 +79,7 @@ class Context : public std::enable_shared_from_this<Context> {
   void upload_gathered(double* device, Index count,
                        const std::function<void(Index, std::span<double>)>& gather);
 
-  /// cuBLAS and cuSOLVER take long to start, so hessian.cpp starts them when it needs them.
+  /// See libraries.hpp.
   std::shared_ptr<Libraries>& libraries() { return libraries_; }
 
  private:

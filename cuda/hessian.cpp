@@ -1,50 +1,17 @@
 // K is kept as the lower triangle of a row-major square, which cuBLAS and cuSOLVER see as an upper triangle.
 #include "cuda/hessian.hpp"
 
-#include <cusolverDn.h>
-
 #include <algorithm>
 
-namespace pirp::cuda {
+#include "cuda/libraries.hpp"
 
-struct Libraries {
-  std::unique_ptr<cublasContext, decltype(&cublasDestroy)> blas{nullptr, cublasDestroy};
-  std::unique_ptr<cusolverDnContext, decltype(&cusolverDnDestroy)> solver{nullptr, cusolverDnDestroy};
-};
+namespace pirp::cuda {
 
 namespace {
 
 /// A narrower product would be limited by memory.
 constexpr Index kLeastPanelWidth = 128;
 constexpr cublasFillMode_t kTriangle = CUBLAS_FILL_MODE_UPPER;
-
-using cuda::check;
-
-void check(cublasStatus_t status) { check_library("cuBLAS", status, CUBLAS_STATUS_ALLOC_FAILED); }
-void check(cusolverStatus_t status) { check_library("cuSOLVER", status, CUSOLVER_STATUS_ALLOC_FAILED); }
-
-/// The handle in `slot`, which is made on the context's stream if it is not there yet.
-template <class Slot, class Create, class SetStream>
-auto handle(Context& context, Slot Libraries::*slot, Create create, SetStream set_stream) {
-  if (!context.libraries()) context.libraries() = std::make_shared<Libraries>();
-  Slot& held = (*context.libraries()).*slot;
-  if (!held) {
-    context.trim();
-    typename Slot::pointer made = nullptr;
-    check(create(&made));
-    held.reset(made);
-    check(set_stream(made, context.stream()));
-  }
-  return held.get();
-}
-
-cublasHandle_t blas(Context& context) {
-  return handle(context, &Libraries::blas, cublasCreate, cublasSetStream);
-}
-
-cusolverDnHandle_t solver(Context& context) {
-  return handle(context, &Libraries::solver, cusolverDnCreate, cusolverDnSetStream);
-}
 
 /// K on the host, with the narrowest band that holds it.
 BandMatrix download_band(const Buffer<double>& device_square, int size) {

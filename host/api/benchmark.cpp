@@ -56,7 +56,7 @@ Timed time_member(const model::Experiment& experiment, const Options& options) {
   constexpr Index kContinuumPoints = 4096;
   const model::Instance& instance = experiment.instance();
   const Command command(options);
-  const SolvedMember member = solve_member(experiment, goal_of(instance.spec, options), command.context());
+  const SolvedMember member = solve_exactly(experiment, goal_of(instance.spec, options), command.context());
   Timed timed = summarize({member.result}, member.result.seconds);
   if (!timed.run.converged) return timed;
   const Table points =

@@ -12,16 +12,16 @@ Report converge(const Model& model, const Options& options) {
   auto setting = settings.begin();
   std::optional<evaluation::ConvergenceSeries> series;
   std::vector<Limit> limits;
-  const auto compare = [&](const model::Experiment& experiment, SolvedMember& member) {
-    command.add_notes(member.result.notes);
-    if (!series) series.emplace(experiment.instance(), *setting, command.context());
-    series->compare(experiment, member);
+  const auto compare = [&](const Member& member, SolvedMember& solved) {
+    command.add_notes(solved.result.notes);
+    if (!series) series.emplace(member.instance(), *setting, command.context());
+    series->compare(member, solved, options.seed);
     ++setting;
     if (setting != settings.end() && setting->values == setting[-1].values) return;
     limits.push_back(series->conclusion());
     series.reset();
   };
-  std::vector<Result> results = solve_batch(spec, goal_of(spec, options), command.context(), compare);
+  std::vector<Result> results = solve_batch(spec, options, command.context(), compare);
   if (series) limits.push_back(series->conclusion());  // The run was stopped within it.
 
   Report report = report_on(model, command);

@@ -73,4 +73,11 @@ Model& Model::set(const std::string& name, const std::vector<double>& values) {
   return *this;
 }
 
+Model& Model::define(const std::string& name, UserFunction function) {
+  model::Spec changed = spec();
+  changed.define(name, std::move(function));
+  spec_ = std::make_shared<const model::Spec>(std::move(changed));
+  return *this;
+}
+
 }  // namespace pirp

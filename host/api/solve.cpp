@@ -6,11 +6,8 @@ namespace pirp {
 
 Report solve(const Model& model, const Options& options) {
   Command command(options);
-  const auto add_notes = [&](const model::Experiment&, SolvedMember& member) {
-    command.add_notes(member.result.notes);
-  };
-  std::vector<Result> results =
-      solve_batch(model.spec(), goal_of(model.spec(), options), command.context(), add_notes);
+  const auto add_notes = [&](const Member&, SolvedMember& member) { command.add_notes(member.result.notes); };
+  std::vector<Result> results = solve_batch(model.spec(), options, command.context(), add_notes);
   Report report = report_on(model, command);
   report.results = std::move(results);
   return report;

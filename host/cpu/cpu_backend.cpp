@@ -5,6 +5,7 @@
 
 #include "common/whole.hpp"
 #include "host/cpu/channel.hpp"
+#include "host/cpu/data_sets.hpp"
 #include "host/cpu/hessian.hpp"
 #include "host/cpu/parallel.hpp"
 #include "host/cpu/sum_laws.hpp"
@@ -87,6 +88,10 @@ class CpuBackend final : public Backend {
                         [&](Index first, Index last, Rows& into) {
                           add_program_rows(simd_, program, points, first, last, grace_, into);
                         });
+  }
+
+  std::unique_ptr<DataSets> draw(const DrawRequest& request) override {
+    return draw_data_sets(request, threads_, grace_);
   }
 
   void convolve(const SumProgram& program, std::span<const double> masses, std::span<double> into) override {

@@ -32,6 +32,11 @@ constexpr double kSweepFlop = 4;
 /// A small channel's whole solve, for each cell. It is mostly barriers, so it counts eight times.
 constexpr double kWholeFlop = 8 * 1000;
 
+/// A sampled cell's exponential and its sums, in flop. On a card it also goes through memory a few times.
+constexpr double kSampledFlop = 40, kSampledBytes = 10 * sizeof(double);
+/// The model's coefficients and the searches' steps stay on the host, as do a few round trips in each pass.
+constexpr double kShareOfSearchOnHost = 0.1, kTripsPerSampledPass = 4;
+
 class Estimate {
  public:
   Estimate(const Workload& workload, const Host& host)
@@ -48,6 +53,7 @@ class Estimate {
 
   [[nodiscard]] double host_seconds() const {
     const double speed = kCoreCellsPerSecond * host_.cores;
+    if (workload_.sampled_passes > 0) return sampled_flop() / (kCoreFlopPerSecond * host_.cores);
     if (whole_) return cells_ * kWholePasses / speed;
     return cells_ * passes_ / std::min(speed, kHostCellsPerSecond) +
            cells_built(host_.memory_bytes) * kBuildPasses / speed;
@@ -58,6 +64,11 @@ class Estimate {
                          (state == CardState::kStarted ? 0 : kStartSeconds) + kBackendSeconds;
     const double flop_per_second = kShareOfFlop * card.flop_per_second;
     const double upload = static_cast<double>(workload_.upload_bytes) / kUploadBytesPerSecond;
+    if (const auto passes = static_cast<double>(workload_.sampled_passes); passes > 0) {
+      const double moving = passes * cells_ * kSampledBytes / (kShareOfBandwidth * card.bytes_per_second);
+      return start + std::max(moving, sampled_flop() / flop_per_second) +
+             passes * kTripsPerSampledPass * kRoundTripSeconds + kShareOfSearchOnHost * host_seconds();
+    }
     if (whole_) return start + std::max(upload, cells_ * kWholeFlop / flop_per_second);
 
     const double per_cell =
@@ -72,6 +83,10 @@ class Estimate {
   }
 
  private:
+  [[nodiscard]] double sampled_flop() const {
+    return cells_ * static_cast<double>(workload_.sampled_passes) *
+           (kSampledFlop + 2 * workload_.sampled_work);
+  }
   /// Of one member of the batch. A quarter of the memory is kept for other things.
   [[nodiscard]] double share_held(Index memory_bytes) const {
     return std::min(1.0, 0.75 * static_cast<double>(memory_bytes) / (sizeof(double) * cells_ / problems_));

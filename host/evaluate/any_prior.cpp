@@ -6,6 +6,7 @@
 
 #include "host/model/quadrature/prior_quadrature.hpp"
 #include "host/numerics/geometry.hpp"
+#include "host/sampled/nuisance_nodes.hpp"
 
 namespace pirp::evaluation {
 namespace {
@@ -34,8 +35,12 @@ DiscreteMeasure product_rule(const Instance& instance, std::span<const double> c
 
 /// The normalised log density of parameter `k`, or its log mass.
 PointFunction log_density_of(const FreeParameter& parameter, int k) {
-  if (parameter.is_continuous())
-    return Function(parameter.prior->log_density_anywhere() - quadrature(*parameter.prior).log_total);
+  if (parameter.is_continuous()) {
+    const Law& law = *parameter.prior;
+    const Function log_density(substitute(law.log_density_anywhere(), {{law.variable, Expr::variable(0)}}) -
+                               quadrature(law).log_total);
+    return [log_density, k](std::span<const double> point) { return log_density(point.subspan(k)); };
+  }
   return [k, rule = rule_of(parameter, 1),
           near = kSameValue * parameter.width()](std::span<const double> point) {
     const std::vector<double>& values = rule.points.values;
@@ -116,6 +121,18 @@ AnyPrior AnyPrior::stated(const Instance& instance, const RunContext& context) {
 
   prior.log_density = [log_product, log_total, &instance](std::span<const double> point) {
     return instance.domain.contains(point) ? log_product(point) - log_total : -kInfinity;
+  };
+  prior.draws = [&instance](Index count, std::uint64_t seed) {
+    std::vector<const FreeParameter*> parameters;
+    for (const FreeParameter& parameter : std::span(instance.parameters).first(instance.dimension))
+      parameters.push_back(&parameter);
+    DiscreteMeasure inside = sampled::ProductPrior(parameters)
+                                 .draws(count, seed)
+                                 .restricted([&](std::span<const double> point, double) {
+                                   return instance.domain.contains(point);
+                                 });
+    inside.normalize();
+    return inside;
   };
   prior.density = [log_density = prior.log_density](const Table& points) {
     std::vector<double> values(points.size());

@@ -16,6 +16,8 @@ struct AnyPrior {
   std::function<std::vector<double>(const Table& points)> density;
   /// For a stated prior alone: the same in logarithms, cheap, and safe to call from several threads.
   PointFunction log_density;
+  /// Likewise: about so many draws, with equal weights.
+  std::function<DiscreteMeasure(Index count, std::uint64_t seed)> draws;
 
   [[nodiscard]] bool is_discrete() const { return axes.empty(); }
 

@@ -47,24 +47,27 @@ ConvergenceSeries::ConvergenceSeries(const model::Instance& instance, const mode
   }
 }
 
-void ConvergenceSeries::compare(const model::Experiment& experiment, SolvedMember& member) {
-  const model::Instance& instance = experiment.instance();
-  const numerics::DiscreteMeasure atoms{member.solution.points, member.solution.weights};
-  Result& result = member.result;
+void ConvergenceSeries::compare(const Member& member, SolvedMember& solved, std::uint64_t seed) {
+  const model::Instance& instance = member.instance();
+  const numerics::DiscreteMeasure atoms{solved.solution.points, solved.solution.weights};
+  Result& result = solved.result;
   if (to_pirp_) result.to_pirp = to_pirp_->distances(atoms, instance);
   if (to_limit_) result.to_limit = to_limit_->distances(atoms, instance);
   if (result.converged() && result.to_limit) record_distance(*result.to_limit, instance);
-  add_regrets(experiment, member);
+  add_regrets(member, solved, seed);
 }
 
-void ConvergenceSeries::add_regrets(const model::Experiment& experiment, SolvedMember& member) {
-  Result& result = member.result;
+void ConvergenceSeries::add_regrets(const Member& member, SolvedMember& solved, std::uint64_t seed) {
+  Result& result = solved.result;
   std::optional<HostChannel> channel;
   const auto regret_of = [&](std::optional<PriorComparison>& comparison) -> std::optional<double> {
     if (!comparison || !comparison->has_regret()) return std::nullopt;
     try {
-      if (!channel) channel.emplace(experiment, member.resolution, context_);
-      return result.lower - comparison->information(*channel, experiment.instance().n.value_or(1), context_);
+      if (member.sampled() != nullptr)
+        return result.lower -
+               comparison->information(*member.sampled(), member.goal().tolerance, {0, seed, context_});
+      if (!channel) channel.emplace(*member.experiment(), solved.resolution, context_);
+      return result.lower - comparison->information(*channel, member.instance().n.value_or(1), context_);
     } catch (const Stopped& stopped) {
       limit_.stop = Verdict(stopped.reason).stop();
       note_missing_regret("the run was stopped", result);

@@ -19,13 +19,13 @@ class ConvergenceSeries {
   ~ConvergenceSeries() = default;
 
   /// Adds `to_pirp` and `to_limit` to the member's result.
-  void compare(const model::Experiment& experiment, SolvedMember& member);
+  void compare(const Member& member, SolvedMember& solved, std::uint64_t seed);
 
   /// The continuous priors, with the rate at which the members so far approach the limit.
   [[nodiscard]] Limit conclusion() const;
 
  private:
-  void add_regrets(const model::Experiment& experiment, SolvedMember& member);
+  void add_regrets(const Member& member, SolvedMember& solved, std::uint64_t seed);
   void record_distance(const Distance& distance, const model::Instance& instance);
 
   const RunContext& context_;

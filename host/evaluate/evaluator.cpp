@@ -7,6 +7,7 @@
 #include "host/evaluate/measurement.hpp"
 #include "host/evaluate/sufficiency.hpp"
 #include "host/model/resolution/for_integrals.hpp"
+#include "host/sampled/simulated_model.hpp"
 #include "host/solve/member.hpp"
 #include "solvers/gate.hpp"
 
@@ -36,11 +37,17 @@ class Evaluator {
 
   Evaluation run() {
     try {
-      experiment_ =
-          is_optimal() ? std::make_unique<Experiment>(spec_, setting_, context_) : experiment_for(spec_);
-      resolved_ = options_.which != Which::kStated || resolve_for_interest(instance_, context_);
+      if (is_optimal() || options_.columns == Columns::kSampled || !needs_simulation(instance_))
+        member_.emplace(spec_, setting_, options_, context_);
+      if (is_optimal()) std::ignore = optimum();  // That may change the member's columns.
+      if (member_) goal_ = member_->goal();
+      experiment_ = member_ ? member_->experiment() : nullptr;
+      resolved_ =
+          options_.which != Which::kStated || is_sampled() || resolve_for_interest(instance_, context_);
       prior_ = chosen_prior();
-      const Measurement measured = is_optimal() ? measure_optimum() : measure(spec_, experiment_.get(), at_);
+      const Measurement measured = is_sampled()   ? measure_sampled(*member_->sampled(), at_)
+                                   : is_optimal() ? measure_optimum()
+                                                  : measure(spec_, experiment_, at_);
       add_information(measured);
       add_scores(measured);
       optionally("information by value", [&] { add_by_value(measured); });
@@ -58,6 +65,13 @@ class Evaluator {
  private:
   [[nodiscard]] bool is_optimal() const { return options_.which == Which::kOptimal; }
 
+  [[nodiscard]] bool is_sampled() const { return member_ && member_->sampled() != nullptr; }
+
+  [[nodiscard]] Measurement measure_sampled(search::SampledModel& model, const Table& at) const {
+    if (options_.draws < 2) throw InputError("`draws` must be at least 2");
+    return measure_on_samples(model, prior_, at, goal_.tolerance, {options_.draws, options_.seed, context_});
+  }
+
   /// Null where the whole sample has to be simulated.
   [[nodiscard]] std::unique_ptr<Experiment> experiment_for(const model::Spec& spec) const {
     if (needs_simulation({spec, setting_})) return nullptr;
@@ -66,7 +80,7 @@ class Evaluator {
 
   /// It is solved for once.
   const SolvedMember& optimum() {
-    if (!optimum_) return optimum_.emplace(solve_member(*experiment_, goal_, context_));
+    if (!optimum_) return optimum_.emplace(member_->solve());
     return *optimum_;
   }
 
@@ -124,6 +138,15 @@ class Evaluator {
     found_.information = measured.information.mean;
     if (measured.simulated) {
       found_.information_standard_error = measured.information.standard_error;
+      if (!is_sampled()) return;
+      if (measured.error > 0) found_.discretization_error = measured.error;
+      const double doubt =
+          std::max(measured.error, kStandardErrorsInGap * measured.information.standard_error);
+      const Verdict verdict =
+          CertificateGate::judge(doubt, allowed_search_gap(goal_.tolerance, measured.information.mean));
+      found_.stop = verdict.converged()
+                        ? verdict.stop()
+                        : Verdict(context_.stop_reason().value_or(Shortfall::kDiscretization)).stop();
     } else {
       found_.discretization_error = measured.error;
       // What was not resolved could hold all the information, or as much again.
@@ -172,6 +195,10 @@ class Evaluator {
   void add_sufficiency(const Measurement& measured) {
     if (!has_sufficiency_index(spec_)) return;
     const auto information_in = [&](const model::Spec& variant) {
+      if (is_sampled()) {
+        const model::Instance changed(variant, setting_);
+        return measure_sampled(*sampled::simulated_model(changed), {instance_.dimension}).information;
+      }
       const Measurement other = measure(variant, experiment_for(variant).get(), {instance_.dimension});
       if (other.error > std::max(kRoughSufficiency, goal_.tolerance)) throw NotComputable(kQuadratureTooLong);
       return other.information;
@@ -195,12 +222,15 @@ class Evaluator {
   }
 
   void add_capacity(const Measurement& measured) {
-    if (!experiment_) return;
+    if (!member_) return;
     if (!is_optimal()) context_.throw_if_stopped();
     const Result& best = optimum().result;
     if (!is_optimal() && !best.converged()) context_.throw_if_stopped();
     found_.capacity = best.lower;
     found_.regret = is_optimal() ? 0 : best.lower - measured.information.mean;
+    if (best.standard_error)
+      found_.notes.push_back(fmt::format(
+          "The capacity is estimated by a search, with a standard error of {:.2g}.", *best.standard_error));
     if (best.converged()) return;
     found_.stop = best.stop;
     found_.notes.push_back(fmt::format("The capacity is known only to within {:.2g}.",
@@ -216,7 +246,8 @@ class Evaluator {
   bool resolved_ = true;  ///< The stated prior's rule follows every feature of the model.
   Table at_;
   Evaluation found_;
-  std::unique_ptr<Experiment> experiment_;
+  std::optional<Member> member_;  ///< None where a whole sample is simulated under a quadrature of the prior.
+  const Experiment* experiment_ = nullptr;
   std::optional<SolvedMember> optimum_;
   asymptotics::Analysis analysis_;  ///< A continuous prior refers to it.
   AnyPrior prior_;

@@ -10,10 +10,10 @@ struct Measurement {
   Estimate information;
   std::vector<Estimate> scores;
   bool simulated = false;
+  double error = 0;  ///< Of the nodes, over the prior and the outputs.
 
   // Of quadrature alone.
-  double error = 0;  ///< Over the prior and the outputs.
-  Point counts;      ///< Of the prior's rule.
+  Point counts;  ///< Of the prior's rule.
   model::Resolution resolution;
 
   /// From HostChannel::scores_and_information().
@@ -32,5 +32,9 @@ bool needs_simulation(const model::Instance& instance);
 
 Measurement measure_by_simulation(const model::Instance& instance, const AnyPrior& prior, const Table& at,
                                   const Simulator& simulator);
+
+/// For any model that a search takes. The tolerance is as for that.
+Measurement measure_on_samples(search::SampledModel& model, const AnyPrior& prior, const Table& at,
+                               double tolerance, const Simulator& simulator);
 
 }  // namespace pirp::evaluation

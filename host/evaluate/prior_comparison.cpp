@@ -101,4 +101,13 @@ double PriorComparison::information(const HostChannel& channel, Index n, const R
   return found.values[0];
 }
 
+double PriorComparison::information(search::SampledModel& model, double tolerance,
+                                    const Simulator& simulator) const {
+  const Measurement found =
+      measure_on_samples(model, AnyPrior::of(prior_, model.domain), {}, tolerance, simulator);
+  simulator.context.throw_if_stopped();
+  if (found.error > tolerance) throw NotComputable(kQuadratureTooLong);
+  return found.information.mean;
+}
+
 }  // namespace pirp::evaluation

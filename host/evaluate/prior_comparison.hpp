@@ -3,6 +3,7 @@
 
 #include "host/asymptotics/asymptotic_prior.hpp"
 #include "host/evaluate/host_channel.hpp"
+#include "host/evaluate/simulation.hpp"
 #include "pirp/report.hpp"
 
 namespace pirp::evaluation {
@@ -20,6 +21,8 @@ class PriorComparison {
   [[nodiscard]] bool has_regret() const { return !prior_.pieces.empty() && prior_.feasible; }
   /// I_n of the prior. Each n starts from the rule of the one before. Throws NotComputable.
   double information(const HostChannel& channel, Index n, const RunContext& context);
+  /// The same on sampled columns, to within the tolerance of a search.
+  double information(search::SampledModel& model, double tolerance, const Simulator& simulator) const;
 
  private:
   const asymptotics::AsymptoticPrior& prior_;

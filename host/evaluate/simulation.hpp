@@ -8,6 +8,7 @@
 #include <random>
 
 #include "host/evaluate/any_prior.hpp"
+#include "solvers/search/estimate.hpp"
 
 namespace pirp::evaluation {
 
@@ -30,9 +31,7 @@ Simulation simulate_edges(model::Instance instance, const AnyPrior& prior, const
 Simulation simulate_on_nodes(model::Instance instance, const AnyPrior& prior, const Table& at,
                              const RunContext& context);
 
-struct Estimate {
-  double mean = 0, standard_error = 0;
-};
+using search::Estimate;
 
 /// The result does not depend on the number of threads, since each block of draws has a seed of its own.
 struct Simulator {

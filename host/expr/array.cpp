@@ -28,13 +28,6 @@ void refuse_long(Index count) {
       kMostWrittenOut, count));
 }
 
-Expr by_choices(const Expr& element) {
-  const Source& source = *element.source();
-  refuse_long(source.rows * source.columns);
-  const std::vector<Expr> entries(source.data->values.begin(), source.data->values.end());
-  return look_up(entries, element[0] + static_cast<double>(source.rows) * element[1]);
-}
-
 }  // namespace
 
 std::string ArrayShape::text() const {
@@ -77,6 +70,18 @@ Expr Array::at(const Expr& row, const Expr& column) const {
 }
 
 Expr look_up(std::span<const Expr> entries, const Expr& index) { return look_up_from(entries, index, 0); }
+
+Expr by_choices(const Expr& element) {
+  const Source& source = *element.source();
+  refuse_long(source.rows * source.columns);
+  std::vector<Expr> entries;
+  for (Index column = 0; column < source.columns; ++column) {
+    for (Index row = 0; row < source.rows; ++row)
+      entries.push_back(
+          Expr::element(element.source(), static_cast<double>(row), static_cast<double>(column)));
+  }
+  return look_up(entries, element[0] + static_cast<double>(source.rows) * element[1]);
+}
 
 Expr unrolled(const Expr& sum) {
   refuse_long(sum.count());

@@ -43,6 +43,9 @@ struct Array {
 /// The entry at floor(index), counting from 0, or else the nearest.
 Expr look_up(std::span<const Expr> entries, const Expr& index);
 
+/// An element as a choice among all those of its source.
+Expr by_choices(const Expr& element);
+
 /// A sum with each of its terms written out.
 Expr unrolled(const Expr& sum);
 

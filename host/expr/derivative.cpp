@@ -61,6 +61,32 @@ bool is_step(const Expr& node) {
 
 Expr derivative(const Expr& expr, const Expr& variable) { return Differentiator(variable).slope_of(expr); }
 
+std::vector<Expr> derivatives(const Expr& expr, std::span<const Expr> parts) {
+  std::unordered_map<std::uint64_t, Expr> slopes;
+  Mask varying = 0;
+  for (const Expr& part : parts) {
+    slopes[part.hash()] = 0;
+    varying |= part.mask() & ~kAnyIndex;
+  }
+  const auto is_end = [&, ends = slopes](const Expr& e) {
+    return ends.contains(e.hash()) || !e.uses(varying) || is_step(e);
+  };
+  const std::vector<Expr> nodes = in_order({&expr, 1}, is_end);
+  slopes[expr.hash()] = 1;
+  for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {
+    const std::span<const Expr> operands = is_end(*node) ? std::span<const Expr>() : node->operands();
+    for (std::size_t i = 0; i < operands.size(); ++i) {
+      const Expr partial = chain_rule<Expr>(node->op(), *node, operands[0], operands[operands.size() > 1],
+                                            i == 0, i == 1, i == 2);
+      // A branch that is not taken may be undefined.
+      slopes[operands[i].hash()] += times(slopes[node->hash()], partial);
+    }
+  }
+  std::vector<Expr> found;
+  for (const Expr& part : parts) found.push_back(slopes[part.hash()]);
+  return found;
+}
+
 Expr trigamma(const Expr& x) {
   const Expr placeholder = Expr::variable(0);
   static const Expr kFormula = derivative(digamma(placeholder), placeholder);

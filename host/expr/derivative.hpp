@@ -12,6 +12,9 @@ bool is_step(const Expr& node);
 /// independent of every other such.
 Expr derivative(const Expr& expr, const Expr& variable);
 
+/// With respect to each of many parts at once, in one backward pass. The formula has no sum outside of them.
+std::vector<Expr> derivatives(const Expr& expr, std::span<const Expr> parts);
+
 /// The second derivative of log Gamma.
 Expr trigamma(const Expr& x);
 

@@ -241,6 +241,20 @@ Expr log_sum_exp(std::span<const Expr> terms) {
 
 Expr substitute(const Expr& expr, const Substitution& replacements) { return Replacer(replacements)(expr); }
 
+Expr rewritten(const Expr& expr, Mask within, const std::function<Expr(const Expr&)>& change) {
+  std::unordered_map<std::uint64_t, Expr> done;
+  for (const Expr& node : in_order({&expr, 1}, [&](const Expr& e) { return !e.uses(within); })) {
+    if (!node.uses(within)) {
+      done.emplace(node.hash(), node);
+      continue;
+    }
+    std::vector<Expr> operands;
+    for (const Expr& operand : node.operands()) operands.push_back(done.at(operand.hash()));
+    done.emplace(node.hash(), change(operands.empty() ? node : node.with_operands(operands)));
+  }
+  return done.at(expr.hash());
+}
+
 Substitution at_point(std::span<const double> values) {
   Substitution replacements;
   for (double value : values) {

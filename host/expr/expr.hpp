@@ -126,6 +126,9 @@ Expr log_sum_exp(std::span<const Expr> terms);
 /// Pairs of what to replace, which may be any subexpression, and its replacement. All act at once.
 using Substitution = std::vector<std::pair<Expr, Expr>>;
 Expr substitute(const Expr& expr, const Substitution& replacements);
+/// Rebuilds a graph from its leaves up, passing each node through `change` once its operands have been. Parts
+/// that do not use `within` stay as they are.
+Expr rewritten(const Expr& expr, Mask within, const std::function<Expr(const Expr&)>& change);
 /// Sets variables 0, 1, ... to these values.
 Substitution at_point(std::span<const double> values);
 

@@ -72,6 +72,8 @@ class Reader {
       source_.fail("only a sample can be sliced; take a part of a vector as in [v[i] for i in 2:5]");
     const std::vector<Array> arguments = arguments_of(tree);
     if (tree.name == kList) return list(arguments);
+    if (const auto found = scope_.functions.find(tree.name); found != scope_.functions.end())
+      return found->second(arguments, source_);
     const ArrayAlgebra algebra(source_, scope_.keeps_sums, repeats());
     if (tree.name == "@") return algebra.product(arguments[0], arguments[1]);
     if (arguments.size() == 1) {

@@ -24,6 +24,9 @@ struct Scope {
   std::map<std::string, Array> arrays;
   /// Each is read where it is used, and so with what its names mean there.
   std::map<std::string, const Formula*> definitions;
+  /// The user's own, by name.
+  std::map<std::string, std::function<Array(std::span<const Array> arguments, const Formula& source)>>
+      functions;
   /// Asked first about every node, so that it may give a meaning to more calls.
   std::function<std::optional<Expr>(const Syntax&)> extension;
   /// Roots and logarithms forgive rounding below zero in what depends on these variables alone.

@@ -30,18 +30,18 @@ std::optional<Terms> product_of(const Terms& left, const Terms& right, const Exp
   return terms.size() > kMostTerms ? std::nullopt : std::optional(terms);
 }
 
-std::optional<Terms> expanded(const Expr& e, const Expr& variable) {
-  if (e.is(Op::kNegate)) return separate(-1 * e[0], variable);
+std::optional<Terms> expanded(const Expr& e, const Expr& variable, Mask shared) {
+  if (e.is(Op::kNegate)) return separate(-1 * e[0], variable, shared);
   if (e.is(Op::kDivide) && !e[1].same(e[0]) && (!e[1].uses(variable) || !e[0].is(1))) {
-    return separate(e[0] * (1 / e[1]), variable);
+    return separate(e[0] * (1 / e[1]), variable, shared);
   }
-  if (e.is(Op::kLog) && e[0].is(Op::kMultiply) && e.uses(~variable.mask())) {
-    return separate(log(abs(e[0][0])) + log(abs(e[0][1])), variable);
+  if (e.is(Op::kLog) && e[0].is(Op::kMultiply) && e.uses(~(variable.mask() | shared))) {
+    return separate(log(abs(e[0][0])) + log(abs(e[0][1])), variable, shared);
   }
   const bool is_sum = e.is(Op::kAdd) || e.is(Op::kSubtract);
   if (!is_sum && !e.is(Op::kMultiply) && !e.is(Op::kTimes)) return {};
-  std::optional<Terms> left = separate(e[0], variable);
-  const std::optional<Terms> right = e[1].same(e[0]) ? left : separate(e[1], variable);
+  std::optional<Terms> left = separate(e[0], variable, shared);
+  const std::optional<Terms> right = e[1].same(e[0]) ? left : separate(e[1], variable, shared);
   if (!left || !right) return {};
   if (!is_sum) return product_of(*left, *right, variable);
   for (const Term& term : *right)
@@ -51,13 +51,13 @@ std::optional<Terms> expanded(const Expr& e, const Expr& variable) {
 
 }  // namespace
 
-std::optional<Terms> separate(const Expr& expr, const Expr& variable) {
+std::optional<Terms> separate(const Expr& expr, const Expr& variable, Mask shared) {
   if (!expr.uses(variable)) return Terms{{1, expr}};
-  if (std::optional<Terms> terms = expanded(expr, variable)) {
+  if (std::optional<Terms> terms = expanded(expr, variable, shared)) {
     std::erase_if(*terms, [](const Term& term) { return term.coefficient.is(0); });
     return terms;
   }
-  return expr.uses(~variable.mask()) ? std::nullopt : std::optional(Terms{{expr, 1}});
+  return expr.uses(~(variable.mask() | shared)) ? std::nullopt : std::optional(Terms{{expr, 1}});
 }
 
 std::optional<int> power_of(const Expr& feature, const Expr& variable) {

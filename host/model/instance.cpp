@@ -100,7 +100,8 @@ void refuse_large_grid(const Spec& spec, const Scope& constants) {
 
 /// The law of one draw, if that is one number with a variable for each parameter.
 std::optional<Law> plain_observation(const Instance& instance) {
-  if (instance.spec.observations.size() != 1 || instance.is_wide()) return {};
+  if (instance.spec.observations.size() != 1 || instance.is_wide() || !instance.spec.functions.empty())
+    return {};
   const Statistic& observation = instance.spec.observations[0];
   const StatedLaw stated(observation.definition, instance.scope, observation.name);
   if (stated.shape().rank() > 0) return {};
@@ -160,6 +161,13 @@ Scope constant_scope(const Spec& spec, const Setting& setting) {
   Scope scope{.arrays = spec.data_arrays};
   for (const NamedFormula& definition : spec.definitions)
     scope.definitions[definition.name] = &definition.formula;
+  for (const DeclaredFunction& function : spec.functions) {
+    scope.functions[function.name] = [&function](std::span<const Array>, const Formula& source) -> Array {
+      source.fail(function.name +
+                  " is your own code, which only the laws of statistics and observations can use, and only "
+                  "on sampled columns");
+    };
+  }
   for (const Constant& constant : spec.constants)
     scope.names[constant.name] = setting.values.at(constant.name);
   if (setting.n) scope.names["n"] = static_cast<double>(*setting.n);

@@ -20,6 +20,12 @@ void DiscreteMeasure::add(std::span<const double> point, double weight) {
 
 void DiscreteMeasure::normalize() { log_total = std::log(normalize_weights(weights)); }
 
+DiscreteMeasure DiscreteMeasure::selected(std::span<const Index> rows) const {
+  DiscreteMeasure some{{points.width}};
+  for (const Index row : rows) some.add(points[row], weights[row]);
+  return some;
+}
+
 DiscreteMeasure DiscreteMeasure::restricted(
     const std::function<bool(std::span<const double>, double)>& keeps) const {
   DiscreteMeasure kept{{points.width}, {}, log_total};

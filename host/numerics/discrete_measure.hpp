@@ -20,6 +20,8 @@ struct DiscreteMeasure {
   void add(std::span<const double> point, double weight);
   /// Scales the weights to sum to 1, and sets log_total.
   void normalize();
+  /// These points, in this order, with their weights as they are.
+  [[nodiscard]] DiscreteMeasure selected(std::span<const Index> rows) const;
   /// The points for which `keeps(point, weight)` holds, with their weights as they are.
   [[nodiscard]] DiscreteMeasure restricted(
       const std::function<bool(std::span<const double> point, double weight)>& keeps) const;

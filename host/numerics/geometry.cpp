@@ -17,47 +17,44 @@ constexpr int kUsualSteps = 4, kMostSteps = 60;
 
 bool has_bit(std::uint64_t bits, std::size_t k) { return (bits >> k & 1) != 0; }
 
-/// The gradients of the face's cuts, within the axes that it leaves free. An undefined one is 0.
-Table normals(const Domain& domain, Point point, Face face) {
+/// One flag for each axis, of which there may be more than a Face has bits.
+using HeldAxes = std::vector<bool>;
+
+HeldAxes axes_of(Face face, std::size_t dimension) {
+  HeldAxes held(dimension);
+  for (std::size_t j = 0; j < smaller(dimension, Face::kMostBorders); ++j) held[j] = has_bit(face.axes, j);
+  return held;
+}
+
+/// The gradients of some cuts, within the axes that are not held. An undefined one is 0.
+Table normals(const Domain& domain, const Point& point, const HeldAxes& held, std::uint64_t cuts) {
   Table all{static_cast<int>(point.size())};
   for (std::size_t c = 0; c < domain.cuts.size(); ++c) {
-    if (!has_bit(face.cuts, c)) continue;
-    Point gradient(point.size());
-    for (std::size_t j = 0; j < point.size(); ++j) {
-      if (has_bit(face.axes, j)) continue;
-      const Axis& axis = domain.axes[j];
-      const double here = point[j], step = kDifferenceStep * axis.width();
-      const double above = smaller(axis.high, here + step), below = larger(axis.low, here - step);
-      const auto cut_at = [&](double x) {
-        point[j] = x;
-        return domain.cuts[c](point);
-      };
-      gradient[j] = (cut_at(above) - cut_at(below)) / (above - below) * axis.width();
-      point[j] = here;
-    }
+    if (!has_bit(cuts, c)) continue;
+    Point gradient = scaled_gradient(domain, domain.cuts[c], point);
+    for (std::size_t j = 0; j < point.size(); ++j) gradient[j] = held[j] ? 0 : gradient[j];
     if (!std::isfinite(norm(gradient))) std::ranges::fill(gradient, 0);
     all.push_back(gradient);
   }
   return all;
 }
 
-/// Brings the point within the ends of the free axes. Returns those that it had passed, and those not free.
-std::uint64_t clamp_to_axes(const Domain& domain, Point& point, double margin) {
-  std::uint64_t blocked = 0;
+/// Brings the point within the ends of the free axes. Holds those that it had passed, and those not free.
+void clamp_to_axes(const Domain& domain, Point& point, double margin, HeldAxes& held) {
   for (std::size_t j = 0; j < point.size(); ++j) {
     const Axis& axis = domain.axes[j];
     const double low = axis.low + margin * axis.width(), high = axis.high - margin * axis.width();
-    if (!axis.is_free() || point[j] < low || point[j] > high) blocked |= 1ULL << j;
+    if (!axis.is_free() || point[j] < low || point[j] > high) held[j] = true;
     if (axis.is_free()) point[j] = std::clamp(point[j], low, high);
   }
-  return blocked;
 }
 
 /// An active-set method. A border that the point passes is held from then on, and each Newton step is the
 /// shortest that meets the held cuts to first order: cut + margin + gradient . step = 0.
 bool project_onto(const Domain& domain, Point& point, Face held, double margin) {
+  HeldAxes axes = axes_of(held, point.size());
   for (int steps = 0; steps < kMostSteps; ++steps) {
-    held.axes |= clamp_to_axes(domain, point, margin);
+    clamp_to_axes(domain, point, margin, axes);
     std::vector<double> corrections;
     double worst = 0;
     for (std::size_t c = 0; c < domain.cuts.size(); ++c) {
@@ -70,7 +67,8 @@ bool project_onto(const Domain& domain, Point& point, Face held, double margin) 
     }
     if (worst <= 4 * kEpsilon || (steps > kUsualSteps && worst <= kOnBorder)) return true;
 
-    const Point step = least_norm_solution(normals(domain, point, held), std::move(corrections), kParallel);
+    const Point step =
+        least_norm_solution(normals(domain, point, axes, held.cuts), std::move(corrections), kParallel);
     if (!(norm(step) > 0) || steps + 1 == kMostSteps) break;
     for (std::size_t j = 0; j < point.size(); ++j) point[j] += step[j] * domain.axes[j].width();
   }
@@ -80,6 +78,23 @@ bool project_onto(const Domain& domain, Point& point, Face held, double margin) 
 }
 
 }  // namespace
+
+Point scaled_gradient(const Domain& domain, const PointFunction& function, Point point) {
+  Point gradient(point.size());
+  for (std::size_t j = 0; j < point.size(); ++j) {
+    const Axis& axis = domain.axes[j];
+    if (!axis.is_free()) continue;
+    const double here = point[j], step = kDifferenceStep * axis.width();
+    const double above = smaller(axis.high, here + step), below = larger(axis.low, here - step);
+    const auto value_at = [&](double x) {
+      point[j] = x;
+      return function(point);
+    };
+    gradient[j] = (value_at(above) - value_at(below)) / (above - below) * axis.width();
+    point[j] = here;
+  }
+  return gradient;
+}
 
 Face face_of(const Domain& domain, const Point& point) {
   Face face;
@@ -98,13 +113,14 @@ bool project(const Domain& domain, Point& point, Face held) { return project_ont
 
 bool project_inside(const Domain& domain, Point& point, double margin) {
   // Clamping first leaves those axes free to move further in, as they must in a sharp corner.
-  clamp_to_axes(domain, point, margin);
+  HeldAxes passed(point.size());
+  clamp_to_axes(domain, point, margin, passed);
   return project_onto(domain, point, {}, margin);
 }
 
 std::vector<Point> tangents(const Domain& domain, const Point& point, Face face) {
   // The free axes, less their components along the normals and along one another.
-  Table vectors = normals(domain, point, face);
+  Table vectors = normals(domain, point, axes_of(face, point.size()), face.cuts);
   const Index first = vectors.size();
   for (std::size_t j = 0; j < point.size(); ++j) {
     if (has_bit(face.axes, j)) continue;

@@ -16,6 +16,9 @@ struct Face {
   bool operator==(const Face&) const = default;
 };
 
+/// By differences, along the free axes.
+Point scaled_gradient(const Domain& domain, const PointFunction& function, Point point);
+
 Face face_of(const Domain& domain, const Point& point);
 
 /// Moves the point a short way into the domain, and onto the borders in `held`. False if that fails.

@@ -1,1 +1,1 @@
-pirp_add_part(pirp_solve USES pirp_discretize pirp_solvers)
+pirp_add_part(pirp_solve USES pirp_discretize pirp_sampled)

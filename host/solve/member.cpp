@@ -3,93 +3,49 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <numeric>
 
-#include "host/discretize/model_rows.hpp"
+#include "host/model/resolution/for_integrals.hpp"
+#include "host/numerics/partition.hpp"
+#include "host/sampled/simulated_model.hpp"
 #include "host/solve/steps.hpp"
+#include "solvers/continuum/mesh.hpp"
+#include "solvers/resume.hpp"
 
 namespace pirp {
 namespace {
 
-using model::Experiment;
-using model::Resolution;
+/// Sampling cannot reach a smaller tolerance in any useful time, so asking for one asks for exact columns.
+constexpr double kLeastSampledTolerance = 1e-4;
 
-/// How many standard errors lie between neighbours on a parameter's grid, where the prior's weight is. It is
-/// the figure that a third of the prior exceeds. 0 if no atom has a neighbour.
-double grid_step(const SolvedMember& member, const Experiment& experiment, int parameter,
-                 const RunContext& context) {
-  constexpr int kQuantiles = 16;             // Of the prior, which stand for it.
-  constexpr double kLeastAffinity = 1e-300;  // Keeps the figure finite where rows do not overlap.
-  const model::Instance& instance = experiment.instance();
-  const Solution& solution = member.solution;
-  const std::vector<double>& grid = instance.parameters[parameter].values;
-  std::vector<double> cumulative(solution.weights.size());
-  std::partial_sum(solution.weights.begin(), solution.weights.end(), cumulative.begin());
-
-  Table points{instance.dimension};
-  std::vector<std::pair<Index, Index>> pairs;
-  for (int quantile = 0; quantile < kQuantiles; ++quantile) {
-    const Index atom =
-        std::ranges::lower_bound(cumulative, (quantile + 0.5) / kQuantiles) - cumulative.begin();
-    Point beside = to_point(solution.points[atom]);
-    const auto above = std::ranges::upper_bound(grid, beside[parameter]);
-    beside[parameter] = above == grid.end() ? above[-2] : *above;
-    if (!instance.domain.contains(beside)) continue;
-    pairs.emplace_back(points.size(), points.size() + 1);
-    points.push_back(solution.points[atom]);
-    points.push_back(beside);
-  }
-  if (pairs.empty()) return 0;
-  std::vector<double> affinities =
-      model::ModelRows(context, experiment.discretize(member.resolution)).on_host(points)->affinities(pairs);
-  std::ranges::sort(affinities);
-  return standard_errors(std::max(affinities[affinities.size() / 3], kLeastAffinity));
+SolvedMember solve_on_samples(const model::Instance& instance, search::SampledModel& model, const Goal& goal,
+                              std::uint64_t seed, const RunContext& context, const Solution* start) {
+  SearchSolution found;
+  const auto digest = [&] { return digest_of(instance, "sampled", ""); };
+  solve_resumably(context, digest, start, [&](const RunContext& keeping, const Solution* from) {
+    found = solve_by_search(model, goal, seed, keeping, from);
+  });
+  if (context.checkpoint != nullptr) context.checkpoint->flush();
+  Result result = member_result(found, instance);
+  result.covers = Covers::kSearch;
+  result.standard_error = found.standard_error;
+  if (found.integration_error > 0) result.discretization_error = found.integration_error;
+  if (!found.why_stalled.empty()) result.notes = {found.why_stalled};
+  return {std::move(result), std::move(found)};
 }
 
-void note_coarse_grids(const Experiment& experiment, const RunContext& context, SolvedMember& member) {
-  const model::Instance& instance = experiment.instance();
-  for (int k = 0; k < instance.dimension; ++k) {
-    const model::FreeParameter& parameter = instance.parameters[k];
-    if (!parameter.is_range || parameter.values.empty()) continue;
-    const double step = grid_step(member, experiment, k, context);
-    if (step <= 1) continue;
-    member.result.notes.push_back(
-        fmt::format("The grid of {} is too coarse: its points are about {:.2g} standard errors apart, so the "
-                    "capacity over the whole range may be much higher. Raise points, or leave it out.",
-                    parameter.name, step));
-  }
+}  // namespace
+
+Goal goal_of(const model::Spec& spec, const Options& options, double usual_tolerance) {
+  return {options.tolerance.value_or(spec.tolerance.value_or(usual_tolerance)), options.method};
 }
 
-void note_limiting_atoms(const Experiment& experiment, SolvedMember& member) {
-  const Table& atoms = member.solution.points;
-  for (Index i = 0; i < atoms.size(); ++i) {
-    if (!experiment.is_limiting(atoms[i])) continue;
-    member.result.notes.push_back(
-        fmt::format("The condition is impossible at the atom {}, whose row is the limit from nearby.",
-                    experiment.instance().describe(atoms[i])));
-  }
-}
-
-Covers covers_of(const model::Instance& instance) {
-  return instance.domain.is_grid() ? Covers::kGrid : Covers::kContinuum;
-}
-
-Result result_of(const Attempt& attempt, const model::Instance& instance) {
+Result member_result(const Solution& solution, const model::Instance& instance) {
   std::vector<double> budgets(instance.constraints.size());
   std::ranges::transform(instance.constraints, budgets.begin(), &PointConstraint::budget);
-  Result result = to_result(attempt.solution, budgets);
+  Result result = to_result(solution, budgets);
   result.n = instance.n;
   result.given = instance.given;
-  result.covers = covers_of(instance);
-  result.discretization_error = attempt.discretization_error;
-  result.prior.atoms = instance.coordinates_of(attempt.solution.points);
-  if (!attempt.why_stalled.empty()) result.notes = {attempt.why_stalled};
-  if (!attempt.solution.is_scanned && result.stop == Stop::kStalled) {
-    result.notes = {
-        "The ranges hold more detail than a scan can cover in this memory, so the upper bound is only that "
-        "of "
-        "the outputs. Narrow them, or give them points."};
-  }
+  result.prior.atoms = instance.coordinates_of(solution.points);
   for (std::size_t k = 0; k < result.constraints.size(); ++k) {
     result.constraints[k].budget *= instance.constraint_signs[k];
     result.constraints[k].mean *= instance.constraint_signs[k];
@@ -97,52 +53,102 @@ Result result_of(const Attempt& attempt, const model::Instance& instance) {
   return result;
 }
 
-}  // namespace
-
-Goal goal_of(const model::Spec& spec, const Options& options) {
-  return {options.tolerance.value_or(spec.tolerance.value_or(Goal{}.tolerance)), options.method};
+/// Stored checkpoints depend on this text.
+std::uint64_t digest_of(const model::Instance& instance, const std::string& before_values,
+                        const std::string& after_values) {
+  std::string text = fmt::format("{}\n{} {}", instance.spec.text, instance.n.value_or(0), before_values);
+  for (const auto& [name, value] : instance.given) text += fmt::format(" {}={}", name, value);
+  Digest digest;
+  digest.add<char>(text + after_values);
+  for (const auto& [name, array] : instance.spec.outside_data)
+    digest.add<char>(fmt::format("{} {}", name, array->columns)).add<double>(array->values);
+  return digest.value();
 }
 
-SolvedMember solve_member(const Experiment& experiment, const Goal& goal, const RunContext& context,
-                          const Solution* start) {
-  const Stopwatch clock;
-  const Attempt first{.resolution = Resolution::for_tolerance(goal.tolerance)};
-  Attempt solved = experiment.jumps().empty() ? solve_and_refine(experiment, goal, context, first, start)
-                                              : solve_with_jumps(experiment, goal, context, first);
-  SolvedMember member{result_of(solved, experiment.instance()), std::move(solved.solution),
-                      solved.resolution};
-  try {
-    if (!context.stopped()) note_coarse_grids(experiment, context, member);
-  } catch (const Stopped&) {
-    // The result is worth more than the note.
+Member::Member(const model::Spec& spec, const model::Setting& setting, const Options& options,
+               const RunContext& context)
+    : spec_(spec), setting_(setting), options_(options), context_(context) {
+  const bool may_sample = options.columns == Columns::kAuto && !spec.approximate;
+  if (options.columns == Columns::kSampled || (may_sample && !spec.functions.empty())) {
+    sample();
+    return;
   }
-  note_limiting_atoms(experiment, member);
-  member.result.seconds = clock.seconds();
-  return member;
+  try {
+    experiment_ = std::make_unique<model::Experiment>(spec, setting, context);
+    const std::optional<double> asked = options.tolerance ? options.tolerance : spec.tolerance;
+    if (may_sample && !is_affordable(*experiment_, goal().tolerance, context) &&
+        (asked.value_or(1) >= kLeastSampledTolerance ||
+         instance().domain.free_axes().size() > continuum::kMostRanges)) {
+      try_sampling();
+    }
+  } catch (const model::TooManyOutcomes&) {
+    if (!may_sample) throw;
+    sample();
+  } catch (const model::CannotDiscretize&) {
+    if (!may_sample || !try_sampling()) throw;
+  }
 }
 
-std::vector<Result> solve_batch(const model::Spec& spec, const Goal& goal, const RunContext& context,
-                                const std::function<void(const Experiment&, SolvedMember&)>& visit) {
-  const std::vector<model::Setting> settings = model::batch(spec);
-  // The last member is usually the largest. If it is past a limit, no time should go into the others.
-  if (settings.size() > 1)
-    std::ignore =
-        Experiment(spec, settings.back(), context).discretize(Resolution::for_tolerance(goal.tolerance));
+void Member::sample() {
+  instance_ = std::make_unique<model::Instance>(spec_, setting_);
+  // Starts are spread over the cells between the edges too, and so fall into narrow features.
+  if (!instance_->is_wide() && spec_.functions.empty() && !std::getenv("NORES"))
+    std::ignore = model::resolve_for_interest(*instance_, context_);
+  sampled_ = sampled::simulated_model(*instance_);
+}
 
+bool Member::try_sampling() {
+  try {
+    sample();
+    return true;
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
+Goal Member::goal() const {
+  return sampled_ ? goal_of(spec_, options_, kSearchTolerance) : goal_of(spec_, options_);
+}
+
+Covers Member::covers() const { return sampled_ ? Covers::kSearch : covers_of(instance()); }
+
+SolvedMember Member::solve(const Solution* start) {
+  if (!sampled_) {
+    SolvedMember exact = solve_exactly(*experiment_, goal(), context_, start);
+    // A search serves where the domain is too large to scan, but not where it hides more than can be
+    // resolved.
+    const std::shared_ptr<const numerics::Partition>& cells = instance().domain.partition;
+    const bool is_too_large = !exact.solution.is_scanned && exact.result.stop == Stop::kStalled && cells &&
+                              cells->unresolved.empty();
+    if (!is_too_large || options_.columns != Columns::kAuto || spec_.approximate || !try_sampling())
+      return exact;
+  }
+  return solve_on_samples(*instance_, *sampled_, goal(), options_.seed, context_, start);
+}
+
+std::vector<Result> solve_batch(const model::Spec& spec, const Options& options, const RunContext& context,
+                                const std::function<void(const Member&, SolvedMember&)>& visit) {
+  const std::vector<model::Setting> settings = model::batch(spec);
   std::vector<Result> results;
   std::optional<Solution> previous;
-  Covers covers = Covers::kContinuum;
+  Covers covers = options.columns == Columns::kSampled ? Covers::kSearch : Covers::kContinuum;
   try {
+    // The last member is usually the largest. If it is past a limit, no time should go into the others.
+    if (settings.size() > 1) {
+      const Member last(spec, settings.back(), options, context);
+      if (last.experiment() != nullptr)
+        std::ignore = last.experiment()->discretize(model::Resolution::for_tolerance(last.goal().tolerance));
+    }
     for (const model::Setting& setting : settings) {
       if (!results.empty()) context.throw_if_stopped();
       const Stopwatch clock;
-      const Experiment experiment(spec, setting, context);
-      covers = covers_of(experiment.instance());
-      SolvedMember member = solve_member(experiment, goal, context, previous ? &*previous : nullptr);
-      member.result.seconds = clock.seconds();
-      visit(experiment, member);
-      results.push_back(std::move(member.result));
-      previous = std::move(member.solution);
+      Member member(spec, setting, options, context);
+      covers = member.covers();
+      SolvedMember solved = member.solve(previous ? &*previous : nullptr);
+      solved.result.seconds = clock.seconds();
+      visit(member, solved);
+      results.push_back(std::move(solved.result));
+      previous = std::move(solved.solution);
     }
   } catch (const Stopped& stopped) {
     for (const model::Setting& setting : std::span(settings).subspan(results.size())) {

@@ -10,19 +10,12 @@
 namespace pirp {
 namespace {
 
-/// Differs between any two problems. Stored checkpoints depend on this text.
-std::uint64_t digest_of(const model::Experiment& experiment, const model::Resolution& resolution) {
-  const model::Instance& instance = experiment.instance();
+/// Stored checkpoints depend on this text.
+std::uint64_t digest_at(const model::Experiment& experiment, const model::Resolution& resolution) {
   const double fineness = experiment.discretized_variables().empty() ? 0 : resolution.fineness;
-  std::string text = fmt::format("{}\n{} {} {}", instance.spec.text, instance.n.value_or(0), fineness,
-                                 fmt::join(resolution.levels, " "));
-  for (const auto& [name, value] : instance.given) text += fmt::format(" {}={}", name, value);
-  if (!resolution.anchors.empty()) text += fmt::format(" at {}", fmt::join(resolution.anchors, " "));
-  Digest digest;
-  digest.add<char>(text);
-  for (const auto& [name, array] : instance.spec.outside_data)
-    digest.add<char>(fmt::format("{} {}", name, array->columns)).add<double>(array->values);
-  return digest.value();
+  return digest_of(
+      experiment.instance(), fmt::format("{} {}", fineness, fmt::join(resolution.levels, " ")),
+      resolution.anchors.empty() ? "" : fmt::format(" at {}", fmt::join(resolution.anchors, " ")));
 }
 
 Solution solve_on_grid(const Domain& grid, model::ModelRows& rows,
@@ -63,7 +56,7 @@ Solution solve_at(const model::Experiment& experiment, const model::Resolution& 
   if (!resolution.anchors.empty()) domain.axes[0].values = resolution.anchors;
 
   Solution found;
-  const auto digest = [&] { return digest_of(experiment, resolution); };
+  const auto digest = [&] { return digest_at(experiment, resolution); };
   solve_resumably(context, digest, start, [&](const RunContext& keeping, const Solution* from) {
     found = domain.is_grid() ? solve_on_grid(domain, rows, instance.constraints, goal, keeping, from)
                              : solve_on_ranges(experiment, rows, goal, keeping, from);

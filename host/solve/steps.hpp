@@ -1,4 +1,4 @@
-// The steps of solve_member().
+// The steps of Member::solve().
 #pragma once
 
 #include "host/solve/member.hpp"
@@ -13,6 +13,19 @@ struct Attempt {
   std::optional<double> discretization_error;
   std::string why_stalled;  ///< Where that is not rounding.
 };
+
+/// All that does not depend on the kind of columns.
+Result member_result(const Solution& solution, const model::Instance& instance);
+inline Covers covers_of(const model::Instance& instance) {
+  return instance.domain.is_grid() ? Covers::kGrid : Covers::kContinuum;
+}
+
+/// Differs between any two problems, given a text that tells how one is solved.
+std::uint64_t digest_of(const model::Instance& instance, const std::string& before_values,
+                        const std::string& after_values);
+
+/// Whether a solve on exact columns should take a minute or so at most. Throws CannotDiscretize.
+bool is_affordable(const model::Experiment& experiment, double tolerance, const RunContext& context);
 
 /// Solves on the grid or the continuum, at this resolution alone. Anchors, if it has any, are the grid.
 Solution solve_at(const model::Experiment& experiment, const model::Resolution& resolution, const Goal& goal,

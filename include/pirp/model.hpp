@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "pirp/data.hpp"
+#include "pirp/function.hpp"
 #include "pirp/options.hpp"
 #include "pirp/report.hpp"
 
@@ -26,6 +27,9 @@ class Model {
 
   /// Overrides `n` or a constant. Lists multiply into a batch, n varying fastest.
   Model& set(const std::string& name, const std::vector<double>& values);
+
+  /// Gives its code to a function that `[define]` declares.
+  Model& define(const std::string& name, UserFunction function);
 
   /// Throws InputError if the model was never read, or has been moved from.
   [[nodiscard]] const model::Spec& spec() const;

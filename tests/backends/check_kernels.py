@@ -33,6 +33,7 @@ LAUNCHES = {
     "whole_solve": Launch(128, 2, 72 * KIB),
     "outline_pieces": Launch(128, 4, 32 * KIB, stack=48),
     "fill_pieces": Launch(128, 4, 32 * KIB, stack=48),
+    "machine_loop": Launch(128, 4, 40 * KIB, stack=48),
     "thread_loop": Launch(256, 4),
     "team_loop": Launch(256, 4),
 }

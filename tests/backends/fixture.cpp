@@ -11,7 +11,7 @@ std::unique_ptr<Backend> make_cuda_backend(const Target& target) {
   if (target.kind == Target::kGpu) return cuda_module().make_backend(2);
 #ifdef PIRP_EMULATED_CUDA
   emulator::set_seed(target.seed);
-  return pirp_cuda_module_2()->make_backend(2);
+  return pirp_cuda_module_3()->make_backend(2);
 #else
   throw NoCard("the emulator needs the CUDA toolkit's headers");
 #endif

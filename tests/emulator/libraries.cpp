@@ -100,6 +100,30 @@ cublasStatus_t cublasDgemm_64(cublasHandle_t handle, cublasOperation_t a_operati
   return CUBLAS_STATUS_SUCCESS;
 }
 
+cublasStatus_t cublasDgemmStridedBatched_64(cublasHandle_t handle, cublasOperation_t a_operation,
+                                            cublasOperation_t b_operation, int64_t m, int64_t n, int64_t k,
+                                            const double* alpha, const double* a_entries, int64_t a_stride,
+                                            long long a_step, const double* b_entries, int64_t b_stride,
+                                            long long b_step, const double* beta, double* c_entries,
+                                            int64_t c_stride, long long c_step, int64_t count) {
+  if (!begin(handle, 2.0 * m * n * k * count)) return CUBLAS_STATUS_EXECUTION_FAILED;
+  const bool a_turned = a_operation == CUBLAS_OP_T, b_turned = b_operation == CUBLAS_OP_T;
+  const emulator::DeviceAccess for_all;
+  for (long member = 0; member < count; ++member) {
+    const DeviceMatrix a(a_entries + member * a_step, a_turned ? k : m, a_turned ? m : k, a_stride);
+    const DeviceMatrix b(b_entries + member * b_step, b_turned ? n : k, b_turned ? k : n, b_stride);
+    const DeviceMatrix c(c_entries + member * c_step, m, n, c_stride);
+    for (long entry = 0; entry < m * n; ++entry) {
+      const long i = entry % m, j = entry / m;
+      double sum = 0;
+      for (long l = 0; l < k; ++l) sum += (a_turned ? a(l, i) : a(i, l)) * (b_turned ? b(j, l) : b(l, j));
+      // Where beta is 0, C need not hold numbers.
+      c(i, j) = *alpha * sum + (*beta == 0 ? 0 : *beta * c(i, j));
+    }
+  }
+  return CUBLAS_STATUS_SUCCESS;
+}
+
 cublasStatus_t cublasDsyrk(cublasHandle_t handle, cublasFillMode_t triangle, cublasOperation_t operation,
                            int n, int k, const double* alpha, const double* a_entries, int a_stride,
                            const double* beta, double* c_entries, int c_stride) {

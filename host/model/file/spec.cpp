@@ -101,6 +101,14 @@ Names declared_names(Spec& spec) {
   for (const auto& entry : spec.data) declare(entry.first, spec.file);
   for (const Quantity* quantity : quantities(spec)) declare(quantity->name, quantity->place);
   for (const NamedFormula& definition : spec.definitions) declare(definition.name, definition.formula.place);
+  const std::size_t values = names.size();
+  for (const DeclaredFunction& function : spec.functions) {
+    declare(function.name, function.place);
+    if (has(function_names(), function.name) || has(law_names(), function.name))
+      throw InputError(
+          fmt::format("{}: {} is the name of a built-in function or law", function.place, function.name));
+  }
+  names.resize(values);
   names.insert(names.end(), {"pi", "e", "inf"});
   return names;
 }
@@ -140,6 +148,7 @@ void check_formulas(Spec& spec, const Names& names) {
   Names calls = law_names();
   for (const std::string& name : function_names()) calls.push_back(name);
   calls.insert(calls.end(), {"median", "E"});
+  for (const DeclaredFunction& function : spec.functions) calls.push_back(function.name);
   const auto check = [&](std::span<const Formula> formulas) {
     for (const Formula& formula : formulas) check_names(formula.tree, formula, names, calls);
   };
@@ -233,6 +242,15 @@ bool Spec::stands_alone(const Statistic& statistic, const std::vector<const Stat
     return other != &statistic &&
            (mentions(statistic.definition, other->name) || mentions(other->definition, statistic.name));
   });
+}
+
+void Spec::define(const std::string& name, UserFunction code) {
+  const auto found = std::ranges::find(functions, name, &DeclaredFunction::name);
+  if (found == functions.end())
+    throw InputError(fmt::format(
+        "{0} declares no function \"{1}\"; put {1} = {{ size = ... }} under [define]", file, name));
+  if (!code.values) throw InputError(fmt::format("the function {} needs its `values`", name));
+  found->code = std::move(code);
 }
 
 void Spec::set(const std::string& name, const std::vector<double>& values) {

@@ -8,6 +8,7 @@
 #include "host/expr/formula.hpp"
 #include "host/model/variables.hpp"
 #include "pirp/data.hpp"
+#include "pirp/function.hpp"
 #include "pirp/report.hpp"
 
 namespace pirp::model {
@@ -72,6 +73,13 @@ struct NamedFormula {
   Formula formula;
 };
 
+/// An entry of [define] that stands for the user's own code.
+struct DeclaredFunction {
+  std::string name, place;
+  Index size = 0;  ///< Of its result.
+  UserFunction code;
+};
+
 struct Spec {
   std::string file, text;
   std::string maximize_place;
@@ -83,6 +91,7 @@ struct Spec {
   Data outside_data;                         ///< Those of `data` whose numbers `text` does not hold.
   std::map<std::string, Array> data_arrays;  ///< The same, as formulas see them.
   std::vector<NamedFormula> definitions;
+  std::vector<DeclaredFunction> functions;
   std::vector<Parameter> parameters;  ///< In the file's order, as are the statistics.
   std::vector<Statistic> statistics;
   /// The laws of one draw. A role here is that of all n values, so kTarget where T is the whole sample.
@@ -91,6 +100,7 @@ struct Spec {
 
   /// Overrides `n` or a constant.
   void set(const std::string& name, const std::vector<double>& values);
+  void define(const std::string& name, UserFunction code);
 
   /// Whether a formula uses a name, itself or through [define].
   [[nodiscard]] bool mentions(const Syntax& tree, const std::string& name) const;

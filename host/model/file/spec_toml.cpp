@@ -49,7 +49,11 @@ class Reader {
       if (node->is_array())
         fail(*node,
              "a list of numbers belongs under [data]; a list of formulas goes in quotes, brackets and all");
-      spec_.definitions.push_back({name, formula(*node)});
+      if (node->is_table()) {
+        spec_.functions.push_back(declared_function(name, *node->as_table()));
+      } else {
+        spec_.definitions.push_back({name, formula(*node)});
+      }
     }
     const toml::node* maximize = root.get("maximize");
     if (maximize == nullptr || !maximize->is_string()) {
@@ -79,6 +83,16 @@ class Reader {
       refuse_top_key(key.str(), node);
       fail(node, fmt::format("unknown key \"{}\"{}", key.str(), suggestion(key.str(), keys)));
     }
+  }
+
+  [[nodiscard]] DeclaredFunction declared_function(const std::string& name, const toml::table& keys) const {
+    constexpr Index kMostValues = 100'000;
+    allow(keys, {"size"});
+    const Index size = keys["size"].value_or(Index{0});
+    if (size < 1 || size > kMostValues)
+      fail(keys,
+           fmt::format("a function of your own needs the size of its result, from 1 to {}", kMostValues));
+    return {name, place(keys), size};
   }
 
   /// TOML puts a key that follows a table's header inside that table, which is easy to overlook.

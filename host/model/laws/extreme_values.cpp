@@ -21,7 +21,7 @@ ExtremeValueMap::ExtremeValueMap(const ArgumentChecks& need)
       shape_(need.finite(2, "shape")) {}
 
 Expr ExtremeValueMap::value_at(const Expr& w) const {
-  return location_ + scale_ * w * expm1_ratio(shape_ * w);
+  return extreme_value_at(std::array{location_, scale_, shape_}, w);
 }
 
 /// Where scores are integrable, the reach stops while a distance from the end still has digits. That leaves
@@ -56,12 +56,8 @@ Bump ExtremeValueMap::bump_at(const Expr& w) const {
   return {value_at(w), scale_ * exp(shape_ * w) / (1 + abs(shape_))};
 }
 
-Draw extreme_value_sampler(std::span<const double> arguments, Draw of_w) {
-  return [location = arguments[0], scale = arguments[1], shape = arguments[2],
-          of_w = std::move(of_w)](Random& random) {
-    const double w = of_w(random);
-    return location + scale * (shape == 0 ? w : std::expm1(shape * w) / shape);
-  };
+Expr extreme_value_at(Arguments arguments, const Expr& w) {
+  return arguments[0] + arguments[1] * w * expm1_ratio(arguments[2] * w);
 }
 
 }  // namespace pirp::model

@@ -29,8 +29,8 @@ class ExtremeValueMap {
   Expr location_, scale_, shape_;
 };
 
-/// Draws of y at the arguments mu, sigma and xi, from draws of w.
-Draw extreme_value_sampler(std::span<const double> arguments, Draw of_w);
+/// y at the arguments mu, sigma and xi.
+Expr extreme_value_at(Arguments arguments, const Expr& w);
 
 /// An entry of the Fisher information, which exists only for xi > -1/2 (Smith 1985).
 inline Expr where_regular(const Expr& shape, const Expr& entry) { return select(-0.5 < shape, entry, NAN); }

@@ -61,7 +61,10 @@ class LawFamily {
   /// For a count, where it keeps its digits however rare one outcome is.
   [[nodiscard]] virtual std::optional<Expr> variance(Arguments) const { return {}; }
 
-  /// Draws at these arguments. If it is empty, they come from a table of the law.
+  /// The value below which the law has this mass.
+  [[nodiscard]] virtual std::optional<Expr> quantile(Arguments, const Expr& /*level*/) const { return {}; }
+
+  /// Draws at these arguments. If it is empty, they come from the quantile, or from a table of the law.
   [[nodiscard]] virtual Draw sampler(std::span<const double> /*arguments*/) const { return {}; }
 
   /// The law of the sum of `count` independent values of a feature of the draw, in the draw's own variable.

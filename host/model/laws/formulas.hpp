@@ -52,7 +52,6 @@ Expr symmetric_moment(const Expr& centre, const Expr& scale, int power, const Se
 Expr count_moment(int power, const Sequence& ratio);
 
 inline double draw_uniform(Random& random) { return std::uniform_real_distribution<>()(random); }
-inline double draw_exponential(Random& random) { return std::exponential_distribution<>()(random); }
 inline double draw_gamma(double shape, Random& random) { return std::gamma_distribution<>(shape)(random); }
 
 }  // namespace pirp::model

@@ -37,8 +37,12 @@ Draw drawer(const Law& law) {
     for (const Law& component : law.components) parts.push_back(drawer(component));
     return [parts, pick = picker(arguments)](Random& random) { return parts[pick(random)](random); };
   }
-  if (Draw own = law.family == nullptr ? Draw() : law.family->sampler(arguments)) return own;
-  return tabulated(law);
+  if (law.family == nullptr) return tabulated(law);
+  if (Draw own = law.family->sampler(arguments)) return own;
+  const std::optional<Expr> quantile = law.family->quantile(law.arguments, Expr::variable(0));
+  if (!quantile) return tabulated(law);
+  return
+      [value_at = Function(*quantile)](Random& random) { return value_at(std::array{draw_uniform(random)}); };
 }
 
 }  // namespace

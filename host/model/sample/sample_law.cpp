@@ -103,9 +103,9 @@ Joint sample_law(const Instance& instance) {
     sample.source->fail(error.what());
   }
   if (sample.irreducible && !joint) {
-    sample.source->fail(
-        "the whole sample has no sufficient statistic, so it cannot be solved for; "
-        "name some [statistics] of it, or simulate it with evaluate");
+    throw TooManyOutcomes(
+        fmt::format("{}: the whole sample has no sufficient statistic, so its outcomes cannot be listed",
+                    sample.source->place));
   }
   if (!joint) {
     std::vector<std::string> texts;

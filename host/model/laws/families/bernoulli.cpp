@@ -25,6 +25,10 @@ class Bernoulli final : public LawFamily {
 
   [[nodiscard]] std::optional<Expr> moment(const Law& law, int) const override { return law.arguments[0]; }
 
+  [[nodiscard]] std::optional<Expr> quantile(Arguments arguments, const Expr& level) const override {
+    return 1 - arguments[0] < level;
+  }
+
   [[nodiscard]] std::optional<Law> sum(const Law& draw, const Expr& feature, double count) const override {
     if (!feature.same(draw.variable)) return {};
     return make_law(binomial(), {count, draw.arguments[0]}, draw.variable);

@@ -1,4 +1,6 @@
 // student_t(1, mu, sigma).
+#include <numbers>
+
 #include "host/model/laws/formulas.hpp"
 
 namespace pirp::model::families {
@@ -19,10 +21,9 @@ class Cauchy final : public LawFamily {
 
   [[nodiscard]] std::optional<Expr> moment(const Law&, int) const override { return NAN; }
 
-  [[nodiscard]] Draw sampler(std::span<const double> arguments) const override {
-    return [centre = arguments[0], scale = arguments[1]](Random& random) {
-      return std::cauchy_distribution<>(centre, scale)(random);
-    };
+  [[nodiscard]] std::optional<Expr> quantile(Arguments arguments, const Expr& level) const override {
+    const Expr angle = std::numbers::pi * level;
+    return arguments[0] - arguments[1] * cos(angle) / sin(angle);
   }
 
   [[nodiscard]] std::optional<Law> sum(const Law& draw, const Expr& feature, double count) const override {

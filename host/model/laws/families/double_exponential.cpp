@@ -29,11 +29,8 @@ class DoubleExponential final : public LawFamily {
     return symmetric_moment(law.arguments[0], law.arguments[1], power, ratio);
   }
 
-  [[nodiscard]] Draw sampler(std::span<const double> arguments) const override {
-    return [centre = arguments[0], scale = arguments[1]](Random& random) {
-      const double size = draw_exponential(random);
-      return centre + (draw_uniform(random) < 0.5 ? -scale : scale) * size;
-    };
+  [[nodiscard]] std::optional<Expr> quantile(Arguments arguments, const Expr& level) const override {
+    return arguments[0] + arguments[1] * select(level < 0.5, log(2 * level), -log(2 - 2 * level));
   }
 
   [[nodiscard]] std::optional<Law> sum(const Law& draw, const Expr& feature, double count) const override {

@@ -24,8 +24,8 @@ class Exponential final : public LawFamily {
     return product_of_first(power, [&](int i) { return (1 + i) / law.arguments[0]; });
   }
 
-  [[nodiscard]] Draw sampler(std::span<const double> arguments) const override {
-    return [rate = arguments[0]](Random& random) { return std::exponential_distribution<>(rate)(random); };
+  [[nodiscard]] std::optional<Expr> quantile(Arguments arguments, const Expr& level) const override {
+    return -log1p(-level) / arguments[0];
   }
 
   [[nodiscard]] std::optional<Law> sum(const Law& draw, const Expr& feature, double count) const override {

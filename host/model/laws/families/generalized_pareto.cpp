@@ -40,8 +40,8 @@ class GeneralizedPareto final : public LawFamily {
     return select(power * shape < 1, affine_moment(law.arguments[0], law.arguments[1], power, standard), NAN);
   }
 
-  [[nodiscard]] Draw sampler(std::span<const double> arguments) const override {
-    return extreme_value_sampler(arguments, draw_exponential);
+  [[nodiscard]] std::optional<Expr> quantile(Arguments arguments, const Expr& level) const override {
+    return extreme_value_at(arguments, -log1p(-level));
   }
 };
 

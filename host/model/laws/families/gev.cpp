@@ -56,9 +56,8 @@ class Gev final : public LawFamily {
                   NAN);
   }
 
-  [[nodiscard]] Draw sampler(std::span<const double> arguments) const override {
-    return extreme_value_sampler(arguments,
-                                 [](Random& random) { return -std::log(draw_exponential(random)); });
+  [[nodiscard]] std::optional<Expr> quantile(Arguments arguments, const Expr& level) const override {
+    return extreme_value_at(arguments, -log(-log(level)));
   }
 
  private:

@@ -28,8 +28,8 @@ class Gumbel final : public LawFamily {
                          [&](int k) { return std::tgamma(k + 1) * series[k]; });
   }
 
-  [[nodiscard]] Draw sampler(std::span<const double> arguments) const override {
-    return gev().sampler(std::array{arguments[0], arguments[1], 0.0});
+  [[nodiscard]] std::optional<Expr> quantile(Arguments arguments, const Expr& level) const override {
+    return arguments[0] - arguments[1] * log(-log(level));
   }
 };
 

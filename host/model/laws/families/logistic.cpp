@@ -33,11 +33,8 @@ class Logistic final : public LawFamily {
     return symmetric_moment(law.arguments[0], law.arguments[1], power, ratio);
   }
 
-  [[nodiscard]] Draw sampler(std::span<const double> arguments) const override {
-    return [centre = arguments[0], scale = arguments[1]](Random& random) {
-      const double first = draw_exponential(random);
-      return centre + scale * std::log(first / draw_exponential(random));
-    };
+  [[nodiscard]] std::optional<Expr> quantile(Arguments arguments, const Expr& level) const override {
+    return arguments[0] + arguments[1] * log(level / (1 - level));
   }
 
   [[nodiscard]] bool is_symmetric_location_scale(Arguments) const override { return true; }

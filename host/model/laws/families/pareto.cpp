@@ -29,10 +29,8 @@ class Pareto final : public LawFamily {
     return select(power < shape, pow(law.arguments[0], power) * shape / (shape - power), NAN);
   }
 
-  [[nodiscard]] Draw sampler(std::span<const double> arguments) const override {
-    return [least = arguments[0], shape = arguments[1]](Random& random) {
-      return least * std::exp(draw_exponential(random) / shape);
-    };
+  [[nodiscard]] std::optional<Expr> quantile(Arguments arguments, const Expr& level) const override {
+    return arguments[0] * exp(-log1p(-level) / arguments[1]);
   }
 
   /// log(Y / y_min) is exponential.

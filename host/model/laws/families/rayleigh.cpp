@@ -22,8 +22,8 @@ class Rayleigh final : public LawFamily {
     return pow(std::numbers::sqrt2 * law.arguments[0], power) * std::tgamma(1 + power / 2.0);
   }
 
-  [[nodiscard]] Draw sampler(std::span<const double> arguments) const override {
-    return weibull().sampler(std::array{2.0, std::numbers::sqrt2 * arguments[0]});
+  [[nodiscard]] std::optional<Expr> quantile(Arguments arguments, const Expr& level) const override {
+    return arguments[0] * sqrt(-2 * log1p(-level));
   }
 
   [[nodiscard]] std::optional<Law> sum(const Law& draw, const Expr& feature, double count) const override {

@@ -26,10 +26,8 @@ class Uniform final : public LawFamily {
     return affine_moment(low, high - low, power, [](int k) { return 1.0 / (k + 1); });
   }
 
-  [[nodiscard]] Draw sampler(std::span<const double> arguments) const override {
-    return [low = arguments[0], high = arguments[1]](Random& random) {
-      return std::lerp(low, high, draw_uniform(random));
-    };
+  [[nodiscard]] std::optional<Expr> quantile(Arguments arguments, const Expr& level) const override {
+    return arguments[0] + (arguments[1] - arguments[0]) * level;
   }
 };
 

@@ -36,10 +36,8 @@ class Weibull final : public LawFamily {
     return pow(law.arguments[1], power) * exp(lgamma(1 + power / law.arguments[0]));
   }
 
-  [[nodiscard]] Draw sampler(std::span<const double> arguments) const override {
-    return [shape = arguments[0], scale = arguments[1]](Random& random) {
-      return std::weibull_distribution<>(shape, scale)(random);
-    };
+  [[nodiscard]] std::optional<Expr> quantile(Arguments arguments, const Expr& level) const override {
+    return arguments[1] * exp(log(-log1p(-level)) / arguments[0]);
   }
 
   /// Y^alpha is exponential.

@@ -1,0 +1,196 @@
+#include "host/sampled/cells.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "host/model/laws/formulas.hpp"
+#include "pirp/error.hpp"
+
+namespace pirp::sampled {
+namespace {
+
+using namespace model;
+
+Expr asinh(const Expr& x) { return select(x < 0, -1, 1) * log(abs(x) + sqrt(1 + square(x))); }
+
+const Law& unrestricted(const Law& law) {
+  return law.origin.empty() || law.coding ? law : unrestricted(law.origin[0]);
+}
+
+LineTransform line_of(const Law& law) {
+  const SymbolicInterval& support = unrestricted(law).support;
+  const bool opens =
+      law.singular && ((support.low.is_constant() && support.high.is_constant()) || law.family == nullptr);
+  return {opens && !law.discrete ? support : SymbolicInterval{}};
+}
+
+/// The law at those probes and rows where one of its arguments is least or greatest, and at a few more.
+std::vector<Law> extreme_members(const Link& link, const Probes& probes) {
+  constexpr Index kOthers = 8;
+  const Law& law = link.law;
+  const std::vector<Expr> arguments =
+      parts_within(std::array{law.log_density, law.support.low, law.support.high}, ~law.variable.mask());
+  if (arguments.empty()) return {law};
+  const Index rows = link.plate.row_count();
+  std::vector<MapEntry> entries;
+  for (const Expr& argument : arguments)
+    entries.push_back({argument, link.plate.rows, std::ssize(entries) * rows});
+  const Table values = probes.values(entries);
+  const auto value = [&](Index member, Index argument) {
+    return values[member / rows][argument * rows + member % rows];
+  };
+
+  const Index members = values.size() * rows;
+  std::set<Index> chosen;
+  for (Index k = 0; k < kOthers; ++k) chosen.insert(k * members / kOthers + k % rows);
+  for (Index argument = 0; argument < std::ssize(arguments); ++argument) {
+    Index least = 0, greatest = 0;
+    for (Index member = 0; member < members; ++member) {
+      if (value(member, argument) < value(least, argument)) least = member;
+      if (value(member, argument) > value(greatest, argument)) greatest = member;
+    }
+    chosen.insert({least, greatest});
+  }
+  std::vector<Law> laws;
+  for (const Index member : chosen) {
+    Substitution there;
+    for (const Expr& argument : arguments) there.emplace_back(argument, value(member, std::ssize(there)));
+    laws.push_back(law.with(there));
+  }
+  return laws;
+}
+
+/// Gives a law its reach and its bumps, from quadratures of its extreme members.
+void locate(Law& law, std::span<const Law> members) {
+  constexpr double kTailMass = 1e-12, kMargin = 0.25;
+  const LineTransform line = line_of(law);
+  double low = kInfinity, high = -kInfinity;
+  for (const Law& member : members) {
+    const DiscreteMeasure rule = quadrature(member);
+    const LineTransform own = line_of(member);
+    const auto place = [&](double value) { return own.to_line(value).value(); };
+    // The nodes next to an end may round to it.
+    const auto finite = [&](double level) {
+      while (!std::isfinite(place(rule.quantile(level))) && std::abs(level - 0.5) > 0.25)
+        level = level < 0.5 ? 4 * level : 1 - 4 * (1 - level);
+      return place(rule.quantile(level));
+    };
+    low = smaller(low, finite(kTailMass));
+    high = larger(high, finite(1 - kTailMass));
+    if (law.discrete) continue;
+    // A node is heaviest at a peak, and the nodes around it are a known share of its width apart.
+    const std::vector<double>& values = rule.points.values;
+    for (std::size_t i = 1; i + 1 < values.size(); ++i) {
+      const double weight = rule.weights[i];
+      if (weight < rule.weights[i - 1] || weight <= rule.weights[i + 1] ||
+          weight < 1e-3 * std::ranges::max(rule.weights))
+        continue;
+      const double middle = place(values[i]),
+                   width = kFine * (place(values[i + 1]) - place(values[i - 1])) / 2;
+      const double body = (finite(0.84) - finite(0.16)) / 2;
+      law.bumps.push_back(
+          {line.from_line(middle), smaller(body, larger(width, body / 16)) * exp(line.log_slope(middle))});
+    }
+    if (law.bumps.empty())
+      law.bumps.push_back({line.from_line(finite(0.5)),
+                           (finite(0.84) - finite(0.16)) / 2 * exp(line.log_slope(finite(0.5)))});
+  }
+  const double margin = law.discrete ? kMargin * (high - low) + 1 : 0;
+  law.reach =
+      SymbolicInterval{line.from_line(low - margin), line.from_line(high + margin)}.clamped(law.support);
+}
+
+}  // namespace
+
+std::optional<Cells> Cells::of(const Law& law, double depth) {
+  Cells cells;
+  cells.law_ = law;
+  const Substitution at_depth = {{tail_depth(), depth}};
+  const Expr low = substitute(law.reach.low, at_depth), high = substitute(law.reach.high, at_depth);
+  if (is_open(low) || is_open(high)) return std::nullopt;
+  if (law.discrete) {
+    cells.low_ = -floor(-low);
+    cells.high_ = floor(high);
+    return cells;
+  }
+  if (law.bumps.empty()) return std::nullopt;
+  // Beyond this, a value that is opened onto the line is lost in the rounding of its end.
+  constexpr double kFarOnLine = 700;
+  const LineTransform& line = cells.line_ = line_of(law);
+  const auto on_line = [&](const Expr& value) {
+    const Expr place = line.to_line(value);
+    return place.same(value) ? place : clamp(place, -kFarOnLine, kFarOnLine);
+  };
+  std::vector<Bump> bumps;
+  for (const Bump& bump : law.bumps) {
+    const Expr centre = on_line(bump.centre), scale = bump.scale / exp(line.log_slope(centre));
+    bumps.push_back({centre, centre.same(bump.centre) ? scale : min(scale, 1), bump.spread});
+  }
+  cells.centre_ = bumps[0].centre;
+  cells.scale_ = bumps[0].scale;
+  for (const Bump& bump : bumps) cells.scale_ = min(cells.scale_, bump.scale);
+  for (const Bump& bump : bumps)
+    cells.detail_ = max(cells.detail_, (abs(bump.centre - cells.centre_) + bump.spread) / (4 * bump.scale));
+  cells.low_ = asinh((on_line(low) - cells.centre_) / cells.scale_);
+  cells.high_ = asinh((on_line(high) - cells.centre_) / cells.scale_);
+  return cells;
+}
+
+Expr Cells::needed(double step) const {
+  return law_.discrete ? high_ - low_ + 1 : (high_ - low_) * detail_ / step;
+}
+
+Expr Cells::run_length(int count) const {
+  const Expr length = -floor((low_ - high_ - 1) / count);
+  return length.is_constant() ? length : max(length, 1);
+}
+
+Expr Cells::growth(const Expr& place, int count) const { return exp(low_ + (high_ - low_) / count * place); }
+
+Expr Cells::value(const Expr& place, int count) const {
+  if (law_.discrete) return min(low_ + floor(place * run_length(count)), high_);
+  const Expr rise = growth(place, count);
+  return line_.from_line(centre_ + scale_ / 2 * (rise - 1 / rise));
+}
+
+Expr Cells::log_mass(const Expr& middle, int count) const {
+  const Expr& y = law_.variable;
+  if (law_.discrete) {
+    const Expr length = run_length(count), first = low_ + (middle - 0.5) * length;
+    const Expr held = min(length, high_ + 1 - first), at_middle = min(first + floor(held / 2), high_);
+    return select(0 < held, log(held) + substitute(law_.log_density, {{y, at_middle}}), -kInfinity);
+  }
+  const Expr rise = growth(middle, count),
+             on_line = substitute(law_.log_density, line_.opening(y)) + line_.log_slope(y);
+  return substitute(on_line, {{y, centre_ + scale_ / 2 * (rise - 1 / rise)}}) +
+         log((high_ - low_) / count * scale_ / 2 * (rise + 1 / rise));
+}
+
+Law normalized(const Link& link, const Probes& probes) {
+  constexpr double kStep = 0.05, kLeastCells = 64, kMostCells = 8192;
+  // The highest of so many cells keeps the sum of their masses within the range of a double.
+  constexpr int kGuards = 32;
+  Law law = link.law;
+  law.bumps.clear();
+  try {
+    locate(law, extreme_members(link, probes));
+  } catch (const CannotDiscretize& error) {
+    link.source->fail(error.what());
+  }
+  const std::optional<Cells> cells = Cells::of(law, kNegligibleTail);
+  const double needed = cells ? probes.largest(cells->needed(kStep), link.plate.rows) : kInfinity;
+  if (needed > kMostCells)
+    link.source->fail(
+        "this density moves too far, for its width, to be simulated; use a named law, or narrow the ranges");
+  const auto count = static_cast<int>(std::ceil(law.discrete ? needed : larger(needed, kLeastCells)));
+  std::vector<Expr> some;
+  for (int k = 0; k < count; k += 1 + count / kGuards) some.push_back(cells->log_mass(k + 0.5, count));
+  const Expr guard = reduce(Op::kMax, some);
+  law.log_density =
+      law.log_density - guard -
+      log(Expr::sum(spare_index(), count, exp(cells->log_mass(spare_index() + 0.5, count) - guard)));
+  law.normalized = true;
+  return law;
+}
+
+}  // namespace pirp::sampled

@@ -1,0 +1,40 @@
+// Cells that cover any law of one number, and move with it. Draws come from a table of their masses, and what
+// is integrated out is a sum over them.
+//
+// A continuous law's cells are even in t, where its value, once its support is opened onto the line, is
+// centre + scale * sinh(t). That takes heavy tails in a few steps. A count's cells are its values, or equal
+// runs of them where those are too many.
+#pragma once
+
+#include "host/model/quadrature/line_transform.hpp"
+#include "host/sampled/probes.hpp"
+
+namespace pirp::sampled {
+
+class Cells {
+ public:
+  /// They leave out tails of mass exp(-depth). Nothing if it is not known where the law varies.
+  static std::optional<Cells> of(const Law& law, double depth);
+
+  /// How many follow the law, if a continuous one's are this wide in t.
+  [[nodiscard]] Expr needed(double step) const;
+  /// Of so many cells, at a place from 0 to their count.
+  [[nodiscard]] Expr value(const Expr& place, int count) const;
+  /// Of the cell whose middle is at this place, by the midpoint rule.
+  [[nodiscard]] Expr log_mass(const Expr& middle, int count) const;
+
+ private:
+  [[nodiscard]] Expr run_length(int count) const;
+  [[nodiscard]] Expr growth(const Expr& place, int count) const;
+
+  Law law_;
+  model::LineTransform line_;
+  Expr low_, high_;  ///< Counts, or values of t.
+  Expr centre_, scale_;
+  Expr detail_ = 1;  ///< How much narrower than the stretch allows for, a second bump is.
+};
+
+/// The user's own density, with its normaliser and the place of its mass. Throws InputError.
+Law normalized(const Link& link, const Probes& probes);
+
+}  // namespace pirp::sampled

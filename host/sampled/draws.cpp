@@ -1,0 +1,100 @@
+// Each number is a rising function of one uniform or normal number, which keeps the evenness of Sobol's
+// points.
+#include "host/sampled/draws.hpp"
+
+#include <algorithm>
+
+#include "host/model/laws/family.hpp"
+#include "host/sampled/cells.hpp"
+
+namespace pirp::sampled {
+namespace {
+
+using namespace model;
+
+/// A table leaves out tails of mass exp(-this), which is below the least uniform number.
+constexpr double kTableDepth = 24;
+/// Within a cell, draws are even. With cells this wide in t, that changes a density by about 1e-4.
+constexpr double kTableStep = 0.03;
+constexpr double kLeastCells = 128, kMostCells = 4096;
+
+class DrawWriter {
+ public:
+  DrawWriter(const Link& link, const Probes& probes, ProgramBuilder& builder)
+      : link_(link), probes_(probes), builder_(builder) {}
+
+  /// Each normal noise so far, with its standardised mean.
+  std::vector<std::pair<Expr, Expr>> means;
+
+  /// Of the law's variable.
+  Expr value_of(const Law& law) {
+    if (law.determined) return *law.determined;
+    if (law.coding && !law.origin.empty()) {
+      const Expr seen = clamp(value_of(law.origin[0]), law.arguments[0], law.arguments[1]);
+      return substitute(law.coding->place, {{law.variable, seen}});
+    }
+    if (!law.components.empty()) return of_mixture(law);
+    if (law.family == &families::normal()) return of_normal(law);
+    if (law.family == &families::lognormal()) return exp(of_normal(law));
+    const Expr level = noise(RandomVector::kUniform);
+    const std::optional<Expr> quantile =
+        law.family == nullptr ? std::nullopt : law.family->quantile(law.arguments, level);
+    return quantile ? *quantile : from_table(law, level);
+  }
+
+ private:
+  Expr noise(RandomVector::Kind kind) { return builder_.vectors.add(kind, link_.plate); }
+
+  Expr of_normal(const Law& law) {
+    const Expr &mean = law.arguments[0], &scale = law.arguments[1], score = noise(RandomVector::kNormal);
+    // Where the data set the scale, the means alone still show which directions matter.
+    const Expr standardized = scale.uses(kDataSide) ? mean : mean / scale;
+    if (standardized.uses(kPointSide) && !standardized.uses(kDataSide))
+      means.emplace_back(score, standardized);
+    return mean + scale * score;
+  }
+
+  Expr of_mixture(const Law& law) {
+    const Expr level = noise(RandomVector::kUniform);
+    Expr value = value_of(law.components[0]), passed = 0;
+    for (std::size_t i = 1; i < law.components.size(); ++i) {
+      passed += law.arguments[i - 1];
+      value = select(passed < level, value_of(law.components[i]), value);
+    }
+    return value;
+  }
+
+  Expr from_table(const Law& law, const Expr& level) {
+    const std::optional<Cells> cells = Cells::of(law, kTableDepth);
+    if (!cells) link_.source->fail("this law cannot be simulated, so it needs exact columns");
+    const double needed = std::ceil(probes_.largest(cells->needed(kTableStep), link_.plate.rows));
+    const auto count = static_cast<int>(std::clamp(needed, law.discrete ? 1 : kLeastCells, kMostCells));
+    const Expr place = noise(RandomVector::kValue);
+    builder_.add_inversion(place, exp(cells->log_mass(level, count)), level, count, link_.plate);
+    return cells->value(place, count);
+  }
+
+  const Link& link_;
+  const Probes& probes_;
+  ProgramBuilder& builder_;
+};
+
+}  // namespace
+
+std::vector<NormalNoise> add_draws(const Chain& chain, const Probes& probes, ProgramBuilder& builder) {
+  for (const auto& [drawn, quantiles] : chain.averaged)
+    builder.add_draw(drawn, quantiles.of_normal(builder.vectors.add(RandomVector::kNormal, {})), {});
+  std::vector<NormalNoise> normals;
+  for (const Link& link : chain.links) {
+    DrawWriter writer(link, probes, builder);
+    const Expr value = writer.value_of(link.law), valid = link.law.valid();
+    // What the point alone can break is checked on the host, with a better message.
+    builder.add_draw(link.drawn, valid.uses(kDataSide) ? select(valid, value, NAN) : value, link.plate);
+    for (const auto& [score, mean] : writer.means)
+      normals.push_back(
+          {builder.vectors.of(score).start, link.plate, builder.point_slot(mean, link.plate.rows)});
+  }
+  return normals;
+}
+
+}  // namespace pirp::sampled

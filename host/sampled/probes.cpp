@@ -1,0 +1,83 @@
+#include "host/sampled/probes.hpp"
+
+#include <algorithm>
+
+#include "host/model/laws/formulas.hpp"
+#include "host/numerics/vectors.hpp"
+
+namespace pirp::sampled {
+namespace {
+
+/// Typical data leave tails of about exp(-this) beyond them.
+constexpr double kTypicalDepth = 4;
+
+}  // namespace
+
+Table inputs_of(const Table& points, std::span<const int> hidden, const DiscreteMeasure& nodes,
+                const InputLayout& layout) {
+  Table inputs = numerics::zeros(points.size() * nodes.size(), layout.size());
+  for (Index i = 0; i < inputs.size(); ++i) {
+    std::ranges::copy(points[i / nodes.size()], inputs[i].begin());
+    for (std::size_t k = 0; k < hidden.size(); ++k) inputs[i][hidden[k]] = nodes.points[i % nodes.size()][k];
+  }
+  return inputs;
+}
+
+Probes::Probes(Chain& chain, Table points, std::span<const int> hidden, const ProductPrior& prior)
+    : chain_(chain),
+      points_(std::move(points)),
+      inputs_(inputs_of(points_, {}, {{}, {1}}, chain.calls.layout())) {
+  const DiscreteMeasure drawn = prior.draws(points_.size(), 0);
+  for (Index i = 0; i < inputs_.size(); ++i) {
+    for (std::size_t k = 0; k < hidden.size(); ++k) inputs_[i][hidden[k]] = drawn.points[i][k];
+  }
+  chain.calls.complete(inputs_);
+
+  std::map<Index, std::array<std::vector<Expr>, 2>> components;
+  for (const auto& [element, quantiles] : chain.averaged) {
+    auto& [lows, highs] = components[RandomVectors::number_of(element)];
+    lows.emplace_back(quantiles(std::exp(-kTypicalDepth)));
+    highs.emplace_back(quantiles(1 - std::exp(-kTypicalDepth)));
+  }
+  for (const auto& [number, ends] : components)
+    typical_[number] = {Array::of_entries(ends[0], {}).element, Array::of_entries(ends[1], {}).element};
+}
+
+void Probes::add(const Link& link) {
+  const Law& law = link.law;
+  const Substitution depth = {{model::tail_depth(), kTypicalDepth}};
+  std::array<Expr, 2> ends{substitute(law.reach.low, depth), substitute(law.reach.high, depth)};
+  if (law.discrete) ends = {-floor(-ends[0]), floor(ends[1])};
+  if (law.determined) ends = {*law.determined, *law.determined};
+  typical_[RandomVectors::number_of(link.drawn)] = {with_typical_data(ends[0], 0),
+                                                    with_typical_data(ends[1], 1)};
+}
+
+Expr Probes::with_typical_data(const Expr& formula, int side) const {
+  return rewritten(formula, kDataSide, [&](const Expr& node) {
+    if (!RandomVectors::is_element(node)) return node;
+    return Array{typical_.at(RandomVectors::number_of(node))[side]}.at(node[0]);
+  });
+}
+
+Table Probes::values(std::vector<MapEntry> entries) const {
+  Table found;
+  for (int side = 0; side < 2; ++side) {
+    std::vector<MapEntry> typical = entries;
+    for (MapEntry& entry : typical) entry.element = with_typical_data(entry.element, side);
+    PointMap map(std::move(typical), 0, chain_.calls.layout());
+    if (side == 0) found = numerics::zeros(2 * inputs_.size(), map.size());
+    for (Index i = 0; i < inputs_.size(); ++i) map(inputs_[i], found[side * inputs_.size() + i]);
+  }
+  return found;
+}
+
+double Probes::largest(const Expr& formula, Index rows) const {
+  if (formula.is_constant()) return formula.value();
+  double most = 0;
+  for (const double value : values({{formula, rows}}).values)
+    most = std::isfinite(value) ? larger(most, value) : most;
+  return most;
+}
+
+}  // namespace pirp::sampled

@@ -1,0 +1,35 @@
+// What formulas come to at points spread over the domain, and for typical data. Tables are sized by that.
+#pragma once
+
+#include <map>
+
+#include "host/sampled/chain.hpp"
+
+namespace pirp::sampled {
+
+class Probes {
+ public:
+  /// Keeps references to the chain and the prior of its hidden parameters.
+  Probes(Chain& chain, Table points, std::span<const int> hidden, const ProductPrior& prior);
+
+  [[nodiscard]] const Table& points() const { return points_; }
+  /// From now on, formulas may use this link's values.
+  void add(const Link& link);
+  /// A list for each point with the data low, and then for each with the data high.
+  [[nodiscard]] Table values(std::vector<MapEntry> entries) const;
+  /// Over the points, the data and the rows. What is not finite is passed over.
+  [[nodiscard]] double largest(const Expr& formula, Index rows) const;
+
+ private:
+  [[nodiscard]] Expr with_typical_data(const Expr& formula, int side) const;
+
+  const Chain& chain_;
+  Table points_, inputs_;
+  std::map<Index, std::array<Expr, 2>> typical_;  ///< A low and a high value of each random vector.
+};
+
+/// The inputs for each of `nodes` at each point in turn. The nodes give values to the hidden parameters.
+Table inputs_of(const Table& points, std::span<const int> hidden, const DiscreteMeasure& nodes,
+                const InputLayout& layout);
+
+}  // namespace pirp::sampled

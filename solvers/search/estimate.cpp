@@ -1,0 +1,283 @@
+// The information is the mean, over data sets from the prior's mixture, of the posterior's divergence from
+// the prior. That has the same mean as log(p / m) under the atom that made the data, and far less noise.
+//
+// Each atom gets its own data sets, in several independent scramblings, whose spread gives the standard
+// error.
+//
+// Where nodes stand for what is integrated out, the data still come from the true model. The mean of log(p /
+// m) is then a lower bound, which falls far short if the nodes lie too far apart. If they do not, twice the
+// nodes show what error is left.
+#include "solvers/search/estimate.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+#include <numbers>
+#include <numeric>
+
+#include "common/backend_pool.hpp"
+#include "host/numerics/not_computable.hpp"
+#include "host/numerics/sobol.hpp"
+#include "pirp/error.hpp"
+#include "solvers/search/sampled_columns.hpp"
+
+namespace pirp::search {
+namespace {
+
+/// Of log-likelihoods; and how far below a source's own a row must be to be left out.
+constexpr double kAccuracy = 1e-6, kDepth = 24;
+/// Few atoms get more scramblings, so that the standard error is itself well known.
+constexpr int kScramblings = 16, kScramblingsForFew = 64;
+constexpr Index kFewAtoms = 16;
+/// So many scramblings are repeated on twice the nodes.
+constexpr int kPaired = 8;
+/// In one run.
+constexpr double kMostCells = 1e11, kMostDraws = 1 << 28;
+/// A difference of so many standard errors is no accident.
+constexpr double kSignificant = 4;
+
+/// The mean and its variance, from independent values.
+class Replicates {
+ public:
+  void add(double value) { values_.push_back(value); }
+  [[nodiscard]] double mean() const { return std::reduce(values_.begin(), values_.end()) / count(); }
+  [[nodiscard]] double variance() const {
+    const double centre = mean();
+    double squares = 0;
+    for (const double value : values_) squares += (value - centre) * (value - centre);
+    return squares / (count() - 1) / count();
+  }
+
+ private:
+  [[nodiscard]] double count() const { return static_cast<double>(values_.size()); }
+
+  std::vector<double> values_;
+};
+
+Estimate weighted_sum(std::span<const Replicates> parts, std::span<const double> weights) {
+  double mean = 0, variance = 0;
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    mean += weights[i] * parts[i].mean();
+    variance += weights[i] * weights[i] * parts[i].variance();
+  }
+  return {mean, std::sqrt(variance)};
+}
+
+/// Draws from some of a prior's points, which may have no weight, and compares each data set with all of
+/// them.
+class Sampler {
+ public:
+  Sampler(const DiscreteMeasure& prior, Index first_source, int level, const EstimateRequest& request)
+      : prior_(prior),
+        first_(first_source),
+        request_(request),
+        simulators_(request.model.simulators(prior.points, kAccuracy, level)),
+        origins_{prior.points.width,
+                 {prior.points[first_source].begin(), prior.points[prior.size() - 1].end()}} {
+    for (const std::unique_ptr<Simulator>& simulator : simulators_)
+      rows_.push_back(simulator->coefficients(prior.points, nullptr));
+    patterns_.resize(simulators_.size());
+  }
+
+  /// By point. Each part has its sign.
+  struct Means {
+    std::vector<double> divergence, own, shortfall;
+  };
+
+  Means run(int draws, int scrambling) {
+    const std::uint64_t seed = child_seed(child_seed(request_.seed, draws), scrambling);
+    const std::vector<double> zeros(origins_.size());
+    Means means{zeros, zeros, zeros};
+    cells = columns = 0;
+    for (std::size_t part = 0; part < simulators_.size(); ++part) {
+      Simulator& simulator = *simulators_[part];
+      const Sources sources = simulator.sources_from_prior(origins_, child_seed(seed, 0));
+      if (patterns_[part].sources() == 0 || sources.each > 1)
+        patterns_[part] = pattern(part, sources, child_seed(seed, 1));
+      std::vector<std::int32_t> own(sources.coefficients.size());
+      for (Index i = 0; i < std::ssize(own); ++i)
+        own[i] = static_cast<std::int32_t>(first_ + i / sources.each);
+      const Index pass = std::ssize(patterns_[part].rows) * draws;
+      cells += static_cast<double>(pass * simulator.terms);
+      columns += static_cast<double>(std::ssize(own) * draws);
+      const DrawRequest drawing{simulator.simulation, sources.coefficients,         draws,
+                                child_seed(seed, 2),  numerics::sobol_directions(), false};
+      const SampledRows rows{rows_[part], simulator.terms, patterns_[part]};
+      const std::shared_ptr<Backend> card = card_for(simulator, pass, kScramblings, request_.context);
+      const SourceMeans found = (card ? *card : host()).draw(drawing)->propose(rows, prior_.weights, own);
+      if (card) audit(drawing, rows, found);
+      for (Index i = 0; i < std::ssize(own); ++i) {
+        if (std::isnan(found.divergence[i])) request_.model.explain_undefined(prior_.points[own[i]]);
+        means.divergence[i / sources.each] += simulator.sign * found.divergence[i] / sources.each;
+        means.own[i / sources.each] += simulator.sign * found.own[i] / sources.each;
+        means.shortfall[i / sources.each] += (found.divergence[i] - found.own[i]) / sources.each;
+      }
+    }
+    return means;
+  }
+
+  double cells = 0, columns = 0;  ///< Of the last run.
+
+ private:
+  [[nodiscard]] Backend& host() const { return request_.context.backends->host(); }
+
+  /// The host repeats what a card did for one source, which the seed picks.
+  void audit(const DrawRequest& drawing, const SampledRows& rows, const SourceMeans& found) const {
+    constexpr double kAgreement = 1e-6;
+    const auto source = static_cast<Index>(drawing.seed % drawing.sources.size());
+    const Table coefficients{drawing.sources.width, to_point(drawing.sources[source])};
+    const std::span<const std::int32_t> present = rows.pattern[source];
+    const Pattern pattern{{0, std::ssize(present)}, {present.begin(), present.end()}};
+    const double expected = host()
+                                .draw({drawing.simulation, coefficients, drawing.draws, drawing.seed,
+                                       drawing.sobol_directions, false, source})
+                                ->propose({rows.coefficients, rows.terms, pattern}, prior_.weights, {})
+                                .divergence[0];
+    if (std::abs(found.divergence[source] - expected) <= kAgreement || std::isnan(expected)) return;
+    throw BackendError(fmt::format("it found a divergence of {}, where the CPU finds {}",
+                                   found.divergence[source], expected));
+  }
+
+  [[nodiscard]] Pattern pattern(std::size_t part, const Sources& sources, std::uint64_t seed) const {
+    const Simulator& simulator = *simulators_[part];
+    if (first_ == 0) {
+      const Pilot pilot(simulator, rows_[part], sources, seed, request_.context);
+      return pattern_of(
+          pilot.mutual_neighbours(rows_[part], simulator.terms, depths_for(prior_.weights, kDepth)),
+          sources.coefficients.size());
+    }
+    // A point that is far from every atom has its R from the nearest, however far those are.
+    Pattern all;
+    for (Index source = 0; source < sources.coefficients.size(); ++source) {
+      for (std::int32_t row = 0; row < first_; ++row) all.rows.push_back(row);
+      all.rows.push_back(static_cast<std::int32_t>(first_ + source / sources.each));
+      all.starts.push_back(std::ssize(all.rows));
+    }
+    return all;
+  }
+
+  const DiscreteMeasure& prior_;
+  Index first_;
+  const EstimateRequest& request_;
+  Simulators simulators_;
+  Table origins_;
+  std::vector<Table> rows_;
+  std::vector<Pattern> patterns_;
+};
+
+struct Run {
+  Estimate information, shortfall;
+  double paired = 0;  ///< The information in the scramblings that are repeated.
+  double cells = 0, columns = 0;
+};
+
+Run run_all(Sampler& sampler, std::span<const double> weights, int draws, int scramblings) {
+  std::vector<Replicates> divergences(weights.size()), shortfalls(weights.size());
+  Run run;
+  for (int scrambling = 0; scrambling < scramblings; ++scrambling) {
+    const Sampler::Means means = sampler.run(draws, scrambling);
+    for (std::size_t i = 0; i < weights.size(); ++i) {
+      divergences[i].add(means.divergence[i]);
+      shortfalls[i].add(smaller(means.shortfall[i], kLargestLogRatio));
+      if (scrambling < kPaired) run.paired += weights[i] * means.divergence[i] / kPaired;
+    }
+    run.cells += sampler.cells;
+    run.columns += sampler.columns;
+  }
+  run.information = weighted_sum(divergences, weights);
+  run.shortfall = weighted_sum(shortfalls, weights);
+  // Data sets so rare that none was drawn would show in no spread.
+  run.information.standard_error =
+      std::hypot(run.information.standard_error, smaller(1.0, std::abs(run.information.mean)) / run.columns);
+  return run;
+}
+
+double integration_error(const DiscreteMeasure& prior, const Run& run, int draws,
+                         const EstimateRequest& request) {
+  if (request.model.is_exact(request.level)) return 0;
+  const double gross =
+      run.shortfall.mean > kSignificant * run.shortfall.standard_error ? run.shortfall.mean : 0;
+  const auto difference_from = [&](int level) {
+    Sampler other(prior, 0, level, request);
+    return std::abs(run_all(other, prior.weights, draws, kPaired).paired - run.paired);
+  };
+  // If each level halves the error, twice the difference from the next is all of it.
+  if (has_level(request.model, request.level + 1))
+    return larger(gross, 2 * difference_from(request.level + 1));
+  return request.level > 0 ? larger(gross, difference_from(request.level - 1)) : kInfinity;
+}
+
+}  // namespace
+
+EstimatedInformation estimate_information(const DiscreteMeasure& prior, const WantedError& wanted,
+                                          const EstimateRequest& request) {
+  // Sobol's points often do better than the root of their number, so the draws grow by this factor at most.
+  constexpr double kLargestGrowth = 16;
+  // Aiming lower than is wanted keeps the stop from favouring runs whose spread is small by chance.
+  constexpr double kAim = 0.7;
+  Sampler sampler(prior, 0, request.level, request);
+  const int scramblings = prior.size() <= kFewAtoms ? kScramblingsForFew : kScramblings;
+  int draws = DrawRequest::kLeastDraws;
+  Run run = run_all(sampler, prior.weights, draws, scramblings);
+  while (!request.context.stopped()) {
+    const double excess = run.information.standard_error / wanted(run.information.mean);
+    const double growth = std::min(
+        {std::pow(excess / kAim, 2), kLargestGrowth, kMostCells / run.cells, kMostDraws / run.columns});
+    if (!(excess > 1) || growth < 2) break;
+    const int more =
+        draws * static_cast<int>(std::bit_floor(static_cast<unsigned>(growth * std::numbers::sqrt2)));
+    try {
+      run = run_all(sampler, prior.weights, more, scramblings);
+      draws = more;
+    } catch (const Stopped&) {
+      break;
+    }
+  }
+  return {run.information, request.context.stopped() && !request.model.is_exact(request.level)
+                               ? kInfinity
+                               : integration_error(prior, run, draws, request)};
+}
+
+bool has_level(SampledModel& model, int level) {
+  try {
+    std::ignore = model.is_exact(level);
+    return true;
+  } catch (const numerics::NotComputable&) {
+    return false;
+  }
+}
+
+int sufficient_level(const DiscreteMeasure& prior, const WantedError& wanted, EstimateRequest request) {
+  for (; !request.model.is_exact(request.level); ++request.level) {
+    const EstimatedInformation found = estimate_information(
+        prior, [](double) { return kInfinity; }, request);
+    request.context.throw_if_stopped();
+    if (found.integration_error <= wanted(found.mean) || !has_level(request.model, request.level + 1)) break;
+  }
+  return request.level;
+}
+
+std::vector<Estimate> estimate_scores(const DiscreteMeasure& prior, const Table& points, Index draws,
+                                      const EstimateRequest& request) {
+  if (points.size() == 0) return {};
+  DiscreteMeasure all = prior;
+  for (Index i = 0; i < points.size(); ++i) all.add(points[i], 0);
+  Sampler sampler(all, prior.size(), request.level, request);
+  const auto each = static_cast<int>(std::bit_ceil(static_cast<std::uint64_t>(
+      std::clamp<Index>(draws / kScramblings, DrawRequest::kLeastDraws, 1 << 24))));
+  std::vector<Replicates> scores(points.size());
+  for (int scrambling = 0; scrambling < kScramblings; ++scrambling) {
+    const Sampler::Means means = sampler.run(each, scrambling);
+    for (Index i = 0; i < points.size(); ++i) scores[i].add(means.own[i]);
+  }
+  std::vector<Estimate> found;
+  // Where no atom could have made some of a point's data sets, R is infinite, and the sums are huge.
+  constexpr double kEndless = 1e100;
+  for (const Replicates& score : scores)
+    found.push_back(score.mean() < kEndless ? Estimate{score.mean(), std::sqrt(score.variance())}
+                                            : Estimate{kInfinity, 0});
+  return found;
+}
+
+}  // namespace pirp::search
