@@ -27,15 +27,16 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__, epilog=f"Kinds: {', '.join(KINDS)}.")
     parser.add_argument("--count", type=int, default=2000)
     parser.add_argument("--seed", type=int, default=0, help="the first seed; --seed K --count 1 repeats case K")
-    parser.add_argument("--only", default="", metavar="KIND", help="only the kinds whose names start so")
+    parser.add_argument("--only", nargs="+", default=[""], metavar="KIND", help="the kinds whose names start so")
     parser.add_argument("--pirp", type=Path, default=Path(built), metavar="PATH")
     parser.add_argument("--jobs", type=int, default=1, help="cases at a time, each on one thread")
     parser.add_argument("--time-limit", type=float, default=10, metavar="S", help="for each case")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="save the files of the cases that were not right")
     parser.add_argument("--easy", action="store_true", help="wide features only, to test the truths themselves")
     arguments = parser.parse_args()
-    if not any(kind.startswith(arguments.only) for kind in KINDS):
-        parser.error(f"no kind starts with {arguments.only}")
+    for start in arguments.only:
+        if not any(kind.startswith(start) for kind in KINDS):
+            parser.error(f"no kind starts with {start}")
     if min(arguments.count, arguments.jobs) < 1 or arguments.seed < 0 or not arguments.time_limit > 0:
         parser.error("--count, --jobs and --time-limit must be positive, and --seed not negative")
     if not arguments.pirp.is_file():
@@ -60,7 +61,7 @@ def print_table(trials: Sequence[Trial]) -> None:
 
 def main() -> None:
     arguments = parse_arguments()
-    wanted = (seed for seed in itertools.count(arguments.seed) if kind_of(seed).startswith(arguments.only))
+    wanted = (seed for seed in itertools.count(arguments.seed) if kind_of(seed).startswith(tuple(arguments.only)))
     program = Program(arguments.pirp.resolve(), arguments.time_limit)
     run = partial(run_trial, program, easy=arguments.easy, keep=arguments.keep)
     trials = []

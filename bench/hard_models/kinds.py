@@ -7,6 +7,7 @@ import numpy as np
 
 from . import evaluate_kinds, export_kinds, limit_kinds, nuisance_kinds, solve_kinds
 from .case import Case
+from .designs import families, jeffreys_kinds, observation_kinds, vector_kinds
 from .draw import Draw
 from .laws import LOG_DENSITIES
 from .shapes import BUMPS, SMOOTH_STEPS, THRESHOLDS, oscillation
@@ -33,6 +34,27 @@ KINDS: dict[str, Callable[[Draw], Case]] = {
     "limit-identified": limit_kinds.identified,
     "export-steps": export_kinds.steps,
     "export-power-laws": export_kinds.power_laws,
+    "vector-enumerated": vector_kinds.enumerated,
+    "vector-repeated-rows": vector_kinds.repeated,
+    "vector-normal-means": vector_kinds.normal_means,
+    "vector-lattice-covariates": vector_kinds.lattice_covariates,
+    "vector-random-covariate": vector_kinds.discrete_covariate,
+    "vector-whole-numbers": vector_kinds.whole_numbers,
+    "vector-log-grid": vector_kinds.dilutions,
+    "seen-lifetime": partial(observation_kinds.restricted_law, families=families.LIFETIMES),
+    "seen-error-or-count": partial(observation_kinds.restricted_law, families=families.ERRORS + families.COUNTS),
+    "seen-censored-sample": observation_kinds.censored_sample,
+    "seen-function-of-counts": observation_kinds.function_of_counts,
+    "seen-quantised": observation_kinds.quantised,
+    "seen-narrow-parent": observation_kinds.narrow_parent,
+    "jeffreys-linear": jeffreys_kinds.generalized_linear,
+    "jeffreys-nonlinear": jeffreys_kinds.nonlinear,
+    "jeffreys-lifetimes": partial(jeffreys_kinds.restricted_rows, families=families.LIFETIMES),
+    "jeffreys-errors": partial(jeffreys_kinds.restricted_rows, families=families.ERRORS),
+    "jeffreys-counts": partial(jeffreys_kinds.restricted_rows, families=families.COUNTS),
+    "jeffreys-ordinal": jeffreys_kinds.ordinal,
+    "jeffreys-correlated": jeffreys_kinds.correlated,
+    "jeffreys-random-covariate": jeffreys_kinds.random_covariate,
 }
 
 
