@@ -50,14 +50,14 @@ Table with_nuisances(const Table& points, const Instance& instance) {
 }
 
 /// Checks what does not depend on other statistics.
-void refuse_invalid(const Law& law, const Formula& source, const Instance& instance) {
-  for (const Check& check : law.checks) {
+void refuse_invalid(const Output& output, const Instance& instance) {
+  for (const Check& check : output.law.checks) {
     if (check.holds.uses(~first_variables(kFirstOutput))) continue;
     const Function holds(check.holds);
     ProbeGrid(instance.region, check.holds.mask(), kValidityProbes).for_each([&](const Values& at) {
       if (holds(at) == 1) return;
-      source.fail(
-          fmt::format("{}, but it is not so at {}", check.demand, instance.describe(at, check.holds.mask())));
+      output.source->fail(
+          check.complaint(Function(check.value)(at), output.row, instance.describe(at, check.holds.mask())));
     });
   }
 }
@@ -135,10 +135,11 @@ Values check_laws(Instance& instance) {
     typical[i] = rule.points.values[std::ranges::max_element(rule.weights) - rule.weights.begin()];
   }
   if (instance.observation) {
-    refuse_invalid(*instance.observation, instance.spec.observations[0].definition.formula, instance);
+    refuse_invalid(
+        {.law = *instance.observation, .source = &instance.spec.observations[0].definition.formula},
+        instance);
   } else if (is_written_out) {
-    for (const Output& output : stated_law(instance).outputs)
-      refuse_invalid(output.law, *output.source, instance);
+    for (const Output& output : stated_law(instance).outputs) refuse_invalid(output, instance);
   }
   return typical;
 }

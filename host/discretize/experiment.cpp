@@ -193,10 +193,7 @@ void Experiment::check_laws(std::size_t outputs, Mask varying, const Values& at)
           where = fmt::format("{} = {:.10g}{}{}", parent.name, values[index_of(parent.law.variable)],
                               where.empty() ? "" : ", ", where);
         }
-        const double value = Function(check.value)(values);
-        output.source->fail(fmt::format("{}, but it is {}{}{}", check.demand,
-                                        std::isnan(value) ? "undefined" : fmt::format("{:.10g}", value),
-                                        where.empty() ? "" : " at ", where));
+        output.source->fail(check.complaint(Function(check.value)(values), output.row, where));
       }
       if (possible[i](values) == 0) return;
     }

@@ -243,6 +243,12 @@ class Reader {
 
 }  // namespace
 
+std::string Check::complaint(double found, std::optional<Index> row, const std::string& place) const {
+  return fmt::format("{}, but it is {}{}{}{}", demand,
+                     std::isnan(found) ? "undefined" : fmt::format("{:.10g}", found),
+                     row ? fmt::format(" in row {}", *row + 1) : "", place.empty() ? "" : " at ", place);
+}
+
 Array common_shape(std::span<const Array> arguments, const Formula& source) {
   const Array* first = nullptr;
   for (const Array& argument : arguments) {

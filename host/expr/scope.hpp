@@ -16,6 +16,9 @@ inline constexpr Index kMaxLength = 10'000'000, kMaxElements = 100'000'000;
 struct Check {
   Expr holds, value;
   std::string demand;  ///< Such as "the scale of normal must be positive".
+
+  /// What to tell the user where it fails. The row counts from 0, and the place may be empty.
+  [[nodiscard]] std::string complaint(double found, std::optional<Index> row, const std::string& place) const;
 };
 
 /// What names stand for.

@@ -28,6 +28,7 @@ struct Output {
   /// If set, the nodes go where this law lies. `law` may then hold any share of the joint density.
   std::optional<Law> guide;
   bool is_function = false;  ///< Of other statistics, so that it has no law of its own to settle by.
+  std::optional<Index> row;  ///< Of the vector that it is written out from.
 };
 
 /// Sums over a sample whose law has no closed form.

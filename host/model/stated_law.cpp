@@ -29,7 +29,9 @@ Array add_rows(const Statistic& statistic, const StatedLaw& stated, std::optiona
     std::vector<Expr> values;
     for (const Law& law : stated.laws(static_cast<double>(row), index_of(joint.next_variable()))) {
       const std::string name = name_of_part(statistic.name, stated, row, std::ssize(values));
-      values.push_back(joint.add({name, law, statistic.role, &stated.source()}, fixed.value_or(0)));
+      Output output{name, law, statistic.role, &stated.source()};
+      if (stated.rows() > 0) output.row = row;
+      values.push_back(joint.add(std::move(output), fixed.value_or(0)));
       if (statistic.role == Role::kAveraged) joint.conditions.emplace_back(name, law.value());
     }
     rows.push_back(look_up(stated.numbers(static_cast<double>(row), values),

@@ -1,7 +1,5 @@
 #include "host/asymptotics/stated/over_rows.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <map>
 
@@ -57,12 +55,9 @@ void check_law(const StatedLaw& stated, const Instance& instance, const Table& p
       const Index row = std::ranges::find_if(holds, [](double truth) { return truth != 1; }) - holds.begin();
       if (row == rows) continue;
       const double value = values_of({check.value, {rows}}, at)[row];
-      const std::string where =
-          check.holds.uses(kAnyInput) ? " at " + instance.describe(at, check.holds.mask()) : "";
-      stated.source().fail(fmt::format("{}, but it is {}{}{}", check.demand,
-                                       std::isnan(value) ? "undefined" : fmt::format("{:.10g}", value),
-                                       check.holds.indices() != 0 ? fmt::format(" in row {}", row + 1) : "",
-                                       where));
+      const std::string where = check.holds.uses(kAnyInput) ? instance.describe(at, check.holds.mask()) : "";
+      stated.source().fail(
+          check.complaint(value, check.holds.indices() != 0 ? std::optional(row) : std::nullopt, where));
     }
   }
 }
