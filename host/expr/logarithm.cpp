@@ -7,6 +7,7 @@
 #include <numbers>
 #include <unordered_map>
 
+#include "host/expr/cancellation.hpp"
 #include "host/expr/saturation.hpp"
 
 namespace pirp::expr {
@@ -129,16 +130,11 @@ std::optional<Expr> excess_over_one(const Expr& e) {
   return {};
 }
 
-/// An equal expression, if e is a sum of a form that is known to cancel.
-std::optional<Expr> without_cancellation(const Expr& e) {
-  if (e.is(Op::kSubtract) && e[0].is(Op::kExp) && e[1].is(1)) return expm1(e[0][0]);
+/// An equal expression, if e is 1 less a chance whose complement is known.
+std::optional<Expr> as_complement(const Expr& e) {
   const std::optional<Expr> u = excess_over_one(e);
-  if (!u) return {};
-  if (u->is(Op::kTanh)) return 2 / (1 + exp(-2 * (*u)[0]));
-  if (u->is(Op::kSubtract) && (*u)[0].is(1) && (*u)[1].is(Op::kErfc)) return erfc(-(*u)[1][0]);
-  if (!u->is(Op::kNegate)) return {};
+  if (!u || !u->is(Op::kNegate)) return {};
   const Expr& p = (*u)[0];
-  if (p.is(Op::kTanh)) return 2 / (1 + exp(2 * p[0]));
   if (p.is(Op::kSelect)) return select(p[0], 1 - p[1], 1 - p[2]);
   const Expr rest = complement(p);
   return rest.same(1 - p) ? std::nullopt : std::optional(rest);
@@ -149,11 +145,21 @@ class Scaler {
   Scaled of(const Expr& e) {
     if (e.operands().empty() || e.is(kElement) || e.is(kSum)) return {e};
     if (const auto found = known_.find(e.hash()); found != known_.end()) return found->second;
-    const std::optional<Expr> better = without_cancellation(e);
-    return known_.emplace(e.hash(), better ? of(*better) : of_operation(e)).first->second;
+    return known_.emplace(e.hash(), without_cancellation(e)).first->second;
   }
 
  private:
+  Scaled without_cancellation(const Expr& e) {
+    const std::optional<Telescoped> other = telescoped(e);
+    if (!other) {
+      const std::optional<Expr> rest = as_complement(e);
+      return rest ? of(*rest) : of_operation(e);
+    }
+    Scaled total = of(other->terms[0]);
+    for (const Expr& term : std::span(other->terms).subspan(1)) total = sum(total, of(term));
+    return other->is_better.is(1) ? total : choice(other->is_better, total, of_operation(e));
+  }
+
   Scaled of_operation(const Expr& e) {
     const Scaled a = of(e[0]), b = e.operands().size() > 1 ? of(e[1]) : a;
     switch (e.op()) {

@@ -17,15 +17,49 @@ bool is_any_of(const Expr& node, std::initializer_list<Op> operations) {
   return std::ranges::any_of(operations, [&](Op op) { return node.is(op); });
 }
 
+/// Whether it has a function that levels off, or underflows.
+bool has_far_tail(const Expr& formula) {
+  return std::ranges::any_of(all_nodes({&formula, 1}), [](const Expr& node) {
+    const bool is_high_power = node.is(Op::kPow) && !(std::abs(node[1].value()) <= kHighestExpandedPower);
+    return is_high_power || is_any_of(node, {Op::kExp, Op::kErfc, Op::kTanh, Op::kExpm1});
+  });
+}
+
 /// sqrt(information) * |slope|
 Expr root_weight(const Expr& information, const Composition& argument) {
   const Expr plain = sqrt(information) * argument.outer_slope, predictor = Expr::variable(kTermWeight);
   const Expr of_link = substitute(plain, {{argument.inner, predictor}});
-  const auto can_underflow = [](const Expr& node) {
-    return is_any_of(node, {Op::kExp, Op::kErfc, Op::kTanh, Op::kExpm1});
-  };
-  if (std::ranges::none_of(all_nodes({&of_link, 1}), can_underflow)) return plain;
+  if (!has_far_tail(of_link)) return plain;
   return substitute(exp(log_magnitude(of_link)), {{predictor, argument.inner}});
+}
+
+/// Whether its tails lie within its predictor, and so beyond root_weight(), as in g + (1 - g) Phi(u).
+bool has_tail_within(const Expr& chance, Mask mask) {
+  const Expr inner = innermost(chance, mask).inner;
+  return inner.uses(mask) && has_far_tail(inner) &&
+         !has_far_tail(substitute(chance, {{inner, Expr::variable(kTermWeight)}}));
+}
+
+/// For such chances: J = trials * the sum over the outcomes of p (grad log p) (grad log p)', all in
+/// logarithms.
+std::optional<std::vector<Direction>> directions_of_outcomes(const Law& law, Mask mask) {
+  const bool is_binary = law.family == &families::bernoulli() || law.family == &families::binomial();
+  const bool has_trials = law.family == &families::binomial() || law.family == &families::multinomial();
+  if (!is_binary && !has_trials && law.family != &families::categorical()) return {};
+  const Expr trials = has_trials ? law.arguments[0] : 1;
+  std::vector<Expr> chances(law.arguments.begin() + (has_trials ? 1 : 0), law.arguments.end());
+  // A list of chances has each as it is wanted, and only a difference among them loses digits.
+  const auto loses_digits = [&](const Expr& chance) {
+    return (is_binary || chance.is(Op::kSubtract)) && has_tail_within(chance, mask);
+  };
+  if (trials.uses(mask) || std::ranges::none_of(chances, loses_digits)) return {};
+  if (is_binary) chances.push_back(1 - chances[0]);
+  std::vector<Direction> directions;
+  for (const Expr& chance : chances) {
+    const Expr log_chance = log_magnitude(chance);
+    directions.push_back({sqrt(trials) * exp(log_chance / 2), {{1, log_chance}}});
+  }
+  return directions;
 }
 
 /// The logistic link is so common that it gets a short formula: the information about the log odds u is
@@ -73,6 +107,7 @@ std::vector<Direction> directions_of(FisherMatrix matrix, const std::vector<Comp
 
 std::optional<std::vector<Direction>> information_directions(const Law& law, Mask mask) {
   if (const std::optional<Direction> logistic = logistic_direction(law, mask)) return {{*logistic}};
+  if (auto outcomes = directions_of_outcomes(law, mask)) return outcomes;
   const std::optional<FisherMatrix> whole =
       law.family == nullptr ? std::nullopt : law.family->fisher_information(law.arguments);
   if (!whole) return {};

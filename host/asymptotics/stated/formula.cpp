@@ -26,6 +26,8 @@ constexpr double kMostRuleWork = 2e10;
 /// It may miss this much of the mass there, which leaves room for the points between.
 constexpr double kRuleError = 1e-10;
 constexpr int kFinestRule = 7;
+/// Any curve has levelled off here, and its square is still a double.
+constexpr double kHuge = 1e100;
 
 /// Everything that a block's rows are made of.
 std::vector<Expr*> parts_of(InformationFormula::Block& block) {
@@ -80,6 +82,29 @@ void drop_idle_rows(const std::vector<Expr>& arguments, const Table& probes,
     *part = substitute(*part, {{row_index(), Array::of_values(kept).element}});
 }
 
+/// At a dose of 0, a curve in its logarithm or its inverse has levelled off, but its slope is 0 times
+/// infinity. So in the rows where the data take a curve to such an end, a constant stands in for what is
+/// infinite.
+Law with_constant_ends(const Law& law, Index rows, std::span<const double> parameters) {
+  Substitution constants;
+  const auto replace = [&](const Expr& part, const Expr& is_at_end, const Expr& constant) {
+    if (!part.uses(kAnyInput) || is_at_end.indices() != row_index().indices()) return;
+    // Another row may pass through such a place, as (a - x)^1 does, and keeps its slope there.
+    std::vector<double> is_taken = values_of({is_at_end, {rows}}, parameters);
+    if (std::ranges::count(is_taken, 1) > 0)
+      constants.emplace_back(part, select(Array::of_values(std::move(is_taken)).element, constant, part));
+  };
+  for (const Expr& node : all_nodes(law.arguments)) {
+    if (node.is(Op::kExp) || node.is(Op::kErfc) || node.is(Op::kTanh))
+      replace(node[0], equal(abs(node[0]), kInfinity), select(node[0] < 0, -kHuge, kHuge));
+    if (node.is(Op::kPow)) {
+      const Expr exponent = node[1] * log(node[0]);
+      replace(node, equal(abs(exponent), kInfinity), select(exponent < 0, 0, kHuge));
+    }
+  }
+  return law.with(constants);
+}
+
 /// The coarsest rule that holds every row's mass at all the probes.
 std::optional<RuleFormula> accurate_rule(const StatedLaw& stated, const Instance& instance, Mask mask) {
   const Table probes = spread_parameters(instance, kRuleProbes);
@@ -109,7 +134,8 @@ bool add_law(const StatedLaw& stated, const Instance& instance, const Table& pro
   const Law law = stated.outline();
   const Index rows = larger(stated.rows(), Index{1});
   if (stated.width() == 0 && (law.parents() & formula.mask) == 0) return true;
-  std::optional<std::vector<Direction>> directions = information_directions(law, formula.mask);
+  std::optional<std::vector<Direction>> directions =
+      information_directions(with_constant_ends(law, rows, probes[0]), formula.mask);
   std::vector<Expr> arguments = law.arguments;
   if (!directions) {
     const std::optional<RuleFormula> rule = stated.rows() > 0 && stated.width() == 0
