@@ -92,20 +92,30 @@ Jeffreys::Jeffreys(const Spec& spec, const Setting& setting, const Discretizer& 
       parameters_behind(instance_, [&](const Statistic& s) { return is_sample || s.role != Role::kHidden; });
 
   refine();
-  std::optional<Index> dependent;
-  for (const Point& probe : probes_of(instance_.domain, kProbes)) {
-    const Table found = root(probe);
-    if (std::isnan(log_root_determinant(found)))
-      throw NotComputable("the Fisher information is undefined at " + instance_.describe(probe));
-    const bool is_first = !dependent;
-    if (!(dependent = first_dependent_column(found))) return;
-    if (const auto formula = is_first ? information_formula(instance_, {}) : std::nullopt)
-      refuse_deficient_design(*formula, instance_, context_);
+  std::optional<Index> dependent = parameter_without_effect();
+  if (!dependent) return;
+  if (const auto formula = information_formula(instance_, {}))
+    refuse_deficient_design(*formula, instance_, context_);
+  // All of the information may lie in narrow features, which get probes once they are resolved.
+  if (instance_.dimension <= kMostNormalized && resolved_domain()) {
+    refine();
+    if (!(dependent = parameter_without_effect())) return;
   }
   throw NotComputable(
       fmt::format("the Fisher information is singular, or too nearly so for its digits: given the parameters "
                   "before it, {} has no effect",
-                  instance_.parameters[dependent.value_or(0)].name));
+                  instance_.parameters[*dependent].name));
+}
+
+std::optional<Index> Jeffreys::parameter_without_effect() const {
+  std::optional<Index> dependent = 0;
+  for (const Point& probe : probes_of(instance_.domain, kProbes)) {
+    const Table found = root(probe);
+    if (std::isnan(log_root_determinant(found)))
+      throw NotComputable("the Fisher information is undefined at " + instance_.describe(probe));
+    if (!(dependent = first_dependent_column(found))) break;
+  }
+  return dependent;
 }
 
 /// A vector of independent, symmetric errors with one unknown scale has an information about its location

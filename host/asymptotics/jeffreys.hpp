@@ -34,6 +34,8 @@ class Jeffreys {
   [[nodiscard]] Table root(const Point& point) const;
   [[nodiscard]] double work() const { return information_->work() * static_cast<double>(nuisances_.size()); }
   void refine();
+  /// One that adds nothing to those before it, unless the information has full rank at some probe.
+  [[nodiscard]] std::optional<Index> parameter_without_effect() const;
 
   model::Spec spec_;
   model::Setting setting_;

@@ -6,6 +6,7 @@
 #include "host/asymptotics/law_rule.hpp"
 #include "host/asymptotics/stated/directions.hpp"
 #include "host/asymptotics/stated/information.hpp"
+#include "host/asymptotics/stated/rule_formula.hpp"
 #include "host/model/joint.hpp"
 #include "host/model/quadrature/prior_quadrature.hpp"
 #include "host/model/resolution/resolver.hpp"
@@ -21,6 +22,8 @@ using numerics::NotComputable;
 constexpr double kNegligibleCase = 1e-280;
 /// In nanoseconds, of one law at one node.
 constexpr double kNodeWork = 150;
+/// Of one sum in a rule_matrix() at level 0.
+constexpr int kRuleNodes = 24;
 /// Each quantile is this much, modulo 1, past the one before.
 constexpr double kQuantileStep = 0.381966;
 
@@ -48,6 +51,21 @@ bool is_additive(const Joint& joint, bool tells_roles_apart) {
     if (output.role == Role::kTarget && tells_roles_apart) targets |= output.law.variable.mask();
   }
   return !joint.sums;
+}
+
+/// For a value that is censored at an earlier one. A LawRule would place its nodes anew at each of those.
+std::optional<std::vector<Direction>> randomly_censored_directions(const Law& law, int columns, int level) {
+  if (!law.coding || law.origin.empty() || law.origin[0].coding) return {};
+  const Law& whole = law.origin[0];
+  const SymbolicInterval ends{law.arguments[0], law.arguments[1]};
+  const Mask of_ends = ends.low.mask() | ends.high.mask(),
+             of_support = whole.support.low.mask() | whole.support.high.mask();
+  if (of_ends >> kFirstOutput == 0 || ((of_ends | of_support) & first_variables(columns)) != 0) return {};
+  std::optional<RuleMatrix> rule = rule_matrix(whole, ends, columns, level);
+  if (!rule) return {};
+  std::vector<Composition> parameters;
+  for (int k = 0; k < columns; ++k) parameters.push_back({Expr::variable(k), 1});
+  return directions_of(std::move(rule->information), parameters);
 }
 
 class ChainInformation final : public StatedInformation {
@@ -116,7 +134,9 @@ class ChainInformation final : public StatedInformation {
     const Law& law = link.output.law;
     const Mask mask = first_variables(columns_);
     refuse_moving_support(law, instance, typical, link.output.name);
-    const auto directions = law.is_part_of_vector() ? std::nullopt : information_directions(law, mask);
+    auto directions = law.is_part_of_vector() ? std::nullopt : information_directions(law, mask);
+    const bool is_closed_form = directions.has_value();
+    if (!is_closed_form) directions = randomly_censored_directions(law, columns_, level);
     std::vector<Expr> entries;
     for (const Direction& direction :
          directions.value_or(std::vector<Direction>{{1, {{1, law.log_density}}}})) {
@@ -136,7 +156,7 @@ class ChainInformation final : public StatedInformation {
     for (const Expr& argument : law.arguments) predictors.push_back(within_monotone_link(argument, mask));
     link.signature = Function(predictors);
     link.directions = Function(entries);
-    return kNodeWork;
+    return kNodeWork * (is_closed_form ? 1 : (kRuleNodes << level) * columns_ * (columns_ + 1));
   }
 
   void prepare_values(Link& link, const Instance& instance, int level) {

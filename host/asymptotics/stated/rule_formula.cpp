@@ -157,7 +157,49 @@ void add_censored_mass(const Expr& tail, const Expr& y, const Expr& end, Moments
   moments.add(substitute(tail, at_end), log_magnitude(tail), at_end, 1);
 }
 
+/// 1 where an end of the support moves with the first variables. That of an extreme value does for some
+/// shapes.
+Expr support_moves(const Law& law, std::size_t count) {
+  Expr speed = 0;
+  for (int k = 0; k < static_cast<int>(count); ++k) {
+    for (const Expr& end : {law.support.low, law.support.high})
+      speed += abs(derivative(end, Expr::variable(k)));
+  }
+  return 1 - equal(speed, 0);
+}
+
 }  // namespace
+
+std::optional<RuleMatrix> rule_matrix(const Law& law, const std::optional<SymbolicInterval>& ends,
+                                      std::size_t count, int level) {
+  const SymbolicInterval censoring = ends.value_or(SymbolicInterval{});
+  const Expr moves = support_moves(law, count);
+  if (moves.is(1)) return {};
+  Moments moments(count);
+  Law kept = law;
+  if (const std::optional<Tails> tails = ends ? tails_of(law) : std::nullopt) {
+    // A count at an end is lumped with those beyond it.
+    const double lumped = law.discrete ? 1 : 0;
+    kept = conditioned(law, *tails, {censoring.low + lumped, censoring.high - lumped});
+    const SymbolicInterval far{at_depth(law.reach.low, kFarDepth), at_depth(law.reach.high, kFarDepth)};
+    if (!censoring.low.is(-kInfinity))
+      add_censored_mass(tails->below, law.variable, max(censoring.low, floor(far.low) - lumped), moments);
+    if (!censoring.high.is(kInfinity))
+      add_censored_mass(tails->above, law.variable, min(censoring.high - lumped, -floor(-far.high)), moments);
+  }
+  if (!add_seen_values(law, kept, level, moments)) return {};
+
+  RuleMatrix rule{moments.information(law.normalized),
+                  moves + (law.normalized ? abs(moments.mass() - 1) : 0)};
+  if (!ends) return rule;
+  // As for a lifetime that is censored at time 0. There the nodes have no place.
+  const Expr shows_nothing = max(censoring.high <= law.support.low, law.support.high <= censoring.low);
+  for (std::vector<Expr>& row : rule.information) {
+    for (Expr& entry : row) entry = entry.is(0) ? entry : select(shows_nothing, 0, entry);
+  }
+  rule.mass_error = select(shows_nothing, 0, rule.mass_error);
+  return rule;
+}
 
 std::optional<RuleFormula> rule_formula(const StatedLaw& stated, Mask mask, int level) {
   const SymbolicInterval censoring = stated.censoring().value_or(SymbolicInterval{});
@@ -172,32 +214,18 @@ std::optional<RuleFormula> rule_formula(const StatedLaw& stated, Mask mask, int 
     back.emplace_back(variable, predictor);
     arguments.push_back({predictor, 1});
   }
-  for (const Expr& end : {given.support.low, given.support.high, censoring.low, censoring.high}) {
-    if (end.uses(mask)) return {};
-  }
   const Law law = given.with(to_variables);
-  if (law.log_density.uses(mask)) return {};
-
-  Moments moments(predictors.size());
-  Law kept = law;
-  if (const std::optional<Tails> tails = stated.censoring() ? tails_of(law) : std::nullopt) {
-    // A count at an end is lumped with those beyond it.
-    const double lumped = law.discrete ? 1 : 0;
-    kept = conditioned(law, *tails, {censoring.low + lumped, censoring.high - lumped});
-    const SymbolicInterval far{at_depth(law.reach.low, kFarDepth), at_depth(law.reach.high, kFarDepth)};
-    if (!censoring.low.is(-kInfinity))
-      add_censored_mass(tails->below, law.variable, max(censoring.low, floor(far.low) - lumped), moments);
-    if (!censoring.high.is(kInfinity))
-      add_censored_mass(tails->above, law.variable, min(censoring.high - lumped, -floor(-far.high)), moments);
+  for (const Expr& part :
+       {law.log_density, law.support.low, law.support.high, censoring.low, censoring.high}) {
+    if (part.uses(mask)) return {};
   }
-  if (!add_seen_values(law, kept, level, moments)) return {};
-
-  FisherMatrix matrix = moments.information(law.normalized);
-  for (std::vector<Expr>& row : matrix) {
+  std::optional<RuleMatrix> rule = rule_matrix(law, stated.censoring(), predictors.size(), level);
+  if (!rule) return {};
+  for (std::vector<Expr>& row : rule->information) {
     for (Expr& entry : row) entry = substitute(entry, back);
   }
-  return RuleFormula{directions_of(std::move(matrix), arguments), predictors,
-                     law.normalized ? abs(substitute(moments.mass(), back) - 1) : 0};
+  return RuleFormula{directions_of(std::move(rule->information), arguments), predictors,
+                     substitute(rule->mass_error, back)};
 }
 
 }  // namespace pirp::asymptotics

@@ -11,14 +11,26 @@
 
 namespace pirp::asymptotics {
 
+struct RuleMatrix {
+  model::FisherMatrix information;
+  /// How far the nodes and the ends are from holding all the mass. At least 1 where the support moves.
+  model::Expr mass_error;
+};
+
+/// About the first `count` variables, in a law that is then censored at these ends, which must not use them.
+/// Each level has twice the nodes.
+std::optional<RuleMatrix> rule_matrix(const model::Law& law,
+                                      const std::optional<model::SymbolicInterval>& ends, std::size_t count,
+                                      int level);
+
 struct RuleFormula {
   std::vector<Direction> directions;
   std::vector<model::Expr> predictors;
-  model::Expr mass_error;  ///< How far the nodes and the ends are from holding all the mass.
+  model::Expr mass_error;
 };
 
-/// Each level has twice the nodes. Nothing if there is no such rule, as where an end moves with the
-/// parameters.
+/// The same for each row, about the inputs in `mask`. Nothing if there is no such rule, as where an end of
+/// censoring moves with them.
 std::optional<RuleFormula> rule_formula(const model::StatedLaw& stated, model::Mask mask, int level);
 
 }  // namespace pirp::asymptotics
