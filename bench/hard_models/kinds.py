@@ -48,6 +48,7 @@ KINDS: dict[str, Callable[[Draw], Case]] = {
     "seen-quantised": observation_kinds.quantised,
     "seen-narrow-parent": observation_kinds.narrow_parent,
     "jeffreys-linear": jeffreys_kinds.generalized_linear,
+    "jeffreys-quantal": jeffreys_kinds.quantal,
     "jeffreys-nonlinear": jeffreys_kinds.nonlinear,
     "jeffreys-lifetimes": partial(jeffreys_kinds.restricted_rows, families=families.LIFETIMES),
     "jeffreys-errors": partial(jeffreys_kinds.restricted_rows, families=families.ERRORS),
@@ -55,6 +56,7 @@ KINDS: dict[str, Callable[[Draw], Case]] = {
     "jeffreys-ordinal": jeffreys_kinds.ordinal,
     "jeffreys-correlated": jeffreys_kinds.correlated,
     "jeffreys-random-covariate": jeffreys_kinds.random_covariate,
+    "jeffreys-random-censoring": jeffreys_kinds.random_censoring,
 }
 
 

@@ -34,6 +34,24 @@ TEST_P(OnCuda, ModelsConvergeToTheCpusBounds) {
   expect_as_on_cpu([&](const Options& options) { return solve(priced, options); });
 }
 
+/// A logistic regression on a grid of its two coefficients.
+Model regression(const std::string& covariate) {
+  return Model::from_text(
+      "maximize = 'I(b; y)'\n[parameters]\nb = { range = [-1, 1], size = 2, points = 5 }\n"
+      "[define]\nx = '" +
+      covariate + "'\n[statistics]\ny = 'bernoulli(inv_logit(b[1] + b[2] * x))'");
+}
+
+TEST_P(OnCuda, AVectorOfOutputsConvergesToTheCpusBounds) {
+  expect_as_on_cpu([](const Options& options) { return solve(regression("[-0.86, -0.3, 0.73]"), options); });
+}
+
+TEST_P(OnCuda, RowsThatAreReducedToATableConvergeToTheCpusBounds) {
+  // Too many to list, and too varied for the sums of their groups.
+  const Model model = regression("[floor(i / 3) - 4 for i in 1:24]");
+  expect_as_on_cpu([&](const Options& options) { return solve(model, options); });
+}
+
 TEST_P(OnCuda, ABatchOfLargeAndSmallMatricesMeetsTheCpusBounds) {
   const Dense small = dirichlet(5, 7, 1, seed()), tall = dirichlet(130, 12, 0.5, seed());
   const std::vector<Matrix> batch{small.matrix(), tall.matrix(), small.matrix()};

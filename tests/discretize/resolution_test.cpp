@@ -197,6 +197,27 @@ TEST(Resolution, FindsASliverBetweenJumpsThatMove) {
                   z_capacity((std::erfc(0.7 / sqrt2) - std::erfc(0.720371 / sqrt2)) / 2));
 }
 
+TEST(Resolution, FindsWhereASliverOpensOverSeveralRanges) {
+  // Each gap is 0 somewhere, and at most `widest`.
+  for (const auto& [gap, widest] : {std::pair{"0.01 - 1e3 * ((x - 0.3137)^2 + (v - 0.621)^2)", 0.01},
+                                    {"0.003 - 1e3 * (x + v - 0.93)^2", 0.003},
+                                    {"0.2 * x * v", 0.2}}) {
+    expect_capacity(model_text("I(x, v; t)",
+                               "x = { range = [0, 1] }\nv = { range = [0, 1] }\n"
+                               "b = { range = [0, 1], prior = 'uniform(0, 1)' }\n[statistics]\n"
+                               "t = 'bernoulli((b > 0.2 + 0.31 * x) * (b < 0.2 + 0.31 * x + " +
+                                   std::string(gap) + "))'"),
+                    z_capacity(widest));
+  }
+}
+
+TEST(Resolution, FindsAFeatureThroughANarrowHiddenParent) {
+  expect_capacity(with_parent("I(x; t)", "normal(x, 1e-3)", "bernoulli(abs(s - 0.77) < 0.01)"), ln2);
+  // At x = 0.77, the mean of the spike is its width over that of its convolution with the parent's law.
+  expect_capacity(with_parent("I(x; t)", "normal(x, 3e-4)", "bernoulli(exp(-((s - 0.77) / 4e-4)^2 / 2))"),
+                  z_capacity(0.8));
+}
+
 TEST(Resolution, LeavesUnresolvedWhatHasTooManyParentsToList) {
   const auto is_resolved = [](const std::string& mean) {
     const Model model = Model::from_text(model_text(

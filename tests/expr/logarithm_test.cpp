@@ -41,7 +41,12 @@ TEST(LogMagnitude, AgreesWithThePlainLogarithmAndItsSlopeWithinRange) {
                            "atan(exp(x))",
                            "cos(exp(x))",
                            "cosh(x)",
-                           "1 - if_else(x < 1, Phi(x), 0.2)"}) {
+                           "1 - if_else(x < 1, Phi(x), 0.2)",
+                           "1 - (0.1 + 0.9 * Phi(x))",
+                           "1 - Phi(4 * x) * inv_logit(5 * x)",
+                           "exp(x / 1000) - exp(x / 500)",
+                           "1 - Phi(x)^2",
+                           "x - tanh(x)"}) {
     const Expr e = in_x(text), logarithm = log_magnitude(e);
     for (const double x : {-1.3, 0.0, 0.4, 1.7}) {
       const double value = at(e, x);
@@ -76,6 +81,12 @@ TEST(LogMagnitude, IsRightFarBeyondTheRangeOfADouble) {
                 {"exp(-x) + 3 * exp(-x - 1)", 2000, log(1 + 3 / std::numbers::e) - 2000, -1},
                 {"exp(-x) - x * exp(-x)", 2000, log(1999) - 2000, 1. / 1999 - 1},
                 {"max(x, 0) + exp(x)", -2000, -2000, 1},
+                {"1 - (0.1 + 0.9 * inv_logit(x))", 2000, log(0.9) - 2000, -1},
+                {"1 - (1 / x + (1 - 1 / x) * Phi(x))", 100, log(0.99) + kLogTail, 1. / 9900 - kHazard},
+                {"1 - (1 + erf(x / sqrt(2))) / 2", 100, kLogTail, -kHazard},
+                {"1 - (1 + tanh(x)) / 2", 2000, -4000, -2},
+                {"1 - inv_logit(x) * inv_logit(2 * x)", 2000, -2000, -1},
+                {"Phi(2 * x) - Phi(x)", 100, kLogTail, -kHazard},
                 {"Phi(x)", -100, kLogTail, kHazard},
                 {"1 - min(max(Phi(x), 0), 1)", 100, kLogTail, -kHazard},
                 {"if_else(x < 0, Phi(x), 1)", -100, kLogTail, kHazard},

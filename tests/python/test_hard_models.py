@@ -11,6 +11,9 @@ from bench.hard_models import laws, shapes
 from bench.hard_models.axes import Axis, any_axis, normal_axis, with_prior
 from bench.hard_models.case import Outcome, capacity_case
 from bench.hard_models.curves import Curve, hull, random_curve
+from bench.hard_models.designs import families
+from bench.hard_models.designs.judges import channel_case, jeffreys_case
+from bench.hard_models.designs.model import Model, gridded, ranged
 from bench.hard_models.draw import Draw
 from bench.hard_models.evaluate_kinds import law_of_argument
 from bench.hard_models.export_kinds import rule_to_the_ends
@@ -137,3 +140,35 @@ def test_the_verdicts_on_a_capacity_of_a_half(status, bounds, outcome, tmp_path)
     output = {"results": [{"lower": bounds[0], "upper": bounds[1]}]} if bounds else {}
     case = capacity_case("", lambda: Bounds(0.5, 0.5))
     assert case.judge(Answer(status, output, "", tmp_path, 0)).outcome is outcome
+
+
+def test_the_information_of_a_censored_exponential_is_its_chance_of_failing():
+    eta, ends = np.array([-1, 0.3, 2]), np.array([0.5, np.inf, 2])
+    found = families.Restricted(families.EXPONENTIAL, censor=(-np.inf, ends)).information(eta, 1)
+    assert found[:, 0, 0] == pytest.approx(-np.expm1(-ends / np.exp(eta)), abs=1e-8)
+
+
+@pytest.mark.parametrize(
+    ("atoms", "lower", "outcome"),
+    [
+        ([0.1, 0.9], binary_capacity(0.1, 0.9), Outcome.RIGHT),
+        ([0.3, 0.7], binary_capacity(0.1, 0.9), Outcome.WRONG),
+        ([0.3, 0.7], binary_capacity(0.3, 0.7), Outcome.WRONG),
+        ([0.05, 0.95], binary_capacity(0.05, 0.95), Outcome.WRONG),
+    ],
+)
+def test_a_prior_must_achieve_its_bound_within_the_domain_and_be_the_best(atoms, lower, outcome, tmp_path):
+    case = channel_case(Model([gridded("p", (0.1, 0.9), 5)], {}), lambda at, _: BERNOULLI(at[:, 0], 1))
+    result = {"lower": lower, "upper": lower, "prior": {"atoms": {"p": atoms}, "weights": [0.5, 0.5]}}
+    assert case.judge(Answer(0, {"results": [result]}, "", tmp_path, 0)).outcome is outcome
+
+
+@pytest.mark.parametrize(
+    ("density", "outcome"),
+    [(lambda s: 1 / (s * np.log(2)), Outcome.RIGHT), (lambda s: 1 / s, Outcome.WRONG), (np.ones_like, Outcome.WRONG)],
+)
+def test_a_jeffreys_prior_must_have_the_true_shape_and_mass_one(density, outcome, tmp_path):
+    case = jeffreys_case(drawn(0), Model([ranged("s", (1, 2))], {}), lambda s: np.diag(s**-2))
+    at = np.array([float(point.removeprefix("s=")) for point in case.arguments[2::2]])
+    output = {"jeffreys": {"normalized": True, "density": density(at)}}
+    assert case.judge(Answer(0, output, "", tmp_path, 0)).outcome is outcome

@@ -8,7 +8,7 @@ from scipy import linalg
 
 from ..axes import NORMAL_REACH
 from ..case import Case
-from ..draw import Draw, Span
+from ..draw import Draw, Span, rounded
 from ..quadrature import Array, panel_rule
 from .families import SHAPES, Family, information_by_differences, restricted
 from .judges import jeffreys_case
@@ -33,6 +33,25 @@ def generalized_linear(draw: Draw) -> Case:
     return jeffreys_case(draw, eta.model(law, m=sizes), lambda b: gram(eta.design, sizes * weight(eta.design @ b)))
 
 
+def quantal(draw: Draw) -> Case:
+    """A dose-response curve above a background rate, with a control group, and doses far onto its plateau."""
+    link, steepest = draw.choice(LINKS), draw.scale(hard=(2, 9), easy=(1, 2))
+    doses = np.array([rounded(dose) for dose in np.exp(np.linspace(-2, draw.uniform(2, 7), 30))])
+
+    def information(point: Array) -> Array:
+        a, b, c = point
+        eta = b * np.log(doses / a)
+        hazard, rest = np.exp(link.latent.logpdf(eta) - link.latent.logsf(eta)), link.latent.sf(eta)
+        slopes = np.c_[np.outer(np.where(rest > 0, hazard, 0), [-b / a, 1 / b]), np.full_like(eta, 1 / (1 - c))]
+        slopes[:, 1] *= eta
+        weights = (1 - c) * rest / (c + (1 - c) * link.latent.cdf(eta))
+        return np.asarray(gram(slopes, weights) + np.diag([0, 0, 1 / (c * (1 - c))]))
+
+    parameters = [ranged("a", (0.5, 2)), ranged("b", (0.5, steepest)), ranged("c", (0.01, 0.3))]
+    laws, define = {"y": f"binomial(20, c + (1 - c) * ({link.text}))"}, {"eta": "b * (log(x) - log(a))"}
+    return jeffreys_case(draw, Model(parameters, laws, {"x": np.r_[0, doses]}, define), information)
+
+
 class Curve(NamedTuple):
     text: str
     mean: Callable[..., Array]
@@ -44,6 +63,7 @@ CURVES = (
     Curve("a * exp(-b * x)", lambda x, a, b: a * np.exp(-b * x), [(1, 9), (0.1, 2)]),
     Curve("a * (1 - exp(-b * x))", lambda x, a, b: a * (1 - np.exp(-b * x)), [(1, 9), (0.1, 2)]),
     Curve("a * x^c / (b^c + x^c)", lambda x, a, b, c: a * x**c / (b**c + x**c), [(1, 9), (0.3, 4), (0.5, 4)]),
+    Curve("a / (1 + (b / x)^c)", lambda x, a, b, c: a / (1 + (b / x) ** c), [(1, 9), (0.3, 4), (0.5, 4)]),
     Curve("a * exp(-b * exp(-c * x))", lambda x, a, b, c: a * np.exp(-b * np.exp(-c * x)), [(1, 9), (1, 4), (0.2, 1)]),
     Curve(
         "a * (exp(-b * x) - exp(-c * x)) / (c - b)",
@@ -137,3 +157,19 @@ def random_covariate(draw: Draw) -> Case:
     parameters = [ranged("a", (-2, 1)), ranged("b", (draw.uniform(-1, 0.5), 2))]
     model = Model(parameters, laws, define={"eta": "a + b * x"}, seen="y | x", draws=draw.whole(5, 500))
     return jeffreys_case(draw, model, lambda b: gram(design, weights * np.exp(-z * z / 2) * link.weight(design @ b)))
+
+
+def random_censoring(draw: Draw) -> Case:
+    """Each lifetime is censored at an exponential time. Its information is the integral of (d log hazard)^2."""
+    k, rate = draw.choice([1, draw.uniform(*SHAPES)]), draw.log_uniform(0.05, 5)
+    v, weights = panel_rule(np.linspace(-40, 4, 89))
+
+    def information(point: Array) -> Array:
+        # In v = k log(y / s), the hazard is exp(v), and its logarithm has the slope -k / s.
+        failing = weights @ np.exp(v - np.exp(v) - rate * point[0] * np.exp(v / k))
+        return np.array([[failing * (k / point[0]) ** 2]])
+
+    lifetime = "exponential(1 / s)" if k == 1 else f"weibull({k}, s)"
+    laws = {"c": f"exponential({rate})", "y": f'{{ law = "{lifetime}", censor = [-inf, "c"] }}'}
+    model = Model([ranged("s", (0.5, draw.uniform(1, 6)))], laws, seen="y | c", draws=draw.whole(5, 500))
+    return jeffreys_case(draw, model, information)
