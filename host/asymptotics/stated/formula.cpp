@@ -91,11 +91,12 @@ Law with_constant_ends(const Law& law, Index rows, std::span<const double> param
     if (!part.uses(kAnyInput) || is_at_end.indices() != row_index().indices()) return;
     // Another row may pass through such a place, as (a - x)^1 does, and keeps its slope there.
     std::vector<double> is_taken = values_of({is_at_end, {rows}}, parameters);
-    if (std::ranges::count(is_taken, 1) > 0)
-      constants.emplace_back(part, select(Array::of_values(std::move(is_taken)).element, constant, part));
+    if (std::ranges::count(is_taken, 1) == 0) return;
+    const Expr choice = select(Array::of_values(std::move(is_taken)).element, constant, part);
+    constants.emplace_back(part, substitute(choice, constants));  // Curves may be nested.
   };
   for (const Expr& node : all_nodes(law.arguments)) {
-    if (node.is(Op::kExp) || node.is(Op::kErfc) || node.is(Op::kTanh))
+    if (node.is(Op::kExp) || node.is(Op::kErfc) || node.is(Op::kTanh) || node.is(Op::kAtan))
       replace(node[0], equal(abs(node[0]), kInfinity), select(node[0] < 0, -kHuge, kHuge));
     if (node.is(Op::kPow)) {
       const Expr exponent = node[1] * log(node[0]);

@@ -104,7 +104,7 @@ Joint sample_law(const Instance& instance) {
   }
   if (sample.irreducible && !joint) {
     sample.source->fail(
-        "the whole sample has no sufficient statistic, so it cannot be solved for; "
+        "the whole sample has no sufficient statistic that a channel can hold, so it cannot be solved for; "
         "name some [statistics] of it, or simulate it with evaluate");
   }
   if (!joint) {
