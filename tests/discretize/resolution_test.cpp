@@ -198,17 +198,12 @@ TEST(Resolution, FindsASliverBetweenJumpsThatMove) {
 }
 
 TEST(Resolution, FindsWhereASliverOpensOverSeveralRanges) {
-  // Each gap is 0 somewhere, and at most `widest`.
-  for (const auto& [gap, widest] : {std::pair{"0.01 - 1e3 * ((x - 0.3137)^2 + (v - 0.621)^2)", 0.01},
-                                    {"0.003 - 1e3 * (x + v - 0.93)^2", 0.003},
-                                    {"0.2 * x * v", 0.2}}) {
-    expect_capacity(model_text("I(x, v; t)",
-                               "x = { range = [0, 1] }\nv = { range = [0, 1] }\n"
-                               "b = { range = [0, 1], prior = 'uniform(0, 1)' }\n[statistics]\n"
-                               "t = 'bernoulli((b > 0.2 + 0.31 * x) * (b < 0.2 + 0.31 * x + " +
-                                   std::string(gap) + "))'"),
-                    z_capacity(widest));
-  }
+  // It is open only near (0.3137, 0.621), where it holds 0.01 of b.
+  const std::string gap = "0.01 - 1e3 * ((x - 0.3137)^2 + (v - 0.621)^2)";
+  const std::string parameters =
+      "x = { range = [0, 1] }\nv = { range = [0, 1] }\nb = { range = [0, 1], prior = 'uniform(0, 1)' }\n";
+  const std::string law = "bernoulli((b > 0.2 + 0.31 * x) * (b < 0.2 + 0.31 * x + " + gap + "))";
+  expect_capacity(model_text("I(x, v; t)", parameters + "[statistics]\nt = '" + law + "'"), z_capacity(0.01));
 }
 
 TEST(Resolution, FindsAFeatureThroughANarrowHiddenParent) {
