@@ -20,6 +20,9 @@ constexpr Index kFirstCounts = 32;
 constexpr double kTailDepth = 32;
 /// An end that is further out than this leaves nothing beyond it, and may be infinite.
 constexpr double kFarDepth = 300;
+/// An end is remote if it lies beyond that depth by this share of the way there from the last node. No tail
+/// that ends as a low power does.
+constexpr double kRemoteShare = 0.01;
 /// Each adds three panels.
 constexpr std::size_t kMostBumps = 4;
 
@@ -157,15 +160,20 @@ void add_censored_mass(const Expr& tail, const Expr& y, const Expr& end, Moments
   moments.add(substitute(tail, at_end), log_magnitude(tail), at_end, 1);
 }
 
-/// 1 where an end of the support moves with the first variables. That of an extreme value does for some
-/// shapes.
+/// 1 where an end of the support moves with the first variables, and some mass is near it. For the laws of
+/// extreme values, that depends on the shape.
 Expr support_moves(const Law& law, std::size_t count) {
-  Expr speed = 0;
-  for (int k = 0; k < static_cast<int>(count); ++k) {
-    for (const Expr& end : {law.support.low, law.support.high})
-      speed += abs(derivative(end, Expr::variable(k)));
+  Expr moves = 0;
+  for (const auto side : {&SymbolicInterval::low, &SymbolicInterval::high}) {
+    const Expr &end = law.support.*side, far = at_depth(law.reach.*side, kFarDepth);
+    if (!end.uses(first_variables(static_cast<int>(count)))) continue;
+    if (law.discrete) return 1;
+    Expr speed = 0;
+    for (int k = 0; k < static_cast<int>(count); ++k) speed += abs(derivative(end, Expr::variable(k)));
+    const Expr is_remote = kRemoteShare * abs(far - at_depth(law.reach.*side, kTailDepth)) < abs(end - far);
+    moves = max(moves, select(equal(speed, 0), 0, 1 - is_remote));
   }
-  return 1 - equal(speed, 0);
+  return moves;
 }
 
 }  // namespace
