@@ -73,8 +73,11 @@ SamplerPriors::Discrete discrete(const Result& result) {
   std::string title = fmt::format("the optimal prior{}{}", result.name.empty() ? "" : " of " + result.name,
                                   at_settings(result.given, result.n));
   for (const auto& constraint : result.constraints) title += fmt::format(", budget {}", constraint.budget);
-  title += fmt::format(", lower {}, upper {}{}", result.lower, result.upper,
-                       result.converged() ? "" : ", not converged");
+  title += result.standard_error
+               ? fmt::format(", estimated by a search: information {}, standard error {}, highest R found {}",
+                             result.lower, *result.standard_error, result.upper)
+               : fmt::format(", lower {}, upper {}", result.lower, result.upper);
+  if (!result.converged()) title += ", not converged";
   if (result.covers != Covers::kMatrix) return {title, prior.atoms, prior.weights};
   return {title, {{"row", {prior.rows.begin(), prior.rows.end()}}}, prior.weights};
 }

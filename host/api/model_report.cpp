@@ -32,6 +32,9 @@ Report report_on(const Model& model, const Command& command) {
   for (const model::Parameter& parameter : spec.parameters) {
     if (parameter.is_whole) report.integers.push_back(parameter.name);
   }
+  for (const model::DeclaredFunction& function : spec.functions) {
+    if (function.code.values) report.functions.emplace_back(function.name, function.code);
+  }
   return report;
 }
 

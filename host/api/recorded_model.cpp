@@ -6,6 +6,7 @@
 #include "host/discretize/experiment.hpp"
 #include "host/io/format/check_data.hpp"
 #include "host/model/file/data_sources.hpp"
+#include "host/sampled/predictions.hpp"
 #include "pirp/error.hpp"
 #include "pirp/export.hpp"
 
@@ -54,6 +55,7 @@ Model recorded_model(const Report& report, Data data) {
   if (report.model.empty()) throw InputError("the result comes from a matrix, and records no model");
   Model model;
   model.spec_ = std::make_shared<const model::Spec>(recorded_spec(report, std::move(data)));
+  for (const auto& [name, code] : report.functions) model.define(name, code);
   std::map<std::string, std::vector<double>> used;
   const auto note = [&](const std::string& name, double value) {
     if (std::ranges::count(used[name], value) == 0) used[name].push_back(value);
@@ -83,6 +85,18 @@ std::vector<std::pair<double, double>> ranges(const Model& model) {
     ends.emplace_back(parameter.low, parameter.high);
   }
   return ends;
+}
+
+Coordinates predictions(const Model& model, const Result& result) {
+  Model member = narrowed(model, result.given);
+  if (result.n) member.set("n", {static_cast<double>(*result.n)});
+  const std::vector<model::Setting> settings = model::batch(member.spec());
+  const auto own = std::ranges::find_if(settings, [&](const model::Setting& setting) {
+    return agree(model::batch_values(member.spec(), setting), result.given);
+  });
+  if (own == settings.end()) throw InputError("the result belongs to no member of the model's batch");
+  const model::Instance instance(member.spec(), *own);
+  return sampled::predictions(instance, instance.points_of(result.prior.atoms, "the prior"));
 }
 
 Report evaluate(const Model& model, const Report& priors, const EvaluateOptions& options) {

@@ -59,7 +59,8 @@ Report without_members(const Report& report) {
           .approximation = report.approximation,
           .data = report.data,
           .integers = report.integers,
-          .notes = report.notes};
+          .notes = report.notes,
+          .functions = report.functions};
 }
 
 Report member(const Report& report, Index index) {

@@ -26,8 +26,7 @@ Scope sided_scope(Chain& chain) {
   if (!instance.cuts.empty()) scope.forgiving = kPointSide;
   for (const Parameter& parameter : instance.spec.parameters) {
     if (parameter.role != Role::kHidden && parameter.role != Role::kAveraged) continue;
-    const Array whole =
-        parameter.size ? scope.arrays.at(parameter.name) : Array{scope.names.at(parameter.name)};
+    const Array whole = value_in(scope, parameter);
     const Index offset = whole.element.source()->offset;
     if (parameter.role == Role::kHidden) {
       scope.set(parameter.name, Array::of_input(offset, whole.shape, kPointSide, {}));
@@ -39,12 +38,7 @@ Scope sided_scope(Chain& chain) {
           {drawn.at(static_cast<double>(k)), PriorQuantiles(instance.parameters[offset + k])});
     scope.set(parameter.name, drawn);
   }
-  for (const DeclaredFunction& function : instance.spec.functions) {
-    scope.functions[function.name] = [&chain, &function](std::span<const Array> arguments,
-                                                         const Formula& source) {
-      return chain.calls.add(function, arguments, source);
-    };
-  }
+  chain.calls.serve(scope);
   return scope;
 }
 

@@ -49,6 +49,10 @@ struct Chain {
   [[nodiscard]] bool uses_interest(const Expr& formula) const;
 };
 
+inline Array value_in(const Scope& scope, const model::Parameter& parameter) {
+  return parameter.size ? scope.arrays.at(parameter.name) : Array{scope.names.at(parameter.name)};
+}
+
 /// All that a law is made of, as one formula.
 Expr all_of_law(const Law& law);
 

@@ -123,9 +123,7 @@ void CompiledLikelihood::explain_invalid(std::span<const double> inputs) const {
       const Index row = std::ranges::find_if(holds, [](double value) { return value != 1; }) - holds.begin();
       if (row == std::ssize(holds)) continue;
       const double value = values_of({check.value, {rows}}, inputs)[row];
-      source->fail(fmt::format("{}, but it is {}{} at {}", check.demand,
-                               std::isnan(value) ? "undefined" : fmt::format("{:.10g}", value),
-                               rows > 0 ? fmt::format(" in element {}", row + 1) : "", where));
+      source->fail(check.complaint(value, rows > 0 ? std::optional(row) : std::nullopt, where));
     }
   }
   throw InputError(

@@ -29,6 +29,15 @@ double difference_step(const Domain& domain, Point point, int k) {
 UserCalls::UserCalls(const model::Instance& instance)
     : instance_(instance), layout_{instance.dimension, std::ssize(instance.parameters)} {}
 
+void UserCalls::serve(Scope& scope) {
+  for (const model::DeclaredFunction& function : instance_.spec.functions) {
+    scope.functions[function.name] = [this, &function](std::span<const Array> arguments,
+                                                       const Formula& source) {
+      return add(function, arguments, source);
+    };
+  }
+}
+
 Array UserCalls::add(const model::DeclaredFunction& function, std::span<const Array> arguments,
                      const Formula& source) {
   if (!function.code.values) {

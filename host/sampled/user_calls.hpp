@@ -11,8 +11,8 @@ class UserCalls {
   /// Keeps a reference to the instance.
   explicit UserCalls(const model::Instance& instance);
 
-  /// Notes a call, unless it is known, and returns its result. Throws InputError.
-  Array add(const model::DeclaredFunction& function, std::span<const Array> arguments, const Formula& source);
+  /// Takes the calls that are read in a scope, which then refers to this.
+  void serve(Scope& scope);
   [[nodiscard]] const InputLayout& layout() const { return layout_; }
 
   /// Fills in the results, in each row of inputs. Throws InputError, with the point, if the code throws or
@@ -30,6 +30,8 @@ class UserCalls {
     std::optional<PointMap> map;
   };
 
+  /// Notes a call, unless it is known, and returns its result. Throws InputError.
+  Array add(const model::DeclaredFunction& function, std::span<const Array> arguments, const Formula& source);
   PointMap& map_of(Call& call) const;
   /// `each` numbers for each row.
   Table run(const Call& call, const UserFunction::Batch& code, Index each, const Table& arguments,

@@ -43,6 +43,10 @@ Model recorded_model(const Report& report, Data data = {});
 /// The ends of each parameter of interest, in the batch's first member. Empty if any has `values` instead.
 std::vector<std::pair<double, double>> ranges(const Model& model);
 
+/// What each atom of a result predicts: for each number that is seen, its mean there, with the nuisance
+/// parameters at their medians. A law without a mean gives its centre, and one with neither is left out.
+Coordinates predictions(const Model& model, const Result& result);
+
 /// What the priors of an earlier report achieve in `model`. A lone prior is evaluated at every n of the
 /// model. Of several, those that belong to the model's batch are each evaluated at their own n and constants.
 Report evaluate(const Model& model, const Report& priors, const EvaluateOptions& options = {});

@@ -6,13 +6,14 @@ Functions and keyword arguments have the names of the command line's commands an
 from pirp._calls import Options
 from pirp._commands import bench, capacity, converge, devices, evaluate, limit, load, solve
 from pirp._errors import ConvergenceWarning, InputError
+from pirp._function import Function
 from pirp._native import version as __version__
 from pirp._progress import Iteration, Progress
 from pirp._results import Evaluation, Result, Run
 from pirp._values import Constraint, ContinuousPrior, Distance, Limit, Prior
 
 __all__ = [
-    "Constraint", "ContinuousPrior", "ConvergenceWarning", "Distance", "Evaluation", "InputError", "Iteration",
-    "Limit", "Options", "Prior", "Progress", "Result", "Run", "__version__",
+    "Constraint", "ContinuousPrior", "ConvergenceWarning", "Distance", "Evaluation", "Function", "InputError",
+    "Iteration", "Limit", "Options", "Prior", "Progress", "Result", "Run", "__version__",
     "bench", "capacity", "converge", "devices", "evaluate", "limit", "load", "solve",
 ]  # fmt: skip

@@ -1,4 +1,4 @@
-pirp_add_tests(backend_tests pirp pirp_solvers pirp_cpu)
+pirp_add_tests(backend_tests pirp pirp_sampled pirp_cpu)
 if(PIRP_CUDA_SOURCES)
   target_link_libraries(backend_tests PRIVATE pirp_emulated_cuda)
   target_compile_definitions(backend_tests PRIVATE PIRP_EMULATED_CUDA)

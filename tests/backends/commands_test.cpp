@@ -1,4 +1,6 @@
 // Whole commands through the CUDA back end, against the CPU.
+#include <gmock/gmock.h>
+
 #include "pirp/capacity.hpp"
 #include "pirp/model.hpp"
 #include "tests/backends/fixture.hpp"
@@ -32,6 +34,36 @@ TEST_P(OnCuda, ModelsConvergeToTheCpusBounds) {
   }
   const Model priced = Model::from_file(PIRP_SOURCE_DIR "/examples/gaussian-power.toml").set("P", {2});
   expect_as_on_cpu([&](const Options& options) { return solve(priced, options); });
+}
+
+/// A logistic regression on a grid of its two coefficients.
+Model regression(const std::string& covariate) {
+  return Model::from_text(
+      "maximize = 'I(b; y)'\n[parameters]\nb = { range = [-1, 1], size = 2, points = 5 }\n"
+      "[define]\nx = '" +
+      covariate + "'\n[statistics]\ny = 'bernoulli(inv_logit(b[1] + b[2] * x))'");
+}
+
+TEST_P(OnCuda, AVectorOfOutputsConvergesToTheCpusBounds) {
+  expect_as_on_cpu([](const Options& options) { return solve(regression("[-0.86, -0.3, 0.73]"), options); });
+}
+
+TEST_P(OnCuda, RowsThatAreReducedToATableConvergeToTheCpusBounds) {
+  // Too many to list, and too varied for the sums of their groups.
+  const Model model = regression("[floor(i / 3) - 4 for i in 1:24]");
+  expect_as_on_cpu([&](const Options& options) { return solve(model, options); });
+}
+
+TEST_P(OnCuda, ASearchFindsTheCapacityOfExactColumns) {
+  const Variable module("PIRP_CUDA_MODULE",
+                        GetParam().kind == Target::kEmulated ? "libpirp_emulated_cuda.so" : "");
+  const Model model = Model::from_text(
+      "maximize = 'I(x; y)'\n[parameters]\nx = { range = [-1, 1] }\n[statistics]\ny = 'normal([x, x / 2], "
+      "1)'");
+  const Report found = solve(model, {.device = Device::kCuda, .columns = Columns::kSampled});
+  EXPECT_THAT(found.device, ::testing::StartsWith("cuda"));
+  EXPECT_TRUE(found.results[0].converged());
+  EXPECT_NEAR(found.results[0].lower, solve(model, {.device = Device::kCpu}).results[0].lower, 2e-3);
 }
 
 TEST_P(OnCuda, ABatchOfLargeAndSmallMatricesMeetsTheCpusBounds) {

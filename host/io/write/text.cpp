@@ -29,6 +29,20 @@ std::string why_stopped(Stop stop) {
   }
 }
 
+std::string why_stopped(const Evaluation& evaluation) {
+  if (!evaluation.information_standard_error || evaluation.stop != Stop::kDiscretization)
+    return why_stopped(evaluation.stop);
+  return "The estimate's error could not be brought within the tolerance.";
+}
+
+std::string why_stopped(const Result& result) {
+  const std::string why = why_stopped(result.stop);
+  if (result.covers != Covers::kSearch) return why;
+  return result.stop == Stop::kDiscretization ? "What is integrated out needs more nodes than there is room "
+                                                "for, so the estimate may be far off."
+                                              : why.substr(0, why.find('.') + 1);
+}
+
 std::string member_title(const Evaluation& evaluation) { return at_settings(evaluation.given, evaluation.n); }
 
 std::string member_title(const Result& result) {
@@ -41,7 +55,7 @@ std::string notes_of(const auto& members) {
   Named<std::vector<std::string>> notes;
   for (const auto& member : members) {
     auto own = member.notes;
-    if (member.stop != Stop::kConverged) own.push_back(why_stopped(member.stop));
+    if (member.stop != Stop::kConverged) own.push_back(why_stopped(member));
     for (const auto& note : own) {
       auto known = std::ranges::find_if(notes, [&](const auto& entry) { return entry.first == note; });
       if (known == notes.end() && notes.size() == kMostNotes) continue;

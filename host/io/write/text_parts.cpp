@@ -43,9 +43,14 @@ void add_member(TextTable& table, std::optional<Index> n, const Named<double>& g
   for (const auto& [name, value] : given) table.set(name, as_setting(value, 8));
 }
 
-void add_information(TextTable& table, double nats) {
-  table.set("nats", with_decimals(nats, 8));
-  table.set("bits", with_decimals(nats / std::numbers::ln2, 8));
+void add_information(TextTable& table, double nats, std::optional<double> standard_error) {
+  constexpr double kMostDecimals = 8;
+  // An estimate gets the first two digits of its error.
+  const auto decimals = static_cast<int>(
+      standard_error > 0 ? std::clamp(1 - std::floor(std::log10(*standard_error)), 2.0, kMostDecimals)
+                         : kMostDecimals);
+  table.set("nats", with_decimals(nats, decimals));
+  table.set("bits", with_decimals(nats / std::numbers::ln2, decimals));
 }
 
 void add_point(TextTable& table, const Coordinates& points, Index k) {

@@ -103,9 +103,9 @@ Joint sample_law(const Instance& instance) {
     sample.source->fail(error.what());
   }
   if (sample.irreducible && !joint) {
-    throw TooManyOutcomes(
-        fmt::format("{}: the whole sample has no sufficient statistic, so its outcomes cannot be listed",
-                    sample.source->place));
+    throw TooManyOutcomes(fmt::format(
+        "{}: the whole sample has no small sufficient statistic, so its outcomes cannot be listed",
+        sample.source->place));
   }
   if (!joint) {
     std::vector<std::string> texts;
