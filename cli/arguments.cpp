@@ -90,10 +90,10 @@ class Command {
   Command& exports() {
     repeated("--out", "FILE", to_.out, "Export as .json, .csv, .npz, .stan or .py (PyMC); may be repeated");
     if (app_.get_name() == "evaluate") {
-      single("--prior", "optimal|limit|pirp|jeffreys|FILE", to_.prior,
+      single("--prior", "optimal|limit|pirp|jeffreys|joint|FILE", to_.prior,
              "The prior to evaluate; FILE is a JSON export (each parameter's own)");
     } else {
-      single("--prior", "optimal|limit|pirp|jeffreys", to_.prior, "The prior to export");
+      single("--prior", "optimal|limit|pirp|jeffreys|joint", to_.prior, "The prior to export");
     }
     return *this;
   }

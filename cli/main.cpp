@@ -95,16 +95,17 @@ Report run_evaluate(const Arguments& arguments, const Model& model, const LimitO
   EvaluateOptions options{common};
   if (arguments.draws) options.draws = whole_number("--draws", *arguments.draws, 2, kLargest);
   const std::string& prior = arguments.prior;
-  options.which = prior.empty()         ? Which::kStated
-                  : prior == "optimal"  ? Which::kOptimal
-                  : prior == "limit"    ? Which::kLimit
-                  : prior == "pirp"     ? Which::kPirp
-                  : prior == "jeffreys" ? Which::kJeffreys
-                                        : Which::kGiven;
+  options.which = prior.empty()                          ? Which::kStated
+                  : prior == "optimal"                   ? Which::kOptimal
+                  : prior == "limit" || prior == "joint" ? Which::kLimit
+                  : prior == "pirp"                      ? Which::kPirp
+                  : prior == "jeffreys"                  ? Which::kJeffreys
+                                                         : Which::kGiven;
   if (options.which != Which::kGiven)
     return supervised(options, [&](const auto& with) { return evaluate(model, with); });
   if (prior != "-" && !std::filesystem::exists(prior))
-    throw InputError(fmt::format("--prior: \"{}\" is not optimal, limit, pirp, jeffreys or a file", prior));
+    throw InputError(
+        fmt::format("--prior: \"{}\" is not optimal, limit, pirp, jeffreys, joint or a file", prior));
   const Report priors = read_report(prior);
   return supervised(options, [&](const auto& with) { return evaluate(model, priors, with); });
 }

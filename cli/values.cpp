@@ -146,7 +146,8 @@ Exported exported_prior(const Arguments& arguments) {
                                       {{"optimal", Exported::kOptimal},
                                        {"limit", Exported::kLimit},
                                        {"pirp", Exported::kPirp},
-                                       {"jeffreys", Exported::kJeffreys}});
+                                       {"jeffreys", Exported::kJeffreys},
+                                       {"joint", Exported::kJoint}});
   if (arguments.out.empty()) throw InputError("--prior picks what --out writes, and there is no --out");
   if (arguments.command == (prior == Exported::kOptimal ? "limit" : "capacity")) {
     throw InputError(fmt::format("--prior {} does not apply to pirp {}", arguments.prior, arguments.command));

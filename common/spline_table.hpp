@@ -1,7 +1,8 @@
 // A continuous prior as a spline that generated code can evaluate.
 //
 // Each parameter is placed between its ends on the logit scale. There a density that grows or vanishes as a
-// power at an end, as Jeffreys' often does, has a logarithm that tends to a straight line.
+// power at an end, as Jeffreys' often does, has a logarithm that tends to a straight line. With one
+// end, the scale is the logarithm of the distance from it, and with none, the inverse hyperbolic sine.
 #pragma once
 
 #include <string>
@@ -14,7 +15,7 @@ struct SplineTable {
   using Line = std::vector<double>;
   struct Axis {
     std::string name;
-    std::vector<Line> lower, upper;  ///< The parameter's ends are the tightest of these.
+    std::vector<Line> lower, upper;  ///< The parameter's ends are the tightest of these, if any.
     std::vector<double> knots;       ///< The outer two at either end continue the straight line.
   };
   std::vector<Axis> axes;

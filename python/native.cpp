@@ -219,7 +219,8 @@ py::tuple run_bench(const Model* model, double scale, const py::dict& keywords, 
 ExportOptions export_options(const py::object& prior) {
   ExportOptions options;
   if (!prior.is_none())
-    options.prior = choice<Exported>("prior", prior, {"default", "optimal", "limit", "pirp", "jeffreys"});
+    options.prior =
+        choice<Exported>("prior", prior, {"default", "optimal", "limit", "pirp", "jeffreys", "joint"});
   return options;
 }
 

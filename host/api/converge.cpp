@@ -1,11 +1,12 @@
 #include "host/api/model_report.hpp"
+#include "host/asymptotics/ordered/ordered_analysis.hpp"
 #include "host/evaluate/convergence_series.hpp"
 
 namespace pirp {
 
 Report converge(const Model& model, const Options& options) {
-  const model::Spec& spec = model.spec();
   Command command(options);
+  const model::Spec spec = asymptotics::with_fitted_priors(model.spec(), command.context());
   const std::vector<model::Setting> settings = model::batch(spec);
 
   // n varies fastest, so a series ends where the constants change.

@@ -1,4 +1,5 @@
 #include "host/api/model_report.hpp"
+#include "host/asymptotics/ordered/ordered_analysis.hpp"
 #include "host/discretize/experiment.hpp"
 #include "host/evaluate/evaluator.hpp"
 #include "solvers/problem.hpp"
@@ -7,16 +8,17 @@ namespace pirp {
 
 Report evaluate(const Model& model, const EvaluateOptions& options) {
   Command command(options);
+  const model::Spec spec = asymptotics::with_fitted_priors(model.spec(), command.context());
   std::vector<Evaluation> evaluations;
-  for (const model::Setting& setting : model::batch(model.spec())) {
-    if (const std::optional<Shortfall> reason = command.context().stop_reason();
-        reason && !evaluations.empty()) {
-      evaluations.push_back({setting.n, model::batch_values(model.spec(), setting)});
-      evaluations.back().stop = Verdict(*reason).stop();
-      continue;
+  for (const model::Setting& setting : model::batch(spec)) {
+    try {
+      if (!evaluations.empty()) command.context().throw_if_stopped();
+      evaluations.push_back(evaluation::evaluate_member(spec, setting, options, command.context()));
+      command.add_notes(evaluations.back().notes);
+    } catch (const Stopped& stopped) {
+      evaluations.push_back({setting.n, model::batch_values(spec, setting)});
+      evaluations.back().stop = Verdict(stopped.reason).stop();
     }
-    evaluations.push_back(evaluation::evaluate_member(model.spec(), setting, options, command.context()));
-    command.add_notes(evaluations.back().notes);
   }
   Report report = report_on(model, command);
   report.evaluations = std::move(evaluations);

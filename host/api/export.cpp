@@ -42,11 +42,14 @@ void throw_if_cut_short(Stop stop) {
 
 std::string why_absent(const Limit& limit, Exported prior) {
   if (prior == Exported::kJeffreys) return limit.jeffreys_reason;
+  if (prior == Exported::kJoint && limit.limit && limit.reason.empty())
+    return "there is no joint prior: it needs nuisance parameters, and a limit that is a density.";
   return fmt::format("there is no {}{}. {}", prior == Exported::kPirp ? "PIRP" : "limit",
                      at_settings(limit.given), limit.reason);
 }
 
 const std::optional<ContinuousPrior>& chosen(const Limit& limit, Exported prior) {
+  if (prior == Exported::kJoint) return limit.joint;
   return prior == Exported::kJeffreys ? limit.jeffreys : prior == Exported::kPirp ? limit.pirp : limit.limit;
 }
 
@@ -61,7 +64,7 @@ Report only(Exported prior, const Report& report, const Options& options) {
   for (Limit& limit : part.limits) {
     if (!chosen(limit, prior)) throw_if_cut_short(limit.stop);
     if (!chosen(limit, prior)) throw InputError(why_absent(limit, prior));
-    for (auto* other : {&limit.pirp, &limit.limit, &limit.jeffreys}) {
+    for (auto* other : {&limit.pirp, &limit.limit, &limit.jeffreys, &limit.joint}) {
       if (other != &chosen(limit, prior)) other->reset();
     }
   }
@@ -97,9 +100,24 @@ void add_collapsed(SamplerPriors& priors, const Limit& limit, Exported prior) {
     priors.discrete.push_back({title, found->atoms, found->weights});
 }
 
+/// Beside the limits, if every member has one. A stop or a refusal costs nothing else.
+void add_joint(SamplerPriors& priors, ExportPriors& recorded, const std::vector<Limit>& limits) {
+  const auto is_density = [](const Limit& limit) { return limit.limit && limit.limit->atoms.empty(); };
+  if (!std::ranges::all_of(limits, is_density) || !recorded.has_continuous_nuisances()) return;
+  try {
+    for (const Limit& limit : limits) priors.joint.push_back(recorded.density(limit, Exported::kJoint));
+  } catch (const InputError& error) {
+    priors.why_no_joint = error.what();
+  } catch (const Stopped&) {
+    priors.why_no_joint = "the run was stopped before it was found.";
+  }
+  if (!priors.why_no_joint.empty()) priors.joint.clear();
+}
+
 void add_continuous(SamplerPriors& priors, const Report& report, Exported prior, const Options& options) {
   ExportPriors recorded(report, prior, options);
-  for (const Limit& limit : recorded.limits()) {
+  const std::vector<Limit> limits = recorded.limits();
+  for (const Limit& limit : limits) {
     const auto& found = chosen(limit, prior);
     if (!found) throw_if_cut_short(limit.stop);
     if (prior == Exported::kJeffreys || (found && found->atoms.empty())) {
@@ -115,6 +133,7 @@ void add_continuous(SamplerPriors& priors, const Report& report, Exported prior,
       priors.why_no_density += fmt::format(" Nor can Jeffreys' prior stand in: {}", error.what());
     }
   }
+  if (prior == Exported::kDefault || prior == Exported::kLimit) add_joint(priors, recorded, limits);
 }
 
 /// `stop` takes why the densities were given up, if they were.
@@ -131,7 +150,7 @@ SamplerPriors for_sampler(const Report& report, const ExportOptions& options, St
   }
   const auto needs_density = [&] {
     return priors.discrete.empty() || options.prior == Exported::kPirp ||
-           options.prior == Exported::kJeffreys;
+           options.prior == Exported::kJeffreys || options.prior == Exported::kJoint;
   };
   try {
     add_continuous(priors, report, options.prior, options);

@@ -4,6 +4,7 @@
 
 #include "host/api/report_members.hpp"
 #include "host/evaluate/continuous_priors.hpp"
+#include "host/evaluate/ordered_priors.hpp"
 #include "host/io/write/settings.hpp"
 #include "host/lowering/jeffreys_program.hpp"
 #include "host/numerics/sample_points.hpp"
@@ -42,6 +43,7 @@ const std::optional<asymptotics::AsymptoticPrior>& prior_in(const asymptotics::A
 
 /// Whether the information has a formula, and the model has vectors.
 bool is_formula_in_vectors(const model::Instance& instance) {
+  if (instance.has_dependent_priors()) return false;
   const auto formula = asymptotics::information_formula(instance, {});
   const auto is_vector = [](const model::Parameter& parameter) { return parameter.size.has_value(); };
   const auto has_rows = [](const asymptotics::InformationFormula::Block& block) { return block.rows > 1; };
@@ -72,6 +74,7 @@ bool is_jeffreys(const asymptotics::Analysis& analysis, Exported which) {
 std::string title_of(Exported prior) {
   return prior == Exported::kJeffreys ? "Jeffreys' prior"
          : prior == Exported::kPirp   ? "the PIRP"
+         : prior == Exported::kJoint  ? "the joint prior"
                                       : "the true limit";
 }
 
@@ -83,49 +86,72 @@ std::vector<Limit> ExportPriors::limits() {
   const auto is_complete = [&](const Limit& limit) {
     const bool is_settled =
         with_jeffreys ? limit.jeffreys || !limit.jeffreys_reason.empty() : !limit.at.empty();
-    return is_settled || limit.stop != Stop::kConverged;
+    return (wanted_ == Exported::kJoint ? limit.joint.has_value() : is_settled) ||
+           limit.stop != Stop::kConverged;
   };
   if (!report_.limits.empty() && std::ranges::all_of(report_.limits, is_complete)) return report_.limits;
   std::vector<Limit> found;
   for (Member& member : members()) {
     command_.context().throw_if_stopped();
-    const auto is_its = [&](const Result& result) { return agree(member.instance.given, result.given); };
-    if (report_.results.empty() || std::ranges::any_of(report_.results, is_its))
-      found.push_back(evaluation::describe(analysis_of(member, with_jeffreys), member.instance, {}));
+    const auto is_its = [&](const Result& result) { return agree(member.given, result.given); };
+    if (!report_.results.empty() && std::ranges::none_of(report_.results, is_its)) continue;
+    found.push_back(member.is_open || wanted_ == Exported::kJoint
+                        ? evaluation::limit_of(*spec_, member.setting, {}, command_.context(), with_jeffreys)
+                        : evaluation::describe(analysis_of(member, with_jeffreys), *member.instance, {}));
   }
   return found;
 }
 
 io::SamplerPriors::Continuous ExportPriors::density(const Limit& limit, Exported prior) {
-  const auto member = std::ranges::find_if(
-      members(), [&](const Member& one) { return agree(one.instance.given, limit.given); });
+  const auto member =
+      std::ranges::find_if(members(), [&](const Member& one) { return agree(one.given, limit.given); });
   if (member == members_.end()) throw InputError("the result does not belong to the model that it records");
-  const model::Instance& instance = member->instance;
+  if (prior == Exported::kJeffreys && spec_->has_conditional_parameters()) {
+    if (!member->instance) member->instance.emplace(*spec_, member->setting);
+    return closed_density(*member, prior);
+  }
+  try {
+    if (!member->is_open)
+      return prior == Exported::kJoint ? closed_joint(*member) : closed_density(*member, prior);
+  } catch (const InputError&) {
+    if (!opens_ends(*member)) throw;
+  }
+  return open_density(*member, prior);
+}
+
+io::SamplerPriors::Continuous ExportPriors::closed_density(Member& member, Exported prior) {
+  const model::Instance& instance = *member.instance;
   for (const model::FreeParameter& parameter : std::span(instance.parameters).first(instance.dimension)) {
     if (!parameter.is_range) throw InputError(parameter.name + " takes only finitely many values");
   }
   const bool of_jeffreys = prior == Exported::kJeffreys;
-  std::string title = title_of(prior) + io::at_settings(limit.given, of_jeffreys ? instance.n : std::nullopt);
+  std::string title =
+      title_of(prior) + io::at_settings(member.given, of_jeffreys ? instance.n : std::nullopt);
   if (of_jeffreys && !instance.constraints.empty()) title += ", which ignores subject_to";
   const auto as_formula = [&](FormulaProgram& program) -> io::SamplerPriors::Continuous {
-    return {of_jeffreys ? title : title + ", which is Jeffreys' prior", std::move(program), false};
+    const auto& analyzed = member.analysis ? prior_in(*member.analysis, prior) : std::nullopt;
+    return {of_jeffreys ? title : title + ", which is Jeffreys' prior", std::move(program), false,
+            analyzed && analyzed->unnormalized ? analyzed->is_proper.value_or(true) : true};
   };
   // A table is normalised, and can be drawn from. But with vectors it is dear, and soon too small.
-  if (member->prefers_formula()) {
-    if (std::optional<FormulaProgram> program = formula(*member, prior)) return as_formula(*program);
+  if (member.prefers_formula()) {
+    if (std::optional<FormulaProgram> program = formula(member, prior)) return as_formula(*program);
   }
-  const asymptotics::Analysis& analysis = analysis_of(*member, of_jeffreys);
+  const asymptotics::Analysis& analysis = analysis_of(member, of_jeffreys);
   const std::optional<asymptotics::AsymptoticPrior>& chosen = prior_in(analysis, prior);
   if (of_jeffreys && !chosen) throw InputError(analysis.why_no_jeffreys);
   if (!chosen || (chosen->pieces.empty() && !chosen->unnormalized) || chosen->curved)
     throw InputError("the recorded model does not give this prior");
   if (chosen->unnormalized) {
-    if (std::optional<FormulaProgram> program = formula(*member, prior)) return as_formula(*program);
+    if (std::optional<FormulaProgram> program = formula(member, prior)) return as_formula(*program);
   }
   try {
-    return {title, table(*member, prior), !chosen->unnormalized};
+    io::SamplerPriors::Continuous found{title, table(member, prior), !chosen->unnormalized};
+    if (chosen->unnormalized) found.is_proper = chosen->is_proper;
+    if (prior == Exported::kDefault || prior == Exported::kLimit) member.limit = found;
+    return found;
   } catch (const InputError&) {
-    if (std::optional<FormulaProgram> program = formula(*member, prior)) return as_formula(*program);
+    if (std::optional<FormulaProgram> program = formula(member, prior)) return as_formula(*program);
     throw;
   }
 }
@@ -135,8 +161,8 @@ std::optional<FormulaProgram> ExportPriors::formula(Member& member, Exported pri
   // The analysis would also normalise it, which may take seconds.
   const RunContext& context = command_.context();
   try {
-    const asymptotics::Jeffreys jeffreys(member.instance.spec, member.setting,
-                                         evaluation::discretizer(context), kMostFormulaWork, context);
+    const asymptotics::Jeffreys jeffreys(*spec_, member.setting, evaluation::discretizer(context),
+                                         kMostFormulaWork, context);
     if (jeffreys.has_formula()) return lowering::jeffreys_program(jeffreys);
   } catch (const numerics::NotComputable&) {
     return {};  // The analysis says why.
@@ -145,7 +171,7 @@ std::optional<FormulaProgram> ExportPriors::formula(Member& member, Exported pri
 }
 
 SplineTable ExportPriors::table(Member& member, Exported prior) {
-  const model::Instance& instance = member.instance;
+  const model::Instance& instance = *member.instance;
   const asymptotics::Analysis& analysis = analysis_of(member);
   const asymptotics::AsymptoticPrior& chosen = *prior_in(analysis, prior);
   std::vector<std::string> names(instance.dimension);
@@ -168,22 +194,26 @@ SplineTable ExportPriors::table(Member& member, Exported prior) {
 }
 
 bool ExportPriors::Member::prefers_formula() {
-  if (!has_formula_in_vectors) has_formula_in_vectors = is_formula_in_vectors(instance);
+  if (!has_formula_in_vectors) has_formula_in_vectors = is_formula_in_vectors(*instance);
   return *has_formula_in_vectors;
 }
 
 std::vector<ExportPriors::Member>& ExportPriors::members() {
-  if (model_) return members_;
-  const model::Spec& spec = model_.emplace(recorded_model(report_)).spec();
+  if (spec_) return members_;
+  const model::Spec& spec =
+      spec_.emplace(asymptotics::with_fitted_priors(recorded_model(report_).spec(), command_.context()));
   for (const model::Setting& setting : evaluation::settings_apart_from_n(spec)) {
     command_.context().throw_if_stopped();
-    members_.push_back({setting, {spec, setting}});
+    Member& member = members_.emplace_back(Member{setting});
+    member.is_open = asymptotics::has_open_parameters(spec, setting);
+    member.given =
+        member.is_open ? evaluation::given_of({spec, setting}) : member.instance.emplace(spec, setting).given;
   }
   return members_;
 }
 
 const asymptotics::Analysis& ExportPriors::analysis_of(Member& member, bool with_jeffreys) {
-  const model::Instance& instance = member.instance;
+  const model::Instance& instance = *member.instance;
   const RunContext& context = command_.context();
   if (!member.analysis)
     member.analysis = evaluation::continuous_priors(instance.spec, member.setting, context);

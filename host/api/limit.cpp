@@ -1,6 +1,7 @@
 #include "host/api/model_report.hpp"
 #include "host/discretize/experiment.hpp"
 #include "host/evaluate/continuous_priors.hpp"
+#include "host/evaluate/ordered_priors.hpp"
 
 namespace pirp {
 
@@ -9,17 +10,11 @@ Report limit(const Model& model, const LimitOptions& options) {
   const Command command(options);
   Report report = report_on(model, command);
   for (const model::Setting& setting : evaluation::settings_apart_from_n(spec)) {
-    Named<double> given = model::batch_values(spec, setting);
     try {
       if (!report.limits.empty()) command.context().throw_if_stopped();
-      const model::Instance instance(spec, setting);
-      given = instance.given;
-      std::ignore = instance.points_of(options.at, "`at`");  // A wrong name should not wait for the work.
-      const asymptotics::Analysis priors =
-          evaluation::all_continuous_priors(instance, setting, options.at, command.context());
-      report.limits.push_back(evaluation::describe(priors, instance, options.at));
+      report.limits.push_back(evaluation::limit_of(spec, setting, options.at, command.context()));
     } catch (const Stopped& stopped) {
-      report.limits.push_back(evaluation::describe(stopped, given));
+      report.limits.push_back(evaluation::describe(stopped, model::batch_values(spec, setting)));
     }
   }
   return report;

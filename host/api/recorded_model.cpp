@@ -3,6 +3,7 @@
 
 #include "host/api/model_report.hpp"
 #include "host/api/report_members.hpp"
+#include "host/asymptotics/ordered/ordered_analysis.hpp"
 #include "host/discretize/experiment.hpp"
 #include "host/io/format/check_data.hpp"
 #include "host/model/file/data_sources.hpp"
@@ -12,6 +13,8 @@
 
 namespace pirp {
 namespace {
+
+const RunContext kNoLimits;
 
 const model::Constant* constant_named(const Model& model, const std::string& name) {
   const auto& constants = model.spec().constants;
@@ -78,11 +81,12 @@ Model recorded_model(const Report& report, Data data) {
 }
 
 std::vector<std::pair<double, double>> ranges(const Model& model) {
-  const model::Instance instance(model.spec(), model::batch(model.spec()).front());
+  const model::Spec spec = asymptotics::with_fitted_priors(model.spec(), kNoLimits);
+  const asymptotics::OpenParameters parameters(spec, model::batch(spec).front());
   std::vector<std::pair<double, double>> ends;
-  for (const auto& parameter : std::span(instance.parameters).first(instance.dimension)) {
-    if (!parameter.is_range) return {};
-    ends.emplace_back(parameter.low, parameter.high);
+  for (const auto& parameter : std::span(parameters.all()).first(parameters.dimension())) {
+    if (parameter.is_listed()) return {};
+    ends.emplace_back(parameter.standard.low, parameter.standard.high);
   }
   return ends;
 }
@@ -90,12 +94,13 @@ std::vector<std::pair<double, double>> ranges(const Model& model) {
 Coordinates predictions(const Model& model, const Result& result) {
   Model member = narrowed(model, result.given);
   if (result.n) member.set("n", {static_cast<double>(*result.n)});
-  const std::vector<model::Setting> settings = model::batch(member.spec());
+  const model::Spec spec = asymptotics::with_fitted_priors(member.spec(), kNoLimits);
+  const std::vector<model::Setting> settings = model::batch(spec);
   const auto own = std::ranges::find_if(settings, [&](const model::Setting& setting) {
     return agree(model::batch_values(member.spec(), setting), result.given);
   });
   if (own == settings.end()) throw InputError("the result belongs to no member of the model's batch");
-  const model::Instance instance(member.spec(), *own);
+  const model::Instance instance(spec, *own);
   return sampled::predictions(instance, instance.points_of(result.prior.atoms, "the prior"));
 }
 

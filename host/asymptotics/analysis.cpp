@@ -3,24 +3,11 @@
 #include <fmt/format.h>
 
 #include "host/asymptotics/jeffreys.hpp"
+#include "host/asymptotics/ordered/ordered_analysis.hpp"
 #include "host/model/quadrature/mass_profile.hpp"
 
 namespace pirp::asymptotics {
 namespace {
-
-/// Runs one part of the analysis, and records why if it has no answer.
-void attempt(std::string& reason, const char* failure, const std::function<void()>& work) {
-  const auto note = [&](const char* cause) {
-    reason += fmt::format("{}{}: {}.", reason.empty() ? "" : " ", failure, cause);
-  };
-  try {
-    work();
-  } catch (const NotComputable& error) {
-    note(error.what());
-  } catch (const model::CannotDiscretize& error) {
-    note(error.what());
-  }
-}
 
 AsymptoticPrior pirp_of(const AsymptoticModel& model) {
   model.require_pirp();
@@ -59,8 +46,22 @@ void find_limit(const model::Setting& setting, const Discretizer& discretize, An
 
 }  // namespace
 
+void attempt(std::string& reason, const char* failure, const std::function<void()>& work) {
+  const auto note = [&](const char* cause) {
+    reason += fmt::format("{}{}: {}.", reason.empty() ? "" : " ", failure, cause);
+  };
+  try {
+    work();
+  } catch (const NotComputable& error) {
+    note(error.what());
+  } catch (const model::CannotDiscretize& error) {
+    note(error.what());
+  }
+}
+
 Analysis analyze(const model::Spec& spec, const model::Setting& setting, const Discretizer& discretize,
                  const RunContext& context) {
+  if (spec.has_conditional_parameters()) return analyze_on_finite_ranges(spec, setting, context);
   Analysis analysis;
   attempt(analysis.reason, "Neither continuous prior is claimed", [&] {
     std::shared_ptr<const AsymptoticModel> model;
@@ -75,7 +76,14 @@ Analysis analyze(const model::Spec& spec, const model::Setting& setting, const D
   });
   if (!analysis.model) return analysis;
   attempt(analysis.reason, "There is no PIRP", [&] { analysis.pirp = pirp_of(*analysis.model); });
-  attempt(analysis.reason, "No limit is claimed", [&] { find_limit(setting, discretize, analysis); });
+  attempt(analysis.reason, "No limit is claimed", [&] {
+    try {
+      find_limit(setting, discretize, analysis);
+    } catch (const DivergentIntegral&) {
+      analysis.diverges = true;
+      throw;
+    }
+  });
   return analysis;
 }
 

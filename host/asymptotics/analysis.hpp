@@ -19,12 +19,16 @@ struct Analysis {
   std::string tendency;           ///< A clause on what the finite-n priors tend to.
   std::string reason;             ///< Sentences on why a prior is missing.
   bool cannot_integrate = false;  ///< That is why both are.
+  bool diverges = false;          ///< The limit is missing because its integral is infinite.
 
   // These are left to add_stated_priors().
   std::optional<AsymptoticPrior> jeffreys;
   std::shared_ptr<Jeffreys> jeffreys_source;  ///< What that prior is computed from.
   std::string why_no_jeffreys;
 };
+
+/// Runs one part of an analysis, and adds a sentence to `reason` if it has no answer.
+void attempt(std::string& reason, const char* failure, const std::function<void()>& work);
 
 /// A model outside the theory gives a reason, and no exception. Throws InputError if it is invalid. The
 /// result refers to the context.

@@ -50,6 +50,7 @@ AsymptoticModel::AsymptoticModel(const Spec& spec, const Setting& setting, const
   Values typical = check_laws(instance_);
   refuse_changes_with_n(spec_);
   refuse_listed_parameters(instance_);
+  if (instance_.has_dependent_priors()) throw NotComputable("a range or a prior depends on other parameters");
   const bool is_written_out = can_write_out(instance_);
   if (instance_.is_wide() || dimension() > (is_written_out ? kMostIntegrated : kMostIntegratedOverRows))
     throw CannotIntegrate("the parameters are too many to integrate over");

@@ -21,6 +21,7 @@ struct AsymptoticPrior {
   /// In place of pieces, where its integral is out of reach: the log density up to a constant, which is minus
   /// infinity outside the domain.
   ScalarField unnormalized;
+  std::optional<bool> is_proper;  ///< Of that, if it is known.
 
   /// Where it collapses: points on the limiting set, and the axes on which they have a meaning.
   std::vector<Point> set;

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "host/asymptotics/stated/formula.hpp"
-
 namespace pirp::asymptotics {
 
 using namespace model;
@@ -46,23 +44,23 @@ std::vector<bool> parameters_behind(const Instance& instance,
 }
 
 GrowingInformation::GrowingInformation(const Instance& instance, Role role, bool covers_nuisances, int level,
-                                       const RunContext& context)
-    : large_(instance), query_{role, covers_nuisances, true, level}, context_(context) {
+                                       const RunContext& context, bool is_repeated)
+    : large_(instance), query_{role, covers_nuisances, !is_repeated, level}, context_(context) {
   const Spec& spec = instance.spec;
-  if (spec.observations.empty()) {
+  if (spec.observations.empty() && !is_repeated) {
     large_.scope.names["n"] = size_ = std::ldexp(1, kLargeExponent + kLargeExponentStep * level);
     for (const Statistic& statistic : spec.statistics) {
       if (query_.counts(statistic, spec)) refuse_unless_normal(statistic);
     }
-  } else if (!spec.needed(spec.statistics).empty()) {
+  } else if (!spec.observations.empty() && !spec.needed(spec.statistics).empty()) {
     throw NotComputable("a function of a sample needs draws of one number");
   }
   information_ = summed_information(large_, query_, context);
 }
 
 bool GrowingInformation::is_linear() const {
-  const std::optional<InformationFormula> formula = information_formula(large_, query_);
-  return formula && formula->is_linear();
+  const std::optional<InformationFormula> found = formula();
+  return found && found->is_linear();
 }
 
 Table GrowingInformation::root(std::span<const double> parameters) const {

@@ -2,16 +2,17 @@
 // statistics that use n, at a huge n.
 #pragma once
 
-#include "host/asymptotics/stated/information.hpp"
+#include "host/asymptotics/stated/formula.hpp"
 
 namespace pirp::asymptotics {
 
 class GrowingInformation {
  public:
   /// In the statistics with this role, each given those before it. Each level takes a larger n and finer
-  /// quadrature. Throws NotComputable.
+  /// quadrature. Where nothing uses n, it is the information in one repetition of the experiment, if that
+  /// `is_repeated`. Throws NotComputable.
   GrowingInformation(const model::Instance& instance, model::Role role, bool covers_nuisances, int level,
-                     const RunContext& context);
+                     const RunContext& context, bool is_repeated = false);
   GrowingInformation(const GrowingInformation&) = delete;
   GrowingInformation& operator=(const GrowingInformation&) = delete;
   ~GrowingInformation() = default;
@@ -21,6 +22,12 @@ class GrowingInformation {
   [[nodiscard]] bool exists() const { return information_ != nullptr; }
   /// Whether every law has predictors that are linear in the parameters.
   [[nodiscard]] bool is_linear() const;
+  /// Of the information itself, which is that in root() times size().
+  [[nodiscard]] std::optional<InformationFormula> formula() const {
+    return information_formula(large_, query_);
+  }
+  [[nodiscard]] double size() const { return size_; }
+  [[nodiscard]] const StatedInformation& stated() const { return *information_; }
 
   [[nodiscard]] Table root(std::span<const double> parameters) const;
   [[nodiscard]] std::vector<double> signature(std::span<const double> parameters) const;

@@ -122,7 +122,7 @@ std::optional<Index> Jeffreys::parameter_without_effect() const {
 /// that is a multiple of the identity. So integrating that scale out changes only the constant.
 bool Jeffreys::hides_only_common_scale() const {
   const std::vector<const Statistic*> needed = spec_.needed(laws_of(spec_));
-  if (needed.size() != 1 || sees_only_summaries(spec_)) return false;
+  if (needed.size() != 1 || sees_only_summaries(spec_) || instance_.has_dependent_priors()) return false;
   const auto is_averaged = [](const FreeParameter& parameter) { return parameter.role == Role::kAveraged; };
   const Law law = StatedLaw(needed[0]->definition, instance_.vector_scope(), needed[0]->name).outline();
   const std::optional<LocationScale> form = symmetric_location_scale(law);
@@ -159,6 +159,9 @@ void Jeffreys::prepare(int level) {
       nuisances_ = nuisance_rule(level);
       return;
     }
+    if (spec_.is_open)
+      throw NotComputable(
+          "its information has no formula, and then needs ranges on which the laws are valid to both ends");
     // Given the parameters, every draw of a whole sample has the same information.
     const bool is_per_draw = !spec_.observations.empty() && !sees_only_summaries(spec_) && !hides_parameter;
     Setting setting = setting_;
@@ -216,6 +219,10 @@ Table Jeffreys::root(const Point& point) const {
 }
 
 double Jeffreys::log_density(const Point& point) const { return log_root_determinant(root(point)); }
+
+bool Jeffreys::is_nearly_singular(const Point& point, double share) const {
+  return first_dependent_column(root(point), share).has_value();
+}
 
 std::optional<Domain> Jeffreys::resolved_domain() {
   if (!is_resolved_) {

@@ -20,9 +20,13 @@ class Jeffreys {
   [[nodiscard]] const model::Instance& instance() const { return instance_; }
   /// Up to a constant.
   [[nodiscard]] double log_density(const Point& point) const;
+  /// Whether the parameters before some one explain all but this share of its column.
+  [[nodiscard]] bool is_nearly_singular(const Point& point, double share) const;
   /// Whether J is the mean of information_formula(instance(), {}) over nuisances().
   [[nodiscard]] bool has_formula() const { return information_->is_exact(); }
   [[nodiscard]] const DiscreteMeasure& nuisances() const { return nuisances_; }
+  /// Of one value, as in StatedInformation::work().
+  [[nodiscard]] double work() const { return information_->work() * static_cast<double>(nuisances_.size()); }
   /// The domain with the edges that an integral needs. Nothing if they are too many.
   [[nodiscard]] std::optional<Domain> resolved_domain();
   /// Nothing if the integral is infinite, or out of reach.
@@ -35,7 +39,6 @@ class Jeffreys {
   [[nodiscard]] bool hides_only_common_scale() const;
   [[nodiscard]] DiscreteMeasure nuisance_rule(int level);
   [[nodiscard]] Table root(const Point& point) const;
-  [[nodiscard]] double work() const { return information_->work() * static_cast<double>(nuisances_.size()); }
   void refine();
   /// One that adds nothing to those before it, unless the information has full rank at some probe.
   [[nodiscard]] std::optional<Index> parameter_without_effect() const;

@@ -50,7 +50,7 @@ LawRule::LawRule(const Law& law, std::vector<Expr> integrands, const Region& reg
       edges_(std::move(edges)) {
   if (edges_.empty() && place_for_standard_law()) return;
   law_.singular |= law_.breaks.size() > law.breaks.size() && law.support.low.value() > -kInfinity;
-  if (has_moving_breaks(law_)) return;
+  if (has_moving_breaks(law_) || (region.is_open && law_.parents() != 0)) return;
   try {
     if (!place(law_, integrands_, region)) nodes_ = {};
   } catch (const CannotDiscretize&) {

@@ -103,6 +103,10 @@ std::vector<Factor> Experiment::factors(const OutputGrids& grids,
   for (const Dimension& d : dimensions) {
     if (d.moving) all.push_back({.valid = 1, .log_mass = d.moving->log_weight});
   }
+  for (const int variable : nuisances_) {
+    if (const std::optional<Expr>& tilt = instance_.parameters[variable].dependence.log_tilt)
+      all.push_back({.valid = 1, .log_mass = substitute(*tilt, to_positions)});
+  }
   auto dimension = dimensions.begin() + std::ssize(nuisances_);
   for (std::size_t i = 0; i < joint_.outputs.size(); ++i) {
     const Law& law = joint_.outputs[i].law;
@@ -205,6 +209,14 @@ Discretized Experiment::discretize_sums(const Sums& sums, const OutputGrid& grid
   int next = 0;
   Named<Expr> labels;
   std::vector<Dimension> dimensions = nuisance_dimensions(resolution, next, labels);
+  for (const FreeParameter& parameter : instance_.parameters) {
+    if (!parameter.dependence.log_tilt) continue;
+    throw CannotDiscretize(
+        fmt::format("the prior of {} changes its shape with other parameters, and sums of a sample that have "
+                    "no named law "
+                    "need one that does not",
+                    parameter.name));
+  }
   // The draws are independent only given the nuisance parameters, so each value gets a law of its own.
   std::stable_partition(dimensions.begin(), dimensions.end(),
                         [](const Dimension& d) { return d.role == Role::kAveraged; });

@@ -63,7 +63,8 @@ void Experiment::resolve_nuisance(int variable, const Resolver& resolver) {
     // The sums of a sample take each node of a parameter as a law of its own, with a fixed weight.
     const bool mixes = parameter.role == Role::kHidden, follows_breaks = mixes && !instance_.observation;
     Edges edges = resolver.edges_of(variable, resolver.likely_range(variable), mixes, follows_breaks);
-    discretized_variables_.push_back({parameter.name, false, unresolved_mass(edges, parameter)});
+    discretized_variables_.push_back(
+        {parameter.name, false, unresolved_mass(edges, parameter) + parameter.dependence.error});
     parameter.edges = std::move(edges.fixed);
     if (!edges.moving.empty()) moving_breaks_[variable] = std::move(edges.moving);
   }

@@ -14,13 +14,9 @@ namespace {
 
 /// The middles of a grid's cells, since a density may be infinite on the edge.
 Table default_points(const model::Instance& instance) {
-  // To an axis, by dimension: a few thousand points at most. Odd counts include the centre.
-  constexpr int kCounts[] = {201, 41, 13, 7, 5, 3, 2, 2};
-  // In more dimensions a grid shows nothing, and a few points only show the form of the result.
-  constexpr int kScattered = 5;
-  if (instance.dimension <= std::ssize(kCounts))
-    return numerics::cell_centres(instance.domain, kCounts[instance.dimension - 1]);
-  return numerics::table_of(numerics::generic_points(instance.domain, kScattered), instance.dimension);
+  if (const int count = default_points_per_axis(instance.dimension); count > 0)
+    return numerics::cell_centres(instance.domain, count);
+  return numerics::table_of(numerics::generic_points(instance.domain, kScatteredPoints), instance.dimension);
 }
 
 Table points_for(const model::Instance& instance, const Coordinates& at) {
@@ -28,7 +24,7 @@ Table points_for(const model::Instance& instance, const Coordinates& at) {
 }
 
 ContinuousPrior up_to_constant(const asymptotics::AsymptoticPrior& prior, const Table& points) {
-  ContinuousPrior found{.normalized = false};
+  ContinuousPrior found{.normalized = false, .proper = prior.is_proper};
   for (Index i = 0; i < points.size(); ++i)
     found.density.push_back(
         std::exp(found.log_density.emplace_back(prior.unnormalized(to_point(points[i])))));
@@ -51,6 +47,12 @@ std::optional<ContinuousPrior> shown(const std::optional<asymptotics::Asymptotic
 }
 
 }  // namespace
+
+int default_points_per_axis(int dimension) {
+  // A few thousand points at most. Odd counts include the centre.
+  constexpr int kCounts[] = {201, 41, 13, 7, 5, 3, 2, 2};
+  return dimension <= std::ssize(kCounts) ? kCounts[dimension - 1] : 0;
+}
 
 std::vector<model::Setting> settings_apart_from_n(const model::Spec& spec) {
   std::vector<model::Setting> settings = model::batch(spec);

@@ -5,6 +5,11 @@
 
 namespace pirp::evaluation {
 
+/// Of the grid that a report shows if no points are named. It is 0 where a grid would show nothing, and then
+/// a few scattered points only show the form of the result.
+int default_points_per_axis(int dimension);
+inline constexpr int kScatteredPoints = 5;
+
 /// One member of the batch for each set of constants.
 std::vector<model::Setting> settings_apart_from_n(const model::Spec& spec);
 

@@ -120,6 +120,8 @@ class Evaluator {
     if (experiment != nullptr)
       return measure_by_quadrature(*experiment, prior_, at, goal_.tolerance, context_);
     model::Instance simulated(spec, setting_);
+    if (simulated.has_dependent_priors())
+      throw NotComputable("a sample is simulated only where no range or prior depends on other parameters");
     if (!resolve_for_integrals(simulated, true, context_))
       throw NotComputable("the model has more steps or peaks than a quadrature can follow");
     return measure_by_simulation(simulated, prior_, at, {options_.draws, options_.seed, context_});

@@ -32,7 +32,8 @@ struct Columns {
   Expr slope;
 };
 
-std::vector<Columns> columns_of(std::span<const Slope> slopes) {
+/// Those before column `end`.
+std::vector<Columns> columns_of(std::span<const Slope> slopes, Index end) {
   const auto is_in_one_column = [](const Slope& slope) {
     return slope.component && slope.component->is_constant();
   };
@@ -51,26 +52,34 @@ std::vector<Columns> columns_of(std::span<const Slope> slopes) {
                           : slope.factor * slope.across;
   }
   std::vector<Columns> all;
-  for (const auto& [first, columns] : by_first) all.push_back(columns);
+  for (const auto& [first, columns] : by_first) {
+    if (first < end) all.push_back({first, smaller(columns.count, end - first), columns.slope});
+  }
   return all;
 }
 
 /// Stacks the rows of B. Where J is a mean over nuisance parameters, each of their values adds its own rows.
 class Rows {
  public:
-  Rows(ValueGraph& graph, Expressions& expressions, Index dimension, const DiscreteMeasure& nuisances)
-      : graph_(graph), expressions_(expressions), dimension_(dimension), nodes_(nuisances.size()) {
+  Rows(ValueGraph& graph, Expressions& expressions, Index dimension, Index columns,
+       const DiscreteMeasure& nuisances, double log_scale)
+      : graph_(graph),
+        expressions_(expressions),
+        dimension_(dimension),
+        columns_(columns),
+        nodes_(nuisances.size()) {
     DataArray table{nodes_, nuisances.points.width + 1};
     for (Index k = 0; k < nuisances.points.width; ++k) {
       for (Index node = 0; node < nodes_; ++node) table.values.push_back(nuisances.points[node][k]);
     }
-    for (const double weight : nuisances.weights) table.values.push_back(std::log(weight) / 2);
+    for (const double weight : nuisances.weights) table.values.push_back((std::log(weight) + log_scale) / 2);
     nuisances_ = Source::of_data(std::make_shared<const DataArray>(std::move(table)));
   }
 
   void add(const InformationFormula::Block& block) {
     Expr log_weight = log_of_weight(block.weight);
-    std::vector<Columns> all = columns_of(block.slopes);
+    std::vector<Columns> all = columns_of(block.slopes, columns_);
+    if (all.empty()) return;
     const auto differs = [](const Columns& columns) { return columns.slope.uses_index(row_index()); };
     Index count = block.rows;
     if (!log_weight.uses_index(row_index()) && std::ranges::none_of(all, differs))
@@ -101,15 +110,15 @@ class Rows {
       const int lower = graph_.cholesky(as_matrix(covariance));
       std::vector<Part> of_mean;
       for (const auto& [first, width, slope] :
-           columns_of(gradient(at_node(law.mean.element, node), kInterestInput, column_index())))
+           columns_of(gradient(at_node(law.mean.element, node), kInterestInput, column_index()), columns_))
         of_mean.push_back(part(slope, 0, count, first, width));
       if (!of_mean.empty()) {
-        const Loops loops = {{0, count}, {1, dimension_}};
+        const Loops loops = {{0, count}, {1, columns_}};
         slopes_.push_back({{rows_, 0, loops}, graph_.solve(lower, graph_.assemble(loops, of_mean))});
         end_rows(count, log_weight_of(node));
       }
-      const std::map<Index, Expr> of_covariance =
-          asymptotics::partial_derivatives(covariance, kInterestInput);
+      std::map<Index, Expr> of_covariance = asymptotics::partial_derivatives(covariance, kInterestInput);
+      of_covariance.erase(of_covariance.lower_bound(columns_), of_covariance.end());
       for (const auto& [column, slope] : of_covariance)
         slopes_.push_back({{rows_, column, {{0, count * count}}}, graph_.whiten(lower, as_matrix(slope))});
       if (!of_covariance.empty()) end_rows(count * count, log_weight_of(node) - std::numbers::ln2 / 2);
@@ -117,7 +126,7 @@ class Rows {
   }
 
   int log_weights() { return graph_.assemble({{0, rows_}}, log_weights_); }
-  int slopes() { return graph_.assemble({{0, rows_}, {1, dimension_}}, slopes_); }
+  int slopes() { return graph_.assemble({{0, rows_}, {1, columns_}}, slopes_); }
 
  private:
   Part part(Expr formula, Index row, Index rows, Index column = 0, Index columns = 1) {
@@ -168,7 +177,7 @@ class Rows {
 
   ValueGraph& graph_;
   Expressions& expressions_;
-  Index dimension_, nodes_;
+  Index dimension_, columns_, nodes_;
   /// A row for each node: the nuisance parameters, and then half the logarithm of its weight.
   std::shared_ptr<const Source> nuisances_;
   Index rows_ = 0;
@@ -178,10 +187,7 @@ class Rows {
 Point start_of(const asymptotics::Jeffreys& jeffreys) {
   const Domain& domain = jeffreys.instance().domain;
   Point middle, other = numerics::generic_points(domain, 1)[0];
-  for (const Axis& axis : domain.axes) {
-    middle.push_back(std::isfinite(axis.width()) ? std::midpoint(axis.low, axis.high)
-                                                 : std::clamp(0.0, axis.low + 1, axis.high - 1));
-  }
+  for (const Axis& axis : domain.axes) middle.push_back(std::midpoint(axis.low, axis.high));
   const auto is_well_inside = [&](const PointFunction& cut) { return cut(middle) < -Domain::kCutSlack; };
   if (!std::ranges::all_of(domain.cuts, is_well_inside)) return other;
   const double central = jeffreys.log_density(middle);
@@ -212,11 +218,25 @@ void add_conditions(const Instance& instance, ValueGraph& graph, Expressions& ex
   }
 }
 
+void add_information(const asymptotics::PrintableInformation& information, Index columns,
+                     FormulaProgram& program) {
+  const Instance& instance = *information.instance;
+  ValueGraph graph(program);
+  Expressions expressions(graph, instance.spec.data);
+  add_conditions(instance, graph, expressions, program);
+  Rows rows(graph, expressions, instance.dimension, columns, information.nuisances, information.log_scale);
+  for (const InformationFormula::Block& block : information.formula.blocks) rows.add(block);
+  for (const InformationFormula::Normal& normal : information.formula.normals) rows.add(normal.law);
+  for (const Array& errors : information.formula.mass_errors) rows.refuse_inexact(errors);
+  program.log_weights = rows.log_weights();
+  program.slopes = rows.slopes();
+}
+
 }  // namespace
 
 FormulaProgram jeffreys_program(const asymptotics::Jeffreys& jeffreys) {
   const Instance& instance = jeffreys.instance();
-  const std::optional<InformationFormula> formula = asymptotics::information_formula(instance, {});
+  std::optional<InformationFormula> formula = asymptotics::information_formula(instance, {});
   invariant(formula && jeffreys.has_formula(), "the prior has a formula");
   FormulaProgram program{.nested_bounds = straight_bounds(instance)};
   const Point start = start_of(jeffreys);
@@ -224,15 +244,14 @@ FormulaProgram jeffreys_program(const asymptotics::Jeffreys& jeffreys) {
     const FreeParameter& parameter = instance.parameters[k];
     program.parameters.push_back({parameter.name, parameter.low, parameter.high, start[k]});
   }
-  ValueGraph graph(program);
-  Expressions expressions(graph, instance.spec.data);
-  add_conditions(instance, graph, expressions, program);
-  Rows rows(graph, expressions, instance.dimension, jeffreys.nuisances());
-  for (const InformationFormula::Block& block : formula->blocks) rows.add(block);
-  for (const InformationFormula::Normal& normal : formula->normals) rows.add(normal.law);
-  for (const Array& errors : formula->mass_errors) rows.refuse_inexact(errors);
-  program.log_weights = rows.log_weights();
-  program.slopes = rows.slopes();
+  add_information({std::move(*formula), &instance, jeffreys.nuisances()}, instance.dimension, program);
+  return program;
+}
+
+FormulaProgram information_program(const asymptotics::PrintableInformation& information,
+                                   std::vector<FormulaProgram::Parameter> parameters, Index columns) {
+  FormulaProgram program{std::move(parameters)};
+  add_information(information, columns, program);
   return program;
 }
 

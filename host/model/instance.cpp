@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "common/invariant.hpp"
 #include "host/expr/suggestion.hpp"
 #include "host/numerics/sample_points.hpp"
 #include "pirp/error.hpp"
@@ -108,6 +109,12 @@ std::optional<Law> plain_observation(const Instance& instance) {
   return stated.laws(0, kDraw)[0];
 }
 
+std::vector<std::string> names_of_interest(const Instance& instance) {
+  std::vector<std::string> names(instance.dimension);
+  for (int k = 0; k < instance.dimension; ++k) names[k] = instance.parameters[k].name;
+  return names;
+}
+
 }  // namespace
 
 void Instance::add_parameters(const Setting& setting) {
@@ -125,7 +132,10 @@ void Instance::add_parameters(const Setting& setting) {
                                       : is_fixed       ? std::vector{setting.values.at(parameter->name)}
                                                        : std::vector<double>();
     std::vector<Expr> entries;
-    for (FreeParameter& free : read_parameter(*parameter, constants)) {
+    invariant(!parameter->is_conditional || spec.fit_priors, "conditional priors can be fitted");
+    for (FreeParameter& free : parameter->is_conditional
+                                   ? fitted_parameter(*parameter, constants, *spec.fit_priors(setting))
+                                   : read_parameter(*parameter, constants)) {
       const Index component = std::ssize(entries);
       if (is_fixed) {
         check_fixed(free, fixed[component]);
@@ -134,8 +144,8 @@ void Instance::add_parameters(const Setting& setting) {
       }
       // In a wide model the variable is only a name for the prior's argument.
       const auto variable = static_cast<int>((first + component) % kMaxScalarParameters);
-      read_prior(*parameter, constants, component, variable, free);
-      entries.push_back(Expr::variable(variable));
+      if (!parameter->is_conditional) read_prior(*parameter, constants, component, variable, free);
+      entries.push_back(free.dependence.value.value_or(Expr::variable(variable)));
       region.extents[variable] =
           free.values.empty() ? Extent{free.low, free.high} : Extent::of(free.values, true);
       if (free.role == Role::kTarget) domain.axes.push_back(free);
@@ -147,6 +157,13 @@ void Instance::add_parameters(const Setting& setting) {
   }
   dimension = static_cast<int>(domain.axes.size());
   if (is_wide()) scope = vector_scope();
+  region.is_open = spec.is_open;
+}
+
+bool Instance::has_dependent_priors() const {
+  return std::ranges::any_of(parameters, [](const FreeParameter& parameter) {
+    return parameter.dependence.value || parameter.dependence.log_tilt;
+  });
 }
 
 Scope Instance::vector_scope() const {
@@ -236,8 +253,10 @@ std::string Instance::describe(std::span<const double> values, Mask variables) c
   std::vector<std::string> parts;
   for (std::size_t i = 0; i < parameters.size(); ++i) {
     const Mask as_input = parameters[i].role == Role::kTarget ? kInterestInput : kOtherInput;
-    if ((variables & (as_input | (is_wide() ? 0 : Mask{1} << i))) != 0)
-      parts.push_back(fmt::format("{} = {:.10g}", parameters[i].name, values[i]));
+    if ((variables & (as_input | (is_wide() ? 0 : Mask{1} << i))) == 0) continue;
+    const std::optional<Expr>& value = parameters[i].dependence.value;
+    parts.push_back(
+        fmt::format("{} = {:.10g}", parameters[i].name, value ? Function(*value)(values) : values[i]));
   }
   if (parts.size() > kMostDescribed) {
     parts.resize(kMostDescribed);
@@ -249,9 +268,17 @@ std::string Instance::describe(std::span<const double> values, Mask variables) c
 }
 
 Table Instance::points_of(const Coordinates& coordinates, const std::string& option) const {
+  return model::points_of(coordinates, names_of_interest(*this), option);
+}
+
+Coordinates Instance::coordinates_of(const Table& points) const {
+  return model::coordinates_of(points, names_of_interest(*this));
+}
+
+Table points_of(const Coordinates& coordinates, const std::vector<std::string>& names,
+                const std::string& option) {
+  const auto dimension = static_cast<int>(names.size());
   if (coordinates.empty()) return {dimension};
-  std::vector<std::string> names(dimension);
-  for (int k = 0; k < dimension; ++k) names[k] = parameters[k].name;
   const std::size_t count = coordinates[0].second.size();
   Table points{dimension, std::vector<double>(count * dimension)};
   for (const auto& [name, values] : coordinates) {
@@ -276,10 +303,10 @@ Table Instance::points_of(const Coordinates& coordinates, const std::string& opt
   return points;
 }
 
-Coordinates Instance::coordinates_of(const Table& points) const {
+Coordinates coordinates_of(const Table& points, const std::vector<std::string>& names) {
   Coordinates all;
-  for (int k = 0; k < dimension && points.size() > 0; ++k) {
-    auto& values = all.emplace_back(parameters[k].name, std::vector<double>()).second;
+  for (std::size_t k = 0; k < names.size() && points.size() > 0; ++k) {
+    auto& values = all.emplace_back(names[k], std::vector<double>()).second;
     for (Index i = 0; i < points.size(); ++i) values.push_back(points[i][k]);
   }
   return all;

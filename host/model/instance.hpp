@@ -38,6 +38,8 @@ struct Instance {
 
   /// The parameters are too many to have a variable each, and `scope` is the same as vector_scope().
   [[nodiscard]] bool is_wide() const { return std::ssize(parameters) > kMaxScalarParameters; }
+  /// Some nuisance parameter's range or prior moves with other parameters.
+  [[nodiscard]] bool has_dependent_priors() const;
   /// What the parameters of interest show as in a formula of `scope`.
   [[nodiscard]] Mask interest() const { return is_wide() ? kInterestInput : first_variables(dimension); }
   /// Where vectors and sums stay whole, and parameter i is input i.
@@ -64,6 +66,11 @@ struct Instance {
 
   std::vector<Array> inputs_;  ///< Each parameter that is not fixed, as vector_scope() has it.
 };
+
+/// The points in the order of these names. `option` starts the message if theirs differ.
+Table points_of(const Coordinates& coordinates, const std::vector<std::string>& names,
+                const std::string& option);
+Coordinates coordinates_of(const Table& points, const std::vector<std::string>& names);
 
 /// The constants, the data, the definitions and n.
 Scope constant_scope(const Spec& spec, const Setting& setting);

@@ -51,7 +51,9 @@ void read_range(const Parameter& parameter, double low, double high, FreeParamet
   if (low > high) fail("ends before it starts");
   if (!std::isfinite(high - low) &&
       (parameter.role == Role::kTarget || parameter.points > 0 || parameter.is_whole || low == high)) {
-    fail("is unbounded, so the capacity may be infinite; pick a finite range");
+    fail(parameter.role == Role::kTarget && !parameter.is_whole && low < high
+             ? "is unbounded, so the capacity may be infinite; pick a finite range, or ask for the `limit`"
+             : "is unbounded, so the capacity may be infinite; pick a finite range");
   }
   if (parameter.is_logarithmic && low <= 0) fail("must be positive, since its scale is logarithmic");
   if (parameter.is_whole && (low != std::floor(low) || high != std::floor(high)))
@@ -70,9 +72,7 @@ void read_range(const Parameter& parameter, double low, double high, FreeParamet
 
 }  // namespace
 
-void read_prior(const Parameter& parameter, const Scope& scope, Index component, int variable,
-                FreeParameter& into) {
-  if (!parameter.prior || into.low == into.high) return;
+Law stated_prior(const Parameter& parameter, const Scope& scope, Index component, int variable) {
   const StatedLaw stated(*parameter.prior, scope, parameter.name);
   const Formula& source = parameter.prior->formula;
   if (stated.width() > 0) source.fail("a prior is the law of one number");
@@ -83,6 +83,14 @@ void read_prior(const Parameter& parameter, const Scope& scope, Index component,
   for (const Check& check : law.checks) {
     if (check.holds.is(0)) source.fail(check.demand);
   }
+  return law;
+}
+
+void read_prior(const Parameter& parameter, const Scope& scope, Index component, int variable,
+                FreeParameter& into) {
+  if (!parameter.prior || into.low == into.high) return;
+  const Formula& source = parameter.prior->formula;
+  Law law = stated_prior(parameter, scope, component, variable);
   law.support = {max(law.support.low, into.low), min(law.support.high, into.high)};
   const double low = law.support.low.value(), high = law.support.high.value();
   if (law.discrete ? std::ceil(low) > high : low >= high) source.fail("the prior has no mass on the range");
@@ -133,6 +141,23 @@ Index length_of(const Parameter& parameter, const Scope& scope) {
   return static_cast<Index>(size);
 }
 
+std::string component_name(const Parameter& parameter, Index length, Index component) {
+  return length == 0 ? parameter.name : fmt::format("{}[{}]", parameter.name, component + 1);
+}
+
+std::vector<FreeParameter> fitted_parameter(const Parameter& parameter, const Scope& scope,
+                                            const FittedPriors& priors) {
+  const Index length = length_of(parameter, scope);
+  std::vector<FreeParameter> components;
+  for (Index i = 0; i < larger(length, Index{1}); ++i) {
+    const std::string name = component_name(parameter, length, i);
+    const auto& [prior, dependence] = priors.at(name);
+    const Axis range{prior.support.low.value(), prior.support.high.value()};
+    components.push_back({range, name, parameter.place, parameter.role, true, false, {}, prior, dependence});
+  }
+  return components;
+}
+
 std::vector<FreeParameter> read_parameter(const Parameter& parameter, const Scope& scope) {
   const Index length = length_of(parameter, scope);
   FreeParameter common{{}, parameter.name, parameter.place, parameter.role};
@@ -148,7 +173,7 @@ std::vector<FreeParameter> read_parameter(const Parameter& parameter, const Scop
   double listed = 0;
   for (Index i = 0; i < larger(length, Index{1}); ++i) {
     FreeParameter& component = components.emplace_back(common);
-    if (length > 0) component.name = fmt::format("{}[{}]", parameter.name, i + 1);
+    component.name = component_name(parameter, length, i);
     if (!parameter.range.empty()) read_range(parameter, lows[i], highs[i], component);
     if ((listed += static_cast<double>(component.values.size())) > kMaxGridPoints)
       throw InputError(fmt::format("{}: the grid has over {} points", parameter.place, kMaxGridPoints));

@@ -33,6 +33,7 @@ struct Region {
   Mask cut_variables = 0;
   /// Points of the domain at which the laws are at their most extreme, which a spread of points could miss.
   std::vector<Values> landmarks;
+  bool is_open = false;  ///< The parameters may lie far outside their extents, so no nodes serve them all.
 };
 
 /// About `budget` points on a lattice over some variables of a region, or scattered where they are too many.

@@ -30,9 +30,9 @@ struct Panel {
 };
 
 /// The sum of one field, or of mass(), over the panels.
-double sum_over(const std::vector<Panel>& panels, const auto& part) {
+double sum_over(const auto& panels, const auto& part) {
   double total = 0;
-  for (const Panel& panel : panels) total += std::invoke(part, panel);
+  for (const auto& panel : panels) total += std::invoke(part, panel);
   return total;
 }
 

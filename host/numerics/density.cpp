@@ -78,6 +78,18 @@ Density::Density(Domain domain, LogDensity log_density, const RunContext& contex
   log_total_ = std::log(total);
 }
 
+Density::Density(Domain domain, LogDensity log_density, double log_total, const RunContext& context)
+    : domain_(std::move(domain)),
+      log_density_([log_density = std::move(log_density), log_total](const Table& points) {
+        std::vector<double> values = log_density(points);
+        for (double& value : values) value -= log_total;  // Its own exponential might overflow.
+        return values;
+      }),
+      context_(context),
+      axes_(domain_.free_axes()),
+      log_scale_(log_total),
+      panels_(domain_.axes.size()) {}
+
 const std::vector<Panel>& Density::panels(int axis) const {
   std::optional<std::vector<Panel>>& kept = panels_[axis];
   if (kept) return *kept;

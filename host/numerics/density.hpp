@@ -19,9 +19,11 @@ class Density {
  public:
   /// It is a density in the domain's free axes, and keeps a reference to the context. Throws NotComputable.
   Density(Domain domain, LogDensity log_density, const RunContext& context, Lift lift = {});
+  /// The same where its integral is known, so that none is taken until a rule or a marginal is wanted.
+  Density(Domain domain, LogDensity log_density, double log_total, const RunContext& context);
 
   [[nodiscard]] const Domain& domain() const { return domain_; }
-  [[nodiscard]] double log_total() const { return log_total_; }
+  [[nodiscard]] double log_total() const { return log_total_ + log_scale_; }
   /// The normalised density, which is 0 outside the domain. Pinned coordinates are ignored.
   [[nodiscard]] std::vector<double> at(const Table& points) const;
   [[nodiscard]] DistributionFunction marginal(int axis) const;
@@ -45,6 +47,7 @@ class Density {
   Lift lift_;
   std::vector<int> axes_;  ///< The free ones.
   double log_total_ = 0;
+  double log_scale_ = 0;  ///< What has been taken out of log_density_.
   mutable std::vector<std::optional<std::vector<Panel>>> panels_;
 };
 

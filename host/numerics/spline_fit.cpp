@@ -46,6 +46,14 @@ constexpr double kLeastGap = 1e-9;
 /// Beyond the logit of any double.
 constexpr double kFarLogit = 1000;
 
+/// On an open range, the first knots are this far apart at 0, and further by this factor each.
+constexpr double kFirstLineStep = 0.3, kLineStepGrowth = 1.25;
+/// There, a log density that is further than this from its typical value may have an error in proportion.
+constexpr double kAbsoluteWithin = 30;
+
+constexpr const char* kNotSmooth =
+    "the density is zero or infinite inside the domain, so its logarithm is not smooth";
+
 /// The spline of spline.stan and pymc_prior.py, at the share t between the middle two of four knots. It is
 /// Hermite's cubic, with each slope from the parabola through three knots.
 double spline_at(const std::array<double, 4>& z, const std::array<double, 4>& y, double t) {
@@ -59,6 +67,12 @@ std::vector<double> uneven_knots(double reach) {
   std::vector<double> knots;
   for (const double share : kFirstKnots) knots.push_back(share * reach);
   return knots;
+}
+
+void sort_knots(std::vector<double>& knots) {
+  std::ranges::sort(knots);
+  knots.erase(std::unique(knots.begin(), knots.end(), [](double a, double b) { return b - a < kLeastGap; }),
+              knots.end());
 }
 
 /// For an axis with fixed ends: they go through each of its cells, and on towards the ends.
@@ -75,9 +89,7 @@ std::vector<double> first_knots(const Axis& axis) {
     std::erase_if(knots, [&, side = side](double z) { return !(side * z < reach - 1); });
     knots.insert(knots.end(), {side * (reach - 0.5), side * reach});
   }
-  std::ranges::sort(knots);
-  knots.erase(std::unique(knots.begin(), knots.end(), [](double a, double b) { return b - a < kLeastGap; }),
-              knots.end());
+  sort_knots(knots);
   return knots;
 }
 
@@ -97,8 +109,14 @@ Index matching_point(const ProductGrid& from, Index point, const ProductGrid& to
 
 class SplineFit {
  public:
-  SplineFit(std::vector<SplineTable::Axis> axes, const DensityAt& density, Knots knots)
-      : axes_(std::move(axes)), density_(density), knots_(std::move(knots)) {}
+  SplineFit(std::vector<SplineTable::Axis> axes, DensityAt density, Knots knots)
+      : axes_(std::move(axes)), density_(std::move(density)), knots_(std::move(knots)) {}
+  /// Of a function of the logit itself.
+  SplineFit(SplineTable::Axis axis, LineFunction log_density, double typical, std::vector<double> knots)
+      : axes_{std::move(axis)},
+        knots_{std::move(knots)},
+        on_line_(std::move(log_density)),
+        typical_(typical) {}
 
   SplineTable run(const RunContext& context) {
     std::vector<Midpoint> midpoints = test_midpoints();
@@ -149,7 +167,18 @@ class SplineFit {
     return {point, log_jacobian};
   }
 
+  Tabulation tabulate_line(const std::vector<double>& logits) {
+    std::vector<double> values;
+    for (const double z : logits) {
+      const auto [entry, is_new] = known_.try_emplace({z});
+      if (is_new) entry->second = on_line_(z);
+      if (!std::isfinite(values.emplace_back(entry->second))) throw InputError(kNotSmooth);
+    }
+    return {values, values};
+  }
+
   Tabulation tabulate(const Knots& logits) {
+    if (on_line_) return tabulate_line(logits[0]);
     const ProductGrid grid = grid_of(logits);
     std::vector<std::pair<Point, double>> placed;
     Table unknown{grid.axes()};
@@ -169,8 +198,7 @@ class SplineFit {
   void learn(const Table& points) {
     const std::vector<double> densities = density_(points);
     for (Index i = 0; i < points.size(); ++i) {
-      if (!(densities.at(i) > 0 && std::isfinite(densities[i])))
-        throw InputError("the density is zero or infinite inside the domain, so its logarithm is not smooth");
+      if (!(densities.at(i) > 0 && std::isfinite(densities[i]))) throw InputError(kNotSmooth);
       known_[to_point(points[i])] = std::log(densities[i]);
     }
   }
@@ -197,7 +225,9 @@ class SplineFit {
         heights[k] = values[line + knot * knot_grid.stride(axis)];
       }
       const double mass = (near[2] - near[1]) * std::exp(truth.log_masses[point]);
-      const double miss = std::abs(spline_at(near, heights, kTestShares[test]) - truth.log_densities[point]);
+      const double value = truth.log_densities[point];
+      const double scale = on_line_ ? std::max(1.0, std::abs(value - typical_) / kAbsoluteWithin) : 1;
+      const double miss = std::abs(spline_at(near, heights, kTestShares[test]) - value) / scale;
       const double weight = knots_.size() == 1 ? 1 : std::clamp(mass / kLightInterval, kLeastUrgency, 1.0);
       Midpoint& midpoint = midpoints[interval];
       midpoint.urgency = std::max(midpoint.urgency, weight * miss);
@@ -258,8 +288,10 @@ class SplineFit {
   }
 
   std::vector<SplineTable::Axis> axes_;
-  const DensityAt& density_;
+  DensityAt density_;
   Knots knots_;
+  LineFunction on_line_;           ///< In place of the density, on an open range.
+  double typical_ = 0;             ///< Of that function.
   std::map<Point, double> known_;  ///< Log densities.
 };
 
@@ -267,6 +299,23 @@ class SplineFit {
 
 void refuse_wide_spline(std::size_t parameters) {
   if (parameters > kMostParameters) throw InputError("a table of the density takes at most four parameters");
+}
+
+SplineTable fit_line_spline(const std::string& name, const OpenRange& range, const OpenRange& span,
+                            std::vector<double> features, const LineFunction& log_density,
+                            const RunContext& context) {
+  const double typical = log_density(features.back());
+  std::vector<double> knots = std::move(features);
+  for (double z = kFirstLineStep / 2, step = kFirstLineStep; z < kFarLogit;
+       z += step, step *= kLineStepGrowth)
+    knots.insert(knots.end(), {-z, kLineStepGrowth * z});
+  std::erase_if(knots, [&](double z) { return !(z > span.low + 1 && z < span.high - 1); });
+  knots.insert(knots.end(), {span.low, span.low + 0.5, span.high - 0.5, span.high});
+  sort_knots(knots);
+  SplineTable::Axis axis{name};
+  if (std::isfinite(range.low)) axis.lower = {{range.low}};
+  if (std::isfinite(range.high)) axis.upper = {{range.high}};
+  return SplineFit(std::move(axis), log_density, typical, std::move(knots)).run(context);
 }
 
 SplineTable fit_spline(const std::vector<std::string>& names, const Domain& domain, const DensityAt& density,

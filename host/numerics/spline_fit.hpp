@@ -8,6 +8,8 @@
 #include "common/run_context.hpp"
 #include "common/spline_table.hpp"
 #include "host/numerics/domain.hpp"
+#include "host/numerics/open_range.hpp"
+#include "host/numerics/tail.hpp"
 
 namespace pirp::numerics {
 
@@ -19,5 +21,12 @@ void refuse_wide_spline(std::size_t parameters);
 /// Throws InputError, with the reason, if the density cannot be put in this form.
 SplineTable fit_spline(const std::vector<std::string>& names, const Domain& domain, const DensityAt& density,
                        const RunContext& context);
+
+/// The same for one parameter on an open range, from the log density at its positions within `span`, beyond
+/// which that is straight. The knots start from `features` too. Far from the value at the last of those, the
+/// error is a share of the value.
+SplineTable fit_line_spline(const std::string& name, const OpenRange& range, const OpenRange& span,
+                            std::vector<double> features, const LineFunction& log_density,
+                            const RunContext& context);
 
 }  // namespace pirp::numerics

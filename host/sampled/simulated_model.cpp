@@ -127,6 +127,11 @@ class SimulatedModel final : public search::SampledModel {
 }  // namespace
 
 std::unique_ptr<search::SampledModel> simulated_model(const model::Instance& instance) {
+  if (instance.has_dependent_priors()) {
+    throw InputError(instance.spec.file +
+                     ": a nuisance parameter's range or prior depends on other parameters, which needs exact "
+                     "columns; `limit` gives the model's continuous priors");
+  }
   return std::make_unique<SimulatedModel>(instance);
 }
 

@@ -15,7 +15,8 @@ enum class Exported {
   kOptimal,  ///< The finite-n priors.
   kLimit,
   kPirp,
-  kJeffreys
+  kJeffreys,
+  kJoint  ///< The limit times the priors of the nuisance parameters.
 };
 
 struct ExportOptions : Options {

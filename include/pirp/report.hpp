@@ -76,6 +76,7 @@ struct ContinuousPrior {
   std::optional<bool> normalized;
   std::vector<double> log_density;
   std::optional<bool> proper;  ///< Whether its integral is finite, where that is known.
+  Coordinates at;              ///< Of the joint prior, whose points have the nuisance parameters too.
 };
 
 /// The continuous priors of one member of a model's batch.
@@ -92,6 +93,8 @@ struct Limit {
   std::optional<ContinuousPrior> jeffreys;
   std::string jeffreys_reason;
   std::optional<Index> n;  ///< Of that experiment.
+  /// From `limit`, where there are nuisance parameters: the limit times their priors.
+  std::optional<ContinuousPrior> joint;
 };
 
 /// What a given prior achieves.

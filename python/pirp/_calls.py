@@ -12,7 +12,7 @@ from pirp._progress import ProgressOption, Reporter, TraceOption
 
 T = TypeVar("T")
 Path = str | os.PathLike[str]
-Exported = Literal["optimal", "limit", "pirp", "jeffreys"]
+Exported = Literal["optimal", "limit", "pirp", "jeffreys", "joint"]
 
 
 class Options(TypedDict, total=False):

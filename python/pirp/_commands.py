@@ -109,7 +109,8 @@ def evaluate(
     **options: Unpack[Options],
 ) -> Run[Evaluation]:
     """What a prior achieves: "optimal", "limit", "pirp", "jeffreys", a JSON export, a result, or the stated one."""
-    chosen: object = prior or "stated"
+    # The nuisance parameters have their priors anyway, so the joint prior achieves what the limit does.
+    chosen: object = "limit" if prior == "joint" else prior or "stated"
     if isinstance(prior, View):
         chosen = prior._report
     elif isinstance(prior, Prior):

@@ -45,7 +45,10 @@ class Distance:
 
 @dataclass(frozen=True, eq=False)
 class ContinuousPrior:
-    """A density at the points `Limit.at`, or points of the set on which the prior collapses, or both."""
+    """A density at the points `Limit.at`, or points of the set on which the prior collapses, or both.
+
+    The joint prior has its own points, with the nuisance parameters.
+    """
 
     density: Array | None = None
     atoms: Coordinates | None = None
@@ -54,6 +57,7 @@ class ContinuousPrior:
     normalized: bool | None = None
     proper: bool | None = None
     log_density: Array | None = None
+    at: Coordinates | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,6 +76,7 @@ class Limit:
     jeffreys: ContinuousPrior | None = None
     jeffreys_reason: str | None = None
     n: int | None = None
+    joint: ContinuousPrior | None = None
 
 
 def from_json(annotation: Any, value: Any) -> Any:

@@ -153,6 +153,7 @@ class RunView(View, Sequence[T]):
     jeffreys: ContinuousPrior | None
     jeffreys_reason: str | None
     n: int | None
+    joint: ContinuousPrior | None
 
     _result_type: ClassVar[type[ResultView]] = ResultView
     _evaluation_type: ClassVar[type[EvaluationView]] = EvaluationView

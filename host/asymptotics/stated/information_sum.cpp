@@ -15,8 +15,6 @@ using simd::kBlock;
 /// With its diagonal scaled to 1, a sum of products that is no worse than this keeps nine digits of its
 /// determinant. Products below the second figure may have underflowed.
 constexpr double kLeastReciprocalCondition = 1e-7, kLeastDiagonal = 1e-250;
-/// What is left of a column is rounding if it is below this share of its length.
-constexpr double kDependent = 1e-11;
 
 constexpr int kChunksInBlock = kBlock / Chunk::kColumns;
 
@@ -166,10 +164,10 @@ double log_root_determinant(const Table& root) {
   return total;
 }
 
-std::optional<Index> first_dependent_column(const Table& root) {
+std::optional<Index> first_dependent_column(const Table& root, double share) {
   for (Index k = 0; k < root.size(); ++k) {
     const double length = Eigen::Map<const Eigen::VectorXd>(root[k].data(), k + 1).stableNorm();
-    if (std::abs(root[k][k]) <= kDependent * length) return k;
+    if (std::abs(root[k][k]) <= share * length) return k;
   }
   return {};
 }

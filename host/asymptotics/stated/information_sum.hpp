@@ -55,7 +55,8 @@ class InformationSum {
 /// Half the log determinant, from such a root.
 double log_root_determinant(const Table& root);
 
-/// The first column of such a root that those before it span, but for rounding.
-std::optional<Index> first_dependent_column(const Table& root);
+/// The first column of such a root that those before it span, but for this share of its length. By default
+/// that is rounding.
+std::optional<Index> first_dependent_column(const Table& root, double share = 1e-11);
 
 }  // namespace pirp::asymptotics

@@ -42,7 +42,11 @@ std::vector<StatedLaw> unconditional_laws(const Instance& instance, const Scope&
   return laws;
 }
 
-void check_law(const StatedLaw& stated, const Instance& instance, const Table& parameters) {
+bool is_saturated(double value) {
+  return !std::isfinite(value) || std::abs(value) < kEdgeRounding || std::abs(value - 1) < kEdgeRounding;
+}
+
+void check_law(const StatedLaw& stated, const Instance& instance, const Table& parameters, bool are_far_out) {
   const Law law = stated.outline();
   const Index rows = larger(stated.rows(), Index{1});
   const Array faults{Expr::sum(row_index(), rows, 1 - law.valid())};
@@ -55,6 +59,7 @@ void check_law(const StatedLaw& stated, const Instance& instance, const Table& p
       const Index row = std::ranges::find_if(holds, [](double truth) { return truth != 1; }) - holds.begin();
       if (row == rows) continue;
       const double value = values_of({check.value, {rows}}, at)[row];
+      if (are_far_out && is_saturated(value)) continue;
       const std::string where = check.holds.uses(kAnyInput) ? instance.describe(at, check.holds.mask()) : "";
       stated.source().fail(
           check.complaint(value, check.holds.indices() != 0 ? std::optional(row) : std::nullopt, where));
@@ -150,9 +155,9 @@ class RowTest final : public numerics::CellTest {
 
 }  // namespace
 
-void check_rows(const Instance& instance, const Table& parameters) {
+void check_rows(const Instance& instance, const Table& parameters, bool are_far_out) {
   for (const StatedLaw& law : unconditional_laws(instance, instance.vector_scope()))
-    check_law(law, instance, parameters);
+    check_law(law, instance, parameters, are_far_out);
 }
 
 bool resolve_over_rows(Instance& instance, const RunContext& context) {

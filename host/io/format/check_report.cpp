@@ -35,9 +35,10 @@ class ReportChecker {
   }
   void check(const Limit& limit) {
     describe(*this, limit);
-    for (const auto* prior : {&limit.pirp, &limit.limit, &limit.jeffreys}) {
+    for (const auto* prior : {&limit.pirp, &limit.limit, &limit.jeffreys, &limit.joint}) {
       if (*prior) describe(*this, **prior);
-      check_lengths(limit.at, *prior ? (*prior)->density.size() : 0);
+      check_lengths(*prior && !(*prior)->at.empty() ? (*prior)->at : limit.at,
+                    *prior ? (*prior)->density.size() : 0);
       if (*prior && !(*prior)->log_density.empty() &&
           (*prior)->log_density.size() != (*prior)->density.size())
         fail("\"log_density\" differs in length from \"density\"");

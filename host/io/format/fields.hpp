@@ -78,7 +78,8 @@ void describe(auto& visit, Is<Result> auto& result) {
 }
 
 void describe(auto& visit, Is<ContinuousPrior> auto& prior) {
-  visit(Field("density").column(), prior.density);  // At Limit::at.
+  visit("at", prior.at);
+  visit(Field("density").column(), prior.density);  // At those points, or else at Limit::at.
   visit("normalized", prior.normalized);
   visit("proper", prior.proper);
   visit(Field("log_density").column(), prior.log_density);
@@ -100,6 +101,7 @@ void describe(auto& visit, Is<Limit> auto& limit) {
   visit("jeffreys", limit.jeffreys);
   visit("jeffreys_reason", limit.jeffreys_reason);
   visit("n", limit.n);
+  visit("joint", limit.joint);
 }
 
 void describe(auto& visit, Is<Evaluation> auto& evaluation) {

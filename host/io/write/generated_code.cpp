@@ -49,12 +49,22 @@ std::string_view section(std::string_view code, std::string_view title) {
   return next == std::string_view::npos ? code : code.substr(0, code.rfind("\n\n", next) + 1);
 }
 
-std::vector<const FormulaProgram*> formulas_of(const SamplerPriors& priors) {
-  std::vector<const FormulaProgram*> formulas;
-  for (const SamplerPriors::Continuous& prior : priors.continuous) {
-    if (const auto* formula = std::get_if<FormulaProgram>(&prior.density)) formulas.push_back(formula);
+Parts parts_of(const SamplerPriors& priors) {
+  Parts parts;
+  const auto add = [&](const auto& density) {
+    if (const auto* formula = std::get_if<FormulaProgram>(&density)) parts.formulas.push_back(formula);
+    parts.has_tables |= std::holds_alternative<SplineTable>(density);
+  };
+  for (const auto* list : {&priors.continuous, &priors.joint}) {
+    for (const SamplerPriors::Continuous& prior : *list) {
+      add(prior.density);
+      const auto* product = std::get_if<ProductPrior>(&prior.density);
+      if (product == nullptr) continue;
+      parts.has_products = true;
+      for (const ProductPrior::Factor& factor : product->factors) add(factor.density);
+    }
   }
-  return formulas;
+  return parts;
 }
 
 std::string real_literal(double value) {
@@ -69,6 +79,7 @@ std::string opening_comment(const SamplerPriors& priors, std::string_view langua
   if (priors.continuous.empty()) text += "There is no density here: " + priors.why_no_density + "\n";
   if (!priors.why_no_limit.empty())
     text += "Jeffreys' prior stands in, because " + priors.why_no_limit + "\n";
+  if (!priors.why_no_joint.empty()) text += "There is no joint prior here: " + priors.why_no_joint + "\n";
   std::string model = priors.model;
   std::erase(model, '\r');
   if (!model.empty()) text += "\nThe model:\n\n" + model;
@@ -78,14 +89,28 @@ std::string opening_comment(const SamplerPriors& priors, std::string_view langua
 std::string summary(const SamplerPriors::Continuous& prior) {
   constexpr double kSmallestErrorClaimed = 1e-8;  // The fit's own estimate may be as low as 0.
   const auto name_of = [](const auto& parameter) { return parameter.name; };
-  if (const auto* formula = std::get_if<FormulaProgram>(&prior.density)) {
-    return fmt::format("{}, in ({}); its log density is the formula itself, up to a constant", prior.title,
-                       names_of(formula->parameters, name_of));
+  const auto in_words = [&](const auto& parameters, std::optional<double> error) {
+    const std::string accuracy =
+        error ? fmt::format("within about {:.0e}", std::max(*error, kSmallestErrorClaimed))
+              : "the formula itself";
+    const char* warning = prior.is_proper == false
+                              ? ".\nIt is improper, so check that your posterior is proper"
+                          : !prior.is_proper ? ".\nIt may be improper, so check that your posterior is proper"
+                                             : "";
+    return fmt::format("{}, in ({}); its log density is {}{}{}", prior.title, names_of(parameters, name_of),
+                       accuracy, prior.is_normalized ? "" : ", up to a constant", warning);
+  };
+  if (const auto* formula = std::get_if<FormulaProgram>(&prior.density))
+    return in_words(formula->parameters, {});
+  if (const auto* table = std::get_if<SplineTable>(&prior.density))
+    return in_words(table->axes, table->error);
+  const auto& product = std::get<ProductPrior>(prior.density);
+  std::optional<double> error;
+  for (const ProductPrior::Factor& factor : product.factors) {
+    if (const auto* table = std::get_if<SplineTable>(&factor.density))
+      error = error.value_or(0) + table->error;
   }
-  const auto& table = std::get<SplineTable>(prior.density);
-  return fmt::format("{}, in ({}); its log density is within about {:.0e}{}", prior.title,
-                     names_of(table.axes, name_of), std::max(table.error, kSmallestErrorClaimed),
-                     prior.is_normalized ? "" : ", up to a constant");
+  return in_words(product.axes, error);
 }
 
 std::string summary(const SamplerPriors::Discrete& prior) {

@@ -31,8 +31,12 @@ std::string comment(std::string_view mark, const std::string& text);
 /// The lines of a template between the line that ends in "%% TITLE" and the next such line.
 std::string_view section(std::string_view code, std::string_view title);
 
-/// The priors that are formulas.
-std::vector<const FormulaProgram*> formulas_of(const SamplerPriors& priors);
+/// What the continuous priors of a file are made of.
+struct Parts {
+  std::vector<const FormulaProgram*> formulas;
+  bool has_tables = false, has_products = false;
+};
+Parts parts_of(const SamplerPriors& priors);
 
 /// The comment that opens a file: its origin, `contents`, and the model. `mark` starts each line.
 std::string opening_comment(const SamplerPriors& priors, std::string_view language, std::string_view mark,

@@ -48,24 +48,51 @@ def _repeated(point, size):
 def _continuous(k):
     if not DATA["continuous"]:
         raise ValueError(DATA["why_no_density"])
-    chosen = DATA["continuous"][k]
-    return _Table(**chosen) if "values" in chosen else _Formula(**chosen)
+    return _density(DATA["continuous"][k])
+
+
+def _density(entry):
+    return (_Table if "values" in entry else _Product if "factors" in entry else _Formula)(**entry)
 
 
 def _ends(axis, earlier):
-    """A parameter's ends are the tightest of some linear functions of the earlier ones."""
+    """A parameter's ends are the tightest of some linear functions of the earlier ones, or None."""
 
     def line(terms):
         return sum((slope * x for slope, x in zip(terms[1:], earlier, strict=False)), np.float64(terms[0]))
 
     return (
-        functools.reduce(pt.maximum, map(line, axis["lower"])),
-        functools.reduce(pt.minimum, map(line, axis["upper"])),
+        functools.reduce(pt.maximum, map(line, axis["lower"])) if axis["lower"] else None,
+        functools.reduce(pt.minimum, map(line, axis["upper"])) if axis["upper"] else None,
     )
 
 
+def _is_within(x, axis, earlier):
+    low, high = _ends(axis, earlier)
+    return (x >= (-np.inf if low is None else low)) & (x <= (np.inf if high is None else high))
+
+
+def _position(x, axis, earlier):
+    """The logit between two ends, or the logarithm from one. A table with neither is in the inverse sinh."""
+    low, high = _ends(axis, earlier)
+    if low is None and high is None:
+        return pt.arcsinh(x) if "knots" in axis else x
+    above = 0 if low is None else pt.log(pt.maximum(x - low, 1e-300))
+    return above - (0 if high is None else pt.log(pt.maximum(high - x, 1e-300)))
+
+
+def _from_position(z, axis, earlier):
+    """The parameter, and the logarithm of its slope."""
+    low, high = _ends(axis, earlier)
+    if low is None and high is None:
+        return (pt.sinh(z), pt.log(pt.cosh(z))) if "knots" in axis else (z, pt.zeros_like(z))
+    if low is None or high is None:
+        return (high - pt.exp(-z), -z) if low is None else (low + pt.exp(z), z)
+    return low + (high - low) * pt.sigmoid(z), pt.log(high - low) - pt.softplus(z) - pt.softplus(-z)
+
+
 class _Box(Transform):
-    """Puts each parameter between its ends, by the logistic function."""
+    """Puts each parameter between its ends."""
 
     name = "box"
 
@@ -82,15 +109,14 @@ class _Box(Transform):
     def _unfold(self, value):
         point, log_slope = [], 0
         for z, axis in zip(self._split(value), self.axes, strict=True):
-            low, high = _ends(axis, point)
-            point.append(low + (high - low) * pt.sigmoid(z))
-            log_slope += pt.log(high - low) - pt.softplus(z) - pt.softplus(-z)
+            x, own_slope = _from_position(z, axis, point)
+            point.append(x)
+            log_slope += own_slope
         return self._join(point), log_slope
 
     def forward(self, value, *_):
         point = self._split(value)
-        ends = [_ends(axis, point) for axis in self.axes]
-        return self._join([pt.log((x - low) / (high - x)) for x, (low, high) in zip(point, ends, strict=True)])
+        return self._join([_position(x, axis, point) for x, axis in zip(point, self.axes, strict=True)])
 
     def backward(self, value, *_):
         return self._unfold(value)[0]
@@ -121,7 +147,7 @@ def _edges(knots, count):
 
 
 class _Table:
-    """A cubic spline of the log density, in the logit of each parameter between its ends."""
+    """A cubic spline of the log density, in the position of each parameter."""
 
     def __init__(self, axes, values):
         self.axes = axes
@@ -135,10 +161,8 @@ class _Table:
         point = self.transform._split(value)
         inside, stencils = np.array(True), []
         for x, axis in zip(point, self.axes, strict=True):
-            low, high = _ends(axis, point)
-            inside = inside & (x >= low) & (x <= high)
-            z = pt.log(pt.maximum(x - low, 1e-300)) - pt.log(pt.maximum(high - x, 1e-300))
-            stencils.append(_stencil(z, axis["knots"]))
+            inside = inside & _is_within(x, axis, point)
+            stencils.append(_stencil(_position(x, axis, point), axis["knots"]))
         values, total = pt.as_tensor(self.values), 0
         for corner in itertools.product(*stencils):
             places, weights = zip(*corner, strict=True)
@@ -169,213 +193,59 @@ class _Table:
         return points.reshape(shape + points.shape[1:])
 
 
-# %% Formulas
+# %% Products
 
 
-class _Formula:
-    """Half the log determinant of B'B, where row i of B is exp(log_weights[i]) * slopes[i]."""
+class _Product:
+    """A product of tables and formulas, each in some of the parameters."""
 
-    def __init__(self, conditions, information, ranges, start, nested_bounds, arrays):
-        self.conditions, self.information, self.arrays = conditions, information, arrays
-        self.low, self.high = np.transpose(ranges)
+    def __init__(self, axes, start, factors, shares, log_constant):
+        self.axes, self.shares, self.log_constant = axes, shares, log_constant
+        self.factors = [(sign, _density(density), arguments) for sign, density, arguments in factors]
         self.inner_point = np.array(start)
-        self.transform = _Box(nested_bounds) if nested_bounds else _Ranges(self.low.squeeze(), self.high.squeeze())
+        self.transform = _Box(axes)
 
     def start(self):
         return self.inner_point.squeeze()
 
-    def logp(self, value):
-        value = value if self.transform.ndim_supp else value[..., None]
-        return self._at(value) if value.ndim == 1 else pt.vectorize(self._at, "(d)->()")(value)
+    def _argument(self, point, place, is_standardized, constant):
+        if place < 0:
+            return pt.zeros_like(point[0]) + np.float64(constant)
+        if not is_standardized:
+            return point[place]
+        low, high = _ends(self.axes[place], point)
+        offset = point[place] - (high if low is None else low)
+        return offset if low is None or high is None else offset / (high - low)
 
-    def _at(self, theta):
-        theta = pt.specify_shape(theta, self.low.shape)
-        arrays = [pt.constant(array) for array in self.arrays]
-        inside = pt.all((theta >= self.low) & (theta <= self.high))
-        for holds in self.conditions(theta, *arrays):
-            inside = inside & holds
-        # Outside, the formula may be undefined, and would spoil the gradient.
-        rows = self.information(pt.switch(inside, theta, self.inner_point), *arrays)
-        return pt.switch(inside, _HalfLogDeterminant()(*rows), -np.inf)
+    def logp(self, value):
+        given = self.transform._split(value)
+        inside = functools.reduce(pt.bitwise_and, (_is_within(x, axis, given) for x, axis in zip(given, self.axes, strict=True)))
+        # Outside, a factor may be undefined, and would spoil the gradient.
+        point = [pt.switch(inside, x, inner) for x, inner in zip(given, self.inner_point, strict=True)]
+        total = pt.zeros_like(point[0]) + np.float64(self.log_constant)
+        for sign, density, arguments in self.factors:
+            parts = [self._argument(point, *argument) for argument in arguments]
+            total = total + sign * density.logp(pt.stack(parts, axis=-1) if len(parts) > 1 else parts[0])
+        for place in self.shares:
+            low, high = _ends(self.axes[place], point)
+            total = total - pt.log(high - low)
+        return pt.switch(inside, total, -np.inf)
 
     def draw(self, rng, size):
-        raise NotImplementedError("this prior is known only up to a constant, so draw from it with pm.sample")
+        raise NotImplementedError("this prior is not one normalised table, so draw from it with pm.sample")
 
 
-class _Ranges(Transform):
-    """Puts each parameter within its range: by the logistic function, or the exponential if it has one end."""
-
-    name = "ranges"
-
-    def __init__(self, low, high):
-        self.ndim_supp = low.ndim
-        has_low, has_high = np.isfinite(low), np.isfinite(high)
-        self.closed, self.open = has_low & has_high, ~has_low & ~has_high
-        self.side = has_low.astype(float) - has_high
-        self.origin = np.where(has_low, low, np.where(has_high, high, 0))
-        self.width = np.where(self.closed, high - low, 1)
-
-    def forward(self, value, *_):
-        offset = value - self.origin
-        bounded = pt.log(pt.abs(offset) / pt.switch(self.closed, self.width - offset, 1))
-        return pt.switch(self.open, value, bounded)
-
-    def backward(self, value, *_):
-        unbounded = pt.switch(self.open, value, self.side * pt.exp(abs(self.side) * value))
-        return self.origin + pt.switch(self.closed, self.width * pt.sigmoid(value), unbounded)
-
-    def log_jac_det(self, value, *_):
-        closed = np.log(self.width) - pt.softplus(value) - pt.softplus(-value)
-        each = pt.switch(self.closed, closed, abs(self.side) * value)
-        return each.sum(axis=-1) if self.ndim_supp else each
+# %% Joint priors
 
 
-def _eliminate(log_weights, slopes):
-    """slopes = lower @ upper, by Gaussian elimination with complete pivoting on the weighted rows."""
-    rest, largest = slopes.copy(), np.abs(slopes)
-    lower, upper, pivots = [], [], []
-    for _ in range(slopes.shape[1]):
-        sizes = log_weights + np.log(np.abs(rest).max(axis=1))
-        p = sizes.argmax()
-        if sizes[p] == -np.inf:
-            return None
-        q = np.abs(rest[p]).argmax()
-        lower.append(rest[:, q] / rest[p, q])
-        upper.append(rest[p].copy())
-        pivots.append(log_weights[p])
-        change = np.outer(lower[-1], upper[-1])
-        largest = np.maximum(largest, np.abs(change))
-        rest -= change
-        rest[np.abs(rest) < 1e-12 * largest] = 0  # In a heavy row, rounding would outweigh the light ones.
-    return np.transpose(lower), np.array(upper), np.array(pivots)
+def joint_logp(value, k=0):
+    """Joint prior k, from 0, as a log density. The parameters lie along the last axis."""
+    return logp(value, DATA["joint"][k])
 
 
-def _by_elimination(log_weights, slopes):
-    """The same as _half_log_determinant, for weights of any spread."""
-    if (factors := _eliminate(log_weights, slopes)) is None:
-        return -np.inf, np.zeros_like(slopes)
-    lower, upper, pivots = factors
-    ratios = np.exp(np.where(lower == 0, 0, log_weights[:, None] - pivots))
-    weighted = lower * ratios  # At most 1, with a triangle of unit diagonal among its rows.
-    value = pivots.sum() + np.log(np.abs(upper).max(axis=1)).sum() + np.linalg.slogdet(weighted.T @ weighted)[1] / 2
-    twice = weighted * ratios
-    return value, np.linalg.solve(upper, np.linalg.solve(twice.T @ lower, twice.T)).T
-
-
-@np.errstate(all="ignore")
-def _half_log_determinant(log_weights, slopes):
-    """The value, and its gradient with respect to the slopes."""
-    if not (np.all(log_weights < np.inf) and np.isfinite(slopes).all()):
-        return np.nan, np.full_like(slopes, np.nan)
-    weights = np.exp(log_weights - log_weights.max())[:, None]
-    rows = weights * slopes
-    information = rows.T @ rows
-    sizes = np.diag(information)
-    # Within these bounds, nothing that counts has underflowed.
-    if sizes.min() > 1e-150 and sizes.max() < 1e150 and (weights.min() > 1e-300 or np.abs(slopes).max() < 1e50):
-        scales = sizes[:, None] ** -0.5
-        values, vectors = np.linalg.eigh(scales * information * scales.T)
-        if values[0] > 1e-7:  # Then about nine digits are left.
-            value = (np.log(values).sum() + np.log(sizes).sum()) / 2 + len(sizes) * log_weights.max()
-            return value, weights * rows @ ((scales * vectors / values) @ (scales * vectors).T)
-    return _by_elimination(log_weights, slopes)
-
-
-class _HalfLogDeterminant(pytensor.graph.Op):
-    """It runs in NumPy, since its method depends on its numbers."""
-
-    __props__ = ()
-    gufunc_signature = "(n),(n,d)->()"
-
-    def make_node(self, log_weights, slopes):
-        return pytensor.graph.Apply(self, [log_weights, slopes], [pt.dscalar()])
-
-    def perform(self, node, inputs, outputs):
-        outputs[0][0] = np.array(_half_log_determinant(*inputs)[0])
-
-    def grad(self, inputs, gradients):
-        by_slopes = gradients[0] * _HalfLogDeterminantGradient()(*inputs)
-        return [(by_slopes * inputs[1]).sum(axis=1), by_slopes]
-
-
-class _HalfLogDeterminantGradient(pytensor.graph.Op):
-    __props__ = ()
-    gufunc_signature = "(n),(n,d)->(n,d)"
-
-    def make_node(self, log_weights, slopes):
-        return pytensor.graph.Apply(self, [log_weights, slopes], [slopes.type()])
-
-    def perform(self, node, inputs, outputs):
-        outputs[0][0] = _half_log_determinant(*inputs)[1]
-
-
-def _array(shape, kind, text):
-    return np.array(text.split(","), float).astype(kind).reshape(shape)
-
-
-def _zeros(*shape):
-    return pt.zeros(shape, "float64")
-
-
-def _double(x):
-    """PyTensor would make a round number single precision."""
-    return pt.as_tensor(x, dtype="float64")
-
-
-def _where(test, yes, no):
-    return pt.switch(test, _double(yes), _double(no))
-
-
-# %% Guards
-
-
-# PyTensor differentiates through every value, even one that a choice passes over, and 0 times an infinite slope is
-# NaN. So at a pole, an infinity or a NaN, these give the usual result as a constant.
-def _guarded(operation, a, b, is_regular):
-    a, b = _double(a), _double(b)
-    is_regular = is_regular & (abs(a) < np.inf) & (abs(b) < np.inf)
-    constant = pytensor.gradient.zero_grad(operation(*map(pytensor.gradient.zero_grad, (a, b))))
-    return _where(is_regular, operation(_where(is_regular, a, 1.0), _where(is_regular, b, 1.0)), constant)
-
-
-def _within(x, low, high):
-    low, high = np.float64(low), np.float64(high)
-    return _where((x > low) & (x < high), x, _where(pt.eq(x, low), low, _where(x >= high, np.inf, np.nan)))
-
-
-def _multiply(a, b):
-    return _guarded(pt.mul, a, b, np.True_)
-
-
-def _times(a, b):
-    """It is 0 wherever a is."""
-    return _where(pt.eq(a, 0) & ~(abs(_double(b)) < np.inf), 0.0, _multiply(a, b))
-
-
-def _divide(a, b):
-    return _guarded(pt.true_div, a, b, pt.neq(b, 0))
-
-
-def _power(a, b):
-    a, b = _double(a), _double(b)
-    sign = _where(a < 0, _where(pt.eq(b, pt.floor(b)), 1 - 2 * pt.mod(pt.floor(b), 2), np.nan), 1.0)
-    size = _guarded(pt.power, _where(a < 0, -a, a), b, pt.neq(a, 0) & (b * pt.log(abs(a)) < 709.78))
-    return _where(pt.eq(a, 0) & pt.eq(b, 1), a, _multiply(pytensor.gradient.zero_grad(sign), size))
-
-
-# %% multi_normal
-
-
-def _cholesky(covariance):
-    return pt.linalg.cholesky((covariance + covariance.T) / 2)
-
-
-def _solve(factor, slopes):
-    return pt.linalg.solve_triangular(factor, slopes, lower=True, check_finite=False)
-
-
-def _whiten(factor, slope):
-    return _solve(factor, _solve(factor, slope).T).ravel()
+def joint(name, k=0, **kwargs):
+    """Joint prior k as a random variable of the current model: a vector, with the nuisance parameters last."""
+    return prior(name, DATA["joint"][k], **kwargs)
 
 
 # %% What takes the place of this

@@ -5,8 +5,7 @@
 #include <variant>
 #include <vector>
 
-#include "common/formula_program.hpp"
-#include "common/spline_table.hpp"
+#include "common/product_prior.hpp"
 #include "pirp/report.hpp"
 
 namespace pirp::io {
@@ -20,13 +19,15 @@ struct SamplerPriors {
   };
   struct Continuous {
     std::string title;
-    std::variant<SplineTable, FormulaProgram> density;
+    std::variant<SplineTable, FormulaProgram, ProductPrior> density;
     bool is_normalized = true;
+    std::optional<bool> is_proper = true;
   };
   std::string model;
   std::vector<Discrete> discrete;
   std::vector<Continuous> continuous;
-  std::string why_no_density;
+  std::vector<Continuous> joint;  ///< Beside those, with the nuisance parameters.
+  std::string why_no_density, why_no_joint;
   std::string why_no_limit;  ///< Where Jeffreys' prior stands in for it.
 };
 

@@ -9,24 +9,19 @@
 #include "host/io/write/formula_printer.hpp"
 #include "host/io/write/generated_code.hpp"
 #include "host/io/write/stan_formula.hpp"
+#include "host/io/write/stan_product.hpp"
 
 namespace pirp::io {
 namespace {
 
-/// One end of an axis: the tightest of some affine functions of the parameters before it.
-std::string stan_end(const std::vector<SplineTable::Line>& lines, std::string_view tightest,
-                     const std::vector<std::string>& names) {
-  std::string text;
-  for (const SplineTable::Line& line : lines) {
-    std::string sum = real_literal(line[0]);
-    for (size_t k = 1; k < line.size(); ++k) {
-      if (line[k] != 0)
-        sum += fmt::format(" {} {} * {}", line[k] < 0 ? '-' : '+', real_literal(std::abs(line[k])),
-                           names[k - 1]);
-    }
-    text = text.empty() ? sum : fmt::format("{}({}, {})", tightest, text, sum);
-  }
-  return text;
+/// Where the last of the named parameters lies on the line of the axis's knots.
+std::string stan_position(const SplineTable::Axis& axis, const std::vector<std::string>& names) {
+  const std::string low = stan_end(axis.lower, "fmax", names), high = stan_end(axis.upper, "fmin", names);
+  const std::string& x = names.back();
+  if (low.empty())
+    return high.empty() ? "asinh(" + x + ")" : fmt::format("-fmax(log({} - {}), -800)", high, x);
+  return high.empty() ? fmt::format("fmax(log({} - ({})), -800)", x, low)
+                      : fmt::format("pirp_position({}, {}, {})", x, low, high);
 }
 
 std::string stan_density(const SplineTable& table, const std::string& function) {
@@ -36,13 +31,9 @@ std::string stan_density(const SplineTable& table, const std::string& function) 
   std::string text = fmt::format("\n  real {}_lpdf({} theta) {{\n    vector[{}] z;\n", function,
                                  count == 1 ? "real" : "vector", count);
   for (const auto& axis : table.axes) {
-    const auto low = stan_end(axis.lower, "fmax", names);
-    const auto high = stan_end(axis.upper, "fmin", names);
     names.push_back(count == 1 ? "theta" : fmt::format("theta[{}]", names.size() + 1));
-    text += fmt::format(
-        "    if ({0} < {1} || {0} > {2}) return negative_infinity();\n    z[{3}] = pirp_position({0}, {1}, "
-        "{2});\n",
-        names.back(), low, high, names.size());
+    text += stan_range_check(axis, names) +
+            fmt::format("    z[{}] = {};\n", names.size(), stan_position(axis, names));
     knots.insert(knots.end(), axis.knots.begin(), axis.knots.end());
   }
   return text +
@@ -60,8 +51,11 @@ std::string stan_usage(const std::vector<SplineTable::Axis>& axes, const std::st
     std::string name = axis.name;  // Stan cannot declare beta[1], so it becomes beta_1.
     std::ranges::replace(name, '[', '_');
     std::erase(name, ']');
-    text += fmt::format("  real<lower={}, upper={}> {};\n", stan_end(axis.lower, "fmax", names),
-                        stan_end(axis.upper, "fmin", names), name);
+    std::vector<std::string> bounds;
+    if (!axis.lower.empty()) bounds.push_back("lower=" + stan_end(axis.lower, "fmax", names));
+    if (!axis.upper.empty()) bounds.push_back("upper=" + stan_end(axis.upper, "fmin", names));
+    text += fmt::format("  real{} {};\n", bounds.empty() ? "" : fmt::format("<{}>", fmt::join(bounds, ", ")),
+                        name);
     names.push_back(name);
   }
   const auto list = fmt::format("{}", fmt::join(names, ", "));
@@ -93,8 +87,8 @@ std::string stan_usage(const FormulaProgram& program, const std::string& functio
 
 /// The fixed functions that the priors call.
 std::string stan_helpers(const SamplerPriors& priors) {
-  const std::vector<const FormulaProgram*> formulas = formulas_of(priors);
-  std::string code(formulas.size() < priors.continuous.size() ? kStanSpline : "");
+  const auto [formulas, has_tables, has_products] = parts_of(priors);
+  std::string code(has_tables ? kStanSpline : "");
   if (!formulas.empty()) code += section(kStanFormula, "The determinant");
   if (uses_kind(formulas, FormulaProgram::Kind::kGuard)) code += section(kStanFormula, "Guards");
   if (uses_kind(formulas, FormulaProgram::Kind::kMatrixCall)) code += section(kStanFormula, "multi_normal");
@@ -115,28 +109,57 @@ std::string stan_atoms(const std::vector<SamplerPriors::Discrete>& priors) {
   return atoms + end + weights + end;
 }
 
+/// The code of one continuous prior, and what a program needs to use it.
+struct StanPrior {
+  std::string code, usage;
+  StanData data;
+};
+
+StanPrior stan_prior(const SplineTable& table, const std::string& function) {
+  return {stan_density(table, function), stan_usage(table.axes, function)};
+}
+
+StanPrior stan_prior(const FormulaProgram& program, const std::string& function) {
+  const StanData data = stan_data(program, function);
+  return {stan_formula(program, function), stan_usage(program, function, data.arguments), data};
+}
+
+StanPrior stan_prior(const ProductPrior& product, const std::string& function) {
+  StanPrior whole;
+  for (size_t k = 0; k < product.factors.size(); ++k) {
+    const StanPrior part =
+        std::visit([&](const auto& density) { return stan_prior(density, stan_factor_name(function, k)); },
+                   product.factors[k].density);
+    whole.code += part.code;
+    whole.data.declarations += part.data.declarations;
+    whole.data.arguments +=
+        (whole.data.arguments.empty() || part.data.arguments.empty() ? "" : ", ") + part.data.arguments;
+    whole.data.json += part.data.json;
+  }
+  whole.code += stan_product(product, function);
+  whole.usage = stan_usage(product.axes, function, whole.data.arguments);
+  return whole;
+}
+
 }  // namespace
 
 StanFiles to_stan(const SamplerPriors& priors, const std::string& data_file) {
   std::string contents, json, code = stan_helpers(priors);
-  for (size_t k = 0; k < priors.continuous.size(); ++k) {
-    const auto& prior = priors.continuous[k];
-    const auto function = priors.continuous.size() == 1 ? "pirp" : fmt::format("pirp_{}", k + 1);
-    contents += fmt::format("{}_lpdf is {}. Declare and use it so:\n", function, summary(prior));
-    if (const auto* table = std::get_if<SplineTable>(&prior.density)) {
-      contents += stan_usage(table->axes, function);
-      code += stan_density(*table, function);
-      continue;
+  for (const auto& [list, stem] :
+       {std::pair{&priors.continuous, "pirp"}, std::pair{&priors.joint, "pirp_joint"}}) {
+    for (size_t k = 0; k < list->size(); ++k) {
+      const std::string function = list->size() == 1 ? stem : fmt::format("{}_{}", stem, k + 1);
+      const StanPrior prior =
+          std::visit([&](const auto& density) { return stan_prior(density, function); }, (*list)[k].density);
+      contents += fmt::format("{}_lpdf is {}. Declare and use it so:\n{}", function, summary((*list)[k]),
+                              prior.usage);
+      if (!prior.data.json.empty()) {
+        contents += fmt::format("Add the members of {} to your data, and this to your data block:\n{}",
+                                data_file, prior.data.declarations);
+      }
+      json += prior.data.json;
+      code += prior.code;
     }
-    const auto& program = std::get<FormulaProgram>(prior.density);
-    const StanData data = stan_data(program, function);
-    contents += stan_usage(program, function, data.arguments);
-    if (!data.json.empty()) {
-      contents += fmt::format("Add the members of {} to your data, and this to your data block:\n{}",
-                              data_file, data.declarations);
-    }
-    json += data.json;
-    code += stan_formula(program, function);
   }
   if (!priors.discrete.empty()) {
     contents +=

@@ -224,6 +224,7 @@ StanData stan_data(const FormulaProgram& program, const std::string& function) {
     const std::string name = function + "_" + own_name;
     all.declarations += fmt::format("  {} {};\n", type_of(data.shape, data.holds_places), name);
     all.arguments += (all.arguments.empty() ? "" : ", ") + name;
+    all.parameters += fmt::format(", data {} {}", type_of(data.shape, data.holds_places, false), name);
     all.json +=
         fmt::format(",\n  \"{}\": {}", name,
                     nested(data.numbers, data.shape, "[]", data.holds_places ? place_from_one : json_number));

@@ -17,7 +17,8 @@ bool has_data_file(const FormulaProgram& program);
 struct StanData {
   std::string declarations;  ///< A line for each array.
   std::string arguments;
-  std::string json;  ///< Members of an object, each after a comma.
+  std::string parameters;  ///< As a function that passes them on declares them, each after a comma.
+  std::string json;        ///< Members of an object, each after a comma.
 };
 StanData stan_data(const FormulaProgram& program, const std::string& function);
 

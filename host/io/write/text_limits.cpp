@@ -2,7 +2,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 
 #include "host/io/write/settings.hpp"
@@ -35,20 +34,47 @@ void add_density(TextTable& table, const std::string& heading, const std::option
   table.set("", bar(density[k] / tallest), TextTable::Align::kLeft);
 }
 
+std::vector<Index> points_shown(Index count) {
+  return spread(count, count <= kMostAtomsShown ? count : kMostPointsShown + 1);
+}
+
+void add_place(TextTable& table, const Coordinates& at, Index k) {
+  if (at.size() <= kMostCoordinatesShown) return add_point(table, at, k);
+  add_point(table, {{"point", {static_cast<double>(k + 1)}}}, 0);
+}
+
+std::string constant_text(const ContinuousPrior& prior) {
+  if (prior.normalized != false) return "";
+  return fmt::format(
+      "A log density is given up to a constant: {}.\n",
+      prior.proper == false ? "the prior is improper" : "its integral is infinite, or out of reach");
+}
+
+std::string joint_text(const Limit& limit) {
+  if (!limit.joint) return "";
+  const ContinuousPrior& joint = *limit.joint;
+  if (joint.at.empty())
+    return "For the joint prior, give the points values of the nuisance parameters too.\n";
+  const auto shown = points_shown(std::ssize(joint.density));
+  TextTable table;
+  for (const Index k : shown) {
+    add_place(table, joint.at, k);
+    add_density(table, "joint", limit.joint, k, shown);
+  }
+  return "\nWith the nuisance parameters\n" + table.text() +
+         abridged(std::ssize(shown), std::ssize(joint.density), "points") + constant_text(joint);
+}
+
 std::string densities_text(const Limit& limit) {
   const Index count = limit.at.empty() ? 0 : std::ssize(limit.at[0].second);
   if (count == 0) return "";
-  const auto shown = spread(count, count <= kMostAtomsShown ? count : kMostPointsShown + 1);
+  const auto shown = points_shown(count);
   const auto is_jeffreys = [&](const auto& prior) {
     return prior && limit.jeffreys && prior->density == limit.jeffreys->density;
   };
   TextTable table;
   for (const Index k : shown) {
-    if (limit.at.size() <= kMostCoordinatesShown) {
-      add_point(table, limit.at, k);
-    } else {
-      add_point(table, {{"point", {static_cast<double>(k + 1)}}}, 0);
-    }
+    add_place(table, limit.at, k);
     add_density(table, "PIRP", limit.pirp, k, shown);
     add_density(table, "limit", limit.limit, k, shown);
     if (!is_jeffreys(limit.limit) && !is_jeffreys(limit.pirp))
@@ -58,9 +84,9 @@ std::string densities_text(const Limit& limit) {
   if (is_jeffreys(limit.limit) || is_jeffreys(limit.pirp))
     text +=
         fmt::format("Jeffreys' prior is the same as the {}.\n", is_jeffreys(limit.limit) ? "limit" : "PIRP");
-  const auto is_unnormalized = [](const auto* prior) { return *prior && !(*prior)->log_density.empty(); };
-  if (std::ranges::any_of(std::array{&limit.pirp, &limit.limit, &limit.jeffreys}, is_unnormalized))
-    text += "A log density is given up to a constant: its integral is infinite, or out of reach.\n";
+  for (const auto* prior : {&limit.limit, &limit.pirp, &limit.jeffreys}) {
+    if (*prior && (*prior)->normalized == false) return text + constant_text(**prior);
+  }
   return text;
 }
 
@@ -88,7 +114,8 @@ std::string limits_text(const Report& report, Index most_rows) {
     if (!limit.verdict.empty()) account += limit.verdict + "\n";
     if (limit.verdict.find(limit.reason) == std::string::npos) account += limit.reason + "\n";
     if (!limit.jeffreys_reason.empty()) account += limit.jeffreys_reason + "\n";
-    if (report.results.empty()) account += densities_text(limit) + limiting_set_text(limit);
+    if (report.results.empty())
+      account += densities_text(limit) + joint_text(limit) + limiting_set_text(limit);
     if (account != previous)
       text +=
           fmt::format("\nRegime{}: {}",

@@ -154,17 +154,18 @@ class TableBuilder {
   /// `name` is what the column "prior" calls it.
   void add(const Limit& limit, std::string_view name, const ContinuousPrior& prior) {
     const auto fields = TableFields::of(prior);
+    const Coordinates& at = prior.at.empty() ? limit.at : prior.at;
     const auto add_lists_at = [&](const Coordinates& points) {
       if (points.empty() || points[0].second.empty()) return;
       const size_t first = add_rows(points[0].second.size());
       fill_points(limit.given, points, first);
       for (const TableField& one : fields) {
-        const Coordinates* its_points = one.field.points != nullptr ? one.field.points : &limit.at;
+        const Coordinates* its_points = one.field.points != nullptr ? one.field.points : &at;
         if (!one.list.empty() && its_points == &points) fill_list(one.name, one.list, first);
       }
     };
     const size_t first = table_.rows;
-    if (!prior.density.empty()) add_lists_at(limit.at);
+    if (!prior.density.empty()) add_lists_at(at);
     add_lists_at(prior.atoms);
     fill("prior", name, first);
     fill_singles(fields, Place::kColumn, first);
@@ -264,6 +265,7 @@ TidyTable tidy_table(const Report& report) {
       if (limit.pirp) table.add(limit, "pirp", *limit.pirp);
       if (limit.limit) table.add(limit, "limit", *limit.limit);
       if (limit.jeffreys) table.add(limit, "jeffreys", *limit.jeffreys);
+      if (limit.joint) table.add(limit, "joint", *limit.joint);
     }
   }
   return table.finish();

@@ -187,12 +187,14 @@ void resolve(Spec& spec, const std::string& maximize) {
   check_formulas(spec, names);
   check_order_of_definitions(spec);
   for (const auto& [name, numbers] : spec.data) spec.data_arrays[name] = Array::of_data(numbers, name);
+  mark_conditional_parameters(spec);
   for (const Parameter& p : spec.parameters) {
-    if ((p.role == Role::kHidden || p.role == Role::kAveraged) && !p.is_listed() && !p.prior) {
-      throw InputError(fmt::format("{}: {} is {}, so it needs a prior, such as prior = \"uniform({}, {})\"",
-                                   p.place, p.name,
-                                   p.role == Role::kHidden ? "not named in maximize" : "averaged over",
-                                   p.range[0].text, p.range[1].text));
+    if ((p.role == Role::kHidden || p.role == Role::kAveraged) && !p.is_listed() && !p.prior &&
+        p.rule == PriorRule::kStated) {
+      throw InputError(fmt::format(
+          "{}: {} is {}, so it needs a prior, such as prior = \"uniform({}, {})\"{}", p.place, p.name,
+          p.role == Role::kHidden ? "not named in maximize" : "averaged over", p.range[0].text,
+          p.range[1].text, p.role == Role::kHidden ? " or prior = \"reference\"" : ""));
     }
     if (p.role == Role::kEach && ((!p.is_listed() && p.points == 0) || p.size)) {
       throw InputError(fmt::format("{}: {} = * needs {}", p.place, p.name,

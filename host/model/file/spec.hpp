@@ -1,6 +1,9 @@
 // A model file as it was written: checked for form and for names, with no value of n or a constant chosen.
 #pragma once
 
+#include <functional>
+#include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -44,6 +47,13 @@ struct Quantity {
   std::optional<Formula> fixed;  ///< For Role::kFixed.
 };
 
+/// Where a nuisance parameter's prior comes from.
+enum class PriorRule {
+  kStated,
+  kReference,  ///< Berger and Bernardo's, given the parameters before it.
+  kJeffreys,   ///< The same, in one last group with all others that have this rule.
+};
+
 struct Parameter : Quantity {
   std::vector<Formula> range;  ///< The two ends, or none where there are `values`.
   Index points = 0;            ///< 0: a continuum.
@@ -53,6 +63,9 @@ struct Parameter : Quantity {
   std::optional<Formula> size;  ///< Of a vector.
   bool is_whole = false;        ///< It takes the whole numbers in its range.
   bool is_logarithmic = false;  ///< Its points are even in the logarithm.
+  PriorRule rule = PriorRule::kStated;
+  /// It is a nuisance parameter whose prior follows a rule, or whose range or prior uses other parameters.
+  bool is_conditional = false;
 
   [[nodiscard]] bool is_listed() const { return !values.empty() || is_whole; }
 };
@@ -80,6 +93,11 @@ struct DeclaredFunction {
   UserFunction code;
 };
 
+struct FittedPrior;
+struct Setting;
+/// By the name of the component.
+using FittedPriors = std::map<std::string, FittedPrior>;
+
 struct Spec {
   std::string file, text;
   std::string maximize_place;
@@ -98,6 +116,13 @@ struct Spec {
   std::vector<Statistic> observations;
   std::vector<Formula> where, subject_to;
 
+  /// Its ranges only stand in for wider ones, so what is prepared for it must hold outside them too.
+  bool is_open = false;
+  /// Gives an Instance the priors of the conditional parameters, which take more than a model to work out.
+  std::function<std::shared_ptr<const FittedPriors>(const Setting&)> fit_priors;
+
+  [[nodiscard]] bool has_conditional_parameters() const;
+
   /// Overrides `n` or a constant.
   void set(const std::string& name, const std::vector<double>& values);
   void define(const std::string& name, UserFunction code);
@@ -105,6 +130,10 @@ struct Spec {
   /// Whether a formula uses a name, itself or through [define].
   [[nodiscard]] bool mentions(const Syntax& tree, const std::string& name) const;
   [[nodiscard]] bool mentions(const Definition& definition, const std::string& name) const;
+  /// Whether a parameter's range or prior does.
+  [[nodiscard]] bool mentions(const Parameter& parameter, const std::string& name) const;
+  /// The parameters in the order of their priors: of interest, others as in the file, and Jeffreys' group.
+  [[nodiscard]] std::vector<const Parameter*> in_order_of_priors() const;
   /// Those of these statistics or observations that `maximize` names, or that such a one depends on.
   [[nodiscard]] std::vector<const Statistic*> needed(const std::vector<Statistic>& among) const;
   /// Whether a statistic uses none of the others, and none of them uses it.
@@ -116,6 +145,8 @@ struct DataSources;
 
 /// Throws InputError.
 Spec read_spec(const std::string& text, const std::string& file, const DataSources& sources);
+/// The part of resolve() that finds the conditional parameters, and checks what they use.
+void mark_conditional_parameters(Spec& spec);
 /// Gives each quantity its role, and checks every name. read_spec() ends with it.
 void resolve(Spec& spec, const std::string& maximize);
 

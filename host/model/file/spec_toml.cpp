@@ -234,7 +234,13 @@ class Reader {
       }
       result.points = static_cast<Index>(count);
     }
-    if (const toml::node* prior = table->get("prior")) result.prior = definition(*prior);
+    if (const toml::node* prior = table->get("prior")) {
+      const std::string text = prior->value_or(std::string());
+      result.rule = text == "reference"  ? PriorRule::kReference
+                    : text == "jeffreys" ? PriorRule::kJeffreys
+                                         : PriorRule::kStated;
+      if (result.rule == PriorRule::kStated) result.prior = definition(*prior);
+    }
     if (result.prior && !result.prior->censor.empty())
       fail(*node, "a prior can be truncated, but not censored");
     return result;

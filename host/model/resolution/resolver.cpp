@@ -37,6 +37,8 @@ Resolver::Resolver(const Instance& instance, const RunContext& context)
     if (is_stated && !instance.spec.observations.empty()) draws_ = sized.scope.names["n"].value();
   }
   for (const FreeParameter& parameter : instance.parameters) {
+    // A tilt weighs the rows as a fixed statistic does.
+    if (parameter.dependence.log_tilt) laws_.push_back({.log_density = parameter.dependence.guide});
     Axis& axis = axes_.emplace_back(Axis{parameter.low, parameter.high, parameter.values});
     if (parameter.role == Role::kTarget || !axis.values.empty()) continue;
     const std::vector<double> likely = likely_values(parameter, kLikelyTail);
