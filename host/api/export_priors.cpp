@@ -129,9 +129,7 @@ io::SamplerPriors::Continuous ExportPriors::closed_density(Member& member, Expor
       title_of(prior) + io::at_settings(member.given, of_jeffreys ? instance.n : std::nullopt);
   if (of_jeffreys && !instance.constraints.empty()) title += ", which ignores subject_to";
   const auto as_formula = [&](FormulaProgram& program) -> io::SamplerPriors::Continuous {
-    const auto& analyzed = member.analysis ? prior_in(*member.analysis, prior) : std::nullopt;
-    return {of_jeffreys ? title : title + ", which is Jeffreys' prior", std::move(program), false,
-            analyzed && analyzed->unnormalized ? analyzed->is_proper.value_or(true) : true};
+    return {of_jeffreys ? title : title + ", which is Jeffreys' prior", std::move(program), false};
   };
   // A table is normalised, and can be drawn from. But with vectors it is dear, and soon too small.
   if (member.prefers_formula()) {
@@ -147,7 +145,6 @@ io::SamplerPriors::Continuous ExportPriors::closed_density(Member& member, Expor
   }
   try {
     io::SamplerPriors::Continuous found{title, table(member, prior), !chosen->unnormalized};
-    if (chosen->unnormalized) found.is_proper = chosen->is_proper;
     if (prior == Exported::kDefault || prior == Exported::kLimit) member.limit = found;
     return found;
   } catch (const InputError&) {
@@ -216,7 +213,8 @@ const asymptotics::Analysis& ExportPriors::analysis_of(Member& member, bool with
   const model::Instance& instance = *member.instance;
   const RunContext& context = command_.context();
   if (!member.analysis)
-    member.analysis = evaluation::continuous_priors(instance.spec, member.setting, context);
+    member.analysis =
+        evaluation::continuous_priors(instance.spec, member.setting, context, asymptotics::kMostIntegralWork);
   if ((with_jeffreys || member.analysis->cannot_integrate) &&
       !std::exchange(member.has_stated_priors, true)) {
     const Index points = member.prefers_formula()  ? 1

@@ -9,11 +9,12 @@
 namespace pirp::asymptotics {
 namespace {
 
-AsymptoticPrior pirp_of(const AsymptoticModel& model) {
+AsymptoticPrior pirp_of(const AsymptoticModel& model, double most_work) {
   model.require_pirp();
-  const auto density = std::make_shared<const Density>(
-      model.domain(), pointwise([&model](const Point& point) { return model.log_pirp(point); }),
-      model.context());
+  const ScalarField log_density = [&model](const Point& point) { return model.log_pirp(point); };
+  const auto density =
+      model.density(log_density, model.instance().constraints.empty() ? most_work : kInfinity);
+  if (!density) return AsymptoticPrior::up_to_constant(model.domain(), log_density);
   AsymptoticPrior prior = AsymptoticPrior::smooth(density, density->log_total());
   prior.feasible = prior.meets_constraints(model.instance());
   return prior;
@@ -60,9 +61,9 @@ void attempt(std::string& reason, const char* failure, const std::function<void(
 }
 
 Analysis analyze(const model::Spec& spec, const model::Setting& setting, const Discretizer& discretize,
-                 const RunContext& context) {
+                 const RunContext& context, double most_work) {
   if (spec.has_conditional_parameters()) return analyze_on_finite_ranges(spec, setting, context);
-  Analysis analysis;
+  Analysis analysis{.most_work = most_work};
   attempt(analysis.reason, "Neither continuous prior is claimed", [&] {
     std::shared_ptr<const AsymptoticModel> model;
     try {
@@ -75,7 +76,7 @@ Analysis analyze(const model::Spec& spec, const model::Setting& setting, const D
     analysis.model = std::move(model);
   });
   if (!analysis.model) return analysis;
-  attempt(analysis.reason, "There is no PIRP", [&] { analysis.pirp = pirp_of(*analysis.model); });
+  attempt(analysis.reason, "There is no PIRP", [&] { analysis.pirp = pirp_of(*analysis.model, most_work); });
   attempt(analysis.reason, "No limit is claimed", [&] {
     try {
       find_limit(setting, discretize, analysis);

@@ -20,6 +20,7 @@ struct Analysis {
   std::string reason;             ///< Sentences on why a prior is missing.
   bool cannot_integrate = false;  ///< That is why both are.
   bool diverges = false;          ///< The limit is missing because its integral is infinite.
+  double most_work = kInfinity;   ///< As analyze() was given it.
 
   // These are left to add_stated_priors().
   std::optional<AsymptoticPrior> jeffreys;
@@ -31,9 +32,9 @@ struct Analysis {
 void attempt(std::string& reason, const char* failure, const std::function<void()>& work);
 
 /// A model outside the theory gives a reason, and no exception. Throws InputError if it is invalid. The
-/// result refers to the context.
+/// result refers to the context. A density whose integral takes over `most_work` is given up to a constant.
 Analysis analyze(const model::Spec& spec, const model::Setting& setting, const Discretizer& discretize,
-                 const RunContext& context);
+                 const RunContext& context, double most_work = kInfinity);
 
 /// Adds what `limit` reports beyond that: Jeffreys' prior, and where nothing could be integrated, the other
 /// two up to a constant. Their densities will be wanted at so many points, which the user may have named.

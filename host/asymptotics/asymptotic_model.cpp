@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "host/asymptotics/assumptions.hpp"
+#include "host/asymptotics/asymptotic_prior.hpp"
 #include "host/asymptotics/stated/over_rows.hpp"
 #include "host/model/joint.hpp"
 #include "host/model/quadrature/prior_quadrature.hpp"
@@ -112,6 +113,13 @@ double AsymptoticModel::log_ratio(const Point& point, Mask side_axes) const {
   return total;
 }
 
+std::shared_ptr<const Density> AsymptoticModel::density(const ScalarField& log_density,
+                                                        double most_work) const {
+  const double work = fisher_->work() * static_cast<double>(nuisance_.size());
+  return affordable_density(domain(), log_density, dimension() > 2 && work > 0 ? most_work / work : kInfinity,
+                            context_);
+}
+
 void AsymptoticModel::require_pirp() const {
   if (ranks_.pirp == 0) throw NotComputable("the information in T does not grow in proportion to n");
   if (pirp_error_ > kUsableError) throw NotComputable(kAverageFails);
@@ -147,6 +155,8 @@ void AsymptoticModel::take_limit_in_n(const std::function<std::unique_ptr<Fisher
     if (levels[0] > kMostLevels) return std::nullopt;
     coarser = std::exchange(fisher_, fisher_at(levels[0]));
     if (levels[0] == 0) likely_ = nuisance_ = nuisance_rule(NodeKind::kPlain, 0);
+    if (levels[0] == 0 && fisher_->work() > kDearValue)
+      probes_.resize(std::min(probes_.size(), kProbesOfDearValues));
     return Approximation{measure_ranks()};
   };
   const double error = refine_until_stable(1, {kLimitTolerance}, at_level, context_).error;

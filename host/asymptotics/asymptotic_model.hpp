@@ -2,6 +2,7 @@
 #pragma once
 
 #include "host/asymptotics/ranks.hpp"
+#include "host/numerics/affordable_density.hpp"
 #include "host/numerics/discrete_measure.hpp"
 #include "host/numerics/preimages.hpp"
 
@@ -39,6 +40,10 @@ class AsymptoticModel {
   [[nodiscard]] double log_pirp(const Point& point) const;
   /// E log(|J_TS| / |J_S|)^(1/2), less any excess entropy, where J_S is cut down to `side_axes`.
   [[nodiscard]] double log_ratio(const Point& point, model::Mask side_axes = 0) const;
+  /// From either of those. In three or more dimensions it is null if that takes over `most_work`, as in
+  /// StatedInformation::work(). Throws NotComputable.
+  [[nodiscard]] std::shared_ptr<const Density> density(const ScalarField& log_density,
+                                                       double most_work) const;
   /// These throw NotComputable if log_pirp() or log_ratio() is of no use.
   void require_pirp() const;
   void require_ratio() const;

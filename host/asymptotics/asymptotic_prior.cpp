@@ -27,7 +27,11 @@ AsymptoticPrior AsymptoticPrior::up_to_constant(const Domain& domain, const Scal
   for (const Axis& axis : domain.axes) middle.push_back(std::midpoint(axis.low, axis.high));
   // On a line of symmetry the information is often singular, and then its logarithm is only rounding.
   constexpr double kRounding = -25;
-  const double elsewhere = log_density(generic_points(domain, 1)[0]);
+  std::vector<Point> others = generic_points(domain, 1);
+  add_central_probes(domain, others);
+  double elsewhere = NAN;
+  for (auto other = others.begin(); other != others.end() && !std::isfinite(elsewhere); ++other)
+    elsewhere = log_density(*other);
   const double central = domain.contains(middle) ? log_density(middle) : NAN;
   const double constant = std::isfinite(central) && !(central - elsewhere < kRounding) ? central : elsewhere;
   if (!std::isfinite(constant)) throw NotComputable("the Fisher information is singular or undefined");

@@ -10,6 +10,12 @@
 
 namespace pirp::asymptotics {
 
+/// Of normalising a density that can be given without, in the units of StatedInformation::work().
+inline constexpr double kMostIntegralWork = 4e9;
+/// A quadrature that takes longer than this for one value is checked at so few points.
+inline constexpr double kDearValue = 4e6;
+inline constexpr std::size_t kProbesOfDearValues = 2;
+
 struct AsymptoticPrior {
   struct Piece {
     double weight;
@@ -21,7 +27,6 @@ struct AsymptoticPrior {
   /// In place of pieces, where its integral is out of reach: the log density up to a constant, which is minus
   /// infinity outside the domain.
   ScalarField unnormalized;
-  std::optional<bool> is_proper;  ///< Of that, if it is known.
 
   /// Where it collapses: points on the limiting set, and the axes on which they have a meaning.
   std::vector<Point> set;

@@ -37,6 +37,8 @@ class Fisher {
   [[nodiscard]] virtual LocalInformation at(model::Values values) const = 0;
   /// What S, or T and S, settle on. Two values of the parameters with the same centres cannot be told apart.
   [[nodiscard]] virtual std::vector<double> centres(model::Values values, bool side_only) const = 0;
+  /// Of one call of at(), as in StatedInformation::work(). It is 0 where that is never too much to integrate.
+  [[nodiscard]] virtual double work() const { return 0; }
 
   /// The parameters behind every statistic, behind the parts of S that settle, and behind its other parts.
   model::Mask used = 0, settled_side = 0, unsettled_side = 0;

@@ -68,6 +68,10 @@ class VectorFisher final : public Fisher {
     return found;
   }
 
+  [[nodiscard]] double work() const override {
+    return target_.stated().work() + (settled_side == 0 ? 0 : side_.stated().work());
+  }
+
  private:
   [[nodiscard]] Table of_unknowns(const Table& root) const {
     Table chosen{root.width};

@@ -10,6 +10,7 @@
 #include "host/model/joint.hpp"
 #include "host/model/quadrature/prior_quadrature.hpp"
 #include "host/model/resolution/for_integrals.hpp"
+#include "host/numerics/affordable_density.hpp"
 #include "host/numerics/refinement.hpp"
 #include "host/numerics/sample_points.hpp"
 #include "host/numerics/vectors.hpp"
@@ -27,11 +28,10 @@ constexpr int kMostLevels = 5, kProbes = 5;
 constexpr double kCheckShare = 16;
 /// Gauss's rule for a nuisance parameter starts with this many nodes, and each level doubles them.
 constexpr int kFirstGaussNodes = 4;
-/// In more dimensions, an integral that is affordable has too few digits.
-constexpr int kMostNormalized = 3;
-/// Of the integral, in the units of StatedInformation::work(). It usually takes so many nodes to an axis, or
-/// to each of its cells.
-constexpr double kMostIntegralWork = 4e9, kLeastNodes = 24, kNodesPerCell = 3;
+/// In more dimensions that do not separate, an integral that is affordable has too few digits. In more than
+/// the second, the model is too dear to resolve even if they do.
+constexpr std::size_t kMostNormalized = 3;
+constexpr int kMostSeparated = 8;
 /// Two log densities are the same if their difference varies by less than this over so many points.
 constexpr double kSameDensity = 1e-6;
 constexpr int kDensityProbes = 12;
@@ -61,6 +61,13 @@ std::vector<Point> probes_of(const Domain& domain, int count) {
   return points;
 }
 
+/// For a test that any one point can pass.
+std::vector<Point> with_central_probes(const Domain& domain, int count) {
+  std::vector<Point> points = probes_of(domain, count);
+  add_central_probes(domain, points);
+  return points;
+}
+
 bool has_same_density(const Jeffreys& jeffreys, const std::optional<AsymptoticPrior>& other) {
   if (!other || other->pieces.size() != 1 || other->set_axes != 0) return false;
   const Density& density = *other->pieces[0].density;
@@ -73,6 +80,41 @@ bool has_same_density(const Jeffreys& jeffreys, const std::optional<AsymptoticPr
     if (!(std::abs(own - others - *first) < kSameDensity)) return false;
   }
   return first.has_value();
+}
+
+/// Null if the integral is infinite, or out of reach.
+std::shared_ptr<const Density> normalized(const std::shared_ptr<Jeffreys>& jeffreys) {
+  const Domain& box = jeffreys->instance().domain;
+  const double most_values = kMostIntegralWork / jeffreys->work();
+  if (std::ssize(box.axes) > kMostSeparated ||
+      (box.axes.size() >= kMostNormalized && jeffreys->work() > kDearValue))
+    return nullptr;
+  try {
+    // The information of many rows would overflow.
+    double shift = -kInfinity;
+    for (const Point& probe : with_central_probes(box, 1))
+      shift = std::fmax(shift, jeffreys->log_density(probe));
+    const ScalarField log_density = [jeffreys, shift = std::isfinite(shift) ? shift : 0](const Point& point) {
+      return jeffreys->log_density(point) - shift;
+    };
+    // Resolving may take seconds, and can only add to the cost, so it waits until there is hope. It
+    // about doubles the nodes along each of three axes that do not separate.
+    constexpr double kResolvedGrowth = 8;
+    const std::vector<std::vector<int>> groups = separate_axes(box, log_density);
+    const auto is_too_large = [](const std::vector<int>& group) { return group.size() > kMostNormalized; };
+    const double growth =
+        std::ranges::count(groups, kMostNormalized, [](const auto& group) { return group.size(); }) > 0
+            ? kResolvedGrowth
+            : 1;
+    if (std::ranges::any_of(groups, is_too_large) || growth * values_to_integrate(box, groups) > most_values)
+      return nullptr;
+    const std::optional<Domain> domain = jeffreys->resolved_domain();
+    const auto density =
+        domain ? affordable_density(*domain, log_density, most_values, jeffreys->context()) : nullptr;
+    return density && std::isfinite(density->log_total()) ? density : nullptr;
+  } catch (const NotComputable&) {
+    return nullptr;
+  }
 }
 
 }  // namespace
@@ -97,7 +139,7 @@ Jeffreys::Jeffreys(const Spec& spec, const Setting& setting, const Discretizer& 
   if (const auto formula = information_formula(instance_, {}))
     refuse_deficient_design(*formula, instance_, context_);
   // All of the information may lie in narrow features, which get probes once they are resolved.
-  if (instance_.dimension <= kMostNormalized && resolved_domain()) {
+  if (instance_.dimension <= static_cast<int>(kMostNormalized) && resolved_domain()) {
     refine();
     if (!(dependent = parameter_without_effect())) return;
   }
@@ -109,7 +151,7 @@ Jeffreys::Jeffreys(const Spec& spec, const Setting& setting, const Discretizer& 
 
 std::optional<Index> Jeffreys::parameter_without_effect() const {
   std::optional<Index> dependent = 0;
-  for (const Point& probe : probes_of(instance_.domain, kProbes)) {
+  for (const Point& probe : with_central_probes(instance_.domain, kProbes)) {
     const Table found = root(probe);
     if (std::isnan(log_root_determinant(found)))
       throw NotComputable("the Fisher information is undefined at " + instance_.describe(probe));
@@ -184,12 +226,13 @@ void Jeffreys::prepare(int level) {
 }
 
 void Jeffreys::refine() {
+  std::vector<Point> probes = probes_of(instance_.domain, kProbes);
   const auto at_level = [&](std::span<const int> levels) -> std::optional<Approximation> {
     if (levels[0] > kMostLevels) return std::nullopt;
     if (levels[0] > 0) prepare(levels[0]);
     if (work() > kCheckShare * most_work_) throw NotComputable(kTooDear);
     Approximation found;
-    for (const Point& probe : probes_of(instance_.domain, kProbes)) {
+    for (const Point& probe : probes) {
       const Table here = root(probe);
       found.values.push_back(first_dependent_column(here) ? 0 : log_root_determinant(here));
     }
@@ -197,7 +240,11 @@ void Jeffreys::refine() {
   };
   prepare(0);
   if (work() > most_work_) throw NotComputable(kTooDear);
+  if (work() > kDearValue && !information_->is_exact()) probes.resize(kProbesOfDearValues);
   if (information_->is_exact() && nuisances_.size() == 1) return;
+  if (std::ranges::all_of(
+          probes, [&](const Point& probe) { return first_dependent_column(root(probe)).has_value(); }))
+    add_central_probes(instance_.domain, probes);
   const Refinement found = refine_until_stable(1, {kTolerance}, at_level, context_);
   if (!(found.error <= kUsableError))
     throw NotComputable("its information is infinite, or cannot be resolved");
@@ -232,29 +279,6 @@ std::optional<Domain> Jeffreys::resolved_domain() {
   return *is_resolved_ ? std::optional(instance_.domain) : std::nullopt;
 }
 
-std::shared_ptr<const Density> Jeffreys::normalized(std::shared_ptr<const Jeffreys> self,
-                                                    Domain domain) const {
-  // The information of many rows would overflow.
-  const double shift = log_density(generic_points(domain, 1)[0]);
-  const auto budget = std::make_shared<double>(kMostIntegralWork);
-  const auto shifted = [self = std::move(self), shift = std::isfinite(shift) ? shift : 0,
-                        budget](const Point& point) {
-    if ((*budget -= self->work()) < 0) throw NotComputable("the integral takes too long");
-    return self->log_density(point) - shift;
-  };
-  try {
-    double nodes = 1;
-    for (const Axis& axis : domain.axes)
-      nodes *= std::max(kLeastNodes, kNodesPerCell * static_cast<double>(axis.edges.size()));
-    if (nodes * work() > *budget) return nullptr;
-    auto density = std::make_shared<const Density>(std::move(domain), pointwise(shifted), context_);
-    *budget = kInfinity;
-    return std::isfinite(density->log_total()) ? density : nullptr;
-  } catch (const NotComputable&) {
-    return nullptr;
-  }
-}
-
 AsymptoticPrior jeffreys_prior(const std::shared_ptr<Jeffreys>& jeffreys,
                                const std::optional<AsymptoticPrior>& pirp,
                                const std::optional<AsymptoticPrior>& limit) {
@@ -262,10 +286,7 @@ AsymptoticPrior jeffreys_prior(const std::shared_ptr<Jeffreys>& jeffreys,
     if (has_same_density(*jeffreys, *other)) return {.pieces = (*other)->pieces};
   }
   const Instance& instance = jeffreys->instance();
-  const std::optional<Domain> domain =
-      instance.dimension <= kMostNormalized ? jeffreys->resolved_domain() : std::nullopt;
-  if (auto density = domain ? jeffreys->normalized(jeffreys, *domain) : nullptr)
-    return {.pieces = {{1, std::move(density)}}};
+  if (auto density = normalized(jeffreys)) return {.pieces = {{1, std::move(density)}}};
   return AsymptoticPrior::up_to_constant(
       instance.domain, [jeffreys](const Point& point) { return jeffreys->log_density(point); });
 }

@@ -18,6 +18,7 @@ class Jeffreys {
   ~Jeffreys() = default;
 
   [[nodiscard]] const model::Instance& instance() const { return instance_; }
+  [[nodiscard]] const RunContext& context() const { return context_; }
   /// Up to a constant.
   [[nodiscard]] double log_density(const Point& point) const;
   /// Whether the parameters before some one explain all but this share of its column.
@@ -29,9 +30,6 @@ class Jeffreys {
   [[nodiscard]] double work() const { return information_->work() * static_cast<double>(nuisances_.size()); }
   /// The domain with the edges that an integral needs. Nothing if they are too many.
   [[nodiscard]] std::optional<Domain> resolved_domain();
-  /// Nothing if the integral is infinite, or out of reach.
-  [[nodiscard]] std::shared_ptr<const Density> normalized(std::shared_ptr<const Jeffreys> self,
-                                                          Domain domain) const;
 
  private:
   /// Sets the information and the rule for the nuisance parameters.

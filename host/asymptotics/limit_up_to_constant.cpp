@@ -7,6 +7,7 @@
 #include "host/asymptotics/analysis.hpp"
 #include "host/asymptotics/assumptions.hpp"
 #include "host/asymptotics/growing_information.hpp"
+#include "host/numerics/sample_points.hpp"
 
 namespace pirp::asymptotics {
 namespace {
@@ -49,10 +50,16 @@ void find_limit_up_to_constant(const Spec& spec, const Setting& setting, const R
   require_plain(instance);
   if (!model->information.exists())
     throw NotComputable("with vectors this long, the statistics must be independent");
-  const Point probe = to_point(generic_parameters(instance)[0]);
-  const Table root = model->information.root(probe);
-  if (first_dependent_column(root))
-    throw NotComputable("the statistics that use n do not identify the parameters");
+  Point probe = to_point(generic_parameters(instance)[0]);
+  std::vector<Point> others;
+  add_central_probes(instance.domain, others);
+  Table root = model->information.root(probe);
+  for (auto other = others.begin(); first_dependent_column(root); ++other) {
+    if (other == others.end())
+      throw NotComputable("the statistics that use n do not identify the parameters");
+    std::ranges::copy(*other, probe.begin());
+    root = model->information.root(probe);
+  }
   const GrowingInformation smaller_n(instance, Role::kTarget, false, 0, context);
   if (!(std::abs(log_root_determinant(root) - log_root_determinant(smaller_n.root(probe))) < kProportional))
     throw NotComputable("the information is neither bounded nor proportional to n");

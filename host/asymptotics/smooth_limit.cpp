@@ -73,6 +73,7 @@ std::optional<double> offset_from_pirp(const AsymptoticModel& model) {
   std::optional<double> first;
   std::vector<Point> points = generic_points(model.domain(), kDensityProbes);
   add_probes_in_features(model.domain(), points);
+  if (model.fisher().work() > kDearValue) points.resize(kProbesOfDearValues + 1);
   for (const Point& point : points) {
     const double g = model.log_ratio(point), log_pirp = model.log_pirp(point);
     if (g == -kInfinity && log_pirp == -kInfinity) continue;
@@ -102,17 +103,21 @@ void find_smooth_limit(const Setting& setting, const Discretizer& discretize, An
   // exp g, for which the PIRP's density serves if it is the same.
   std::shared_ptr<const Density> jeffreys;
   const std::optional<double> offset = analysis.pirp ? offset_from_pirp(model) : std::nullopt;
+  const ScalarField g = [&model](const Point& point) { return model.log_ratio(point); };
+  const bool is_plain = !side && model.instance().constraints.empty();
   if (analysis.pirp && offset) {
-    jeffreys = analysis.pirp->pieces[0].density;
+    if (!analysis.pirp->unnormalized) jeffreys = analysis.pirp->pieces[0].density;
     analysis.agree = !side && analysis.pirp->feasible;
-  } else {
-    const auto g = [&model](const Point& point) { return model.log_ratio(point); };
-    jeffreys = std::make_shared<const Density>(model.domain(), pointwise(g), model.context());
   }
+  if (!jeffreys && !analysis.agree) jeffreys = model.density(g, is_plain ? analysis.most_work : kInfinity);
 
-  const bool untilted = analysis.agree || (!side && model.instance().constraints.empty());
-  analysis.limit = untilted ? AsymptoticPrior::smooth(jeffreys, jeffreys->log_total() + offset.value_or(0))
-                            : solve_fixed_point(model, side, jeffreys);
+  // A density that was integrated anew is that of g itself.
+  const bool shares_pirp = offset && !analysis.pirp->unnormalized;
+  analysis.limit =
+      !jeffreys ? AsymptoticPrior::up_to_constant(model.domain(), g)
+      : analysis.agree || is_plain
+          ? AsymptoticPrior::smooth(jeffreys, jeffreys->log_total() + (shares_pirp ? *offset : 0))
+          : solve_fixed_point(model, side, jeffreys);
   analysis.tendency = tendency_of(analysis, offset.has_value());
 }
 

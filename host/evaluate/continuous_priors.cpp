@@ -13,18 +13,21 @@ namespace pirp::evaluation {
 namespace {
 
 /// The middles of a grid's cells, since a density may be infinite on the edge.
-Table default_points(const model::Instance& instance) {
-  if (const int count = default_points_per_axis(instance.dimension); count > 0)
+Table default_points(const model::Instance& instance, const asymptotics::Analysis& analysis) {
+  const bool is_dear =
+      instance.dimension > 1 && analysis.model && analysis.model->fisher().work() > asymptotics::kDearValue;
+  if (const int count = default_points_per_axis(instance.dimension); count > 0 && !is_dear)
     return numerics::cell_centres(instance.domain, count);
   return numerics::table_of(numerics::generic_points(instance.domain, kScatteredPoints), instance.dimension);
 }
 
-Table points_for(const model::Instance& instance, const Coordinates& at) {
-  return at.empty() ? default_points(instance) : instance.points_of(at, "`at`");
+Table points_for(const model::Instance& instance, const Coordinates& at,
+                 const asymptotics::Analysis& analysis) {
+  return at.empty() ? default_points(instance, analysis) : instance.points_of(at, "`at`");
 }
 
 ContinuousPrior up_to_constant(const asymptotics::AsymptoticPrior& prior, const Table& points) {
-  ContinuousPrior found{.normalized = false, .proper = prior.is_proper};
+  ContinuousPrior found{.normalized = false};
   for (Index i = 0; i < points.size(); ++i)
     found.density.push_back(
         std::exp(found.log_density.emplace_back(prior.unnormalized(to_point(points[i])))));
@@ -71,16 +74,17 @@ asymptotics::Discretizer discretizer(const RunContext& context) {
 }
 
 asymptotics::Analysis continuous_priors(const model::Spec& spec, const model::Setting& setting,
-                                        const RunContext& context) {
-  return asymptotics::analyze(spec, setting, discretizer(context), context);
+                                        const RunContext& context, double most_work) {
+  return asymptotics::analyze(spec, setting, discretizer(context), context, most_work);
 }
 
 asymptotics::Analysis all_continuous_priors(const model::Instance& instance, const model::Setting& setting,
                                             const Coordinates& at, const RunContext& context) {
-  asymptotics::Analysis analysis = continuous_priors(instance.spec, setting, context);
+  asymptotics::Analysis analysis =
+      continuous_priors(instance.spec, setting, context, asymptotics::kMostIntegralWork);
   const bool has_ranges = std::ranges::all_of(std::span(instance.parameters).first(instance.dimension),
                                               &model::FreeParameter::is_range);
-  const Index points = has_ranges ? points_for(instance, at).size() : 1;
+  const Index points = has_ranges ? points_for(instance, at, analysis).size() : 1;
   asymptotics::add_stated_priors(instance.spec, setting, discretizer(context), points, !at.empty(), context,
                                  analysis);
   return analysis;
@@ -92,7 +96,7 @@ Limit describe(const asymptotics::Analysis& analysis, const model::Instance& ins
   found.jeffreys_reason = analysis.why_no_jeffreys;
   if (analysis.jeffreys) found.n = instance.n;
   if (!analysis.pirp && !analysis.limit && !analysis.jeffreys) return found;
-  const Table points = points_for(instance, at);
+  const Table points = points_for(instance, at, analysis);
   found.at = instance.coordinates_of(points);
   const auto show = [&](const std::optional<asymptotics::AsymptoticPrior>& prior, std::string& reason) {
     try {

@@ -15,7 +15,7 @@ std::vector<model::Setting> settings_apart_from_n(const model::Spec& spec);
 
 /// asymptotics::analyze(), with the channel to S built on the context's back ends.
 asymptotics::Analysis continuous_priors(const model::Spec& spec, const model::Setting& setting,
-                                        const RunContext& context);
+                                        const RunContext& context, double most_work = kInfinity);
 /// With Jeffreys' prior, and priors up to a constant, for a report at these points.
 asymptotics::Analysis all_continuous_priors(const model::Instance& instance, const model::Setting& setting,
                                             const Coordinates& at, const RunContext& context);

@@ -16,6 +16,8 @@ using namespace asymptotics;
 /// In nanoseconds, roughly. A grid that nobody asked for takes no longer than the first. Jeffreys' prior
 /// beside a conditional one takes a whole channel for each value, and gets the second.
 constexpr double kMostGridWork = 2e9, kMostChannelWork = 1e9;
+/// Nor is it tried beside another prior with more parameters than this, whose priors take long to fit.
+constexpr int kMostChannelParameters = 2;
 
 /// The middles of a grid's cells in the first `count` parameters. An unbounded range shows about -10 to 10,
 /// or 0.05 to 20 from its end.
@@ -105,21 +107,46 @@ std::optional<ContinuousPrior> shown(const OrderedPrior& prior, int count, const
   return found;
 }
 
+/// A grid that nobody asked for leaves out the points that are too far out for the prior.
+Coordinates grid_for(const OpenParameters& parameters, int count,
+                     std::initializer_list<const OrderedPrior*> priors) {
+  double work = 0;
+  for (const OrderedPrior* prior : priors) work = std::max(work, prior != nullptr ? prior->work(count) : 0);
+  const Table grid = grid_of(parameters, count, work);
+  Table kept{count};
+  for (Index i = 0; i < grid.size(); ++i) {
+    try {
+      for (const OrderedPrior* prior : priors) {
+        if (prior != nullptr) std::ignore = prior->log_density(grid[i]);
+      }
+      kept.push_back(grid[i]);
+    } catch (const NotComputable&) {
+      // If that is so everywhere, the whole grid stays, and the report gives the cause.
+    }
+  }
+  return model::coordinates_of(kept.size() > 0 ? kept : grid, names_of(parameters, count));
+}
+
 /// The named points if they have the nuisance parameters, none if they have not, and otherwise a grid.
 Coordinates joint_points(const OrderedPrior& prior, const Coordinates& named) {
   const OpenParameters& parameters = prior.parameters();
   const int count = parameters.size();
   if (!named.empty()) return std::ssize(named) == count ? named : Coordinates();
-  return model::coordinates_of(grid_of(parameters, count, prior.work(count)), names_of(parameters, count));
+  return grid_for(parameters, count, {&prior});
 }
 
 /// On finite ranges, the law that is left once a conditional prior is integrated out has an information too.
-void add_jeffreys_of_channel(const OpenParameters& parameters, const Coordinates& points,
+void add_jeffreys_of_channel(const OrderedAnalysis& ordered, const Coordinates& points, bool are_named,
                              const RunContext& context, Limit& into) {
-  if (!std::ranges::all_of(parameters.all(),
-                           [](const OpenParameter& one) { return one.law || one.standard.is_bounded(); }))
-    return;
+  const OpenParameters& parameters = *ordered.parameters;
+  const auto is_finite = [](const OpenParameter& one) { return one.law || one.standard.is_bounded(); };
+  if (!std::ranges::all_of(parameters.all(), is_finite)) return;
   into.jeffreys_reason.clear();
+  if (ordered.joint && (!are_named || !ordered.joint->information()->is_exact() ||
+                        parameters.size() > kMostChannelParameters)) {
+    into.jeffreys_reason = "Jeffreys' prior would take long beside the others. Export it by name to get it.";
+    return;
+  }
   Analysis analysis;
   attempt(into.jeffreys_reason, "There is no Jeffreys prior", [&] {
     try {
@@ -145,11 +172,7 @@ Limit describe_ordered(const OrderedAnalysis& analysis, const Coordinates& at, b
   found.verdict = analysis.verdict;
   found.jeffreys_reason = analysis.why_no_jeffreys;
   const Coordinates named = found.at = named_points(parameters, at);
-  if (at.empty()) {
-    const double work = std::max(analysis.joint ? analysis.joint->work(dimension) : 0,
-                                 analysis.jeffreys ? analysis.jeffreys->work(dimension) : 0);
-    found.at = model::coordinates_of(grid_of(parameters, dimension, work), names_of(parameters, dimension));
-  }
+  if (at.empty()) found.at = grid_for(parameters, dimension, {analysis.joint.get(), analysis.jeffreys.get()});
   const Coordinates points = of_interest(parameters, found.at);
   if (analysis.joint) found.limit = shown(*analysis.joint, dimension, points, found.reason);
   if (analysis.is_pirp) found.pirp = found.limit;
@@ -158,7 +181,7 @@ Limit describe_ordered(const OrderedAnalysis& analysis, const Coordinates& at, b
                          ? found.limit
                          : shown(*analysis.jeffreys, dimension, points, found.jeffreys_reason);
   } else if (with_jeffreys && parameters.spec().has_conditional_parameters() && !points.empty()) {
-    add_jeffreys_of_channel(parameters, points, context, found);
+    add_jeffreys_of_channel(analysis, points, !at.empty(), context, found);
   }
   if (found.jeffreys) found.n = parameters.setting().n;
   if (found.limit && parameters.size() > dimension) {

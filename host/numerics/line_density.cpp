@@ -5,7 +5,6 @@
 
 #include "host/numerics/adaptive_quadrature.hpp"
 #include "host/numerics/gauss_legendre.hpp"
-#include "host/numerics/not_computable.hpp"
 #include "host/numerics/vectors.hpp"
 
 namespace pirp::numerics {
@@ -131,9 +130,6 @@ double LineDensity::weigh(Pieces& pieces) {
       masses[i] = piece.logs[i] < kInfinity ? std::exp(piece.logs[i] - peak) : 0;
       moments[i] = masses[i] * piece.values[i];
     }
-    const auto is_undefined = [](double value) { return !(value < kInfinity); };
-    if (std::ranges::any_of(piece.logs, is_undefined) && !(std::ranges::max(masses) < std::exp(-kLightLog)))
-      throw NotComputable("the density is infinite or undefined on part of a range");
     const double half = (piece.to - piece.from) / 2;
     piece.mass = half * dot(gauss.weights, masses);
     piece.moment = half * dot(gauss.weights, moments);
@@ -143,7 +139,25 @@ double LineDensity::weigh(Pieces& pieces) {
                              std::abs(dot(gauss.transform[term], moments)));
     }
   }
+  add_undefined_mass(pieces, peak);
   return peak;
+}
+
+void LineDensity::add_undefined_mass(Pieces& pieces, double peak) {
+  const auto nodes = std::ssize(pieces) * kNodes;
+  for (const bool is_upwards : {true, false}) {
+    double last = -kInfinity;
+    for (Index step = 0; step < nodes; ++step) {
+      const Index node = is_upwards ? step : nodes - 1 - step;
+      Piece& piece = pieces[node / kNodes];
+      const double value = piece.logs[node % kNodes];
+      if (value < kInfinity) {
+        last = value;
+      } else {
+        piece.error += (piece.to - piece.from) / kNodes * std::exp(last - peak);
+      }
+    }
+  }
 }
 
 std::vector<bool> LineDensity::hidden_peaks(const Pieces& pieces, double peak) {
@@ -202,8 +216,7 @@ double LineDensity::log_mass() const {
         tail.is_integrable == true && tail.slope == 0 && tail.log_power < -1
             ? std::exp(last.logs[tail.side < 0 ? 0 : kNodes - 1] - peak) / (-1 - tail.log_power)
             : 0;
-    if (sum_over(pieces_, mass_in_tail) * tail.doubt + rest > kUsableTail * mass)
-      throw NotComputable("too much of a prior's mass lies where its density cannot be computed");
+    if (sum_over(pieces_, mass_in_tail) * tail.doubt + rest > kUsableTail * mass) throw MassOutOfReach();
   }
   return log_mass_.emplace(peak + std::log(mass));
 }

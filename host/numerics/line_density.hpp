@@ -9,9 +9,16 @@
 #include <array>
 #include <vector>
 
+#include "host/numerics/not_computable.hpp"
 #include "host/numerics/tail.hpp"
 
 namespace pirp::numerics {
+
+/// The density is proper, but too much of its mass lies where it is only continued.
+class MassOutOfReach : public NotComputable {
+ public:
+  MassOutOfReach() : NotComputable("too much of a prior's mass lies where its density cannot be computed") {}
+};
 
 struct LineSetting {
   double start = 0;               ///< Any position in no special place.
@@ -58,6 +65,8 @@ class LineDensity {
   /// Sets the pieces' sums, in units of exp(peak), and returns that peak. `fill` sets their values.
   double refine(Pieces& pieces, const std::function<void(Piece&)>& fill) const;
   static double weigh(Pieces& pieces);
+  /// A node without a value may have as much mass as the nearest ones that have one, which counts as error.
+  static void add_undefined_mass(Pieces& pieces, double peak);
   static std::vector<bool> hidden_peaks(const Pieces& pieces, double peak);
 
   LineFunction log_density_;

@@ -8,6 +8,7 @@
 #include "host/numerics/geometry.hpp"
 #include "host/numerics/not_computable.hpp"
 #include "host/numerics/partition.hpp"
+#include "host/numerics/vectors.hpp"
 
 namespace pirp::numerics {
 namespace {
@@ -64,6 +65,23 @@ void add_probes_in_features(const Domain& domain, std::vector<Point>& points) {
   const EvenDomain even(domain);
   for (const Point& point : generic_points(even.domain(), kProbesInFeatures))
     points.push_back(even.to_given(point));
+}
+
+void add_central_probes(const Domain& domain, std::vector<Point>& points) {
+  constexpr double kShares[] = {1e-2, 1e-4, 1e-7};
+  const Point generic = generic_points(domain, 1)[0];
+  Point middle, nearest;
+  for (const Axis& axis : domain.axes) {
+    middle.push_back(std::midpoint(axis.low, axis.high));
+    nearest.push_back(std::clamp(0.0, axis.low, axis.high));
+  }
+  for (const Point* target : {&middle, &nearest}) {
+    for (const double share : kShares) {
+      Point point = interpolate(*target, generic, share);
+      if (domain.contains(point) && (target == &middle || nearest != middle))
+        points.push_back(std::move(point));
+    }
+  }
 }
 
 Table scattered_points(const Domain& domain, Index count) {

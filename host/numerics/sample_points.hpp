@@ -16,6 +16,10 @@ Table scattered_points(const Domain& domain, Index count);
 /// Adds points that lie evenly among the axes' edges, and so in the narrow features that generic points miss.
 void add_probes_in_features(const Domain& domain, std::vector<Point>& points);
 
+/// Adds generic points that close in on the middle of the domain, and on its point nearest to 0. On a wide
+/// range, a curve has levelled off at all others.
+void add_central_probes(const Domain& domain, std::vector<Point>& points);
+
 /// The middles of the cells of an even grid, `count` to an axis, that lie strictly inside every cut.
 Table cell_centres(Domain domain, int count);
 

@@ -18,7 +18,12 @@ constexpr double kStrides[] = {1, 2, 3, 4, 6, 8, 10, 12, 14, 18, 22, 26, 30, 34,
 constexpr double kNoiseSpacing = 3e-4, kMostNoise = 1e-6, kMostRelativeNoise = 1e-9;
 /// Noise is not looked for nearer than this, where a fine feature is the likelier cause.
 constexpr double kFirstNoisyStride = 3;
-constexpr int kEdgeHalvings = 4;
+/// Where the function fails is found to this share of its distance from the start, within so many halvings.
+constexpr double kEdgeShare = 1.0 / 16;
+constexpr int kEdgeHalvings = 40;
+/// Just short of where it fails, a function may be smooth and wrong. Far out, the edge is drawn in by the
+/// second.
+constexpr double kLeastDrawnIn = 12, kDrawnIn = 2;
 /// Below its peak by this much, the exponential is no double.
 constexpr double kDeepestFall = 700;
 /// A function that fails before it has moved by the first, or gone as far as the second, shows no tail.
@@ -38,6 +43,9 @@ constexpr double kSettledSlope = 1e-3, kSettledLogPower = 1e-2, kSettledLimit = 
 constexpr double kSlopeSteps = 12, kSameRate = 0.03;
 /// Second differences that are alike to this are those of a parabola, which a slow exponential stands in for.
 constexpr double kParabola = 1e-3;
+
+/// A form with fewer terms is taken even if it misses the next value by this many times as much.
+constexpr double kSimplerForm = 3;
 
 /// Four values, `step` apart, of which the last is the outermost.
 struct Stretch {
@@ -66,17 +74,39 @@ std::optional<Tail> exponential_form(const Stretch& s) {
   return Tail{.value = s.y[3], .slope = slope, .size = size, .rate = rate};
 }
 
+/// The edge lies between so many steps from where a logarithm starts.
+constexpr double kNearestOrigin = 3.01, kFarthestOrigin = 300;
+
+/// The distance, in steps, at which a ratio that rises with it has this value.
+std::optional<double> steps_from_origin(const std::function<double(double)>& ratio, double value) {
+  const auto miss = [&](double steps) { return ratio(steps) - value; };
+  if (!(miss(kNearestOrigin) < 0 && miss(kFarthestOrigin) > 0)) return {};
+  return find_root(miss, kNearestOrigin, kFarthestOrigin);
+}
+
+double log_rise(double steps) { return -std::log1p(-1 / steps); }
+
 /// The second difference of log x at x steps is log(1 - 1 / x^2).
 std::optional<Tail> logarithmic_form(const Stretch& s) {
-  constexpr double kNearest = 3.01, kFarthest = 300;
   const auto bend_at = [](double steps) { return std::log1p(-1 / (steps * steps)); };
-  const auto miss = [&](double steps) { return bend_at(steps - 1) / bend_at(steps - 2) - s.bend_ratio(); };
-  if (!(miss(kNearest) < 0 && miss(kFarthest) > 0)) return {};
-  const double steps = find_root(miss, kNearest, kFarthest), power = s.bend() / bend_at(steps - 1);
+  const auto steps =
+      steps_from_origin([&](double x) { return bend_at(x - 1) / bend_at(x - 2); }, s.bend_ratio());
+  if (!steps) return {};
+  const double power = s.bend() / bend_at(*steps - 1);
   return Tail{.value = s.y[3],
-              .slope = s.slope() + power * std::log1p(-1 / steps) / s.step,
+              .slope = s.slope() - power * log_rise(*steps) / s.step,
               .log_power = power,
-              .log_scale = steps * s.step};
+              .log_scale = *steps * s.step};
+}
+
+/// The same on the border of integrability, with no slope. It needs one difference less, and so keeps more
+/// digits.
+std::optional<Tail> level_logarithmic_form(const Stretch& s) {
+  const double rise = s.y[3] - s.y[2];
+  const auto steps =
+      steps_from_origin([](double x) { return log_rise(x) / log_rise(x - 1); }, rise / (s.y[2] - s.y[1]));
+  if (!steps) return {};
+  return Tail{.value = s.y[3], .log_power = rise / log_rise(*steps), .log_scale = *steps * s.step};
 }
 
 /// Settles what follows from the outer fit, given the same form on the inner stretch.
@@ -115,11 +145,13 @@ Tail fit_tail(const std::array<double, 6>& y, double step, double noise) {
     const std::optional<Tail> tail = form(outer);
     return tail && form(inner) ? std::abs(tail->at(-4 * step) - y[1]) : kInfinity;
   };
-  for (const Form form : {exponential_form, logarithmic_form}) {
-    if (std::abs(outer.bend()) > noise && miss_of(form) < miss_of(best)) best = form;
-  }
   // Once a correction has faded into the noise, the inner stretch has nothing to add.
   const bool is_faded = std::abs(outer.bend()) <= noise;
+  for (const Form form : {exponential_form, logarithmic_form}) {
+    if (!is_faded && miss_of(form) < miss_of(best)) best = form;
+  }
+  if (!is_faded && miss_of(level_logarithmic_form) < kSimplerForm * miss_of(best) + noise)
+    best = level_logarithmic_form;
   Tail tail = best(outer).value_or(Tail{});
   judge(tail, is_faded ? tail : best(inner).value_or(Tail{}), noise / step);
   return tail;
@@ -139,9 +171,14 @@ class Walk {
       if (edge_ == reach || value_ < peak_ - kDeepestFall) break;
       const double place = side_ * (reach - start_) > stride ? start_ + side_ * stride : reach;
       if (step_to(place)) continue;
+      const auto is_narrow = [&](const Bracket& ends) {
+        return std::abs(ends.outside - ends.inside) < kEdgeShare * std::abs(ends.inside - start_) ||
+               value_ < peak_ - kDeepestFall;
+      };
       failure = bisect(
-                    {edge_, place}, [&](double x) { return step_to(x); }, {}, kEdgeHalvings)
+                    {edge_, place}, [&](double x) { return step_to(x); }, is_narrow, kEdgeHalvings)
                     .outside;
+      if (std::abs(edge_ - start_) > kLeastDrawnIn) step_to(edge_ - side_ * kDrawnIn);
       break;
     }
     Tail tail = fit();
@@ -153,6 +190,12 @@ class Walk {
     tail.is_undefined_beyond = failure && !has_moved && std::isnan(function_(*failure));
     tail.side = side_;
     tail.edge = edge_;
+    if (getenv("DBG"))
+      fprintf(stderr,
+              "side %d edge %.2f val %.7g slope %.3g lp %.5g size %.3g rate %.3g settled %d int %d lim %d "
+              "noise %.1e doubt %.1e\n",
+              side_, edge_, tail.value, tail.slope, tail.log_power, tail.size, tail.rate, tail.is_settled,
+              tail.is_integrable ? *tail.is_integrable : -1, (int)tail.limit.has_value(), noise_,
     return tail;
   }
 
@@ -185,7 +228,7 @@ class Walk {
     constexpr double kNoiseMargin = 30, kLeastNoise = 1e-9, kLeastRelativeNoise = 1e-13;
     const double from_peak = std::abs(edge_ - peak_place_), from_start = std::abs(edge_ - start_);
     const bool has_fallen = value_ < peak_ - kTellingChange;
-    const double step = kFitSpacing * std::max(1.0, has_fallen ? from_peak : from_start);
+    const double step = kFitSpacing * (has_fallen ? from_peak : std::max(1.0, from_start));
     std::array<double, 6> y{};
     for (int i = 0; i < std::ssize(y); ++i) y[y.size() - 1 - i] = function_(edge_ - side_ * i * step);
     if (!std::ranges::all_of(y, [](double value) { return std::isfinite(value); })) return {.value = value_};

@@ -205,14 +205,19 @@ class PriorFitter {
     const OpenParameter& parameter = (*parameters_)[k];
     Substitution all = to_variables_;
     all.emplace_back(parameter.input, dependence.value.value_or(variables_[k]));
-    const Expr log_prior = substitute(parameter.log_prior(), all) + (dependence.value ? log(width) : 0);
+    const Expr log_prior = substitute(parameter.log_prior(), all);
     if (parents.empty()) return log_prior;
     std::ignore = axis_of(k, parameter);
     if (parameter.law->family == &families::uniform()) return 0;
-    const auto log_mass = [&](const Point& at) { return prior_->log_mass(prior_->block_of(k), at); };
+    // Over the width, the mass stays smooth where the range shrinks to a point.
+    const auto log_mean_density = [&](const Point& at) {
+      return prior_->log_mass(prior_->block_of(k), at) -
+             parameters_->log_stretch(k, parameters_->values_at(at));
+    };
     const Expr conditional =
-        log_prior -
-        (parameter.has_whole_law ? 0 : fit_formula(parents, parameter, log_mass, dependence.error));
+        parameter.has_whole_law
+            ? log_prior + (dependence.value ? log(width) : 0)
+            : log_prior - fit_formula(parents, parameter, log_mean_density, dependence.error);
     const Expr poles = log_poles(k);
     dependence.log_tilt = conditional - poles;
     dependence.guide = atan(exp(conditional / 2));

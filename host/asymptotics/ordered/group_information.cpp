@@ -24,7 +24,7 @@ constexpr double kStrictShare = 1e-4, kExplainedShare = 1e-7;
 /// In a logarithm: two levels are wanted to agree to the first, and a value is given if they do to the
 /// second.
 constexpr double kLevelTolerance = 1e-7, kUsableLevelError = 1e-5;
-constexpr int kLastLevel = 4;
+constexpr int kLastLevel = 5;
 /// In nanoseconds, of placing a law's nodes for one point alone.
 constexpr double kOwnNodesWork = 3e5;
 /// No one value may take longer.
@@ -119,8 +119,7 @@ class LimitingInformation final : public GroupInformation {
     columns_.resize(instance.dimension);
     std::iota(columns_.begin(), columns_.end(), 0);
     std::ranges::stable_sort(columns_, std::greater(), [&](int column) { return group_of(column); });
-    coarse_.emplace(instance, 0, context);
-    if (coarse_->work() > kMostValueWork)
+    if (level(0).work() > kMostValueWork)
       throw NotComputable("the Fisher information takes too long to compute");
     choose_anchor(checks_interest);
     choose_level();
@@ -129,19 +128,28 @@ class LimitingInformation final : public GroupInformation {
   }
 
   [[nodiscard]] std::vector<double> at(std::span<const double> values, bool is_strict) const override {
-    std::vector<double> found = by_group(*coarse_, values, is_strict);
-    if (!fine_) return found;
-    const std::vector<double> finer = by_group(*fine_, values, is_strict);
-    for (std::size_t j = 0; j < found.size(); ++j)
-      found[j] = found[j] == finer[j] || std::abs(found[j] - finer[j]) < kUsableLevelError ? finer[j] : NAN;
+    std::vector<double> found = by_group(level(first_level_), values, is_strict);
+    for (int finer = first_level_ + 1; !is_exact() && finer <= kLastLevel; ++finer) {
+      std::vector<double> coarse = std::exchange(found, by_group(level(finer), values, is_strict));
+      bool agree = true;
+      for (std::size_t j = 0; j < found.size(); ++j) {
+        const bool differs = std::abs(found[j] - coarse[j]) > kUsableLevelError;
+        agree = agree && !differs;
+        coarse[j] = differs || std::isnan(coarse[j]) ? NAN : found[j];
+      }
+      if (agree || finer == kLastLevel) return coarse;
+    }
     return found;
   }
 
-  [[nodiscard]] double work() const override { return coarse_->work() + (fine_ ? fine_->work() : 0); }
-  [[nodiscard]] bool is_exact() const override { return !fine_; }
+  [[nodiscard]] double work() const override {
+    return level(first_level_).work() + (is_exact() ? 0 : level(first_level_ + 1).work());
+  }
+  [[nodiscard]] bool is_exact() const override { return level(0).is_exact(); }
 
   [[nodiscard]] std::optional<PrintableInformation> printable(std::span<const double> values) const override {
-    std::optional<InformationFormula> formula = fine_ ? std::nullopt : coarse_->sum()->formula();
+    std::optional<InformationFormula> formula =
+        is_exact() ? level(first_level_).sum()->formula() : std::nullopt;
     if (!formula) return {};
     const Point point = model_.reordered(values);
     const auto known = std::span(point).subspan(model_.instance().dimension);
@@ -149,10 +157,14 @@ class LimitingInformation final : public GroupInformation {
                                 &model_.instance(),
                                 {{static_cast<int>(known.size()), to_point(known)}, {1}},
                                 model_.order(),
-                                -std::log(coarse_->sum()->size())};
+                                -std::log(level(first_level_).sum()->size())};
   }
 
  private:
+  [[nodiscard]] const Level& level(int number) const {
+    std::optional<Level>& kept = levels_[number];
+    return kept ? *kept : kept.emplace(model_.instance(), number, context_);
+  }
   [[nodiscard]] int group_of(int column) const { return parameters_[model_.order()[column]].group; }
 
   void refuse_side_information() const {
@@ -232,12 +244,12 @@ class LimitingInformation final : public GroupInformation {
     };
     std::pair best{-kInfinity, 0};
     for (const Point& candidate : anchor_candidates(parameters_)) {
-      const auto worst = worst_of(pivots_or_nans(*coarse_, parameters_.values_at(candidate)));
+      const auto worst = worst_of(pivots_or_nans(level(0), parameters_.values_at(candidate)));
       if (worst.first > best.first) std::tie(best, anchor) = std::pair(worst, candidate);
       if (best.first > kStrictShare * 100) break;
     }
     if (best.first > kExplainedShare) return;
-    std::ignore = pivots(*coarse_, parameters_.values_at(anchor));  // It may know the cause.
+    std::ignore = pivots(level(0), parameters_.values_at(anchor));  // It may know the cause.
     if (best.first < 0) throw NotComputable("the Fisher information is infinite or undefined");
     throw NotComputable(fmt::format("the statistics{} do not identify {}, given the parameters after it",
                                     grows_with_n(parameters_.spec()) ? " that use n" : "",
@@ -249,29 +261,27 @@ class LimitingInformation final : public GroupInformation {
     constexpr double kNearby[] = {0.1, 1};
     std::vector<Point> probes = scattered_positions(parameters_, anchor, kNearby, 2);
     probes.insert(probes.begin(), anchor);
-    double error = kInfinity;
-    for (int level = 1; level <= kLastLevel && error > kLevelTolerance; ++level) {
-      if (fine_) coarse_ = std::move(fine_);
-      fine_.emplace(model_.instance(), level, context_);
+    if (is_exact()) probes.resize(1);
+    double error = 0;
+    for (;; ++first_level_) {
       error = 0;
       for (const Point& probe : probes) {
         const Point values = parameters_.values_at(probe);
-        const std::vector<double> coarse = by_group(*coarse_, values, false);
+        const std::vector<double> coarse = by_group(level(first_level_), values, false);
         if (is_finite(coarse))
-          error = std::max(error, largest_difference(coarse, by_group(*fine_, values, false)));
-        if (coarse_->is_exact()) break;
+          error =
+              std::max(error, largest_difference(coarse, by_group(level(first_level_ + 1), values, false)));
       }
+      if (error < kLevelTolerance || first_level_ + 1 == kLastLevel) break;
     }
     if (error > kUsableLevelError)
       throw NotComputable("the information is not proportional to n, or cannot be resolved");
-    if (coarse_->is_exact()) fine_.reset();
   }
 
   void refuse_collisions() const {
     const int count = parameters_.size();
-    const bool is_linear = coarse_->sum() != nullptr && coarse_->sum()->is_linear();
-    if (count > kMostSearched || is_linear || !coarse_->is_exact() || !parameters_.conditions().empty())
-      return;
+    const bool is_linear = level(0).sum() != nullptr && level(0).sum()->is_linear();
+    if (count > kMostSearched || is_linear || !is_exact() || !parameters_.conditions().empty()) return;
     Domain box;
     for (int k = 0; k < count; ++k) {
       box.axes.push_back(parameters_[k].group == OpenParameter::kKnown
@@ -279,7 +289,7 @@ class LimitingInformation final : public GroupInformation {
                              : Axis{anchor[k] - kSearchRadius, anchor[k] + kSearchRadius});
     }
     const auto image = [&](const Point& at) {
-      return coarse_->signature(model_.reordered(parameters_.values_at(at)));
+      return level(0).signature(model_.reordered(parameters_.values_at(at)));
     };
     if (const auto pair = PreimageSearch(box, image, context_).find_collision(parameters_.dimension())) {
       throw NotComputable(fmt::format("the statistics cannot tell {} from {}; narrow the range",
@@ -292,8 +302,8 @@ class LimitingInformation final : public GroupInformation {
   StandIn model_;
   const RunContext& context_;
   std::vector<int> columns_;  ///< The stand-in's unknowns, from the last group to the first.
-  /// Without a formula, each value is checked on a finer level.
-  std::optional<Level> coarse_, fine_;
+  mutable std::array<std::optional<Level>, kLastLevel + 1> levels_;
+  int first_level_ = 0;  ///< Without a formula, each value goes on from there until two levels agree.
 };
 
 class StatedGroupInformation final : public GroupInformation {

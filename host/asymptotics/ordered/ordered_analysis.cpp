@@ -115,11 +115,13 @@ Analysis analyze_on_finite_ranges(const Spec& spec, const Setting& setting, cons
   const auto log_density = [joint = ordered.joint](const Point& point) { return joint->log_density(point); };
   analysis.regime = Regime::kRegular;
   analysis.tendency = "tend to the ordered reference prior";
-  analysis.limit =
-      ordered.joint->is_normalized(dimension)
-          ? AsymptoticPrior{.pieces = {{1, std::make_shared<const Density>(domain, pointwise(log_density),
-                                                                           0.0, context)}}}
-          : AsymptoticPrior{.unnormalized = log_density, .is_proper = ordered.joint->is_proper(dimension)};
+  if (!ordered.joint->is_normalized(dimension)) {
+    analysis.reason =
+        "The limit has no normalised density to compare with; `limit` gives it up to a constant.";
+    return analysis;
+  }
+  analysis.limit = {
+      .pieces = {{1, std::make_shared<const Density>(domain, pointwise(log_density), 0.0, context)}}};
   analysis.agree = ordered.is_pirp;
   if (analysis.agree) analysis.pirp = analysis.limit;
   return analysis;

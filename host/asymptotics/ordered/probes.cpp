@@ -4,6 +4,7 @@
 #include <numeric>
 #include <random>
 
+#include "host/asymptotics/stated/formula.hpp"
 #include "host/asymptotics/stated/over_rows.hpp"
 #include "host/model/joint.hpp"
 #include "host/model/resolution/for_integrals.hpp"
@@ -152,6 +153,8 @@ std::vector<std::vector<double>> feature_edges(const OpenParameters& parameters,
   }
   StandIn wide(parameters, box);
   Instance& instance = wide.instance();
+  // Behind a monotone link, a linear predictor has one step, which its logarithm shows from afar.
+  if (const auto formula = information_formula(instance, {}); formula && formula->is_linear()) return edges;
   std::ignore = can_write_out(instance) ? resolve_for_interest(instance, context)
                                         : resolve_over_rows(instance, context);
   for (int i = 0; i < instance.dimension; ++i) {

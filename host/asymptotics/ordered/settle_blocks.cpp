@@ -190,6 +190,8 @@ void OrderedPrior::try_to_normalize(const Block& block, Status& status) const {
     if (density->is_proper() == true) keep(density->log_mass());
   } catch (const DependsOnBoxes& error) {
     if (is_alone) throw NotComputable(fmt::format("for {}, {}", parameters()[first].name, error.what()));
+  } catch (const MassOutOfReach&) {
+    if (density && density->is_proper() == true) status.is_proper = true;
   } catch (const NotComputable&) {
     // It is then given up to a constant.
   }
