@@ -27,4 +27,8 @@ SearchSolution solve_by_search(search::SampledModel& model, const Goal& goal, st
 /// What the gap may be. Below a least information, it no longer shrinks in proportion.
 double allowed_search_gap(double tolerance, double information);
 
+inline search::WantedError share_of_search_gap(double share, double tolerance) {
+  return [=](double information) { return share * allowed_search_gap(tolerance, information); };
+}
+
 }  // namespace pirp

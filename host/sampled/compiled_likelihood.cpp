@@ -40,6 +40,11 @@ CompiledLikelihood::CompiledLikelihood(Chain& chain, const Probes& probes, std::
   has_moving_jumps = std::ranges::any_of(chain.links, [&](const Link& link) {
     return link.role != Role::kHidden && moves_with_point(link, chain);
   });
+  const auto is_logarithm = [](const Expr& node) {
+    return (node.is(Op::kLog) || node.is(Op::kLog1p)) && node.uses(kPointSide);
+  };
+  for (const Factor& factor : factors)
+    has_logarithms |= std::ranges::any_of(all_nodes({&factor.log_density, 1}), is_logarithm);
   if (!compile(probes, factors, log_evidence, true)) compile(probes, factors, log_evidence, false);
 }
 

@@ -115,8 +115,11 @@ bool ProductPrior::is_exact(int level) const {
 }
 
 DiscreteMeasure ProductPrior::draws(Index count, std::uint64_t seed) const {
+  std::vector<std::pair<double, Index>> order;
+  for (Index i = 0; i < count; ++i) order.emplace_back(numerics::sobol_uniform(seed, i, 0), i);
+  std::ranges::sort(order);
   DiscreteMeasure found{{dimension()}, std::vector(count, 1 / static_cast<double>(count))};
-  for (Index i = 0; i < count; ++i) {
+  for (const auto& [first, i] : order) {
     for (int k = 0; k < dimension(); ++k)
       found.points.values.push_back(quantiles_[k](numerics::sobol_uniform(seed, i, k)));
   }

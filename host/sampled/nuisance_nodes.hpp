@@ -35,7 +35,8 @@ class ProductPrior {
   [[nodiscard]] DiscreteMeasure rule(int level) const;
   /// Whether that is the prior itself.
   [[nodiscard]] bool is_exact(int level) const;
-  /// Each is a draw from the prior, though they are spread more evenly than independent ones.
+  /// Each is a draw from the prior, though they are spread more evenly than independent ones. They ascend in
+  /// the first parameter, so that a regular choice among them is even too.
   [[nodiscard]] DiscreteMeasure draws(Index count, std::uint64_t seed) const;
 
  private:

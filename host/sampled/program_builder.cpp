@@ -1,6 +1,7 @@
 #include "host/sampled/program_builder.hpp"
 
 #include <algorithm>
+#include <numbers>
 #include <numeric>
 
 #include "common/invariant.hpp"
@@ -30,6 +31,25 @@ Expr with_exact_logarithms(const Expr& formula) {
     if (node.is(Op::kLog) && !node.uses(kDataSide)) return max(log_magnitude(node[0]), kLowestLog);
     if (node.is(Op::kLog1p) && node[0].is(Op::kNegate)) return max(log_magnitude(1 - node[0][0]), kLowestLog);
     return node.is(Op::kLog1p) ? max(node, kLowestLog) : node;
+  });
+}
+
+/// The library's log Gamma runs one lane at a time. This is its recurrence up to x + 8, and then Stirling's
+/// series, which is right to 1e-11.
+Expr with_fast_log_gamma(const Expr& formula) {
+  constexpr int kShift = 8;
+  // Adding this and taking it away again leaves a whole number.
+  constexpr double kRounding = 0x1.8p52;
+  return rewritten(formula, kDataSide, [](const Expr& node) {
+    if (!node.is(Op::kLgamma)) return node;
+    const Expr &x = node[0], far = x + kShift, inverse = 1 / far, small = square(inverse);
+    Expr passed = x;
+    for (int k = 1; k < kShift; ++k) passed *= x + k;
+    const Expr series = inverse * (1. / 12 - small * (1. / 360 - small * (1. / 1260 - small * (1. / 1680))));
+    const Expr positive =
+        (far - 0.5) * log(far) - far + std::log(2 * std::numbers::pi) / 2 + series - log(passed);
+    // A count beyond its support has no mass. No law takes any other negative number.
+    return select(0 < x, positive, select(equal(x + kRounding - kRounding, x), kInfinity, NAN));
   });
 }
 
@@ -77,7 +97,7 @@ void ProgramBuilder::add_term(const Expr& log_density, const Plate& plate, bool 
     for (const Expr& term : summands(log_density)) remainder += term.uses(kPointSide) ? term : 0;
   }
   for (const Term& term : products) add_product(term, plate);
-  if (remainder.uses(kPointSide)) add_remainder(flattened(remainder), plate);
+  if (remainder.uses(kPointSide)) add_remainder(with_fast_log_gamma(flattened(remainder)), plate);
 }
 
 /// The term counts only where the guard, which is on the data's side, is 1.
@@ -195,7 +215,7 @@ std::vector<Slot> ProgramBuilder::kept_slots_of(const Expr& leaf, const Plate& p
 
 DrawStep ProgramBuilder::step(const Expr& target, const Expr& value, const Plate& plate,
                               std::optional<Expr> first_input) {
-  const Expr flat = flattened(value);
+  const Expr flat = with_fast_log_gamma(flattened(value));
   std::vector<Expr> leaves = leaves_of(
       flat, [](const Expr& node) { return !node.uses(kDataSide) || RandomVectors::is_element(node); });
   if (first_input) {

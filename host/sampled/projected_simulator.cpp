@@ -3,6 +3,7 @@
 #include <Eigen/Core>
 #include <bit>
 
+#include "host/numerics/geometry.hpp"
 #include "host/numerics/principal_axes.hpp"
 #include "host/numerics/sobol.hpp"
 #include "host/numerics/vectors.hpp"
@@ -17,18 +18,41 @@ using RowMajor = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::Ro
 constexpr int kMostDirections = 128;
 constexpr double kMostShare = 0.8;
 /// Of one point, where parameters are integrated out.
-constexpr Index kLeastSources = 8, kMostSources = 64, kSourcesFromPrior = 16;
-/// Where fixed statistics tilt the prior of those, so many draws from it stand for it.
-constexpr Index kDrawsToTilt = 1024;
+constexpr Index kLeastSources = 8, kMostSources = 64;
+/// Where fixed statistics tilt the prior of those, at least so many draws from it stand for it.
+constexpr Index kDrawsToTilt = 256;
+
+/// Where an outcome becomes impossible on a border, R falls away from it with an infinite slope, which the
+/// slopes of the coefficients there do not show. A hair inside, they do.
+Table just_inside(const Domain& domain, Table points) {
+  constexpr double kInset = 1e-8;
+  for (Index i = 0; i < points.size(); ++i) {
+    Point point = to_point(points[i]);
+    for (std::size_t k = 0; k < point.size(); ++k) {
+      const Axis& axis = domain.axes[k];
+      if (!axis.is_free()) continue;
+      const auto inset = [&](double end) {
+        return kInset * smaller(axis.smooth_length(end), end == 0 ? kInfinity : std::abs(end));
+      };
+      point[k] = std::clamp(point[k], axis.low + inset(axis.low), axis.high - inset(axis.high));
+    }
+    const bool is_on_cut =
+        std::ranges::any_of(domain.cuts, [&](const PointFunction& cut) { return cut(point) > -kInset / 2; });
+    if (!is_on_cut || numerics::project_inside(domain, point, kInset))
+      std::ranges::copy(point, points[i].begin());
+  }
+  return points;
+}
 
 }  // namespace
 
-ProjectedSimulator::ProjectedSimulator(const Chain& chain, CompiledLikelihood& likelihood,
-                                       const HiddenParameters& hidden, DiscreteMeasure nodes,
-                                       const Table& points, double accuracy)
-    : chain_(chain), likelihood_(likelihood), hidden_(hidden), nodes_(std::move(nodes)) {
+ProjectedSimulator::ProjectedSimulator(const Chain& chain, const Domain& domain,
+                                       CompiledLikelihood& likelihood, const HiddenParameters& hidden,
+                                       DiscreteMeasure nodes, Table points, double accuracy)
+    : chain_(chain), domain_(domain), likelihood_(likelihood), hidden_(hidden), nodes_(std::move(nodes)) {
   simulation.program = likelihood.program;
   terms = static_cast<int>(nodes_.size());
+  if (likelihood.has_logarithms) points.push_back(just_inside(domain, points).values);
   // A few nodes at each point show what all of them would, and a few draws what lies between them.
   constexpr Index kFewNodes = 3;
   Table inputs{static_cast<int>(chain.calls.layout().size())};
@@ -138,7 +162,9 @@ std::pair<Table, std::vector<double>> ProjectedSimulator::lists(const Table& poi
 }
 
 Table ProjectedSimulator::coefficients(const Table& points, Table* slopes) {
-  auto [found, shares] = lists(points, nodes_, slopes);
+  auto [found, shares] =
+      lists(slopes != nullptr && likelihood_.has_logarithms ? just_inside(domain_, points) : points, nodes_,
+            slopes);
   for (Index i = 0; terms > 1 && i < found.size(); ++i)
     found[i][0] += std::log(larger(shares[i], kLeastMixture));
   return std::move(found);
@@ -169,14 +195,15 @@ search::Sources ProjectedSimulator::sources_on_nodes(const Table& points, std::u
   return sources;
 }
 
-search::Sources ProjectedSimulator::sources_from_prior(const Table& points, std::uint64_t seed) {
+search::Sources ProjectedSimulator::sources_from_prior(const Table& points, int count, std::uint64_t seed) {
   if (hidden_.numbers.empty()) return sources_on_nodes(points, seed);
-  search::Sources sources{.each = kSourcesFromPrior};
+  search::Sources sources{.each = count};
   for (Index i = 0; i < points.size(); ++i) {
     const std::uint64_t own = child_seed(seed, i);
-    add_sources({points.width, to_point(points[i])},
-                hidden_.prior.draws(likelihood_.evidence ? kDrawsToTilt : kSourcesFromPrior, own), own,
-                sources);
+    add_sources(
+        {points.width, to_point(points[i])},
+        hidden_.prior.draws(likelihood_.evidence ? larger<Index>(kDrawsToTilt, 2 * count) : count, own), own,
+        sources);
   }
   return sources;
 }

@@ -22,13 +22,13 @@ struct HiddenParameters {
 
 class ProjectedSimulator final : public search::Simulator {
  public:
-  /// Keeps references to the first three. The directions serve `points`.
-  ProjectedSimulator(const Chain& chain, CompiledLikelihood& likelihood, const HiddenParameters& hidden,
-                     DiscreteMeasure nodes, const Table& points, double accuracy);
+  /// Keeps references to the first four. The directions serve `points`.
+  ProjectedSimulator(const Chain& chain, const Domain& domain, CompiledLikelihood& likelihood,
+                     const HiddenParameters& hidden, DiscreteMeasure nodes, Table points, double accuracy);
 
   Table coefficients(const Table& points, Table* slopes) override;
   search::Sources sources_on_nodes(const Table& points, std::uint64_t seed) override;
-  search::Sources sources_from_prior(const Table& points, std::uint64_t seed) override;
+  search::Sources sources_from_prior(const Table& points, int count, std::uint64_t seed) override;
 
  private:
   void find_projection(const Table& coefficients, double accuracy);
@@ -43,6 +43,7 @@ class ProjectedSimulator final : public search::Simulator {
                    search::Sources& into);
 
   const Chain& chain_;
+  const Domain& domain_;
   CompiledLikelihood& likelihood_;
   const HiddenParameters& hidden_;
   DiscreteMeasure nodes_;

@@ -50,8 +50,8 @@ class SimulatedModel final : public search::SampledModel {
     all.push_back(points.values);
     search::Simulators found;
     for (CompiledLikelihood& likelihood : compiled.likelihoods) {
-      found.push_back(
-          std::make_unique<ProjectedSimulator>(chain_, likelihood, hidden_, compiled.nodes, all, accuracy));
+      found.push_back(std::make_unique<ProjectedSimulator>(chain_, domain, likelihood, hidden_,
+                                                           compiled.nodes, all, accuracy));
       found.back()->sign = found.size() == 1 ? 1 : -1;
     }
     return found;

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "host/model/resolution/for_integrals.hpp"
+#include "host/model/resolution/for_search.hpp"
 #include "host/numerics/partition.hpp"
 #include "host/sampled/simulated_model.hpp"
 #include "host/solve/steps.hpp"
@@ -15,7 +15,7 @@ namespace pirp {
 namespace {
 
 /// Sampling cannot reach a smaller tolerance in any useful time, so asking for one asks for exact columns.
-constexpr double kLeastSampledTolerance = 1e-4;
+constexpr double kLeastSampledTolerance = 1e-3;
 
 SolvedMember solve_on_samples(const model::Instance& instance, search::SampledModel& model, const Goal& goal,
                               std::uint64_t seed, const RunContext& context, const Solution* start) {
@@ -91,9 +91,9 @@ Member::Member(const model::Spec& spec, const model::Setting& setting, const Opt
 
 void Member::sample() {
   instance_ = std::make_unique<model::Instance>(spec_, setting_);
-  // Starts are spread over the cells between the edges too, and so fall into narrow features.
-  if (!instance_->is_wide() && spec_.functions.empty() && !std::getenv("NORES"))
-    std::ignore = model::resolve_for_interest(*instance_, context_);
+  model::resolve_for_search(*instance_, context_);
+  if (std::getenv("DBG"))
+    fprintf(stderr, "resolved %f edges %zu\n", clock() * 1e-6, instance_->domain.axes[0].edges.size());
   sampled_ = sampled::simulated_model(*instance_);
 }
 

@@ -132,7 +132,10 @@ class Climbers {
                                      [&](std::span<double> vector) { climber.metric.solve(vector); });
     const double promise = numerics::dot(step, climber.gradient) / 2;
     if (!(promise > least_gain) || climber.height + kHope * promise < level) return std::nullopt;
-    for (double& entry : step) entry *= climber.share;
+    const Point whole = climber.metric.advance(climber.point, step);
+    if (climber.share == 1) return whole;
+    std::ranges::transform(whole, climber.point, step.begin(),
+                           [&](double to, double from) { return climber.share * (to - from); });
     return climber.metric.advance(climber.point, step);
   }
 

@@ -27,33 +27,19 @@ namespace {
 
 /// Of log-likelihoods; and how far below a source's own a row must be to be left out.
 constexpr double kAccuracy = 1e-6, kDepth = 24;
-/// Few atoms get more scramblings, so that the standard error is itself well known.
-constexpr int kScramblings = 16, kScramblingsForFew = 64;
-constexpr Index kFewAtoms = 16;
+/// The fewer the atoms, the more scramblings each needs for the standard error to be well known itself.
+constexpr int kScramblings = 16, kLeastScramblings = 4, kMostScramblings = 64;
+constexpr Index kScramblingsInAll = 2048;
+/// So few cost little at every source, and then none is missed.
+constexpr Index kFewAtoms = 24;
 /// So many scramblings are repeated on twice the nodes.
-constexpr int kPaired = 8;
+constexpr int kPaired = kLeastScramblings;
+/// For each atom in one scrambling, where what is integrated out is drawn from its prior.
+constexpr int kLeastSources = 8, kMostSources = 2048;
 /// In one run.
 constexpr double kMostCells = 1e11, kMostDraws = 1 << 28;
 /// A difference of so many standard errors is no accident.
 constexpr double kSignificant = 4;
-
-/// The mean and its variance, from independent values.
-class Replicates {
- public:
-  void add(double value) { values_.push_back(value); }
-  [[nodiscard]] double mean() const { return std::reduce(values_.begin(), values_.end()) / count(); }
-  [[nodiscard]] double variance() const {
-    const double centre = mean();
-    double squares = 0;
-    for (const double value : values_) squares += (value - centre) * (value - centre);
-    return squares / (count() - 1) / count();
-  }
-
- private:
-  [[nodiscard]] double count() const { return static_cast<double>(values_.size()); }
-
-  std::vector<double> values_;
-};
 
 Estimate weighted_sum(std::span<const Replicates> parts, std::span<const double> weights) {
   double mean = 0, variance = 0;
@@ -76,7 +62,8 @@ class Sampler {
         origins_{prior.points.width,
                  {prior.points[first_source].begin(), prior.points[prior.size() - 1].end()}} {
     for (const std::unique_ptr<Simulator>& simulator : simulators_)
-      rows_.push_back(simulator->coefficients(prior.points, nullptr));
+      by_point_.push_back(
+          rows_by_point(*simulator, rows_.emplace_back(simulator->coefficients(prior.points, nullptr))));
     patterns_.resize(simulators_.size());
   }
 
@@ -85,19 +72,22 @@ class Sampler {
     std::vector<double> divergence, own, shortfall;
   };
 
-  Means run(int draws, int scrambling) {
-    const std::uint64_t seed = child_seed(child_seed(request_.seed, draws), scrambling);
+  Means run(int draws_wanted, int scrambling) {
+    const std::uint64_t seed = child_seed(child_seed(request_.seed, draws_wanted), scrambling);
     const std::vector<double> zeros(origins_.size());
     Means means{zeros, zeros, zeros};
     cells = columns = 0;
     for (std::size_t part = 0; part < simulators_.size(); ++part) {
       Simulator& simulator = *simulators_[part];
-      const Sources sources = simulator.sources_from_prior(origins_, child_seed(seed, 0));
-      if (patterns_[part].sources() == 0 || sources.each > 1)
-        patterns_[part] = pattern(part, sources, child_seed(seed, 1));
+      const int count = std::clamp(draws_wanted / DrawRequest::kLeastDraws, kLeastSources, kMostSources);
+      const Sources sources = simulator.sources_from_prior(origins_, count, child_seed(seed, 0));
+      const int draws = larger(+DrawRequest::kLeastDraws, draws_wanted / sources.each);
+      if (patterns_[part].sources() != sources.coefficients.size())
+        patterns_[part] = pattern(part, sources.each);
       std::vector<std::int32_t> own(sources.coefficients.size());
       for (Index i = 0; i < std::ssize(own); ++i)
         own[i] = static_cast<std::int32_t>(first_ + i / sources.each);
+      draws_each = draws * sources.each;
       const Index pass = std::ssize(patterns_[part].rows) * draws;
       cells += static_cast<double>(pass * simulator.terms);
       columns += static_cast<double>(std::ssize(own) * draws);
@@ -117,7 +107,9 @@ class Sampler {
     return means;
   }
 
-  double cells = 0, columns = 0;  ///< Of the last run.
+  // Of the last run.
+  double cells = 0, columns = 0;
+  int draws_each = 0;
 
  private:
   [[nodiscard]] Backend& host() const { return request_.context.backends->host(); }
@@ -139,19 +131,27 @@ class Sampler {
                                    found.divergence[source], expected));
   }
 
-  [[nodiscard]] Pattern pattern(std::size_t part, const Sources& sources, std::uint64_t seed) const {
-    const Simulator& simulator = *simulators_[part];
-    if (first_ == 0) {
-      const Pilot pilot(simulator, rows_[part], sources, seed, request_.context);
-      return pattern_of(
-          pilot.mutual_neighbours(rows_[part], simulator.terms, depths_for(prior_.weights, kDepth)),
-          sources.coefficients.size());
-    }
+  /// For each point, the rows that matter to any of its sources.
+  [[nodiscard]] Pattern rows_by_point(Simulator& simulator, const Table& rows) const {
     // A point that is far from every atom has its R from the nearest, however far those are.
+    if (first_ > 0 || prior_.size() <= kFewAtoms)
+      return full_pattern(first_ > 0 ? first_ : prior_.size(), origins_.size());
+    const Sources sources = simulator.sources_from_prior(origins_, kLeastSources, request_.seed);
+    const Pilot pilot(simulator, rows, sources, request_.seed, request_.context);
+    Neighbours neighbours =
+        pilot.mutual_neighbours(rows, simulator.terms, depths_for(prior_.weights, kDepth));
+    for (std::vector<std::int32_t>& list : neighbours) {
+      for (std::int32_t& source : list) source /= sources.each;
+      list.erase(std::unique(list.begin(), list.end()), list.end());
+    }
+    return pattern_of(neighbours, origins_.size());
+  }
+
+  [[nodiscard]] Pattern pattern(std::size_t part, int each) const {
     Pattern all;
-    for (Index source = 0; source < sources.coefficients.size(); ++source) {
-      for (std::int32_t row = 0; row < first_; ++row) all.rows.push_back(row);
-      all.rows.push_back(static_cast<std::int32_t>(first_ + source / sources.each));
+    for (Index source = 0; source < origins_.size() * each; ++source) {
+      std::ranges::copy(by_point_[part][source / each], std::back_inserter(all.rows));
+      if (first_ > 0) all.rows.push_back(static_cast<std::int32_t>(first_ + source / each));
       all.starts.push_back(std::ssize(all.rows));
     }
     return all;
@@ -163,7 +163,7 @@ class Sampler {
   Simulators simulators_;
   Table origins_;
   std::vector<Table> rows_;
-  std::vector<Pattern> patterns_;
+  std::vector<Pattern> by_point_, patterns_;
 };
 
 struct Run {
@@ -174,23 +174,21 @@ struct Run {
 
 Run run_all(Sampler& sampler, std::span<const double> weights, int draws, int scramblings) {
   std::vector<Replicates> divergences(weights.size()), shortfalls(weights.size());
-  Run run;
+  double paired = 0;
   for (int scrambling = 0; scrambling < scramblings; ++scrambling) {
     const Sampler::Means means = sampler.run(draws, scrambling);
     for (std::size_t i = 0; i < weights.size(); ++i) {
       divergences[i].add(means.divergence[i]);
       shortfalls[i].add(smaller(means.shortfall[i], kLargestLogRatio));
-      if (scrambling < kPaired) run.paired += weights[i] * means.divergence[i] / kPaired;
+      if (scrambling < kPaired) paired += weights[i] * means.divergence[i] / kPaired;
     }
-    run.cells += sampler.cells;
-    run.columns += sampler.columns;
   }
-  run.information = weighted_sum(divergences, weights);
-  run.shortfall = weighted_sum(shortfalls, weights);
+  const double columns = sampler.columns * scramblings;
+  Estimate information = weighted_sum(divergences, weights);
   // Data sets so rare that none was drawn would show in no spread.
-  run.information.standard_error =
-      std::hypot(run.information.standard_error, smaller(1.0, std::abs(run.information.mean)) / run.columns);
-  return run;
+  information.standard_error =
+      std::hypot(information.standard_error, smaller(1.0, std::abs(information.mean)) / columns);
+  return {information, weighted_sum(shortfalls, weights), paired, sampler.cells * scramblings, columns};
 }
 
 double integration_error(const DiscreteMeasure& prior, const Run& run, int draws,
@@ -217,7 +215,8 @@ EstimatedInformation estimate_information(const DiscreteMeasure& prior, const Wa
   // Aiming lower than is wanted keeps the stop from favouring runs whose spread is small by chance.
   constexpr double kAim = 0.7;
   Sampler sampler(prior, 0, request.level, request);
-  const int scramblings = prior.size() <= kFewAtoms ? kScramblingsForFew : kScramblings;
+  const int scramblings = static_cast<int>(
+      std::clamp<Index>(kScramblingsInAll / prior.size(), kLeastScramblings, kMostScramblings));
   int draws = DrawRequest::kLeastDraws;
   Run run = run_all(sampler, prior.weights, draws, scramblings);
   while (!request.context.stopped()) {
@@ -225,8 +224,8 @@ EstimatedInformation estimate_information(const DiscreteMeasure& prior, const Wa
     const double growth = std::min(
         {std::pow(excess / kAim, 2), kLargestGrowth, kMostCells / run.cells, kMostDraws / run.columns});
     if (!(excess > 1) || growth < 2) break;
-    const int more =
-        draws * static_cast<int>(std::bit_floor(static_cast<unsigned>(growth * std::numbers::sqrt2)));
+    const int more = sampler.draws_each *
+                     static_cast<int>(std::bit_floor(static_cast<unsigned>(growth * std::numbers::sqrt2)));
     try {
       run = run_all(sampler, prior.weights, more, scramblings);
       draws = more;

@@ -1,12 +1,31 @@
 // A prior's information, and R, on data sets that are drawn for that alone.
 #pragma once
 
+#include <numeric>
+
 #include "solvers/search/pilot.hpp"
 
 namespace pirp::search {
 
 struct Estimate {
   double mean = 0, standard_error = 0;
+};
+
+/// The mean and its variance, from independent values.
+class Replicates {
+ public:
+  void add(double value) { values_.push_back(value); }
+  [[nodiscard]] double count() const { return static_cast<double>(values_.size()); }
+  [[nodiscard]] double mean() const { return std::reduce(values_.begin(), values_.end()) / count(); }
+  [[nodiscard]] double variance() const {
+    const double centre = mean();
+    double squares = 0;
+    for (const double value : values_) squares += (value - centre) * (value - centre);
+    return squares / (count() - 1) / count();
+  }
+
+ private:
+  std::vector<double> values_;
 };
 
 struct EstimatedInformation : Estimate {

@@ -13,7 +13,8 @@ namespace {
 
 /// In standard errors: new atoms are this far from one another, and two that come this close are one.
 constexpr double kNewSpacing = 1.2, kMergeDistance = 0.35;
-/// Shares of the mean weight: of a new atom, and of one that is dropped unless its R would bring it back.
+/// Shares of the mean weight: of a new atom at most, and of one that is dropped unless its R would bring it
+/// back.
 constexpr double kNewWeight = 0.1, kLightWeight = 0.01;
 constexpr int kSteps = 30, kStepsAfterMerging = 10, kClimbingSteps = 12;
 /// Of starts that owe nothing to the atoms, beside one for every two atoms; and the least of those near
@@ -46,10 +47,7 @@ Exchange::Exchange(SampledModel& model, const ColumnSettings& settings, const Go
       atoms_(state.atoms),
       columns_(model, with_cheapest(state), settings, context, state.passes),
       around_(columns_.own_neighbourhood()),
-      metrics_(LocalMetric::at(atoms_.points, model, columns_.simulator(), random(), context)) {
-  // The first ascent needs multipliers.
-  if (!model.constraints.empty() && state.gap == kInfinity) weigh(kSearchTolerance);
-}
+      metrics_(LocalMetric::at(atoms_.points, model, columns_.simulator(), random(), context)) {}
 
 double Exchange::allowed() const { return allowed_search_gap(goal_.tolerance, state_.information); }
 
@@ -61,6 +59,8 @@ Ascended Exchange::ascend(int steps, double most_excess) {
 }
 
 double Exchange::move_atoms(bool closes) {
+  // An ascent needs multipliers, and its gain means something only from within the budgets.
+  if (!model_.constraints.empty()) weigh(goal_.tolerance);
   const double most_excess = closes ? kHarmlessExcess * allowed() : kInfinity;
   const Ascended found = ascend(kSteps, most_excess);
   const Index before = atoms_.size();
@@ -140,7 +140,11 @@ Table Exchange::find_summits() {
 }
 
 void Exchange::take_in(const Table& summits) {
-  add_atoms(summits, kNewWeight / static_cast<double>(atoms_.size()));
+  // The weight that a summit deserves is about in proportion to its height.
+  constexpr double kWeightPerGap = 4;
+  const double share = std::clamp(kWeightPerGap * state_.gap / allowed_search_gap(1, state_.information),
+                                  kLightWeight, kNewWeight);
+  add_atoms(summits, share / static_cast<double>(atoms_.size()));
 }
 
 void Exchange::add_atoms(const Table& points, double weight) {

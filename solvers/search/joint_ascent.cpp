@@ -76,8 +76,10 @@ class JointAscent {
         now_ = std::move(next);
         return true;
       }
-      for (double& entry : direction) entry *= kCut;
-      if (cuts == 1 && !memory_.is_fresh()) {
+      // It is the step that was taken that must shrink, and that may have been capped.
+      std::ranges::transform(next.variables, now_.variables, direction.begin(),
+                             [](double to, double from) { return kCut * (to - from); });
+      if (cuts == 1 && (pin_misleading(next) || !memory_.is_fresh())) {
         memory_.forget();
         return step();
       }
@@ -115,10 +117,36 @@ class JointAscent {
     return found;
   }
 
-  State evaluate(std::vector<double> variables) {
-    const Table points = places(variables);
+  /// At a jump, a kink or a singular edge, an atom's slope says nothing of even a short step, and one such
+  /// atom would hold up all the others. Under the mixture as it is, its R then falls by more than any
+  /// curvature explains.
+  bool pin_misleading(const State& tried) {
+    constexpr double kMostCurvature = 4, kRounding = 1e-7;
+    const Table from = places(now_.variables), to = places(tried.variables);
+    const Scores before = columns_.score_masses(from, masses_of(now_.variables), around_);
+    const std::vector<double> after = columns_.score(to, around_, false).values;
+    bool found = false;
+    Point step(dimension_);
+    for (Index i = 0; i < count_; ++i) {
+      std::ranges::transform(to[i], from[i], step.begin(), std::minus());
+      const double promised = numerics::dot(step, before.slopes[i]) / before.weights[i];
+      const double explained = kMostCurvature * std::pow(metrics_[i].length(step), 2) + kRounding;
+      if (is_pinned_[i] || after[i] - before.values[i] >= smaller(promised, promised / 2) - explained)
+        continue;
+      is_pinned_[i] = found = true;
+    }
+    return found;
+  }
+
+  [[nodiscard]] std::vector<double> masses_of(const std::vector<double>& variables) const {
     std::vector<double> masses(count_);
     for (Index i = 0; i < count_; ++i) masses[i] = std::pow(variables[root(i)], 2);
+    return masses;
+  }
+
+  State evaluate(std::vector<double> variables) {
+    const Table points = places(variables);
+    std::vector<double> masses = masses_of(variables);
     const Scores scores = columns_.score_masses(points, masses, around_);
     numerics::normalize_weights(masses);
     State state{std::move(variables), scores.slopes.values, scores.weights,    scores.coverage,

@@ -66,7 +66,7 @@ class SampledColumns {
 
   /// Weights that are in proportion to masses * Z take one pass, where given ones take two.
   [[nodiscard]] std::vector<double> masses_of(const DiscreteMeasure& prior, const Neighbourhood& around);
-  /// The slopes are those of the information. It leaves no prior for score().
+  /// The slopes are those of the information. It sets the prior too.
   Scores score_masses(const Table& points, std::span<const double> masses, const Neighbourhood& around);
 
   /// The rows at these points, for the solvers of any channel. It refers to these columns, and changes their

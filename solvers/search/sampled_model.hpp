@@ -29,8 +29,9 @@ class Simulator {
   virtual Table coefficients(const Table& points, Table* slopes) = 0;
   /// What is integrated out is drawn from the nodes, so that the rows are the true laws of the data sets.
   virtual Sources sources_on_nodes(const Table& points, std::uint64_t seed) = 0;
-  /// It is drawn from its prior, so that nodes which are too few will show.
-  virtual Sources sources_from_prior(const Table& points, std::uint64_t seed) = 0;
+  /// It is drawn from its prior, so many times for each point, so that nodes which are too few will show. If
+  /// there is nothing to draw, each point has one source.
+  virtual Sources sources_from_prior(const Table& points, int count, std::uint64_t seed) = 0;
 };
 
 using Simulators = std::vector<std::unique_ptr<Simulator>>;

@@ -75,9 +75,7 @@ class Search {
  private:
   [[nodiscard]] double allowed() const { return allowed_search_gap(goal_.tolerance, state_.information); }
   [[nodiscard]] WantedError share_of_gap(double share) const {
-    return [share, tolerance = goal_.tolerance](double information) {
-      return share * allowed_search_gap(tolerance, information);
-    };
+    return share_of_search_gap(share, goal_.tolerance);
   }
 
   void begin(const Solution* start) {
@@ -109,8 +107,8 @@ class Search {
     Exchange exchange(model_, settings(), goal_, random_, context_, state_);
     const double gain = exchange.move_atoms(false);
     const double polished = exchange.cells() <= kFewCells ? kCheaplyPolishedGain : kPolishedGain;
-    const bool is_polished =
-        gain <= polished * allowed() && draws_ * state_.atoms.size() >= kLeastLastColumns;
+    const bool is_quiet = gain <= polished * allowed();
+    const bool is_polished = is_quiet && draws_ * state_.atoms.size() >= kLeastLastColumns;
     if (is_polished) exchange.move_atoms(true);
     Table summits = search(exchange);
     // Fresh columns would have summits of their own, so the last ones are taken in on these.
@@ -137,6 +135,7 @@ class Search {
         kStillGrowing * static_cast<double>(std::exchange(last_count_, state_.atoms.size()));
     exchange.take_in(summits);
     if (!is_growing) draws_ *= 2;
+    while (is_quiet && draws_ * last_count_ < kLeastLastColumns) draws_ *= 2;
     stall_if_too_large();
     return false;
   }
@@ -223,14 +222,15 @@ class Search {
   /// data.
   Index add_uncovered(Table& summits) {
     constexpr Index kPoints = 48, kDraws = 256;
-    constexpr double kSignificant = 6;
+    // So few draws may all miss a rare outcome, which then shows in no standard error.
+    constexpr double kSignificant = 6, kRareOutcomes = 16.0 / kDraws;
     const Table points = fresh_starts(model_.domain, kPoints, random_);
     const std::vector<Estimate> scores =
         estimate_scores(state_.atoms, points, kDraws, {model_, level_, random_(), context_});
     const Index before = summits.size();
     for (Index i = 0; i < points.size(); ++i) {
       const double sure = scores[i].mean - kSignificant * scores[i].standard_error - state_.prices(points[i]);
-      if (sure > best_->upper + allowed()) summits.push_back(points[i]);
+      if (sure > best_->upper + allowed() + kRareOutcomes) summits.push_back(points[i]);
     }
     if (std::getenv("SCORE")) {
       const double t = clock() * 1e-6;

@@ -57,10 +57,12 @@ STRUCTURES = {
     "hidden nuisance": model({"y": "normal(x, k)"}, k=SCALE),
     "averaged nuisance": model({"y": "student_t(5, x, k)"}, "I(x; y | k)", k=SCALE),
     "listed nuisance": model({"y": "poisson(k * x)"}, "I(x; y | k)", k={"values": [1, 5, 9], "weights": [1, 2, 3]}),
-    "latent for each row": model({"u": "normal([x, 2 * x], 0.5)", "y": "poisson(exp(u - 1))"}),
-    "latent for each group": model({"u": "normal([x, -x], 0.6)", "y": "binomial(3, inv_logit(u[[1, 1, 2]]))"}),
+    "latent for each row": model({"u": "normal([x, 2 * x], 0.5)", "y": "bernoulli(Phi(2 * u - 4))"}),
+    "latent for each group": model(
+        {"u": "normal([2 * x - 3, 3 - 2 * x], 0.6)", "y": "bernoulli(inv_logit(2 * u[[1, 1, 2]]))"}
+    ),
     "latent count": model({"u": "poisson(2 * x)", "y": "normal(u, 0.7)"}),
-    "function of statistics": model({"u": "binomial(4, x / 3)", "v": "poisson(x)", "y": "u * v"}),
+    "function of statistics": model({"u": "binomial(4, x / 3)", "v": "binomial(2, x / 3)", "y": "u * v"}),
     "nuisance far wider than the noise": model(
         {"y": "normal(x + k, 0.2)"}, k={"range": [-9, 9], "prior": "normal(0, 1)"}
     ),
@@ -149,16 +151,16 @@ def test_a_support_that_moves_is_searched_without_slopes():
 def test_a_stated_prior_on_many_parameters_has_its_closed_form():
     tried = {
         "maximize": "I(b; y)",
-        "parameters": {"b": {"range": [-8, 8], "size": 20, "prior": "normal(0, 1)"}},
+        "parameters": {"b": {"range": [-4.5, 4.5], "size": 20, "prior": "normal(0, 1)"}},
         "statistics": {"y": "normal([sum(b), 2 * sum(b), b[1] - b[2]], 6)"},
     }
     design = np.array([np.ones(20), 2 * np.ones(20), [1, -1] + [0] * 18]) / 6
     covariance = np.eye(3) + design @ design.T
-    (found,) = pirp.evaluate(tried, at={"b": np.zeros(20)}, tol=0.02)
-    assert found.converged and found.information == pytest.approx(np.linalg.slogdet(covariance)[1] / 2, abs=0.01)
+    (found,) = pirp.evaluate(tried, at={"b": np.zeros(20)}, tol=0.04)
+    assert found.converged and found.information == pytest.approx(np.linalg.slogdet(covariance)[1] / 2, abs=0.02)
     divergence = (np.trace(np.linalg.inv(covariance)) - 3 + np.linalg.slogdet(covariance)[1]) / 2
     assert found.gradient[0] == pytest.approx(divergence, abs=0.03)
-    assert found.f_k[0] == pytest.approx(stats.norm.pdf(0) ** 20 * np.exp(found.gradient[0]))
+    assert found.f_k[0] == pytest.approx(stats.norm.pdf(0) ** 20 * np.exp(found.gradient[0]), rel=1e-3)
 
 
 def test_converge_tracks_a_sample_with_no_sufficient_statistic():

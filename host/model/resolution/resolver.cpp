@@ -21,11 +21,13 @@ constexpr double kIslandRate = 1e8;
 
 }  // namespace
 
-Resolver::Resolver(const Instance& instance, const RunContext& context)
+Resolver::Resolver(const Instance& instance, const RunContext& context, std::vector<Law> some_rows)
     : instance_(instance), context_(context) {
   if (instance.observation) {
     laws_ = {*instance.observation};
     draws_ = instance.n ? static_cast<double>(*instance.n) : kUsualSize;
+  } else if (!some_rows.empty()) {
+    laws_ = std::move(some_rows);
   } else {
     Instance sized = instance;
     sized.scope.names.try_emplace("n", kUsualSize);

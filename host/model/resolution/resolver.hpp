@@ -11,8 +11,9 @@ namespace pirp::model {
 
 class Resolver {
  public:
-  /// Keeps references. A model without n is taken at a usual one. Throws InputError.
-  Resolver(const Instance& instance, const RunContext& context);
+  /// Keeps references. A model without n is taken at a usual one. Throws InputError. Some rows, if any
+  /// are given, stand for vectors that are too long to write out.
+  Resolver(const Instance& instance, const RunContext& context, std::vector<Law> some_rows = {});
 
   /// Where several ranges act through one number alone, and nothing else binds them.
   [[nodiscard]] std::optional<SoleArgument> sole_argument() const;
