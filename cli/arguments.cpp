@@ -69,7 +69,7 @@ class Command {
 
   Command& solver() {
     single("--tol", "T", to_.tolerance,
-           "Stop when upper - lower <= T min(1, upper) (1e-6, or the model's tol)");
+           "Stop when upper - lower <= T min(1, upper) (the model's tol, or 1e-6; for an estimate, 1e-2)");
     single("--method", "auto|ba", to_.method, "The fastest certified method, or textbook Blahut-Arimoto");
     single("--device", "auto|cpu|cuda", to_.device, "Where to compute; auto takes the faster");
     single("--seed", "K", to_.seed, "Fixes whatever is simulated (0)");

@@ -95,7 +95,7 @@ class SampledMeasurer {
     if (finer.size() <= nodes_.size()) return false;
     const std::optional<double> coarser =
         nodes_.size() > 0 ? std::optional(found.information.mean) : std::nullopt;
-    request_.level = search::sufficient_level(finer, share_of_gap(kIntegrationError), request_);
+    request_.level = search::sufficient_level(finer, share_of_gap(kIntegrationError), request_).level;
     const search::EstimatedInformation estimate =
         is_drawn_ ? mean_over_sets(count, coarser)
                   : search::estimate_information(finer, share_of_gap(kStandardError), request_);

@@ -62,6 +62,11 @@ class ChainReader {
       return add_joint(joint);
     }
     add_stated();
+    if (const std::vector<const Parameter*> effects = random_effects(); !effects.empty()) {
+      start_again();
+      for (const Parameter* parameter : effects) add_as_latent(*parameter);
+      add_stated();
+    }
     if (chain_.vectors.size_of(RandomVector::kValue) > kFewNumbers) reduce_if_possible();
     if (chain_.vectors.size_of(RandomVector::kValue) > Chain::kMostNumbers) {
       throw InputError(
@@ -88,12 +93,55 @@ class ChainReader {
       return;
     }
     if (!can_be_drawn(*joint)) return;
+    start_again();
+    add_joint(*joint);
+  }
+
+  void start_again() {
     chain_.vectors = {};
     chain_.averaged.clear();
     chain_.links.clear();
     chain_.conditions.clear();
     scope_ = sided_scope(chain_);
-    add_joint(*joint);
+  }
+
+  [[nodiscard]] Law prior_of(const Parameter& parameter, Index component) const {
+    const Index offset = value_in(instance_.vector_scope(), parameter).element.source()->offset;
+    const Law law = instance_.parameters[offset + component].prior.value_or(Law{});
+    return law.with({{law.variable, draw_variable()}});
+  }
+
+  /// The hidden vectors with one prior for all components, of which each row uses one. As latent values they
+  /// are integrated one at a time, where nodes would have to cover them all at once.
+  [[nodiscard]] std::vector<const Parameter*> random_effects() const {
+    std::vector<const Parameter*> found;
+    if (!spec_.observations.empty() || !spec_.functions.empty() || !chain_.conditions.empty()) return found;
+    for (const Parameter& parameter : spec_.parameters) {
+      const Array whole = value_in(scope_, parameter);
+      if (parameter.role != Role::kHidden || whole.shape.rows < 2 || parameter.is_listed() ||
+          parameter.points > 0)
+        continue;
+      const auto uses_one = [&](const Link& link) {
+        std::vector<Expr> own = elements_in(all_of_law(link.law), kPointSide);
+        std::erase_if(
+            own, [&](const Expr& element) { return element.source()->hash != whole.element.source()->hash; });
+        return own.empty() || (own.size() == 1 && (own[0].indices() & ~row_index().indices()) == 0);
+      };
+      const Law first = prior_of(parameter, 0);
+      bool is_alike = first.variable.same(draw_variable()) && std::ranges::all_of(chain_.links, uses_one);
+      for (Index k = 1; is_alike && k < whole.shape.rows; ++k)
+        is_alike = first.log_density_anywhere().same(prior_of(parameter, k).log_density_anywhere());
+      if (is_alike) found.push_back(&parameter);
+    }
+    return found;
+  }
+
+  void add_as_latent(const Parameter& parameter) {
+    const ArrayShape shape = value_in(scope_, parameter).shape;
+    Substitution none;
+    scope_.set(
+        parameter.name,
+        {add(prior_of(parameter, 0), {shape.rows}, Role::kHidden, &parameter.prior->formula, none), shape});
   }
 
   /// Returns what later laws see of it. `known` gains the law's variable.

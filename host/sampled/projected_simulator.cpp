@@ -32,7 +32,7 @@ Table just_inside(const Domain& domain, Table points) {
       const Axis& axis = domain.axes[k];
       if (!axis.is_free()) continue;
       const auto inset = [&](double end) {
-        return kInset * smaller(axis.smooth_length(end), end == 0 ? kInfinity : std::abs(end));
+        return kInset * (end == 0 ? axis.smooth_length(end) : smaller(axis.width(), std::abs(end)));
       };
       point[k] = std::clamp(point[k], axis.low + inset(axis.low), axis.high - inset(axis.high));
     }

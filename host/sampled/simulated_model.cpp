@@ -17,7 +17,7 @@ namespace {
 
 constexpr Index kProbes = 128;
 /// Of the parameters that are integrated out. Each node costs what a model without them does.
-constexpr Index kMostNodes = 4096;
+constexpr Index kMostNodes = 2048;
 
 HiddenParameters hidden_in(const Chain& chain) {
   const std::vector<int> numbers = chain.hidden_parameters();
@@ -63,6 +63,12 @@ class SimulatedModel final : public search::SampledModel {
     throw InputError(fmt::format(
         "{}: a law is invalid, or cannot be simulated, for some data at or near {}; narrow the ranges",
         chain_.instance.spec.file, chain_.instance.describe(point)));
+  }
+
+  [[noreturn]] void refuse_nodes() const override {
+    throw InputError(chain_.instance.spec.file +
+                     ": the data say so much about what is integrated out that it needs more nodes than "
+                     "there is room for; condition on some of it, or narrow its prior");
   }
 
  private:

@@ -2,7 +2,7 @@
 // outputs, whose columns multiply, or several ranges, whose scan does.
 #include <algorithm>
 
-#include "host/discretize/model_rows.hpp"
+#include "common/backend_pool.hpp"
 #include "host/solve/steps.hpp"
 #include "solvers/continuum/mesh.hpp"
 
@@ -19,7 +19,6 @@ bool is_affordable(const model::Experiment& experiment, double tolerance, const 
   const std::size_t ranges = experiment.sole_argument() ? 1 : instance.domain.free_axes().size();
   if (ranges > continuum::kMostRanges) return false;
   const model::Discretized discretized = experiment.discretize(model::Resolution::for_tolerance(tolerance));
-  model::ModelRows rows(context, discretized);
   const auto outputs = std::ranges::count_if(experiment.joint().outputs, [](const model::Output& output) {
     return output.role != model::Role::kFixed;
   });
@@ -32,8 +31,6 @@ bool is_affordable(const model::Experiment& experiment, double tolerance, const 
   const Table spread = instance.spread(3);
   const Table one{spread.width, to_point(spread[spread.size() / 2])};
   const double cells = static_cast<double>(discretized.rows(context.backends->host(), one)->shape().cells);
-  if (std::getenv("DBG"))
-    fprintf(stderr, "columns %ld cells %g work %g\n", discretized.columns, cells, work * cells);
   return work * cells <= kMostWork;
 }
 

@@ -92,8 +92,6 @@ Member::Member(const model::Spec& spec, const model::Setting& setting, const Opt
 void Member::sample() {
   instance_ = std::make_unique<model::Instance>(spec_, setting_);
   model::resolve_for_search(*instance_, context_);
-  if (std::getenv("DBG"))
-    fprintf(stderr, "resolved %f edges %zu\n", clock() * 1e-6, instance_->domain.axes[0].edges.size());
   sampled_ = sampled::simulated_model(*instance_);
 }
 

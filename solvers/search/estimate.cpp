@@ -215,8 +215,9 @@ EstimatedInformation estimate_information(const DiscreteMeasure& prior, const Wa
   // Aiming lower than is wanted keeps the stop from favouring runs whose spread is small by chance.
   constexpr double kAim = 0.7;
   Sampler sampler(prior, 0, request.level, request);
-  const int scramblings = static_cast<int>(
-      std::clamp<Index>(kScramblingsInAll / prior.size(), kLeastScramblings, kMostScramblings));
+  const int scramblings =
+      static_cast<int>(std::clamp<Index>(kScramblingsInAll / prior.size(), kLeastScramblings,
+                                         std::isinf(wanted(1)) ? kScramblings : kMostScramblings));
   int draws = DrawRequest::kLeastDraws;
   Run run = run_all(sampler, prior.weights, draws, scramblings);
   while (!request.context.stopped()) {
@@ -247,14 +248,15 @@ bool has_level(SampledModel& model, int level) {
   }
 }
 
-int sufficient_level(const DiscreteMeasure& prior, const WantedError& wanted, EstimateRequest request) {
+NodeLevel sufficient_level(const DiscreteMeasure& prior, const WantedError& wanted, EstimateRequest request) {
   for (; !request.model.is_exact(request.level); ++request.level) {
     const EstimatedInformation found = estimate_information(
         prior, [](double) { return kInfinity; }, request);
     request.context.throw_if_stopped();
-    if (found.integration_error <= wanted(found.mean) || !has_level(request.model, request.level + 1)) break;
+    const double excess = found.integration_error / wanted(found.mean);
+    if (excess <= 1 || !has_level(request.model, request.level + 1)) return {request.level, excess};
   }
-  return request.level;
+  return {request.level};
 }
 
 std::vector<Estimate> estimate_scores(const DiscreteMeasure& prior, const Table& points, Index draws,

@@ -50,8 +50,13 @@ EstimatedInformation estimate_information(const DiscreteMeasure& prior, const Wa
 /// Whether the model has nodes at this level.
 bool has_level(SampledModel& model, int level);
 
+struct NodeLevel {
+  int level = 0;
+  double excess = 0;  ///< Its integration error, over what is wanted.
+};
+
 /// The first level, from that of the request, whose integration error is as wanted, or else the last.
-int sufficient_level(const DiscreteMeasure& prior, const WantedError& wanted, EstimateRequest request);
+NodeLevel sufficient_level(const DiscreteMeasure& prior, const WantedError& wanted, EstimateRequest request);
 
 /// R at each point, from about so many of its own data sets.
 std::vector<Estimate> estimate_scores(const DiscreteMeasure& prior, const Table& points, Index draws,

@@ -21,6 +21,10 @@ constexpr int kSteps = 30, kStepsAfterMerging = 10, kClimbingSteps = 12;
 /// atoms.
 constexpr Index kFreshStarts = 32, kLeastNearStarts = 24;
 
+constexpr Index kFewAtoms = 64;
+/// With so many draws from each atom, the climbs begin on fewer.
+constexpr int kManyDraws = 512, kFewerDraws = 128;
+
 // Shares of the allowed gap.
 /// Less is not worth more steps of an ascent, or of a climb.
 constexpr double kLeastGain = 0.002, kLeastClimb = 0.03;
@@ -40,6 +44,7 @@ const DiscreteMeasure& with_cheapest(SearchState& state) {
 Exchange::Exchange(SampledModel& model, const ColumnSettings& settings, const Goal& goal, Random& random,
                    const RunContext& context, SearchState& state)
     : model_(model),
+      settings_(settings),
       goal_(goal),
       random_(random),
       context_(context),
@@ -101,6 +106,12 @@ void Exchange::weigh(double tolerance) {
                  {kGapOfWeights * tolerance, goal_.method}, context_.for_auxiliary_solve(), &start);
   state_.newton_steps += found.newton_steps;
   state_.prices.multipliers = found.multipliers;
+  // A budget at the least cost bars every dearer point, though no atom may be left to show that.
+  for (std::size_t c = 0; c < model_.constraints.size(); ++c) {
+    const PointConstraint& constraint = model_.constraints[c];
+    if (excess_of(constraint.cost(state_.cheapest[static_cast<Index>(c)]), constraint.budget) >= 0)
+      state_.prices.multipliers[c] = kInfinity;
+  }
   atoms_ = atoms_.selected(found.rows);
   atoms_.weights = found.weights;
   keep_only(found.rows);
@@ -117,7 +128,6 @@ Table Exchange::find_summits() {
   own_gap();
   // Newton's method on the weights alone costs the cube of their number, and an ascent often leaves it no
   // work.
-  constexpr Index kFewAtoms = 64;
   if (atoms_.size() <= kFewAtoms && state_.gap > kHarmlessExcess * allowed() && model_.constraints.empty()) {
     weigh(goal_.tolerance);
     own_gap();
@@ -127,6 +137,7 @@ Table Exchange::find_summits() {
   for (Index i = 0; i < larger(atoms_.size(), kLeastNearStarts); ++i)
     starts.push_back(
         start_near(model_.domain, atoms_.points[i % atoms_.size()], metrics_[i % atoms_.size()], random_));
+  if (atoms_.size() <= kFewAtoms && settings_.draws >= kManyDraws) starts = shortlisted(std::move(starts));
   const double level = state_.information;
   const std::vector<double> heights = climb(
       columns_, state_.prices, level, {kClimbingSteps, kLeastClimb * allowed()}, random_(), context_, starts);
@@ -137,6 +148,34 @@ Table Exchange::find_summits() {
   }
   if (high.size() > 1) merge_close(columns_.simulator(), high, kNewSpacing, random_(), context_);
   return high.points;
+}
+
+/// Most starts lead to an atom, or to the same place as another, which far fewer data sets can show.
+Table Exchange::shortlisted(Table starts) {
+  // Of R, on those.
+  constexpr double kNoise = 0.1;
+  ColumnSettings fewer = settings_;
+  fewer.draws = kFewerDraws;
+  fewer.seed = random_();
+  SampledColumns rough(model_, atoms_, fewer, context_, state_.passes);
+  const double level = rough.set_prior(atoms_, rough.own_neighbourhood()).information - kNoise;
+  const std::vector<double> heights =
+      climb(rough, state_.prices, level, {kClimbingSteps, kHarmlessExcess * allowed()}, random_(), context_,
+            starts);
+  // The atoms count as the highest, and so are kept.
+  DiscreteMeasure all{atoms_.points, std::vector(atoms_.size(), kInfinity)};
+  for (Index i = 0; i < starts.size(); ++i) {
+    if (heights[i] > level) all.add(starts[i], heights[i] - level);
+  }
+  const std::vector<Index> kept = merge_close(rough.simulator(), all, kMergeDistance, random_(), context_);
+  Table places{starts.width};
+  for (Index i = 0; i < all.size(); ++i) {
+    if (kept[i] >= atoms_.size()) places.push_back(all.points[i]);
+  }
+  // So few data sets may hide a summit between two atoms.
+  for (Index i = 0; i < atoms_.size(); ++i)
+    places.push_back(start_near(model_.domain, atoms_.points[i], metrics_[i], random_));
+  return places;
 }
 
 void Exchange::take_in(const Table& summits) {

@@ -41,11 +41,13 @@ class Exchange {
   void thin(std::span<const double> excesses);
   /// The best weights on the atoms, within the budgets.
   void weigh(double tolerance);
+  Table shortlisted(Table starts);
   void add_atoms(const Table& points, double weight);
   /// For what is kept beside the atoms.
   void keep_only(std::span<const Index> rows);
 
   SampledModel& model_;
+  ColumnSettings settings_;
   const Goal& goal_;
   Random& random_;
   const RunContext& context_;

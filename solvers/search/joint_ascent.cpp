@@ -69,7 +69,14 @@ class JointAscent {
     std::vector<double> direction =
         memory_.step(now_.gradient, [&](std::span<double> vector) { precondition(vector); });
     for (int cuts = 0; cuts <= kMostCuts; ++cuts) {
-      State next = evaluate(advanced(direction));
+      std::vector<double> variables = advanced(direction);
+      // The borders may bend a quasi-Newton step until it no longer rises.
+      if (!memory_.is_fresh() &&
+          numerics::dot(variables, now_.gradient) <= numerics::dot(now_.variables, now_.gradient)) {
+        memory_.forget();
+        return step();
+      }
+      State next = evaluate(std::move(variables));
       if (pin_strays(next)) continue;
       if (next.value > now_.value) {
         memory_.remember(now_.variables, next.variables, now_.gradient, next.gradient);

@@ -26,23 +26,31 @@ constexpr double kLeastShareOfLongest = 1e-3;
 /// Of the data sets whose scores give a metric, and of its rank.
 constexpr int kDraws = 64, kMostRank = 24;
 /// In shares of a width. A likelihood is linear in most coefficients, so rounding is all that limits this.
-constexpr double kDifferenceStep = 1e-6;
+constexpr double kDifferenceStep = 1e-6, kLargestChange = 1e-3;
 /// A cut's row is so long that a step crosses it by this share of what it otherwise would.
 constexpr double kLeak = 1e-8;
 
-/// For each point, its coefficients, and then those a short way along each axis.
-Table coefficients_beside(const Table& points, const Domain& domain, Simulator& simulator) {
+/// For each point, its coefficients, and then those a short way along each axis. `steps` gets those ways, in
+/// shares of the widths.
+Table coefficients_beside(const Table& points, const Domain& domain, Simulator& simulator,
+                          std::vector<double>& steps) {
   Table slopes;
   const Table own = simulator.coefficients(points, &slopes);
   const int dimension = points.width, terms = simulator.terms, sloped = simulator.simulation.sloped();
   Table all{sloped};
-  for (Index point = 0; point < points.size(); ++point) {
-    for (int axis = -1; axis < dimension; ++axis) {
-      for (Index list = point * terms; list < (point + 1) * terms; ++list) {
-        all.push_back(own[list].first(sloped));
-        const double step = axis < 0 ? 0 : kDifferenceStep * domain.axes[axis].width();
-        for (int k = 0; axis >= 0 && k < sloped; ++k)
-          all[all.size() - 1][k] += step * slopes[list][k * dimension + axis];
+  for (Index first = 0; first < own.size(); first += terms) {
+    for (Index list = first; list < first + terms; ++list) all.push_back(own[list].first(sloped));
+    for (int axis = 0; axis < dimension; ++axis) {
+      const auto slope = [&](Index list, int k) {
+        return slopes[list][k * dimension + axis] * domain.axes[axis].width();
+      };
+      double& step = steps.emplace_back(kDifferenceStep);
+      // A remainder is not linear in its inputs, and one of those may be steep, as a logarithm near 0 is.
+      for (int k = simulator.simulation.features(); k < sloped; ++k)
+        step =
+            smaller(step, kLargestChange * larger(1.0, std::abs(own[first][k])) / std::abs(slope(first, k)));
+      for (Index list = first; list < first + terms; ++list) {
+        for (int k = 0; k < sloped; ++k) all.values.push_back(own[list][k] + step * slope(list, k));
       }
     }
   }
@@ -61,11 +69,12 @@ std::vector<Table> scores_at(const Table& points, const Domain& domain, Simulato
       pattern.rows.push_back(static_cast<std::int32_t>(source / sources.each * (dimension + 1) + k));
     pattern.starts.push_back(std::ssize(pattern.rows));
   }
+  std::vector<double> steps;
   Table cells = numerics::zeros(std::ssize(pattern.rows), draws);
   context.backends->host()
       .draw({simulator.simulation, sources.coefficients, draws, seed, numerics::sobol_directions(), false})
-      ->read({coefficients_beside(points, domain, simulator), simulator.terms, pattern}, 0, pattern.sources(),
-             cells.values);
+      ->read({coefficients_beside(points, domain, simulator, steps), simulator.terms, pattern}, 0,
+             pattern.sources(), cells.values);
 
   std::vector<Table> all(points.size(), numerics::zeros(count, dimension));
   for (Index point = 0; point < points.size(); ++point) {
@@ -73,7 +82,8 @@ std::vector<Table> scores_at(const Table& points, const Domain& domain, Simulato
       double mean = 0;
       for (int i = 0; i < count; ++i) {
         const Index first = (point * sources.each + i / draws) * (dimension + 1);
-        const double score = (cells[first + 1 + axis][i % draws] - cells[first][i % draws]) / kDifferenceStep;
+        const double score =
+            (cells[first + 1 + axis][i % draws] - cells[first][i % draws]) / steps[point * dimension + axis];
         mean += (all[point][i][axis] = std::isfinite(score) ? score : 0) / count;
       }
       for (int i = 0; i < count; ++i) all[point][i][axis] = (all[point][i][axis] - mean) / std::sqrt(count);

@@ -50,8 +50,9 @@ class SampledModel {
   virtual Simulators simulators(const Table& points, double accuracy, int level) = 0;
   /// Whether a level integrates without error.
   [[nodiscard]] virtual bool is_exact(int level) = 0;
-  /// Throws InputError.
+  /// These throw InputError.
   [[noreturn]] virtual void explain_undefined(std::span<const double> point) const = 0;
+  [[noreturn]] virtual void refuse_nodes() const = 0;
 };
 
 }  // namespace pirp::search

@@ -43,6 +43,8 @@ constexpr double kPolishedGain = 0.3, kCheaplyPolishedGain = 0.1, kFewCells = 4e
 /// The gap on the columns themselves. The rest is for their noise.
 constexpr double kGapOnColumns = 0.7;
 constexpr double kStandardError = 1 / kStandardErrorsInGap, kIntegrationError = 0.25;
+/// With so large an error on the most nodes, a search would take long to find nothing.
+constexpr double kHopelessError = 4;
 
 class Search {
  public:
@@ -88,7 +90,14 @@ class Search {
     if (atoms.size() == 0) atoms = spread_atoms(model_, random_, context_);
     atoms.normalize();
     state_.cheapest = cheapest_points(model_.domain, model_.constraints, atoms.points);
-    level_ = sufficient_level(atoms, share_of_gap(kIntegrationError), {model_, 0, random_(), context_});
+    // A few atoms show what the nodes must be, and the last estimate checks them on all.
+    constexpr Index kFewAtoms = 12;
+    DiscreteMeasure some = atoms.selected(row_range(0, smaller(kFewAtoms, atoms.size())));
+    some.normalize();
+    const NodeLevel nodes =
+        sufficient_level(some, share_of_gap(kIntegrationError), {model_, 0, random_(), context_});
+    if (nodes.excess * kIntegrationError > kHopelessError) model_.refuse_nodes();
+    level_ = nodes.level;
     draws_ =
         larger(kFirstDraws,
                static_cast<Index>(std::bit_floor(static_cast<std::size_t>(kFirstColumns / atoms.size()))));
@@ -117,12 +126,6 @@ class Search {
       exchange.move_atoms(true);
       summits = search(exchange);
     }
-    if (std::getenv("DBG"))
-      fmt::print(
-          stderr,
-          "t={:.3f} draws={} K={} cells={} gain={:.5f} I={:.5f} gap={:.4f} summits={} passes={} level={}\n",
-          clock() * 1e-6, draws_, state_.atoms.size(), exchange.cells(), gain, state_.information, state_.gap,
-          summits.size(), state_.passes, level_);
     if (context_.stopped()) return false;
     if (is_polished && is_closed() && conclude(summits)) {
       if (context_.on_channel) context_.on_channel(*exchange.channel(best_->points));
@@ -231,12 +234,6 @@ class Search {
     for (Index i = 0; i < points.size(); ++i) {
       const double sure = scores[i].mean - kSignificant * scores[i].standard_error - state_.prices(points[i]);
       if (sure > best_->upper + allowed() + kRareOutcomes) summits.push_back(points[i]);
-    }
-    if (std::getenv("SCORE")) {
-      const double t = clock() * 1e-6;
-      auto f = estimate_information(state_.atoms, share_of_gap(0.025), {model_, level_, 1, context_});
-      fmt::print(stderr, "SCORE {:.4f} +- {:.4f} t={:.2f} draws={} uncovered={}", f.mean, f.standard_error, t,
-                 draws_, summits.size() - before);
     }
     return summits.size() - before;
   }

@@ -50,7 +50,7 @@ def test_an_ode_agrees_with_its_closed_form(model, closed_form):
 def test_a_result_keeps_its_function_until_it_is_stored():
     run = pirp.solve(with_function(by_formula))
     atoms = np.array(list(run[0].prior.atoms.values())).T
-    assert np.array(list(run[0].predictions().values())).T == pytest.approx(by_formula(atoms))
+    np.testing.assert_allclose(np.transpose(list(run[0].predictions().values())), by_formula(atoms))
     assert pirp.solve(run)[0].lower == run[0].lower
     stored = pickle.loads(pickle.dumps(run))
     assert stored[0].lower == run[0].lower and stored.plot().axes

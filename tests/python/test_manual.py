@@ -129,6 +129,15 @@ def test_the_gallerys_posterior_under_censoring_is_that_on_a_grid(run_section):
     assert names["draws"].mean().to_numpy() == pytest.approx(weights @ points, rel=0.04)
 
 
+def test_the_gallerys_decays_use_more_dimensions_as_the_noise_falls(run_section):
+    assert run_section("gallery.md", "How many decays")["mean_dimensions"] == pytest.approx([0.2, 0.4, 0.9], abs=0.12)
+
+
+def test_the_page_on_search_runs_an_ode(run_section):
+    (result,) = run_section("search.md", "Your own code")["run"]
+    assert result.converged and result.covers == "search"
+
+
 def test_the_gallery_rarely_gives_the_middle_dose(run_section):
     run_section("gallery.md", "A channel from")
     best = pd.read_csv("best-doses.csv", index_col="label")

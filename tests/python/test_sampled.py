@@ -28,12 +28,13 @@ def assert_estimates_the_exact_information(tried):
 
 
 LAWS = [
-    "bernoulli(x / 2)", "beta(x, 3)", "beta_binomial(9, x, 2)", "binomial(20, x / 3)", "categorical(x / 4, 0.2, 0.8 - x / 4)",
-    "cauchy(x, 0.4)", "chi_square(3 * x)", "double_exponential(x, 0.5)", "exponential(x^2)", "gamma(0.4 * x, 2)",
-    "generalized_pareto(0, x^2, 0.2)", "gev(0, x^2, 0)", "gumbel(x, 0.5)", "hypergeometric(6, 5 * round(x), 7)",
-    "inv_gamma(3, x)", "inv_gaussian(x, 4)", "logistic(x, 0.3)", "lognormal(x, 0.5)", "multinomial(8, x / 4, 0.2, 0.8 - x / 4)",
-    "neg_binomial(3, 1 / x)", "neg_binomial_2(5 * x, 4)", "ordered_logistic(2 * x, 2, 3, 4)", "pareto(1, 2 * x)",
-    "poisson(3000 + 100 * x)", "rayleigh(x)", "rice(x, 0.5)", "student_t(3, x, 0.5)", "von_mises(x, 4)", "weibull(2 * x, 1)",
+    "bernoulli(x / 2)", "beta(x, 3)", "beta_binomial(9, x, 2)", "binomial(20, x / 3)",
+    "categorical(x / 4, 0.2, 0.8 - x / 4)", "cauchy(x, 0.4)", "chi_square(3 * x)", "double_exponential(x, 0.5)",
+    "exponential(x^2)", "gamma(0.4 * x, 2)", "generalized_pareto(0, x^2, 0.2)", "gev(0, x^2, 0)", "gumbel(x, 0.5)",
+    "hypergeometric(6, 5 * round(x), 7)", "inv_gamma(3, x)", "inv_gaussian(x, 4)", "logistic(x, 0.3)",
+    "lognormal(x, 0.5)", "multinomial(8, x / 4, 0.2, 0.8 - x / 4)", "neg_binomial(3, 1 / x)",
+    "neg_binomial_2(5 * x, 4)", "ordered_logistic(2 * x, 2, 3, 4)", "pareto(1, 2 * x)", "poisson(3000 + 100 * x)",
+    "rayleigh(x)", "rice(x, 0.5)", "student_t(3, x, 0.5)", "von_mises(x, 4)", "weibull(2 * x, 1)",
     "mixture(0.3, normal(0, 1), 0.7, student_t(4, 3 * x, 1))", "multi_normal([x, 2 * x], [[1, 0.5], [0.5, 2]])",
     "multi_normal([0, 0], [[1, x / 2.2], [x / 2.2, 1]])", "normal(1e7 + x / 50, 0.01)",
     {"law": "gamma(2, x)", "truncate": [0.5, 3]}, {"law": "weibull(2, x)", "censor": [0.3, 1.5]},
@@ -60,6 +61,9 @@ STRUCTURES = {
     "latent for each row": model({"u": "normal([x, 2 * x], 0.5)", "y": "bernoulli(Phi(2 * u - 4))"}),
     "latent for each group": model(
         {"u": "normal([2 * x - 3, 3 - 2 * x], 0.6)", "y": "bernoulli(inv_logit(2 * u[[1, 1, 2]]))"}
+    ),
+    "random effects as parameters": model(
+        {"y": "bernoulli(Phi(2 * x - 3 + k))"}, k={"range": [-4, 4], "size": 2, "prior": "normal(0, 1)"}
     ),
     "latent count": model({"u": "poisson(2 * x)", "y": "normal(u, 0.7)"}),
     "function of statistics": model({"u": "binomial(4, x / 3)", "v": "binomial(2, x / 3)", "y": "u * v"}),
@@ -91,7 +95,7 @@ def test_the_decays_have_the_information_that_plain_simulation_finds(decays):
     assert found.lower <= found.upper <= found.lower + 1e-2
     rates = np.array(list(found.prior.atoms.values())).T
     means = (rates[:, :, None] ** np.linspace(1, 5, 26)).mean(axis=1)
-    assert np.array(list(found.predictions().values())).T == pytest.approx(means)
+    np.testing.assert_allclose(np.transpose(list(found.predictions().values())), means, atol=1e-12)
     random, weights = np.random.default_rng(0), found.prior.weights
     data = random.normal(means[random.choice(len(weights), 100_000, p=weights)], 0.1)
     posterior = special.softmax((data @ means.T - (means**2).sum(axis=1) / 2) / 0.01 + np.log(weights), axis=1)
@@ -141,6 +145,11 @@ def test_a_search_keeps_to_listed_values(axis):
     assert found.converged and found.lower == pytest.approx(exact.lower, abs=4e-3)
     listed = axis.get("values", np.arange(1, 30.001, 0.005))
     assert np.abs(found.prior.atoms["x"][:, None] - listed).min(axis=1).max() < 1e-9
+
+
+def test_a_budget_at_the_least_cost_leaves_one_atom():
+    found = pirp.solve(model({"y": "poisson(9 * x)"}) | {"subject_to": ["E(x) <= 1"]}, columns="sampled")[0]
+    assert found.converged and found.lower == 0 and set(found.prior.atoms["x"]) == {1}
 
 
 def test_a_support_that_moves_is_searched_without_slopes():
