@@ -29,8 +29,9 @@ class Simulator {
   virtual Table coefficients(const Table& points, Table* slopes) = 0;
   /// What is integrated out is drawn from the nodes, so that the rows are the true laws of the data sets.
   virtual Sources sources_on_nodes(const Table& points, std::uint64_t seed) = 0;
-  /// It is drawn from its prior, so that nodes which are too few will show.
-  virtual Sources sources_from_prior(const Table& points, std::uint64_t seed) = 0;
+  /// It is drawn from its prior, so many times for each point, so that nodes which are too few will show. If
+  /// there is nothing to draw, each point has one source.
+  virtual Sources sources_from_prior(const Table& points, int count, std::uint64_t seed) = 0;
 };
 
 using Simulators = std::vector<std::unique_ptr<Simulator>>;
@@ -49,8 +50,9 @@ class SampledModel {
   virtual Simulators simulators(const Table& points, double accuracy, int level) = 0;
   /// Whether a level integrates without error.
   [[nodiscard]] virtual bool is_exact(int level) = 0;
-  /// Throws InputError.
+  /// These throw InputError.
   [[noreturn]] virtual void explain_undefined(std::span<const double> point) const = 0;
+  [[noreturn]] virtual void refuse_nodes() const = 0;
 };
 
 }  // namespace pirp::search

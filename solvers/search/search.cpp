@@ -43,6 +43,8 @@ constexpr double kPolishedGain = 0.3, kCheaplyPolishedGain = 0.1, kFewCells = 4e
 /// The gap on the columns themselves. The rest is for their noise.
 constexpr double kGapOnColumns = 0.7;
 constexpr double kStandardError = 1 / kStandardErrorsInGap, kIntegrationError = 0.25;
+/// With so large an error on the most nodes, a search would take long to find nothing.
+constexpr double kHopelessError = 4;
 
 class Search {
  public:
@@ -75,9 +77,7 @@ class Search {
  private:
   [[nodiscard]] double allowed() const { return allowed_search_gap(goal_.tolerance, state_.information); }
   [[nodiscard]] WantedError share_of_gap(double share) const {
-    return [share, tolerance = goal_.tolerance](double information) {
-      return share * allowed_search_gap(tolerance, information);
-    };
+    return share_of_search_gap(share, goal_.tolerance);
   }
 
   void begin(const Solution* start) {
@@ -90,7 +90,14 @@ class Search {
     if (atoms.size() == 0) atoms = spread_atoms(model_, random_, context_);
     atoms.normalize();
     state_.cheapest = cheapest_points(model_.domain, model_.constraints, atoms.points);
-    level_ = sufficient_level(atoms, share_of_gap(kIntegrationError), {model_, 0, random_(), context_});
+    // A few atoms show what the nodes must be, and the last estimate checks them on all.
+    constexpr Index kFewAtoms = 12;
+    DiscreteMeasure some = atoms.selected(row_range(0, smaller(kFewAtoms, atoms.size())));
+    some.normalize();
+    const NodeLevel nodes =
+        sufficient_level(some, share_of_gap(kIntegrationError), {model_, 0, random_(), context_});
+    if (nodes.excess * kIntegrationError > kHopelessError) model_.refuse_nodes();
+    level_ = nodes.level;
     draws_ =
         larger(kFirstDraws,
                static_cast<Index>(std::bit_floor(static_cast<std::size_t>(kFirstColumns / atoms.size()))));
@@ -109,8 +116,8 @@ class Search {
     Exchange exchange(model_, settings(), goal_, random_, context_, state_);
     const double gain = exchange.move_atoms(false);
     const double polished = exchange.cells() <= kFewCells ? kCheaplyPolishedGain : kPolishedGain;
-    const bool is_polished =
-        gain <= polished * allowed() && draws_ * state_.atoms.size() >= kLeastLastColumns;
+    const bool is_quiet = gain <= polished * allowed();
+    const bool is_polished = is_quiet && draws_ * state_.atoms.size() >= kLeastLastColumns;
     if (is_polished) exchange.move_atoms(true);
     Table summits = search(exchange);
     // Fresh columns would have summits of their own, so the last ones are taken in on these.
@@ -119,12 +126,6 @@ class Search {
       exchange.move_atoms(true);
       summits = search(exchange);
     }
-    if (std::getenv("DBG"))
-      fmt::print(
-          stderr,
-          "t={:.3f} draws={} K={} cells={} gain={:.5f} I={:.5f} gap={:.4f} summits={} passes={} level={}\n",
-          clock() * 1e-6, draws_, state_.atoms.size(), exchange.cells(), gain, state_.information, state_.gap,
-          summits.size(), state_.passes, level_);
     if (context_.stopped()) return false;
     if (is_polished && is_closed() && conclude(summits)) {
       if (context_.on_channel) context_.on_channel(*exchange.channel(best_->points));
@@ -137,6 +138,7 @@ class Search {
         kStillGrowing * static_cast<double>(std::exchange(last_count_, state_.atoms.size()));
     exchange.take_in(summits);
     if (!is_growing) draws_ *= 2;
+    while (is_quiet && draws_ * last_count_ < kLeastLastColumns) draws_ *= 2;
     stall_if_too_large();
     return false;
   }
@@ -223,20 +225,15 @@ class Search {
   /// data.
   Index add_uncovered(Table& summits) {
     constexpr Index kPoints = 48, kDraws = 256;
-    constexpr double kSignificant = 6;
+    // So few draws may all miss a rare outcome, which then shows in no standard error.
+    constexpr double kSignificant = 6, kRareOutcomes = 16.0 / kDraws;
     const Table points = fresh_starts(model_.domain, kPoints, random_);
     const std::vector<Estimate> scores =
         estimate_scores(state_.atoms, points, kDraws, {model_, level_, random_(), context_});
     const Index before = summits.size();
     for (Index i = 0; i < points.size(); ++i) {
       const double sure = scores[i].mean - kSignificant * scores[i].standard_error - state_.prices(points[i]);
-      if (sure > best_->upper + allowed()) summits.push_back(points[i]);
-    }
-    if (std::getenv("SCORE")) {
-      const double t = clock() * 1e-6;
-      auto f = estimate_information(state_.atoms, share_of_gap(0.025), {model_, level_, 1, context_});
-      fmt::print(stderr, "SCORE {:.4f} +- {:.4f} t={:.2f} draws={} uncovered={}", f.mean, f.standard_error, t,
-                 draws_, summits.size() - before);
+      if (sure > best_->upper + allowed() + kRareOutcomes) summits.push_back(points[i]);
     }
     return summits.size() - before;
   }

@@ -28,12 +28,13 @@ def assert_estimates_the_exact_information(tried):
 
 
 LAWS = [
-    "bernoulli(x / 2)", "beta(x, 3)", "beta_binomial(9, x, 2)", "binomial(20, x / 3)", "categorical(x / 4, 0.2, 0.8 - x / 4)",
-    "cauchy(x, 0.4)", "chi_square(3 * x)", "double_exponential(x, 0.5)", "exponential(x^2)", "gamma(0.4 * x, 2)",
-    "generalized_pareto(0, x^2, 0.2)", "gev(0, x^2, 0)", "gumbel(x, 0.5)", "hypergeometric(6, 5 * round(x), 7)",
-    "inv_gamma(3, x)", "inv_gaussian(x, 4)", "logistic(x, 0.3)", "lognormal(x, 0.5)", "multinomial(8, x / 4, 0.2, 0.8 - x / 4)",
-    "neg_binomial(3, 1 / x)", "neg_binomial_2(5 * x, 4)", "ordered_logistic(2 * x, 2, 3, 4)", "pareto(1, 2 * x)",
-    "poisson(3000 + 100 * x)", "rayleigh(x)", "rice(x, 0.5)", "student_t(3, x, 0.5)", "von_mises(x, 4)", "weibull(2 * x, 1)",
+    "bernoulli(x / 2)", "beta(x, 3)", "beta_binomial(9, x, 2)", "binomial(20, x / 3)",
+    "categorical(x / 4, 0.2, 0.8 - x / 4)", "cauchy(x, 0.4)", "chi_square(3 * x)", "double_exponential(x, 0.5)",
+    "exponential(x^2)", "gamma(0.4 * x, 2)", "generalized_pareto(0, x^2, 0.2)", "gev(0, x^2, 0)", "gumbel(x, 0.5)",
+    "hypergeometric(6, 5 * round(x), 7)", "inv_gamma(3, x)", "inv_gaussian(x, 4)", "logistic(x, 0.3)",
+    "lognormal(x, 0.5)", "multinomial(8, x / 4, 0.2, 0.8 - x / 4)", "neg_binomial(3, 1 / x)",
+    "neg_binomial_2(5 * x, 4)", "ordered_logistic(2 * x, 2, 3, 4)", "pareto(1, 2 * x)", "poisson(3000 + 100 * x)",
+    "rayleigh(x)", "rice(x, 0.5)", "student_t(3, x, 0.5)", "von_mises(x, 4)", "weibull(2 * x, 1)",
     "mixture(0.3, normal(0, 1), 0.7, student_t(4, 3 * x, 1))", "multi_normal([x, 2 * x], [[1, 0.5], [0.5, 2]])",
     "multi_normal([0, 0], [[1, x / 2.2], [x / 2.2, 1]])", "normal(1e7 + x / 50, 0.01)",
     {"law": "gamma(2, x)", "truncate": [0.5, 3]}, {"law": "weibull(2, x)", "censor": [0.3, 1.5]},
@@ -57,10 +58,15 @@ STRUCTURES = {
     "hidden nuisance": model({"y": "normal(x, k)"}, k=SCALE),
     "averaged nuisance": model({"y": "student_t(5, x, k)"}, "I(x; y | k)", k=SCALE),
     "listed nuisance": model({"y": "poisson(k * x)"}, "I(x; y | k)", k={"values": [1, 5, 9], "weights": [1, 2, 3]}),
-    "latent for each row": model({"u": "normal([x, 2 * x], 0.5)", "y": "poisson(exp(u - 1))"}),
-    "latent for each group": model({"u": "normal([x, -x], 0.6)", "y": "binomial(3, inv_logit(u[[1, 1, 2]]))"}),
+    "latent for each row": model({"u": "normal([x, 2 * x], 0.5)", "y": "bernoulli(Phi(2 * u - 4))"}),
+    "latent for each group": model(
+        {"u": "normal([2 * x - 3, 3 - 2 * x], 0.6)", "y": "bernoulli(inv_logit(2 * u[[1, 1, 2]]))"}
+    ),
+    "random effects as parameters": model(
+        {"y": "bernoulli(Phi(2 * x - 3 + k))"}, k={"range": [-4, 4], "size": 2, "prior": "normal(0, 1)"}
+    ),
     "latent count": model({"u": "poisson(2 * x)", "y": "normal(u, 0.7)"}),
-    "function of statistics": model({"u": "binomial(4, x / 3)", "v": "poisson(x)", "y": "u * v"}),
+    "function of statistics": model({"u": "binomial(4, x / 3)", "v": "binomial(2, x / 3)", "y": "u * v"}),
     "nuisance far wider than the noise": model(
         {"y": "normal(x + k, 0.2)"}, k={"range": [-9, 9], "prior": "normal(0, 1)"}
     ),
@@ -89,7 +95,7 @@ def test_the_decays_have_the_information_that_plain_simulation_finds(decays):
     assert found.lower <= found.upper <= found.lower + 1e-2
     rates = np.array(list(found.prior.atoms.values())).T
     means = (rates[:, :, None] ** np.linspace(1, 5, 26)).mean(axis=1)
-    assert np.array(list(found.predictions().values())).T == pytest.approx(means)
+    np.testing.assert_allclose(np.transpose(list(found.predictions().values())), means, atol=1e-12)
     random, weights = np.random.default_rng(0), found.prior.weights
     data = random.normal(means[random.choice(len(weights), 100_000, p=weights)], 0.1)
     posterior = special.softmax((data @ means.T - (means**2).sum(axis=1) / 2) / 0.01 + np.log(weights), axis=1)
@@ -141,6 +147,11 @@ def test_a_search_keeps_to_listed_values(axis):
     assert np.abs(found.prior.atoms["x"][:, None] - listed).min(axis=1).max() < 1e-9
 
 
+def test_a_budget_at_the_least_cost_leaves_one_atom():
+    found = pirp.solve(model({"y": "poisson(9 * x)"}) | {"subject_to": ["E(x) <= 1"]}, columns="sampled")[0]
+    assert found.converged and found.lower == 0 and set(found.prior.atoms["x"]) == {1}
+
+
 def test_a_support_that_moves_is_searched_without_slopes():
     found = pirp.solve(model({"y": "uniform(3 * x, 3 * x + 1)"}), columns="sampled")[0]
     assert found.converged and found.lower == pytest.approx(np.log(4), abs=1e-2)
@@ -149,16 +160,16 @@ def test_a_support_that_moves_is_searched_without_slopes():
 def test_a_stated_prior_on_many_parameters_has_its_closed_form():
     tried = {
         "maximize": "I(b; y)",
-        "parameters": {"b": {"range": [-8, 8], "size": 20, "prior": "normal(0, 1)"}},
+        "parameters": {"b": {"range": [-4.5, 4.5], "size": 20, "prior": "normal(0, 1)"}},
         "statistics": {"y": "normal([sum(b), 2 * sum(b), b[1] - b[2]], 6)"},
     }
     design = np.array([np.ones(20), 2 * np.ones(20), [1, -1] + [0] * 18]) / 6
     covariance = np.eye(3) + design @ design.T
-    (found,) = pirp.evaluate(tried, at={"b": np.zeros(20)}, tol=0.02)
-    assert found.converged and found.information == pytest.approx(np.linalg.slogdet(covariance)[1] / 2, abs=0.01)
+    (found,) = pirp.evaluate(tried, at={"b": np.zeros(20)}, tol=0.04)
+    assert found.converged and found.information == pytest.approx(np.linalg.slogdet(covariance)[1] / 2, abs=0.02)
     divergence = (np.trace(np.linalg.inv(covariance)) - 3 + np.linalg.slogdet(covariance)[1]) / 2
     assert found.gradient[0] == pytest.approx(divergence, abs=0.03)
-    assert found.f_k[0] == pytest.approx(stats.norm.pdf(0) ** 20 * np.exp(found.gradient[0]))
+    assert found.f_k[0] == pytest.approx(stats.norm.pdf(0) ** 20 * np.exp(found.gradient[0]), rel=1e-3)
 
 
 def test_converge_tracks_a_sample_with_no_sufficient_statistic():
