@@ -190,12 +190,6 @@ class Walk {
     tail.is_undefined_beyond = failure && !has_moved && std::isnan(function_(*failure));
     tail.side = side_;
     tail.edge = edge_;
-    if (getenv("DBG"))
-      fprintf(stderr,
-              "side %d edge %.2f val %.7g slope %.3g lp %.5g size %.3g rate %.3g settled %d int %d lim %d "
-              "noise %.1e doubt %.1e\n",
-              side_, edge_, tail.value, tail.slope, tail.log_power, tail.size, tail.rate, tail.is_settled,
-              tail.is_integrable ? *tail.is_integrable : -1, (int)tail.limit.has_value(), noise_,
     return tail;
   }
 

@@ -61,6 +61,14 @@ class Published:
     def __post_init__(self):
         object.__setattr__(self, "at", points_of(self.model))
 
+    def row(self, run):
+        """Of the manual's table, with the density at the second point over that at the first."""
+        found = run.joint or run.limit
+        points = list(zip(*self.at.values(), strict=True))
+        ratios = (self.density(*points[1]) / self.density(*points[0]), found.density[1] / found.density[0])
+        cells = [self.name, self.order, self.formula, self.source, *(f"{ratio:.6g}" for ratio in ratios)]
+        return f"| {' | '.join(cells)} | {'yes' if found.proper else 'no'} |"
+
     def error(self, run):
         """The largest, in the log density. An improper prior is compared up to a constant."""
         found = np.log((run.joint or run.limit).density)
@@ -123,7 +131,7 @@ CATALOGUE = [
               ordered("cauchy(mu, sigma)", mu=LINE, sigma=POSITIVE), lambda mu, s: 1 / s),
     Published("Gumbel", "σ, μ", "1 / σ", "FS",
               ordered("gumbel(mu, sigma)", sigma=POSITIVE, mu=LINE), lambda s, mu: 1 / s),
-    Published("Student's t", "ν, μ, σ", "(J_νν − J_νσ² / J_σσ)^½ / σ", "YB, t",
+    Published("Student's t", "ν, μ, σ", "(J_νν − J_νσ² / J_σσ)^½ / σ", "—",
               ordered("student_t(nu, mu, sigma)", nu=POSITIVE, mu=LINE, sigma=POSITIVE),
               lambda nu, mu, s: student_root(nu) / s),
     Published("Gamma", "shape a, rate b", "(ψ′(a) − 1 / a)^½ / b", "YB 13",
@@ -134,7 +142,7 @@ CATALOGUE = [
               ordered("inv_gamma(a, b)", a=POSITIVE, b=POSITIVE), lambda a, b: sqrt(trigamma(a) - 1 / a) / b),
     Published("Inverse Gaussian", "μ, λ", "μ^(−3/2) / λ", "YB 16",
               ordered("inv_gaussian(mu, lam)", mu=POSITIVE, lam=POSITIVE), lambda mu, lam: mu**-1.5 / lam),
-    Published("Weibull", "shape k, scale s", "1 / (k s)", "YB, Weibull",
+    Published("Weibull", "shape k, scale s", "1 / (k s)", "—",
               ordered("weibull(k, s)", k=POSITIVE, s=POSITIVE), lambda k, s: 1 / (k * s)),
     Published("Ratio of exponential means", "θ, μ₂", "1 / (θ μ₂)", "YB 31",
               ordered({"x": "exponential(1 / (theta * mu))", "y": "exponential(1 / mu)"}, theta=POSITIVE, mu=POSITIVE),

@@ -15,8 +15,8 @@ constexpr double kExactTolerance = 2e-8, kQuadratureTolerance = 2e-6;
 /// 1e12 hides nearby, and the near ones serve where the others overflow.
 constexpr double kProbeScales[] = {1, 4, 0.05, 12, 2, 30, 1e-3, 7, 0.3, 20};
 constexpr int kProbesPerScale = 3, kLeastProbes = 4, kQuadratureProbes = 5;
-/// In nanoseconds, roughly. Beyond it, a whole group is tested as one.
-constexpr double kMostProbeWork = 3e9;
+/// In nanoseconds, roughly. Beyond the first, a whole group is tested as one, and beyond the second, none is.
+constexpr double kMostProbeWork = 3e9, kMostGroupProbeWork = 6e10;
 constexpr int kFeatureProbes = 24;
 
 using Probes = std::vector<std::pair<Point, Point>>;
@@ -68,6 +68,8 @@ class BlockFinder {
     if (information == nullptr) return;
     const double affordable = kMostProbeWork / (2 * end * information->work());
     units_ = units_of(parameters, end, affordable < kLeastProbes);
+    if (2.0 * kLeastProbes * static_cast<double>(units_.size()) * information->work() > kMostGroupProbeWork)
+      throw NotComputable("the groups are too many to test; give a long vector prior = \"jeffreys\"");
     interactions_ =
         find_interactions([&](const Point& at) { return log_roots(parameters, *information, at, true); },
                           units_, probes_for(parameters, *information, affordable),

@@ -50,6 +50,19 @@ Expr tighter(Op op, const Expr& of_range, const Expr& of_law) {
                                                     : Expr(op, of_range, of_law);
 }
 
+/// Of a density that does not say where its peaks are: some nodes of the grid that a search places.
+std::vector<double> searched_landmarks(const FreeParameter& parameter) {
+  constexpr std::size_t kNodesPerLandmark = 8;
+  std::vector<double> places;
+  try {
+    const std::vector<double> nodes = likely_values(parameter, kNegligibleTail);
+    for (std::size_t i = 0; i < nodes.size(); i += kNodesPerLandmark) places.push_back(nodes[i]);
+  } catch (const InputError&) {
+    // An improper density has no grid.
+  }
+  return places;
+}
+
 OpenRange standard_range(const OpenParameter& parameter) {
   const auto& [low, high] = parameter.ends;
   if (!parameter.moves()) return {low.value(), high.value()};
@@ -131,6 +144,8 @@ void OpenParameters::add(const Parameter& parameter, const Scope& constants) {
     for (const Bump& bump : one.law ? one.law->bumps : std::vector<Bump>()) {
       for (const double steps : kBumpEdges) landmarks.push_back(bump.centre + steps * bump.scale);
     }
+    if (one.law && one.law->bumps.empty() && !parameter.is_conditional)
+      std::ranges::copy(searched_landmarks(plain[i]), std::back_inserter(landmarks));
     compiled_.push_back({Function({one.ends.low, one.ends.high}), Function(one.law ? one.log_prior() : 0),
                          landmarks.empty() ? Function() : Function(landmarks)});
     all_.push_back(std::move(one));
