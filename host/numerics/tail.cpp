@@ -223,6 +223,7 @@ class Walk {
     const double from_peak = std::abs(edge_ - peak_place_), from_start = std::abs(edge_ - start_);
     const bool has_fallen = value_ < peak_ - kTellingChange;
     const double step = kFitSpacing * (has_fallen ? from_peak : std::max(1.0, from_start));
+    last_slope_ = has_fallen ? (value_ - peak_) / from_peak : 0;
     std::array<double, 6> y{};
     for (int i = 0; i < std::ssize(y); ++i) y[y.size() - 1 - i] = function_(edge_ - side_ * i * step);
     if (!std::ranges::all_of(y, [](double value) { return std::isfinite(value); })) return {.value = value_};

@@ -41,7 +41,7 @@ def test_jeffreys_prior_is_evaluated_where_it_is_normalised():
     noise = scipy.stats.beta(0.5, 0.5).expect(lambda p: scipy.stats.binom.entropy(10, p))
     assert pirp.evaluate(COIN, prior="jeffreys")[0].information == pytest.approx(entropy - noise, abs=1e-5)
     with pytest.raises(pirp.InputError, match="up to a constant"):
-        pirp.evaluate(model("bernoulli(p)", {}, p=(0.1, 0.9, 4)), prior="jeffreys")
+        pirp.evaluate(model("bernoulli(p * mean(p))", {}, p=(0.1, 0.9, 4)), prior="jeffreys")
 
 
 @pytest.mark.parametrize(
