@@ -86,6 +86,8 @@ std::vector<Limit> ExportPriors::limits() {
   const auto is_complete = [&](const Limit& limit) {
     const bool is_settled =
         with_jeffreys ? limit.jeffreys || !limit.jeffreys_reason.empty() : !limit.at.empty();
+    if (with_jeffreys && !limit.jeffreys && limit.joint && limit.stop == Stop::kConverged)
+      return false;  // It may have been put off.
     return (wanted_ == Exported::kJoint ? limit.joint.has_value() : is_settled) ||
            limit.stop != Stop::kConverged;
   };
@@ -96,7 +98,9 @@ std::vector<Limit> ExportPriors::limits() {
     const auto is_its = [&](const Result& result) { return agree(member.given, result.given); };
     if (!report_.results.empty() && std::ranges::none_of(report_.results, is_its)) continue;
     found.push_back(member.is_open || wanted_ == Exported::kJoint
-                        ? evaluation::limit_of(*spec_, member.setting, {}, command_.context(), with_jeffreys)
+                        ? evaluation::limit_of(*spec_, member.setting, {}, command_.context(),
+                                               with_jeffreys ? evaluation::JeffreysWanted::kYes
+                                                             : evaluation::JeffreysWanted::kNo)
                         : evaluation::describe(analysis_of(member, with_jeffreys), *member.instance, {}));
   }
   return found;

@@ -13,11 +13,8 @@ namespace {
 
 using namespace asymptotics;
 
-/// In nanoseconds, roughly. A grid that nobody asked for takes no longer than the first. Jeffreys' prior
-/// beside a conditional one takes a whole channel for each value, and gets the second.
-constexpr double kMostGridWork = 2e9, kMostChannelWork = 1e9;
-/// Nor is it tried beside another prior with more parameters than this, whose priors take long to fit.
-constexpr int kMostChannelParameters = 2;
+/// In nanoseconds, roughly: of a grid that nobody asked for, and of Jeffreys' prior from a channel.
+constexpr double kMostGridWork = 2e9, kMostChannelWork = 2e10;
 
 /// The middles of a grid's cells in the first `count` parameters. An unbounded range shows about -10 to 10,
 /// or 0.05 to 20 from its end.
@@ -136,14 +133,13 @@ Coordinates joint_points(const OrderedPrior& prior, const Coordinates& named) {
 }
 
 /// On finite ranges, the law that is left once a conditional prior is integrated out has an information too.
-void add_jeffreys_of_channel(const OrderedAnalysis& ordered, const Coordinates& points, bool are_named,
+void add_jeffreys_of_channel(const OrderedAnalysis& ordered, const Coordinates& points, JeffreysWanted wanted,
                              const RunContext& context, Limit& into) {
   const OpenParameters& parameters = *ordered.parameters;
   const auto is_finite = [](const OpenParameter& one) { return one.law || one.standard.is_bounded(); };
   if (!std::ranges::all_of(parameters.all(), is_finite)) return;
   into.jeffreys_reason.clear();
-  if (ordered.joint && (!are_named || !ordered.joint->information()->is_exact() ||
-                        parameters.size() > kMostChannelParameters)) {
+  if (ordered.joint && wanted != JeffreysWanted::kYes) {
     into.jeffreys_reason = "Jeffreys' prior would take long beside the others. Export it by name to get it.";
     return;
   }
@@ -164,7 +160,7 @@ void add_jeffreys_of_channel(const OrderedAnalysis& ordered, const Coordinates& 
   });
 }
 
-Limit describe_ordered(const OrderedAnalysis& analysis, const Coordinates& at, bool with_jeffreys,
+Limit describe_ordered(const OrderedAnalysis& analysis, const Coordinates& at, JeffreysWanted jeffreys,
                        const RunContext& context) {
   const OpenParameters& parameters = *analysis.parameters;
   const int dimension = parameters.dimension();
@@ -180,8 +176,9 @@ Limit describe_ordered(const OrderedAnalysis& analysis, const Coordinates& at, b
     found.jeffreys = analysis.jeffreys == analysis.joint && found.limit
                          ? found.limit
                          : shown(*analysis.jeffreys, dimension, points, found.jeffreys_reason);
-  } else if (with_jeffreys && parameters.spec().has_conditional_parameters() && !points.empty()) {
-    add_jeffreys_of_channel(analysis, points, !at.empty(), context, found);
+  } else if (jeffreys != JeffreysWanted::kNo && parameters.spec().has_conditional_parameters() &&
+             !points.empty()) {
+    add_jeffreys_of_channel(analysis, points, jeffreys, context, found);
   }
   if (found.jeffreys) found.n = parameters.setting().n;
   if (found.limit && parameters.size() > dimension) {
@@ -266,12 +263,12 @@ std::optional<OrderedAnalysis> with_open_ends(const model::Spec& spec, const mod
 }
 
 Limit limit_of(const model::Spec& spec, const model::Setting& setting, const Coordinates& at,
-               const RunContext& context, bool with_jeffreys) {
+               const RunContext& context, JeffreysWanted jeffreys) {
   if (has_open_parameters(spec, setting)) {
     if (!at.empty()) named_points(OpenParameters(spec, setting), at);
     OrderedAnalysis analysis = analyze_ordered(spec, setting, context);
-    if (with_jeffreys) add_open_jeffreys(analysis, context);
-    return describe_ordered(analysis, at, with_jeffreys, context);
+    if (jeffreys != JeffreysWanted::kNo) add_open_jeffreys(analysis, context);
+    return describe_ordered(analysis, at, jeffreys, context);
   }
   const model::Instance instance(spec, setting);
   check_names(instance, setting, at);
@@ -282,11 +279,11 @@ Limit limit_of(const model::Spec& spec, const model::Setting& setting, const Coo
   } catch (const InputError&) {
     const std::optional<OrderedAnalysis> open = with_open_ends(spec, setting, context);
     if (!open) throw;
-    return describe_ordered(*open, at, true, context);
+    return describe_ordered(*open, at, jeffreys, context);
   }
   const std::optional<OrderedAnalysis> open =
       diverges ? with_open_ends(spec, setting, context) : std::nullopt;
-  return open && open->joint ? describe_ordered(*open, at, true, context) : closed;
+  return open && open->joint ? describe_ordered(*open, at, jeffreys, context) : closed;
 }
 
 }  // namespace pirp::evaluation

@@ -5,9 +5,12 @@
 
 namespace pirp::evaluation {
 
+/// How much Jeffreys' prior is wanted. Under a conditional prior it takes a whole channel for each value.
+enum class JeffreysWanted { kNo, kUnlessSlow, kYes };
+
 /// At the given points, which may have the nuisance parameters too, or else on a grid. Throws InputError.
 Limit limit_of(const model::Spec& spec, const model::Setting& setting, const Coordinates& at,
-               const RunContext& context, bool with_jeffreys = true);
+               const RunContext& context, JeffreysWanted jeffreys = JeffreysWanted::kUnlessSlow);
 
 /// For a model with finite ranges, where a law is invalid or the limit's integral diverges: its priors if the
 /// ranges are open, and that gives any.

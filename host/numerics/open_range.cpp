@@ -34,7 +34,8 @@ double OpenRange::log_slope(double position) const {
 }
 
 double OpenRange::reach(int side, double farthest) const {
-  if (std::isinf(end(side)) || end(side) == 0) return side * farthest;
+  if (std::isinf(end(side))) return side * farthest;
+  if (end(side) == 0) return side * (farthest + (is_bounded() ? std::max(0.0, std::log(high - low)) : 0));
   const double depth = std::log((is_bounded() ? high - low : 1) / (kSevenDigits * std::abs(end(side))));
   return side * (is_bounded() ? std::max(depth, kLeastReach) : depth);
 }

@@ -31,8 +31,8 @@ constexpr double kTellingChange = 20, kTellingDistance = 5;
 /// Below its peak by this much, and falling, it has no mass left whatever its form.
 constexpr double kNegligibleFall = 40;
 
-/// The points of the fit are this share of the distance from the peak apart.
-constexpr double kFitSpacing = 0.07;
+/// The points of the fit are this share of the distance from the peak apart, or failing that, the second.
+constexpr double kFitSpacing = 0.07, kCloseFitSpacing = 0.01;
 /// How many times its drift between the two stretches a slope may yet move. A power of the logarithm may hide
 /// one of its logarithm, which drifts far more slowly.
 constexpr double kSlopeDrift = 10, kLogPowerDrift = 40;
@@ -181,7 +181,16 @@ class Walk {
       if (std::abs(edge_ - start_) > kLeastDrawnIn) step_to(edge_ - side_ * kDrawnIn);
       break;
     }
-    Tail tail = fit();
+    Tail tail = fit(kFitSpacing);
+    // A range of many decades has a corner shortly before its reach.
+    if (!tail.is_settled && !failure) {
+      if (const Tail closer = fit(kCloseFitSpacing); closer.is_settled && closer.is_integrable == true)
+        tail = closer;
+    }
+    // What rises without bound ends in an overflow. If it ends in an underflow, it only rose to another peak.
+    if (tail.is_explosive() && tail.size > 0 &&
+        (value_ < peak_ || (failure && function_(*failure) == -kInfinity)))
+      tail = {.value = tail.value};
     const bool has_moved = peak_ - std::min(first_, value_) > kTellingChange;
     if (failure && !has_moved && std::abs(edge_ - start_) < kTellingDistance)
       tail = {.value = tail.value, .slope = tail.slope};
@@ -217,12 +226,12 @@ class Walk {
     return true;
   }
 
-  Tail fit() {
+  Tail fit(double spacing) {
     // One measurement of the noise may be small by chance, and no value is better than its last digits.
     constexpr double kNoiseMargin = 30, kLeastNoise = 1e-9, kLeastRelativeNoise = 1e-13;
     const double from_peak = std::abs(edge_ - peak_place_), from_start = std::abs(edge_ - start_);
     const bool has_fallen = value_ < peak_ - kTellingChange;
-    const double step = kFitSpacing * (has_fallen ? from_peak : std::max(1.0, from_start));
+    const double step = spacing * (has_fallen ? from_peak : std::max(1.0, from_start));
     last_slope_ = has_fallen ? (value_ - peak_) / from_peak : 0;
     std::array<double, 6> y{};
     for (int i = 0; i < std::ssize(y); ++i) y[y.size() - 1 - i] = function_(edge_ - side_ * i * step);

@@ -142,6 +142,23 @@ def test_nothing_is_claimed_where_the_rule_gives_no_prior(model, reason):
     assert re.search(reason, run.reason)
 
 
+def test_covariates_in_the_hundreds_overflow_nothing():
+    x, at = 200 * np.array(X), {"b": [0, 1e-3, -2e-3], "a": [0, 1, 2]}
+    means = np.exp(np.array(at["a"])[:, None] + np.outer(at["b"], x))
+    run = pirp.limit(ordered("poisson(exp(a + b * t))", 2, {"t": x}, b=LINE, a=LINE), at=at)
+    assert_proportional(run.jeffreys, np.sqrt(means.sum(axis=1) * (means @ x**2) - (means @ x) ** 2))
+
+
+def test_a_range_of_sixty_decades_is_normalised():
+    run = pirp.limit(ordered("normal(m, s)", m=UNIT, s=(1e-30, 1e30)), at={"m": [0.5, 0.5], "s": [1e-25, 1e20]})
+    assert run.joint.density == pytest.approx(np.array([1e25, 1e-20]) / log(1e60), rel=1e-7, abs=0)
+
+
+def test_jeffreys_prior_under_a_conditional_one_is_given_when_asked_for():
+    table = pirp.limit(ordered(TRINOMIAL, p=UNIT, q=(0, "1 - p")) | {"n": 3}).to_pandas("jeffreys")
+    assert table.density.to_numpy() == pytest.approx(stats.beta.pdf(table.p, 0.5, 0.5), rel=1e-5)
+
+
 def test_finite_ranges_are_open_too():
     run = pirp.limit(ordered("normal(0, s)", s=UNIT), at={"s": [0.1, 0.5, 0, 2]})
     assert run.limit.proper is False
@@ -218,7 +235,7 @@ def test_the_finite_n_priors_approach_the_ordered_limit():
     [
         (pirp.solve, ordered("normal(m, s)", m=LINE, s=(1, 2)), "range of m.*unbounded"),
         (pirp.solve, ordered("normal(m, s)", m=UNIT, s=POSITIVE), "s cannot be integrated out.*unbounded"),
-        (pirp.solve, ordered("normal(m, s)", m=UNIT, s=UNIT), "s cannot be integrated out.*improper"),
+        (pirp.solve, ordered("normal(m, s)", m=UNIT, s=UNIT), "s cannot be integrated out.*not seen to be proper"),
         (lambda model: pirp.solve(model, columns="sampled"), ordered(ODDS, psi=UNIT, lam=UNIT), "needs exact columns"),
         (pirp.limit, ordered("normal(m, s)", m=LINE, s=LINE), "scale of normal must be positive"),
         (pirp.limit, ordered("bernoulli(t / 1000)", t=POSITIVE), r"must lie in \[0, 1\]"),

@@ -190,7 +190,8 @@ class PriorFitter {
     }
     if (prior_->line(k, prior_->anchor())->is_proper() != true)
       refuse(parameter,
-             "its prior is improper; keep its range away from where the information grows without bound");
+             "its prior is not seen to be proper; keep its range away from where the information grows "
+             "without bound");
 
     Expr log_density = parameter.law ? stated_log_density(k, parents, high - low, fitted.dependence)
                                      : reference_log_density(k, parents, fitted.dependence);

@@ -40,12 +40,18 @@ bool is_finite(std::span<const double> values) {
   return std::ranges::all_of(values, [](double value) { return std::isfinite(value); });
 }
 
-std::vector<Point> anchor_candidates(const OpenParameters& parameters) {
+/// Positions of 0, where those are within reach and nothing cuts the domain.
+Point origin_of(const OpenParameters& parameters) {
   Point zero = parameters.centre();
   for (int k = 0; k < parameters.size(); ++k) {
     if (!parameters[k].is_listed() && std::abs(zero[k]) < 1 && parameters.conditions().empty()) zero[k] = 0;
   }
-  std::vector<Point> candidates = scattered_positions(parameters, zero, kAnchorScales, kAnchorsPerScale);
+  return zero;
+}
+
+std::vector<Point> anchor_candidates(const OpenParameters& parameters) {
+  std::vector<Point> candidates =
+      scattered_positions(parameters, origin_of(parameters), kAnchorScales, kAnchorsPerScale);
   candidates.insert(candidates.begin(), parameters.centre());
   std::erase_if(candidates,
                 [&](const Point& at) { return !parameters.satisfies_where(parameters.values_at(at)); });
@@ -311,9 +317,19 @@ class StatedGroupInformation final : public GroupInformation {
   StatedGroupInformation(const OpenParameters& parameters, const RunContext& context)
       : parameters_(parameters) {
     check_open_laws(parameters, StandIn(parameters, parameters.core()));
-    const auto is_of_interest = [](const OpenParameter& one) { return one.source->role == Role::kTarget; };
-    jeffreys_.emplace(parameters.with_ranges(parameters.core(), is_of_interest), parameters.setting(),
-                      Discretizer(), kMostValueWork, context);
+    // With large covariates the laws overflow on the core, but not on a small box about 0.
+    constexpr double kSmallRadius = 1e-5;
+    const auto prepare = [&](const std::vector<OpenRange>& box) {
+      const auto is_of_interest = [](const OpenParameter& one) { return one.source->role == Role::kTarget; };
+      jeffreys_.emplace(parameters.with_ranges(box, is_of_interest), parameters.setting(), Discretizer(),
+                        kMostValueWork, context);
+    };
+    try {
+      prepare(parameters.core());
+    } catch (const std::runtime_error&) {
+      if (parameters.spec().data.empty() || !parameters.conditions().empty()) throw;
+      prepare(parameters.box_about(origin_of(parameters), kSmallRadius));
+    }
     const std::vector<Point> candidates = anchor_candidates(parameters);
     const auto found = std::ranges::find_if(candidates, [&](const Point& candidate) {
       return std::isfinite(log_density(parameters.values_at(candidate)));

@@ -282,13 +282,16 @@ void OpenParameters::check(std::span<const double> values) const {
 
 std::vector<OpenRange> OpenParameters::core() const {
   const bool is_box = conditions_.empty() && std::ranges::none_of(all_, &OpenParameter::moves);
-  const double radius = is_box ? kCoreRadius : kSmallCoreRadius;
-  const Point values = values_at(centre_);
+  return box_about(centre_, is_box ? kCoreRadius : kSmallCoreRadius);
+}
+
+std::vector<OpenRange> OpenParameters::box_about(const Point& positions, double radius) const {
+  const Point values = values_at(positions);
   std::vector<OpenRange> box;
   for (int k = 0; k < size(); ++k) {
     const OpenRange own = range(k, values);
-    box.push_back(all_[k].is_listed() ? own
-                                      : OpenRange{own.at(centre_[k] - radius), own.at(centre_[k] + radius)});
+    box.push_back(
+        all_[k].is_listed() ? own : OpenRange{own.at(positions[k] - radius), own.at(positions[k] + radius)});
   }
   return box;
 }

@@ -83,6 +83,8 @@ class OpenParameters {
                                         const std::function<bool(const OpenParameter&)>& is_replaced) const;
   /// A box about the centre, on which every law is valid.
   [[nodiscard]] std::vector<numerics::OpenRange> core() const;
+  /// The same about other positions.
+  [[nodiscard]] std::vector<numerics::OpenRange> box_about(const Point& positions, double radius) const;
 
  private:
   struct Compiled {

@@ -72,16 +72,20 @@ void OrderedPrior::settle(const Block& block, Status& status) {
     status.is_proper = status.is_normalized = improper == 0;
   }
   if (block.parents.empty() && block.averaged.empty()) return;
-  for (const Point& probe : scattered_positions(parameters(), anchor_, kTrialScales, 1)) {
+  // Where covariates are large, the anchor is near 0, and a position of 1 is far out.
+  double unit = 0;
+  for (const double position : anchor_) unit = std::min(1.0, std::max(unit, 2 * std::abs(position)));
+  std::vector<double> scales;
+  for (const double scale : kTrialScales) scales.push_back(unit * scale);
+  for (bool is_nearest = true; const Point& probe : scattered_positions(parameters(), anchor_, scales, 1)) {
     try {
       std::ignore = log_kernel(block, probe) - log_mass(block, probe);
     } catch (const DependsOnBoxes&) {
       throw;
     } catch (const NotComputable&) {
-      if (work_left_ < 0 ||
-          std::ranges::all_of(probe, [&, k = 0](double x) mutable { return std::abs(x - anchor_[k++]) < 1; }))
-        throw;
+      if (is_nearest || work_left_ < 0) throw;
     }
+    is_nearest = false;
   }
 }
 
