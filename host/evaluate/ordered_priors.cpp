@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "host/evaluate/continuous_priors.hpp"
+#include "host/expr/suggestion.hpp"
 #include "host/numerics/product_grid.hpp"
 #include "pirp/error.hpp"
 
@@ -69,6 +70,12 @@ int count_named(const OpenParameters& parameters, const Coordinates& at) {
 }
 
 Coordinates named_points(const OpenParameters& parameters, const Coordinates& at) {
+  const std::vector<std::string> known = names_of(parameters, parameters.size());
+  for (const auto& [name, values] : parameters.size() > parameters.dimension() ? at : Coordinates()) {
+    if (std::ranges::count(known, name) == 0 && std::ranges::count(known, name + "[1]") == 0)
+      throw InputError(
+          fmt::format("`at`: \"{}\" is no parameter that varies{}", name, expr::suggestion(name, known)));
+  }
   const std::vector<std::string> names = names_of(parameters, count_named(parameters, at));
   return model::coordinates_of(model::points_of(at, names, "`at`"), names);
 }

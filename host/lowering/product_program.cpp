@@ -207,6 +207,20 @@ class ProductBuilder {
     divide_by_widths(block);
   }
 
+  /// Where a parameter's own density has plunged, what depends on it is no longer to be trusted.
+  [[nodiscard]] LineSetting setting_for_mass(int k) const {
+    LineSetting setting = prior_.line_setting(k, true);
+    setting.depth = kDeepestFall;
+    setting.valley_widths = 0;
+    const Block& own = prior_.block_of(k);
+    if (own.members.size() > 1 || !own.parents.empty() || own.averaged.empty()) return setting;
+    for (const int side : {-1, 1}) {
+      const Tail& tail = prior_.line(k, prior_.anchor())->tail(side);
+      if (tail.is_explosive()) setting.reach[side < 0 ? 0 : 1] = tail.edge;
+    }
+    return setting;
+  }
+
   void add_mass(const Block& block) {
     const PositionFunction log_mass = [&](const Point& positions) {
       return prior_.log_mass(block, positions);
@@ -223,7 +237,7 @@ class ProductBuilder {
         return log_mass(point);
       };
       const LineDensity line([&](double position) { return value_or_nan(along, position); },
-                             prior_.line_setting(k, true));
+                             setting_for_mass(k));
       return add_line(block, k, line, true);
     }
     const auto is_same = [&](const Point& probe) {

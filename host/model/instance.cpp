@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "common/invariant.hpp"
 #include "host/expr/suggestion.hpp"
 #include "host/numerics/sample_points.hpp"
 #include "pirp/error.hpp"
@@ -132,7 +131,9 @@ void Instance::add_parameters(const Setting& setting) {
                                       : is_fixed       ? std::vector{setting.values.at(parameter->name)}
                                                        : std::vector<double>();
     std::vector<Expr> entries;
-    invariant(!parameter->is_conditional || spec.fit_priors, "conditional priors can be fitted");
+    if (parameter->is_conditional && !spec.fit_priors)
+      throw InputError(
+          fmt::format("{}: this command takes no prior that depends on other parameters", parameter->place));
     for (FreeParameter& free : parameter->is_conditional
                                    ? fitted_parameter(*parameter, constants, *spec.fit_priors(setting))
                                    : read_parameter(*parameter, constants)) {

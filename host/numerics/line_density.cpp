@@ -19,6 +19,7 @@ constexpr double kFirstDistances[] = {2, 6, 16}, kTailEnds[] = {0.05, 0.25, 1, 3
 /// An integral that may be off by more than this share is not given.
 constexpr double kUsableIntegral = 1e-4, kUsableTail = 1e-5;
 constexpr std::size_t kMostAddedPieces = 300;
+constexpr int kMostPeaks = 100;
 constexpr double kNarrowestPiece = 1e-13;
 /// A node that stands this far above both neighbours may stand beside a peak that none of them has seen.
 constexpr double kSharpPeak = 3;
@@ -31,8 +32,37 @@ LineDensity::LineDensity(LineFunction log_density, LineSetting setting)
     : log_density_(std::move(log_density)), setting_(std::move(setting)) {
   find_start();
   has_power_tails_ = fit_power_tails();
-  for (int end = 0; end < 2 && !has_power_tails_; ++end)
-    tails_[end] = trace_tail(log_density_, setting_.start, setting_.reach[end]);
+  for (int end = 0; end < 2 && !has_power_tails_; ++end) tails_[end] = last_tail(setting_.reach[end]);
+}
+
+Tail LineDensity::last_tail(double reach) {
+  double from = setting_.start;
+  for (int peak = 0; peak < kMostPeaks; ++peak) {
+    const Tail tail = trace_tail(log_density_, from, reach, setting_.depth);
+    const bool has_plunged = tail.is_integrable == true && (tail.is_explosive() || !tail.is_settled);
+    const std::optional<double> next = has_plunged ? across_valley(tail, from, reach) : std::nullopt;
+    if (!next) return tail;
+    from = *next;
+  }
+  throw NotComputable("the density has too many separate peaks");
+}
+
+/// The steps are even in the exponential of the position, as the parameter itself is.
+std::optional<double> LineDensity::across_valley(const Tail& tail, double from, double reach) {
+  constexpr int kStepsPerWidth = 3;
+  const double step = -std::expm1(-std::abs(tail.edge - from)) / kStepsPerWidth;
+  const auto place = [&](int steps) { return tail.edge + tail.side * std::log1p(steps * step); };
+  std::optional<int> best;
+  double highest = tail.value + 1;
+  for (int i = 1; i <= kStepsPerWidth * setting_.valley_widths && tail.side * (reach - place(i)) > 0; ++i) {
+    const double value = log_density_(place(i));
+    const bool rises = value > highest && value < kInfinity;
+    if (best && !rises) break;
+    if (rises) std::tie(best, highest) = std::pair(i, value);
+  }
+  if (!best) return {};
+  setting_.edges.insert(setting_.edges.end(), {tail.edge, place(*best - 1), place(*best), place(*best + 1)});
+  return place(*best);
 }
 
 void LineDensity::find_start() {

@@ -25,6 +25,9 @@ struct LineSetting {
   std::array<double, 2> reach{};  ///< The low one, and the high one.
   std::vector<double> edges;      ///< Of narrow features.
   double tolerance = 0;           ///< Of interpolation. That of a smooth integral is about its square.
+  double depth = kDeepestFall;    ///< How far below its peak the density is followed.
+  /// Past such a fall, another peak is looked for over so many times the distance that the fall took.
+  int valley_widths = 0;
 };
 
 class LineDensity {
@@ -59,6 +62,9 @@ class LineDensity {
 
   void find_start();
   bool fit_power_tails();
+  Tail last_tail(double reach);
+  /// A place near the next peak, if there is one.
+  std::optional<double> across_valley(const Tail& tail, double from, double reach);
   [[nodiscard]] double position(double t) const;
   [[nodiscard]] std::vector<double> first_ends() const;
   [[nodiscard]] Piece measure(double from, double to) const;

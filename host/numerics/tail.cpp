@@ -24,8 +24,6 @@ constexpr int kEdgeHalvings = 40;
 /// Just short of where it fails, a function may be smooth and wrong. Far out, the edge is drawn in by the
 /// second.
 constexpr double kLeastDrawnIn = 12, kDrawnIn = 2;
-/// Below its peak by this much, the exponential is no double.
-constexpr double kDeepestFall = 700;
 /// A function that fails before it has moved by the first, or gone as far as the second, shows no tail.
 constexpr double kTellingChange = 20, kTellingDistance = 5;
 /// Below its peak by this much, and falling, it has no mass left whatever its form.
@@ -165,15 +163,15 @@ class Walk {
     first_ = value_ = peak_ = function(start);
   }
 
-  Tail to(double reach) {
+  Tail to(double reach, double depth) {
     std::optional<double> failure;
     for (const double stride : kStrides) {
-      if (edge_ == reach || value_ < peak_ - kDeepestFall) break;
+      if (edge_ == reach || value_ < peak_ - depth) break;
       const double place = side_ * (reach - start_) > stride ? start_ + side_ * stride : reach;
       if (step_to(place)) continue;
       const auto is_narrow = [&](const Bracket& ends) {
         return std::abs(ends.outside - ends.inside) < kEdgeShare * std::abs(ends.inside - start_) ||
-               value_ < peak_ - kDeepestFall;
+               value_ < peak_ - depth;
       };
       failure = bisect(
                     {edge_, place}, [&](double x) { return step_to(x); }, is_narrow, kEdgeHalvings)
@@ -255,8 +253,8 @@ double Tail::at(double position) const {
          (size == 0 ? 0 : size * std::expm1(rate * t));
 }
 
-Tail trace_tail(const LineFunction& function, double start, double reach) {
-  return Walk(function, start, reach < start ? -1 : 1).to(reach);
+Tail trace_tail(const LineFunction& function, double start, double reach, double depth) {
+  return Walk(function, start, reach < start ? -1 : 1).to(reach, depth);
 }
 
 }  // namespace pirp::numerics

@@ -35,7 +35,10 @@ struct Tail {
   [[nodiscard]] bool is_explosive() const { return rate > 0; }
 };
 
-/// From `start`, where the function must be finite, to no further than `reach`.
-Tail trace_tail(const LineFunction& function, double start, double reach);
+/// Below its peak by this much, a function's exponential is no double.
+inline constexpr double kDeepestFall = 700;
+
+/// From `start`, where the function must be finite, to no further than `reach`, or than it falls by `depth`.
+Tail trace_tail(const LineFunction& function, double start, double reach, double depth = kDeepestFall);
 
 }  // namespace pirp::numerics

@@ -127,6 +127,7 @@ TEST(ModelFile, EveryExampleIsAModel) {
   for (const auto& file : std::filesystem::directory_iterator(PIRP_SOURCE_DIR "/examples")) {
     if (file.path().extension() != ".toml") continue;
     const Model example = Model::from_file(file.path());
+    if (example.spec().has_conditional_parameters()) continue;  // The tests of reference priors run those.
     EXPECT_GT(model::Instance(example.spec(), model::batch(example.spec())[0]).dimension, 0) << file.path();
     ++count;
   }

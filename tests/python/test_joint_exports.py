@@ -8,7 +8,7 @@ import pytest
 import pirp
 from bench.hard_models.pymc_stand_in import exported_log_density
 from tests.support.joint_exports import EXPORTS
-from tests.support.published_priors import POSITIVE, UNIT, ordered
+from tests.support.published_priors import LINE, POSITIVE, UNIT, ordered
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -26,9 +26,11 @@ def test_an_export_follows_its_prior_far_into_the_tails(tmp_path, name):
     case.assert_matches([log_density(np.squeeze(np.array(point, float))) for point in case.points])
 
 
-def test_a_prior_that_does_not_factorise_is_exported_with_its_constant(tmp_path):
-    at = {"psi": [0, 2, -3.9], "lam": [0, -1, 2.5]}
-    run = pirp.limit(EXAMPLES / "odds-ratio.toml", at=at)
+@pytest.mark.parametrize(("ends", "far"), [((-4, 4), -3.9), (LINE, -25)])
+def test_a_prior_that_does_not_factorise_is_exported_with_its_constant(tmp_path, ends, far):
+    at = {"psi": [0, 2, far], "lam": [0, -1, 2.5]}
+    laws = {"x": "binomial(n, inv_logit(lam + psi))", "y": "binomial(n, inv_logit(lam))"}
+    run = pirp.limit(ordered(laws, psi=ends, lam=ends), at=at)
     log_density = exported_log_density(exported(run, tmp_path / "prior.py", "joint"))
     assert log_density(np.transpose(list(at.values()))) == pytest.approx(np.log(run.joint.density), abs=1e-4)
 

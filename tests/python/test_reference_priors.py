@@ -118,6 +118,12 @@ def test_the_mass_is_found_wherever_it_lies_on_the_line(predictor, places):
     assert limit.density == pytest.approx(np.diff(slope) / (2 * pi * np.cosh(eta / 2)), rel=1e-6, abs=0)
 
 
+def test_peaks_are_found_across_valleys_in_which_the_information_underflows():
+    places = [-70_000, 0, 5000]
+    run = pirp.limit(ordered("bernoulli(inv_logit(t - d))", 1, {"d": places}, t=LINE), at={"t": places})
+    assert run.jeffreys.density == pytest.approx([1 / (6 * pi)] * 3, rel=1e-6)
+
+
 def test_a_dependence_that_shows_only_far_from_1_is_found():
     model = ordered({"x": "normal(0, sqrt(s^2 + 1e20 * t^2))", "y": "normal(0, s)"}, s=POSITIVE, t=POSITIVE)
     s, t = np.array([1, 1e10, 1e11]), np.array([1, 1, 2])

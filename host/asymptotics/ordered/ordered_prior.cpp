@@ -13,6 +13,10 @@ namespace {
 /// A line is followed to this position, which is about 1e28. One that has others within it stops sooner,
 /// since their features move out as fast as it does, or twice as fast.
 constexpr double kFarthest = 64, kFarthestOuter = 24;
+/// Where such a line has fallen this far, the lines within it are close to underflowing.
+constexpr double kOuterDepth = 60;
+/// For LineSetting::valley_widths: of a lone line of a formula, and of any other.
+constexpr int kLoneValleys = 1000, kNestedValleys = 6;
 /// Of interpolation: for a lone integral of a formula, and for any other.
 constexpr double kLoneTolerance = 1e-8, kNestedTolerance = 1e-5;
 /// Within this position, a limit that depends on the boxes is no artefact of the digits.
@@ -113,7 +117,9 @@ LineSetting OrderedPrior::line_setting(int parameter, bool is_nested) const {
   return {anchor_[parameter],
           {reach_of(parameters()[parameter], -1, farthest), reach_of(parameters()[parameter], 1, farthest)},
           information_ ? information_->edges[parameter] : std::vector<double>(),
-          is_nested || !is_exact ? kNestedTolerance : kLoneTolerance};
+          is_nested || !is_exact ? kNestedTolerance : kLoneTolerance,
+          is_nested ? kOuterDepth : kDeepestFall,
+          is_nested || !is_exact ? kNestedValleys : kLoneValleys};
 }
 
 std::shared_ptr<const LineDensity> OrderedPrior::line(int parameter, const Point& positions) const {
@@ -128,7 +134,8 @@ std::shared_ptr<const LineDensity> OrderedPrior::line(int parameter, const Point
   const int inner = next == block.members.end() ? -1 : *next;
   Point point = anchored(positions, parents);
   LineSetting setting = line_setting(parameter, inner >= 0 || !block.averaged.empty());
-  if (!parents.empty() && parameters()[parameter].follows_rule()) setting.tolerance = kNestedTolerance;
+  if (!parents.empty() && parameters()[parameter].follows_rule())
+    std::tie(setting.tolerance, setting.valley_widths) = std::pair(kNestedTolerance, kNestedValleys);
   std::ranges::copy(parameters().landmarks(parameter, parameters().values_at(point)),
                     std::back_inserter(setting.edges));
   const auto log_density = [this, &block, parameter, inner,
