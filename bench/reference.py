@@ -23,7 +23,9 @@ WITH_MEANS = {
 
 def seconds(model: dict[str, Any]) -> tuple[float, float]:
     """At four points, and on the default grids."""
-    named, grid = (min(timeit.repeat(partial(pirp.limit, model, at=at), number=1, repeat=3)) for at in (points_of(model), None))
+    named, grid = (
+        min(timeit.repeat(partial(pirp.limit, model, at=at), number=1, repeat=3)) for at in (points_of(model), None)
+    )
     return named, grid
 
 

@@ -119,6 +119,7 @@ void judge(Tail& tail, const Tail& inner, double slope_noise) {
   tail.is_settled = doubt < kSettledSlope * std::max(1.0, std::abs(tail.slope));
   const double round = std::round(kSlopeSteps * tail.slope) / kSlopeSteps;
   if (tail.is_settled && std::abs(tail.slope - round) <= doubt) tail.slope = round;
+  tail.slope_error = tail.slope == round ? 0 : doubt / kSlopeDrift;
   if (tail.slope != 0 || !tail.is_settled) {
     if (std::abs(tail.slope) > doubt) tail.is_integrable = tail.slope < 0;
     tail.doubt = doubt / kSlopeDrift / std::abs(tail.slope);
@@ -185,9 +186,9 @@ class Walk {
       if (const Tail closer = fit(kCloseFitSpacing); closer.is_settled && closer.is_integrable == true)
         tail = closer;
     }
-    // What rises without bound ends in an overflow. If it ends in an underflow, it only rose to another peak.
+    // What rises without bound ends in an overflow. If it ends otherwise, it may only rise to another peak.
     if (tail.is_explosive() && tail.size > 0 &&
-        (value_ < peak_ || (failure && function_(*failure) == -kInfinity)))
+        (value_ < peak_ || (failure && function_(*failure) < kInfinity)))
       tail = {.value = tail.value};
     const bool has_moved = peak_ - std::min(first_, value_) > kTellingChange;
     if (failure && !has_moved && std::abs(edge_ - start_) < kTellingDistance)
@@ -195,15 +196,27 @@ class Walk {
     if (!tail.is_integrable && value_ < peak_ - kNegligibleFall && last_slope_ < 0)
       tail = {.value = value_, .slope = last_slope_, .is_integrable = true};
     tail.is_undefined_beyond = failure && !has_moved && std::isnan(function_(*failure));
+    tail.ends_in_failure = failure.has_value();
     tail.side = side_;
     tail.edge = edge_;
     return tail;
   }
 
  private:
+  [[nodiscard]] double third_difference(double place, double value, double spacing) const {
+    const auto inwards = [&](int steps) { return function_(place - side_ * steps * spacing); };
+    return (value - 3 * inwards(1) + 3 * inwards(2) - inwards(3)) / 4;
+  }
+
+  /// A third difference that shrinks as the cube of the spacing is only a sharp bend.
   [[nodiscard]] double noise_at(double place, double value) const {
-    const auto inwards = [&](int steps) { return function_(place - side_ * steps * kNoiseSpacing); };
-    return std::abs(value - 3 * inwards(1) + 3 * inwards(2) - inwards(3)) / 4;
+    constexpr double kShrinks[] = {3, 1.7}, kSameDifference = 0.25;
+    const double wide = third_difference(place, value, kNoiseSpacing);
+    const auto is_bend = [&](double shrink) {
+      const double close = third_difference(place, value, kNoiseSpacing / shrink);
+      return std::abs(std::pow(shrink, 3) * close - wide) < kSameDifference * std::abs(wide);
+    };
+    return std::abs(wide) > kMostNoise && std::ranges::all_of(kShrinks, is_bend) ? 0 : std::abs(wide);
   }
 
   /// Moves the edge there, if the function can be trusted there.

@@ -28,6 +28,8 @@ struct Tail {
   std::optional<bool> is_integrable;  ///< Its exponential is, if that is beyond doubt.
   double doubt = 1;                   ///< Of that integral beyond the edge, as a share of it.
   std::optional<double> limit;        ///< If the function is seen to have a finite one.
+  double slope_error = 0;             ///< Of a settled slope that is no simple fraction.
+  bool ends_in_failure = false;       ///< And not at the reach, or at a depth.
 
   [[nodiscard]] bool covers(double position) const { return side * (position - edge) > 0; }
   [[nodiscard]] double at(double position) const;

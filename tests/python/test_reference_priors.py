@@ -124,6 +124,12 @@ def test_peaks_are_found_across_valleys_in_which_the_information_underflows():
     assert run.jeffreys.density == pytest.approx([1 / (6 * pi)] * 3, rel=1e-6)
 
 
+def test_a_tail_stands_in_where_the_formula_has_lost_its_digits():
+    degrees = np.array([1e6, 1e9, 1e15])
+    limit = pirp.limit(ordered("student_t(nu, 0, 1)", nu=(1, inf)), at={"nu": degrees}).limit
+    assert np.ptp(np.log(limit.density * degrees**2)) < 1e-4
+
+
 def test_a_dependence_that_shows_only_far_from_1_is_found():
     model = ordered({"x": "normal(0, sqrt(s^2 + 1e20 * t^2))", "y": "normal(0, s)"}, s=POSITIVE, t=POSITIVE)
     s, t = np.array([1, 1e10, 1e11]), np.array([1, 1, 2])
@@ -205,7 +211,11 @@ def test_a_regression_of_many_coefficients_factorises():
     [
         ((-3, 3), lambda psi: (-3, 3), lambda psi, lam: np.sqrt(spread(lam + psi) + spread(lam))),
         (("-1 - psi", 3), lambda psi: (-1 - psi, 3), lambda psi, lam: np.sqrt(spread(lam + psi) + spread(lam))),
-        (stated((-3, 3), "normal(-psi / 2, 0.7)"), lambda psi: (-3, 3), lambda psi, lam: stats.norm.pdf(lam, -psi / 2, 0.7)),
+        (
+            stated((-3, 3), "normal(-psi / 2, 0.7)"),
+            lambda psi: (-3, 3),
+            lambda psi, lam: stats.norm.pdf(lam, -psi / 2, 0.7),
+        ),
         (stated(LINE, "normal(-psi / 2, 1)"), lambda psi: (-9, 9), lambda psi, lam: stats.norm.pdf(lam, -psi / 2)),
     ],
 )

@@ -72,7 +72,9 @@ def test_pymc_gives_students_t_for_a_normal_mean(tmp_path):
 @pytest.mark.parametrize("name", EXPORTS)
 def test_a_product_in_pymc_follows_its_prior_and_has_a_gradient(tmp_path, name):
     case, theta = EXPORTS[name], pt.dvector()
-    value = runpy.run_path(export(case.model, tmp_path / "prior.py"))["logp"](theta if len(case.points[0]) > 1 else theta[0])
+    value = runpy.run_path(export(case.model, tmp_path / "prior.py"))["logp"](
+        theta if len(case.points[0]) > 1 else theta[0]
+    )
     both = pytensor.function([theta], [value, pt.grad(value, theta)], mode="FAST_COMPILE")
     values, gradients = zip(*(both(np.array(point, float)) for point in case.points), strict=True)
     case.assert_matches(values)

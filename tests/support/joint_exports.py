@@ -60,9 +60,11 @@ EXPORTS = {
     "a stated prior on it": Exported(
         ordered(TRINOMIAL, p=UNIT, q={"range": [0, "1 - p"], "prior": "normal(-p / 2, 2)"}),
         IN_TRIANGLE,
-        lambda p, q: stats.beta.logpdf(p, 0.5, 0.5)
-        + stats.norm.logpdf(q, -p / 2, 2)
-        - log(special.ndtr(0.5 - p / 4) - special.ndtr(p / 4)),
+        lambda p, q: (
+            stats.beta.logpdf(p, 0.5, 0.5)
+            + stats.norm.logpdf(q, -p / 2, 2)
+            - log(special.ndtr(0.5 - p / 4) - special.ndtr(p / 4))
+        ),
         True,
     ),
     "random effects": Exported(

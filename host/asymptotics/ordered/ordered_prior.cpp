@@ -17,6 +17,8 @@ constexpr double kFarthest = 64, kFarthestOuter = 24;
 constexpr double kOuterDepth = 60;
 /// For LineSetting::valley_widths: of a lone line of a formula, and of any other.
 constexpr int kLoneValleys = 1000, kNestedValleys = 6;
+/// A value from a tail is given if its logarithm is within about this.
+constexpr double kUsableContinuation = 1e-4;
 /// Of interpolation: for a lone integral of a formula, and for any other.
 constexpr double kLoneTolerance = 1e-8, kNestedTolerance = 1e-5;
 /// Within this position, a limit that depends on the boxes is no artefact of the digits.
@@ -177,6 +179,20 @@ double OrderedPrior::log_mass(const Block& block, const Point& positions) const 
   return log_line_mass(block.members[0], positions) + (status.is_normalized ? 0 : status.log_constant);
 }
 
+double OrderedPrior::log_on_line(const Block& block, const Point& positions) const {
+  const int k = block.members[0];
+  const std::shared_ptr<const LineDensity> density = line(k, positions);
+  const Tail& tail = density->tail(positions[k] < density->setting().start ? -1 : 1);
+  if (!tail.covers(positions[k])) return density->log_at(positions[k]);
+  if (!tail.ends_in_failure && (tail.is_explosive() || !tail.is_settled)) {
+    // The line ended only because its mass had.
+    const double direct = value_or_nan([&](double) { return log_kernel(block, positions); }, kInfinity);
+    if (std::isfinite(direct)) return direct;
+  }
+  const double error = tail.slope_error * std::abs(positions[k] - tail.edge);
+  return tail.is_settled && error < kUsableContinuation ? tail.at(positions[k]) : NAN;
+}
+
 double OrderedPrior::log_block_density(const Block& block, const Point& positions) const {
   const int k = block.members[0];
   const OpenParameter& parameter = parameters()[k];
@@ -186,7 +202,7 @@ double OrderedPrior::log_block_density(const Block& block, const Point& position
   // A line knows where the kernel is only rounding, and continues it there.
   const bool has_line = parameter.follows_rule() && block.members.size() == 1 &&
                         (status_of(block).has_line || !block.parents.empty());
-  return (has_line ? line(k, positions)->log_at(positions[k]) : log_kernel(block, positions)) -
+  return (has_line ? log_on_line(block, positions) : log_kernel(block, positions)) -
          log_mass(block, positions);
 }
 

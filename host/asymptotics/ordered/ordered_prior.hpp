@@ -73,6 +73,8 @@ class OrderedPrior {
   /// Of the line of this member, or if that is improper, relative to the anchor's.
   [[nodiscard]] double log_line_mass(int member, const Point& positions) const;
   [[nodiscard]] bool is_proper_at_anchor(int parameter) const;
+  /// The kernel of a block with one member, which may come from a tail.
+  [[nodiscard]] double log_on_line(const Block& block, const Point& positions) const;
   [[nodiscard]] double log_block_density(const Block& block, const Point& positions) const;
   [[nodiscard]] double log_density_inside(const Point& positions, int end) const;
 

@@ -219,7 +219,9 @@ class _Product:
 
     def logp(self, value):
         given = self.transform._split(value)
-        inside = functools.reduce(pt.bitwise_and, (_is_within(x, axis, given) for x, axis in zip(given, self.axes, strict=True)))
+        inside = functools.reduce(
+            pt.bitwise_and, (_is_within(x, axis, given) for x, axis in zip(given, self.axes, strict=True))
+        )
         # Outside, a factor may be undefined, and would spoil the gradient.
         point = [pt.switch(inside, x, inner) for x, inner in zip(given, self.inner_point, strict=True)]
         total = pt.zeros_like(point[0]) + np.float64(self.log_constant)
