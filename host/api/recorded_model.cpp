@@ -82,11 +82,20 @@ Model recorded_model(const Report& report, Data data) {
 
 std::vector<std::pair<double, double>> ranges(const Model& model) {
   const model::Spec spec = asymptotics::with_fitted_priors(model.spec(), kNoLimits);
-  const asymptotics::OpenParameters parameters(spec, model::batch(spec).front());
+  const model::Setting setting = model::batch(spec).front();
   std::vector<std::pair<double, double>> ends;
-  for (const auto& parameter : std::span(parameters.all()).first(parameters.dimension())) {
-    if (parameter.is_listed()) return {};
-    ends.emplace_back(parameter.standard.low, parameter.standard.high);
+  if (asymptotics::has_open_parameters(spec, setting)) {
+    const asymptotics::OpenParameters parameters(spec, setting);
+    for (const auto& parameter : std::span(parameters.all()).first(parameters.dimension())) {
+      if (parameter.is_listed()) return {};
+      ends.emplace_back(parameter.standard.low, parameter.standard.high);
+    }
+    return ends;
+  }
+  const model::Instance instance(spec, setting);
+  for (const auto& parameter : std::span(instance.parameters).first(instance.dimension)) {
+    if (!parameter.is_range) return {};
+    ends.emplace_back(parameter.low, parameter.high);
   }
   return ends;
 }

@@ -40,12 +40,13 @@ def stan_program(tmp_path_factory):
         points = [str([float(x) for x in point]) + "'" if len(point) > 1 else float(point[0]) for point in case.points]
         values += f"array[{len(points)}] real logs{k} = {{{', '.join(f'pirp{k}_lpdf({x} |)' for x in points)}}};\n"
     functions = dict.fromkeys(re.findall(r"^  \w[^\n]*\{\n.*?^  \}\n", "".join(codes), flags=re.M | re.S))
+    outputs = "".join(f"array[size(logs{k})] real found{k} = logs{k};" for k in range(len(EXPORTS)))
     (folder / "all.stan").write_text(f"""functions {{ {"".join(functions)} }}
         data {{ vector[4] x; }}
         transformed data {{ {values} }}
         parameters {{ real mu; real<lower=0> sigma; }}
         model {{ [mu, sigma]' ~ pirp_joint(); x ~ normal(mu, sigma); }}
-        generated quantities {{ {"".join(f"array[size(logs{k})] real found{k} = logs{k};" for k in range(len(EXPORTS)))} }}""")
+        generated quantities {{ {outputs} }}""")
     model = CmdStanModel(stan_file=folder / "all.stan")
     return model.sample({"x": SAMPLE}, chains=2, iter_sampling=15_000, adapt_delta=0.95, seed=1, sig_figs=12)
 

@@ -1,5 +1,10 @@
 # The sections of a generated module that only formulas need. They follow those of pymc_prior.py.
 
+import numpy as np
+import pytensor
+import pytensor.tensor as pt
+from pymc_prior import Transform, _Box
+
 # %% Formulas
 
 

@@ -252,4 +252,5 @@ def joint(name, k=0, **kwargs):
 
 # %% What takes the place of this
 
+_Formula = None  # The class in pymc_formula.py.
 DATA = {}
