@@ -53,7 +53,7 @@ def main() -> None:
         peer = sketch.solve(plain)
         seconds = between - started, time.process_time() - between
         own = np.array(list(prior.atoms.values())).T, prior.weights
-        scores = [sketch.information(plain, *found, np.random.default_rng(1)) for found in (own, peer)]
+        scores = [sketch.information(plain, atoms, weights, np.random.default_rng(1)) for atoms, weights in (own, peer)]
         cells = [
             f"{taken:.2g} s | {mean:.4f} ± {error:.4f}" for taken, (mean, error) in zip(seconds, scores, strict=True)
         ]

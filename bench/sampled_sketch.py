@@ -18,17 +18,19 @@ class Decays:
         self.low, self.high, self.sigma, self.t = np.zeros(d), np.ones(d), sigma, np.linspace(1, 5, 26)
 
     def natural(self, theta: Array) -> Array:
-        return (theta[:, :, None] ** self.t).mean(1) / self.sigma
+        return np.asarray((theta[:, :, None] ** self.t).mean(1) / self.sigma)
 
     def pull_back(self, theta: Array, slope: Array) -> Array:
-        return np.einsum("kdt,kt->kd", self.t * theta[:, :, None] ** (self.t - 1), slope) / theta.shape[1] / self.sigma
+        return np.asarray(
+            np.einsum("kdt,kt->kd", self.t * theta[:, :, None] ** (self.t - 1), slope) / theta.shape[1] / self.sigma
+        )
 
     def log_partition(self, eta: Array) -> Array:
-        return 0.5 * (eta**2).sum(1)
+        return np.asarray(0.5 * (eta**2).sum(1))
 
     def draw(self, eta: Array, uniforms: Array) -> Array:
         axes = np.linalg.eigh(np.cov(eta.T))[1].T[::-1]  # The widest get Sobol's first, evenest coordinates.
-        return eta + special.ndtri(uniforms) @ axes
+        return np.asarray(eta + special.ndtri(uniforms) @ axes)
 
 
 class Logistic:
@@ -39,16 +41,16 @@ class Logistic:
         self.x = np.cos(np.outer(np.linspace(0, np.pi, 40), np.arange(d)))
 
     def natural(self, theta: Array) -> Array:
-        return theta @ self.x.T
+        return np.asarray(theta @ self.x.T)
 
     def pull_back(self, theta: Array, slope: Array) -> Array:
-        return slope @ self.x
+        return np.asarray(slope @ self.x)
 
     def log_partition(self, eta: Array) -> Array:
-        return np.logaddexp(0, eta).sum(1)
+        return np.asarray(np.logaddexp(0, eta).sum(1))
 
     def draw(self, eta: Array, uniforms: Array) -> Array:
-        return (uniforms < special.expit(eta)).astype(float)
+        return np.asarray((uniforms < special.expit(eta)).astype(float))
 
 
 Model = Decays | Logistic
@@ -82,9 +84,11 @@ def ascend(
     objective: Callable[[Array], tuple[float, Array]], start: Array, low: Array, high: Array, steps: int
 ) -> Array:
     bounds = optimize.Bounds(low.ravel(), high.ravel())
-    return optimize.minimize(
-        objective, start.ravel(), jac=True, method="L-BFGS-B", bounds=bounds, options={"maxiter": steps}
-    ).x
+    return np.asarray(
+        optimize.minimize(
+            objective, start.ravel(), jac=True, method="L-BFGS-B", bounds=bounds, options={"maxiter": steps}
+        ).x
+    )
 
 
 def box(model: Model, theta: Array, reach: float) -> tuple[Array, Array]:
@@ -147,7 +151,7 @@ def edge_points(model: Model, count: int, rng: Random) -> Array:
     for _ in range(count):
         levels = np.append([0, 1], rng.random(rng.integers(1, 4)))
         points.append(rng.choice(levels, d, p=rng.dirichlet(np.full(len(levels), 0.7))))
-    return model.low + np.array(points) * (model.high - model.low)
+    return np.asarray(model.low + np.array(points) * (model.high - model.low))
 
 
 def information(

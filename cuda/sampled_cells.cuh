@@ -32,36 +32,70 @@ struct Wave {
     return {constants, coefficients + (block * height + list) * sloped + features,
             data + (block * kept + features) * width + draw, width};
   }
+};
 
-  /// Of a row, without bounds.
-  [[nodiscard]] __device__ double row_log(Index block, Index place, int draw) const {
-    if (terms == 1) return log(block, place, draw);
-    double highest = -kLargestDouble, total = 0;
-    for (int term = 0; term < terms; ++term) highest = fmax(highest, log(block, place * terms + term, draw));
-    for (int term = 0; term < terms; ++term)
-      total += exp(bounded(log(block, place * terms + term, draw) - highest));
-    return highest + ::log(total);
+/// The cells of one data set.
+class Column {
+ public:
+  static constexpr double kLargestDouble = 0x1.fffffffffffffp1023;
+
+  __device__ Column(const Wave& wave, Index column)
+      : logs_(&wave.log(column / wave.width, 0, static_cast<int>(column % wave.width))),
+        rows_(wave.rows + wave.starts[wave.source(column / wave.width)]),
+        places_(static_cast<int>(wave.places(column / wave.width))),
+        wave_(wave) {}
+
+  [[nodiscard]] __device__ int places() const { return places_; }
+  [[nodiscard]] __device__ int row(int place) const { return rows_[place]; }
+  [[nodiscard]] __device__ double& log_of(int list) const { return logs_[Index{list} * wave_.width]; }
+  [[nodiscard]] __device__ double& ratio_of(int list) const {
+    return logs_[(wave_.height + list) * wave_.width];
   }
 
-  /// Fills in a column's ratios, leaves the row's log ratio in its first list, and returns their mixture.
-  __device__ double mix(Index block, int draw, double reference, const double* weights) const {
+  [[nodiscard]] __device__ double highest_term(int place) const {
+    double highest = -kLargestDouble;
+#pragma unroll 1
+    for (int term = 0; term < wave_.terms; ++term)
+      highest = fmax(highest, log_of(place * wave_.terms + term));
+    return highest;
+  }
+
+  /// Without bounds.
+  [[nodiscard]] __device__ double row_log(int place) const {
+    if (wave_.terms == 1) return log_of(place);
+    const double highest = highest_term(place);
+    double total = 0;
+#pragma unroll 1
+    for (int term = 0; term < wave_.terms; ++term)
+      total += exp(bounded(log_of(place * wave_.terms + term) - highest));
+    return highest + log(total);
+  }
+
+  /// Fills in the ratios, leaves each row's log ratio in its first list, and returns their mixture.
+  __device__ double mix(double reference, const double* weights) const {
     double mass = kLeastMixture;
-    for (Index place = 0, count = places(block); place < count; ++place) {
+#pragma unroll 1
+    for (int place = 0; place < places_; ++place) {
       double total = 0, last = 0;
-      for (Index list = place * terms; list < (place + 1) * terms; ++list)
-        total += ratio(block, list, draw) = exp(last = bounded(log(block, list, draw) - reference));
-      log(block, place * terms, draw) = terms == 1 ? last : ::log(total);
-      if (weights != nullptr) mass += weights[row(block, place)] * total;
+#pragma unroll 1
+      for (int list = place * wave_.terms; list < (place + 1) * wave_.terms; ++list)
+        total += ratio_of(list) = exp(last = bounded(log_of(list) - reference));
+      log_of(place * wave_.terms) = wave_.terms == 1 ? last : log(total);
+      if (weights != nullptr) mass += weights[row(place)] * total;
     }
     return mass;
   }
 
-  static constexpr double kLargestDouble = 0x1.fffffffffffffp1023;
-
+ private:
   /// It keeps a NaN.
   __device__ static double bounded(double x) {
     return x < -kLargestLogRatio ? -kLargestLogRatio : x > kLargestLogRatio ? kLargestLogRatio : x;
   }
+
+  double* logs_;
+  const std::int32_t* rows_;
+  int places_;
+  const Wave& wave_;
 };
 
 struct GatherCoefficients {
@@ -107,25 +141,24 @@ struct Propose {
   double *log_proposal, *divergences, *own_logs;
 
   __device__ void operator()(Index column) const {
-    const Index block = column / wave.width, places = wave.places(block);
-    const auto draw = static_cast<int>(column % wave.width);
-    double highest = -Wave::kLargestDouble, own_log = 0, sum = 0;
-    for (Index place = 0; place < places; ++place) {
-      const Index row = wave.row(block, place);
-      if (own != nullptr && row == own[wave.source(block)]) own_log = wave.row_log(block, place, draw);
-      const double log_weight = log(weights[row]);
-      for (int term = 0; term < wave.terms; ++term)
-        highest = fmax(highest, wave.log(block, place * wave.terms + term, draw) + log_weight);
+    const Column cells(wave, column);
+    const int own_row = own != nullptr ? own[wave.source(column / wave.width)] : -1;
+    double highest = -Column::kLargestDouble, sum = 0;
+#pragma unroll 1
+    for (int place = 0; place < cells.places(); ++place) {
+      if (cells.row(place) == own_row) own_logs[column] = cells.row_log(place);
+      highest = fmax(highest, cells.highest_term(place) + log(weights[cells.row(place)]));
     }
-    const double mass = wave.mix(block, draw, highest, weights), log_mass = log(mass);
-    for (Index list = 0; list < places * wave.terms; ++list) {
-      const Index place = list / wave.terms;
-      sum += weights[wave.row(block, place)] * wave.ratio(block, list, draw) *
-             (wave.log(block, place * wave.terms, draw) - log_mass);
-    }
+    const double mass = cells.mix(highest, weights), log_mass = log(mass);
     log_proposal[column] = highest + log_mass;
+    own_logs[column] = own != nullptr ? own_logs[column] - log_proposal[column] : 0;
+#pragma unroll 1
+    for (int place = 0; place < cells.places(); ++place) {
+      const double factor = weights[cells.row(place)] * (cells.log_of(place * wave.terms) - log_mass);
+#pragma unroll 1
+      for (int term = 0; term < wave.terms; ++term) sum += factor * cells.ratio_of(place * wave.terms + term);
+    }
     divergences[column] = sum / mass;
-    own_logs[column] = own != nullptr ? own_log - log_proposal[column] : 0;
   }
 };
 
@@ -136,16 +169,19 @@ struct Score {
   double* log_mixture;
 
   __device__ void operator()(Index column) const {
-    const Index block = column / wave.width, lists = wave.places(block) * wave.terms;
-    const auto draw = static_cast<int>(column % wave.width);
-    const double mass = wave.mix(block, draw, log_proposal[column], weights);
+    const Column cells(wave, column);
+    const double mass = cells.mix(log_proposal[column], weights);
     if (weights != nullptr) log_mixture[column] = log(mass);
-    double surprise = 0;
-    for (Index list = 0; list < wave.height; ++list) {
-      if (list % wave.terms == 0) surprise = wave.log(block, list, draw) - log_mixture[column];
-      if (list >= lists) wave.ratio(block, list, draw) = surprise = 0;
-      wave.log(block, list, draw) = wave.ratio(block, list, draw) * surprise;
+    int list = 0;
+#pragma unroll 1
+    for (int place = 0; place < cells.places(); ++place) {
+      const double surprise = cells.log_of(list) - log_mixture[column];
+#pragma unroll 1
+      for (int term = 0; term < wave.terms; ++term, ++list)
+        cells.log_of(list) = cells.ratio_of(list) * surprise;
     }
+#pragma unroll 1
+    for (; list < wave.height; ++list) cells.ratio_of(list) = 0;
   }
 };
 
@@ -156,13 +192,13 @@ struct Read {
   Index first_pair;
 
   __device__ void operator()(Index column) const {
-    const Index block = column / wave.width, before = wave.starts[wave.source(block)] - first_pair;
-    const auto draw = static_cast<int>(column % wave.width);
-    for (Index place = 0; place < wave.places(block); ++place) {
-      into[((before + place) * wave.blocks_each + (wave.first_block + block) % wave.blocks_each) *
-               wave.width +
-           draw] = wave.row_log(block, place, draw) - log_proposal[column];
-    }
+    const Column cells(wave, column);
+    const Index draws = Index{wave.blocks_each} * wave.width,
+                before = wave.starts[wave.source(column / wave.width)] - first_pair;
+    double* const first = into + before * draws + (wave.first_block * wave.width + column) % draws;
+#pragma unroll 1
+    for (int place = 0; place < cells.places(); ++place)
+      first[place * draws] = cells.row_log(place) - log_proposal[column];
   }
 };
 
