@@ -37,13 +37,20 @@ class Command {
   Command& matrices() {
     app_.add_option(
             "MATRIX", to_.inputs,
-            "A text table, .npy, .npz or Matrix Market file, with a row per input; - is standard input")
+            "A text table, .npy, .npz or Matrix Market file, with a row per input, or a list of observations; - is standard input")
         ->type_name("")
         ->required();
     app_.add_flag("--transpose", to_.transpose, "The columns are the inputs");
     app_.add_flag("--normalize", to_.normalize, "The rows are counts");
     either("header", to_.header, "The first line names the columns", "The first line is a row");
     either("labels", to_.labels, "The first column names the rows", "The first column is an output");
+    either("totals", to_.totals, "Leave out a last row or column of sums", "Keep it");
+    app_.add_flag("--no-estimate", to_.no_estimate, "For counts, give only the table's own capacity");
+    repeated("--input", "COLUMN", to_.input, "Each line is an observation, with its input here: a name, or a number from 1");
+    repeated("--output", "COLUMN[,COLUMN...]", to_.output, "What was measured");
+    single("--count", "COLUMN", to_.count, "How often each line was seen");
+    repeated("--given", "COLUMN", to_.given, "The value of S; maximises I(X;T|S)");
+    repeated("--categories", "COLUMN[,COLUMN...]", to_.categories, "Outputs whose numbers are only names");
     single("--groups", "FILE", to_.groups, "One label per column, the value of S; maximises I(X;T|S)");
     repeated("--cost", "FILE", to_.costs, "One cost per row; repeat, with --budget, for each constraint");
     repeated("--budget", "B[,B...]", to_.budgets,
@@ -150,7 +157,7 @@ std::optional<Arguments> parse_arguments(int count, const char* const* words) {
       .long_runs()
       .exports();
   command("solve", "The reference prior at each n").model().columns().solver().long_runs().exports();
-  command("capacity", "The capacity and optimal input of each matrix")
+  command("capacity", "The capacity and optimal input of each matrix, or of the process behind measured data")
       .matrices()
       .solver()
       .long_runs()

@@ -5,6 +5,7 @@
 #include <csignal>
 #include <filesystem>
 
+#include "cli/capacity.hpp"
 #include "cli/flags.hpp"
 #include "cli/terminal.hpp"
 #include "cli/values.hpp"
@@ -53,40 +54,6 @@ void check_destinations(const Arguments& arguments) {
           fmt::format("{}: an evaluation holds no prior. Export one from converge, solve or limit", path));
     }
   }
-}
-
-template <class Specific>
-auto supervised(Specific options, const auto& command) {
-  const Supervision supervision(options);
-  return command(options);
-}
-
-Report run_capacity(const Arguments& arguments, const Options& common) {
-  if (arguments.costs.size() != arguments.budgets.size())
-    throw InputError("each --cost needs one --budget, and each --budget one --cost");
-  std::vector<Matrix> channels;
-  for (const auto& path : arguments.inputs) {
-    std::ranges::move(read_matrices(path, {arguments.transpose, arguments.header, arguments.labels}),
-                      std::back_inserter(channels));
-  }
-  const Matrix& first = channels[0];
-  CapacityOptions options{common};
-  options.normalize = arguments.normalize;
-  if (!arguments.groups.empty()) options.groups = read_groups(arguments.groups, first);
-  for (size_t k = 0; k < arguments.costs.size(); ++k) {
-    options.costs.push_back(
-        {read_costs(arguments.costs[k], first), number_list("--budget", arguments.budgets[k])});
-  }
-  for (const Matrix& other : channels) {
-    const auto differ = [](const auto& a, const auto& b) { return !a.empty() && !b.empty() && a != b; };
-    if ((!options.costs.empty() && differ(first.labels, other.labels)) ||
-        (!options.groups.empty() && differ(first.column_labels, other.column_labels))) {
-      throw InputError(
-          fmt::format("{} and {} differ in their labels, so one file of costs or groups cannot serve both",
-                      first.name, other.name));
-    }
-  }
-  return supervised(options, [&](const auto& with) { return capacity(channels, with); });
 }
 
 Report run_evaluate(const Arguments& arguments, const Model& model, const LimitOptions& common) {

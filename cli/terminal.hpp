@@ -26,6 +26,12 @@ class Supervision {
   bool progress_shown_ = false;
 };
 
+template <class Specific>
+auto supervised(Specific options, const auto& command) {
+  const Supervision supervision(options);
+  return command(options);
+}
+
 /// A file opened later would take the number of a closed standard stream, and get its text. So each closed
 /// one is held by a stand-in, on which its use still fails.
 void reserve_standard_streams();

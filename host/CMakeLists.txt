@@ -1,3 +1,3 @@
-foreach(part system simd numerics expr model discretize asymptotics solve evaluate io cpu devices api)
+foreach(part system simd numerics expr model discretize asymptotics solve evaluate estimate io cpu devices api)
   add_subdirectory(${part})
 endforeach()

@@ -38,8 +38,10 @@ inline std::map<std::string, std::vector<std::string>> field_names() {
   return {{"Constraint", FieldNames::of<ConstraintResult>()},
           {"ContinuousPrior", FieldNames::of<ContinuousPrior>()},
           {"Distance", FieldNames::of<Distance>()},
+          {"Estimate", FieldNames::of<Estimate>()},
           {"Evaluation", FieldNames::of<Evaluation>()},
           {"Limit", FieldNames::of<Limit>()},
+          {"Responses", FieldNames::of<Responses>()},
           {"Result", FieldNames::of<Result>()},
           {"Run", FieldNames::of<Report>()}};
 }

@@ -1,5 +1,4 @@
-// The C++ API for Python. Arrays arrive through the buffer protocol, in the layout that pirp/_inputs.py gives
-// them.
+// The C++ API for Python.
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
@@ -7,6 +6,7 @@
 
 #include "host/model/file/spec.hpp"
 #include "pirp/pirp.hpp"
+#include "python/channels.hpp"
 #include "python/ctrl_c.hpp"
 #include "python/data.hpp"
 #include "python/field_names.hpp"
@@ -16,48 +16,6 @@ namespace py = pybind11;
 
 namespace pirp {
 namespace {
-
-/// Matrices, and the Python arrays that hold their numbers.
-struct Channels {
-  std::vector<Matrix> matrices;
-  std::vector<py::buffer_info> buffers;
-
-  template <class T>
-  const T* hold(const py::buffer& array) {
-    return static_cast<const T*>(buffers.emplace_back(array.request()).ptr);
-  }
-
-  void add_dense(const py::buffer& array, double rounding, const std::vector<std::string>& labels) {
-    const auto* values = hold<double>(array);
-    const auto& shape = buffers.back().shape;
-    const Index count = shape.size() == 3 ? shape[0] : 1, rows = shape.end()[-2], columns = shape.back();
-    for (Index k = 0; k < count; ++k) {
-      Matrix& matrix = matrices.emplace_back(Matrix{{rows, columns, values + k * rows * columns}});
-      matrix.labels = labels;
-      if (rounding > 0) matrix.rounding.assign(rows, rounding);
-    }
-  }
-
-  void add_sparse(Index rows, Index columns, const py::buffer& values, const py::buffer& starts,
-                  const py::buffer& column_of) {
-    matrices.push_back({{rows, columns, hold<double>(values), hold<Index>(starts), hold<Index>(column_of)}});
-  }
-
-  void add_file(const std::string& path, bool transpose, std::optional<bool> header,
-                std::optional<bool> labels) {
-    std::atomic<bool> stop = false;
-    try {
-      const CtrlC ctrl_c(stop);
-      const Unlocked unlocked(&stop);
-      for (Matrix& matrix : read_matrices(path, {transpose, header, labels, &stop}))
-        matrices.push_back(std::move(matrix));
-    } catch (const ReadInterrupted&) {
-      Unlocked::leave_if_exiting();
-      if (PyErr_CheckSignals() == 0) PyErr_SetNone(PyExc_KeyboardInterrupt);
-      throw py::error_already_set();
-    }
-  }
-};
 
 /// `names` are in the enum's order.
 template <class Enum>
@@ -162,16 +120,13 @@ py::tuple run(Options& options, const py::dict& keywords, const py::object& repo
 
 py::tuple run_capacity(Channels& channels, std::vector<Index> groups,
                        const std::vector<std::pair<std::vector<double>, std::vector<double>>>& costs,
-                       bool normalize, const Coordinates& parameters, const py::dict& keywords,
+                       bool normalize, bool estimate, const Coordinates& parameters, const py::dict& keywords,
                        const py::object& reporter) {
-  CapacityOptions options{.groups = std::move(groups), .normalize = normalize};
+  CapacityOptions options{.groups = std::move(groups), .normalize = normalize, .estimate = estimate};
   for (const auto& [per_row, budgets] : costs) options.costs.push_back({per_row, budgets});
-  auto& matrices = channels.matrices;
-  for (size_t k = 0; k < matrices.size() && matrices.size() > 1; ++k) {
-    if (matrices[k].name.empty()) matrices[k].name = "matrix #" + std::to_string(k + 1);
-  }
+  channels.number_members();
   return run(options, keywords, reporter, [&] {
-    Report report = capacity(matrices, options);
+    Report report = channels.lists.empty() ? capacity(channels.matrices, options) : capacity(channels.lists, options);
     if (!parameters.empty()) set_parameters(report, parameters);
     return report;
   });
@@ -257,7 +212,7 @@ py::str decode_leniently(const std::string& text) {
 
 /// An option in a message, as a call would pass it: normalize=True, prior="limit", or just tol.
 std::string as_keyword(const std::string& name, const std::string& value) {
-  const bool is_switch = name == "transpose" || name == "normalize" || name == "header" || name == "labels";
+  const bool is_switch = name == "transpose" || name == "normalize" || name == "header" || name == "labels" || name == "totals";
   if (is_switch) return name + (value == "false" ? "=False" : "=True");
   return value.empty() ? name : name + "=\"" + value + '"';
 }
@@ -338,18 +293,7 @@ PYBIND11_MODULE(_native, module) {
       .def("set", [](Model& model, const std::string& name, const std::vector<double>& values) {
         model.set(name, values);
       });
-  py::class_<Channels>(module, "Channels")
-      .def(py::init())
-      .def("__len__", [](const Channels& channels) { return channels.matrices.size(); })
-      .def("add_dense", &Channels::add_dense)
-      .def("add_sparse", &Channels::add_sparse)
-      .def("add_file", &Channels::add_file)
-      .def("labels", [](const Channels& channels) { return channels.matrices.at(0).labels; })
-      .def("read_costs", [](const Channels& channels,
-                            const std::string& path) { return read_costs(path, channels.matrices.at(0)); })
-      .def("read_groups", [](const Channels& channels, const std::string& path) {
-        return read_groups(path, channels.matrices.at(0));
-      });
+  Channels::bind(module);
   bind_report(module);
   module.def("capacity", run_capacity);
   module.def("solve", run_on_model<solve>);

@@ -1,262 +1,102 @@
 #include "pirp/capacity.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
+#include <numeric>
 
-#include "common/runs.hpp"
 #include "host/api/check_matrix.hpp"
-#include "host/api/command.hpp"
+#include "host/api/matrix_batch.hpp"
+#include "host/api/observed_inputs.hpp"
+#include "host/estimate/estimate.hpp"
+#include "host/estimate/responses.hpp"
+#include "host/io/read/matrix_storage.hpp"
 #include "host/io/read/row_sums.hpp"
-#include "solvers/discrete.hpp"
-#include "solvers/small_batch.hpp"
+#include "solvers/problem.hpp"
 
 namespace pirp {
 namespace {
 
-/// Rows that sum to 1 this closely need no second look.
-constexpr double kExactSum = 1e-9;
-constexpr Index kMostResults = 10'000'000;
-constexpr Index kCellsWorthSharing = 1 << 20, kSharedBudgets = 8;
-
-Index stored_cells(const MatrixView& matrix) {
-  return matrix.sparse() ? matrix.row_starts[matrix.rows] : matrix.rows * matrix.columns;
+bool is_empty_row(const Matrix& matrix, Index row) {
+  return std::ranges::all_of(values_of(matrix, row), [](double value) { return value == 0; });
 }
 
-/// How many combinations of budgets there are.
-Index check_costs(const CapacityOptions& options, Index channels) {
-  Index combinations = 1;
-  for (const Cost& cost : options.costs) {
-    const auto bad = [](double value) { return !std::isfinite(value); };
-    if (const auto at = std::find_if(cost.per_row.begin(), cost.per_row.end(), bad);
-        at != cost.per_row.end()) {
-      throw InputError(
-          fmt::format("`cost`: the cost of row {} is not a finite number", at - cost.per_row.begin() + 1));
-    }
-    if (cost.budgets.empty() || std::any_of(cost.budgets.begin(), cost.budgets.end(), bad)) {
-      throw InputError("each `cost` needs a `budget` of finite numbers");
-    }
-    combinations *= std::ssize(cost.budgets);
-    if (combinations * channels > kMostResults)
-      throw InputError(fmt::format("the budgets make over {} problems", kMostResults));
+std::vector<Index> rows_with_counts(const Matrix& matrix) {
+  std::vector<Index> rows;
+  for (Index row = 0; row < matrix.rows; ++row) {
+    if (!is_empty_row(matrix, row)) rows.push_back(row);
   }
-  return combinations;
+  return rows;
 }
 
-std::vector<std::int32_t> numbered(const std::vector<Index>& labels) {
-  std::vector<Index> distinct = labels;
-  std::sort(distinct.begin(), distinct.end());
-  distinct.erase(std::unique(distinct.begin(), distinct.end()), distinct.end());
-  std::vector<std::int32_t> groups;
-  groups.reserve(labels.size());
-  for (Index label : labels)
-    groups.push_back(static_cast<std::int32_t>(std::lower_bound(distinct.begin(), distinct.end(), label) -
-                                               distinct.begin()));
-  return groups;
+bool has_empty_row(const Matrix& matrix) {
+  for (Index row = 0; row < matrix.rows; ++row) {
+    if (is_empty_row(matrix, row)) return true;
+  }
+  return false;
 }
 
-std::vector<double> budgets_of(const std::vector<RowConstraint>& constraints) {
-  std::vector<double> budgets(constraints.size());
-  std::transform(constraints.begin(), constraints.end(), budgets.begin(),
-                 [](const RowConstraint& one) { return one.budget; });
-  return budgets;
+bool is_whole(const Matrix& matrix) {
+  for (Index row = 0; row < matrix.rows; ++row) {
+    if (!std::ranges::all_of(values_of(matrix, row), [](double value) { return value == std::floor(value); })) return false;
+  }
+  return true;
 }
 
-struct SumCheck {
-  bool done = false;
-  std::optional<std::string> note;
-};
+/// A channel with an empty row is solved by itself, without that row.
+std::vector<Result> solve_counts(std::span<const Matrix> channels, const CapacityOptions& options, Command& command) {
+  if (std::ranges::none_of(channels, has_empty_row)) return solve_matrices(channels, options, command, command.context());
+  std::vector<Result> results;
+  for (const Matrix& matrix : channels) {
+    check_rows(matrix, true);
+    const std::vector<Index> seen = rows_with_counts(matrix);
+    const ObservedInputs inputs(matrix, seen, options, command);
+    std::ranges::move(inputs.solve(io::select_rows(matrix, seen), options.groups), std::back_inserter(results));
+  }
+  return results;
+}
 
-class Batch {
- public:
-  Batch(std::span<const Matrix> channels, const CapacityOptions& options)
-      : channels_(channels),
-        options_(options),
-        command_(options),
-        groups_(numbered(options.groups)),
-        goal_{options.tolerance.value_or(Goal{}.tolerance), options.method},
-        combinations_(check_costs(options, std::ssize(channels))) {
-    if (channels.empty()) throw InputError("the batch holds no matrix");
-    if (channels.size() > 1 && !options.save_channel.empty())
-      throw InputError("`save_channel` takes one channel, not a batch");
-    Workload workload{.problems = std::ssize(channels) * combinations_, .method = options.method};
-    for (const Matrix& matrix : channels) {
-      check_matrix(matrix, options);
-      workload.cells += stored_cells(matrix) * combinations_;
-      workload.upload_bytes += stored_cells(matrix) * static_cast<Index>(sizeof(double));
+/// `results` are those of the table as read, one for each budget.
+void add_estimates(std::span<Result> results, const Matrix& counts, const CapacityOptions& options, Command& command) {
+  const auto explain = [&](const std::string& cause) {
+    for (Result& result : results) {
+      result.notes.push_back("There is no estimate, since " + cause +
+                             ". The capacity of a table of counts overstates that of the process behind it.");
     }
-    workload_ = workload;
-    report_.results.resize(workload.problems);
+  };
+  const double started = command.context().seconds();
+  try {
+    command.context().throw_if_stopped();
+    const ObservedInputs inputs(counts, rows_with_counts(counts), options, command);
+    const std::vector<Estimate> estimates = estimate::estimate_counts(counts, options.groups, inputs.workspace());
+    for (size_t k = 0; k < results.size(); ++k) results[k].estimate = estimates[k];
+  } catch (const estimate::TooLarge& limit) {
+    explain(limit.cause);
+  } catch (const Stopped& stopped) {
+    explain("the run was stopped");
+    for (Result& result : results) result.stop = Verdict(stopped.reason).stop();
   }
-
-  Report run() {
-    const bool plain = goal_.method == Method::kAuto && groups_.empty() && options_.costs.empty() &&
-                       options_.checkpoint.empty() && options_.save_channel.empty();
-    try {
-      if (plain) solve_small_channels();
-    } catch (const Stopped&) {
-      // The host's audit of a card was given up, so those channels count as unsolved.
-    }
-    for (std::size_t k = 0; k < channels_.size(); ++k) {
-      if (!report_.results[k * combinations_].prior.weights.empty()) continue;
-      // A small channel that is left over is not worth the trips to a card.
-      try {
-        if (k > 0) context_.throw_if_stopped();
-        solve_channel(k, plain && is_small(channels_[k]));
-      } catch (const Stopped& stopped) {
-        record_unsolved(k, stopped.reason);
-      }
-    }
-    if (context_.checkpoint != nullptr) context_.checkpoint->flush();
-    report_.device = command_.device();
-    return std::move(report_);
-  }
-
- private:
-  void record(std::size_t k, Index combination, Solution solution, const std::vector<double>& budgets,
-              double seconds, const std::optional<std::string>& note) {
-    const Matrix& matrix = channels_[k];
-    Result& result = report_.results[k * combinations_ + combination] = to_result(solution, budgets);
-    result.name = matrix.name;
-    result.inputs = matrix.rows;
-    result.seconds = seconds;
-    if (note) result.notes.push_back(*note);
-    command_.add_notes(result.notes);
-    for (std::size_t i = 0; i < solution.rows.size() && !matrix.labels.empty(); ++i)
-      result.prior.labels.push_back(matrix.labels[solution.rows[i]]);
-    result.prior.rows = std::move(solution.rows);
-  }
-
-  /// Those of a channel's budgets that have no result yet.
-  void record_unsolved(std::size_t k, Shortfall reason) {
-    for (Result& result : std::span(report_.results).subspan(k * combinations_, combinations_)) {
-      if (!result.prior.weights.empty()) continue;
-      result = unsolved_result(reason);
-      result.name = channels_[k].name;
-      result.inputs = channels_[k].rows;
-    }
-  }
-
-  /// What this leaves unsolved goes to the general solver.
-  void solve_small_channels() {
-    // A card that fails loses at most this many.
-    constexpr std::size_t kAtOnce = 1 << 16;
-    for (std::size_t next = 0; next < channels_.size() && !context_.stopped();) {
-      std::vector<std::size_t> members;
-      for (; next < channels_.size() && members.size() < kAtOnce; ++next) {
-        if (is_small(channels_[next])) members.push_back(next);
-      }
-      if (!members.empty()) backends_.with_fallback([&] { solve_whole(members); });
-    }
-  }
-
-  void solve_whole(std::span<const std::size_t> members) {
-    std::vector<MatrixView> views(members.size());
-    std::ranges::transform(members, views.begin(), [&](std::size_t k) -> MatrixView { return channels_[k]; });
-    const double started = context_.seconds();
-    double seconds_each = 0;
-    const auto take = [&](Index i, SmallOutcome outcome) {
-      if (i == 0) seconds_each = (context_.seconds() - started) / static_cast<double>(members.size());
-      const auto note = outcome.worst_sum <= kExactSum
-                            ? std::nullopt
-                            : check_rows(channels_[members[i]], options_.normalize);
-      if (outcome.solution) record(members[i], 0, std::move(*outcome.solution), {}, seconds_each, note);
-    };
-    Backend& host = backends_.host();
-    const std::shared_ptr<Backend> card = backends_.card_for(workload_);
-    solve_small_batch(card ? *card : host, host, views, goal_.tolerance, context_, take);
-  }
-
-  [[nodiscard]] std::uint64_t identity(const Matrix& matrix, const std::vector<double>& budgets) const {
-    Digest digest;
-    digest.add(std::span(&matrix.columns, 1)).add(std::span(matrix.values, stored_cells(matrix)));
-    if (matrix.sparse())
-      digest.add(std::span(matrix.row_starts, matrix.rows))
-          .add(std::span(matrix.column_of, stored_cells(matrix)));
-    for (const Cost& cost : options_.costs) digest.add<double>(cost.per_row);
-    return digest.add<std::int32_t>(groups_).add<double>(budgets).value();
-  }
-
-  /// Rows are checked as they are loaded, so that a sound matrix is read only once. `sums` takes the verdict.
-  [[nodiscard]] RowSource source_of(const Matrix& matrix, SumCheck& sums) const {
-    const auto load = [&](Backend& backend, std::span<const Index> rows) {
-      try {
-        std::unique_ptr<Channel> loaded = backend.upload(matrix, groups_, rows);
-        if (!(loaded->shape().worst_sum <= kExactSum) && !sums.done)
-          sums = {true, check_rows(matrix, options_.normalize)};
-        return loaded;
-      } catch (const InvalidRow& invalid) {
-        check_rows(matrix, options_.normalize);
-        throw InputError(fmt::format("{}: row {} is too large or too small to rescale", matrix.name,
-                                     rows[invalid.row] + 1));
-      }
-    };
-    const double cells_per_row = static_cast<double>(stored_cells(matrix)) / static_cast<double>(matrix.rows);
-    return {matrix.rows, load, (sizeof(double) + sizeof(Run)) * (cells_per_row + 1), true};
-  }
-
-  void solve_channel(std::size_t k, bool on_host) {
-    const Matrix& matrix = channels_[k];
-    double started = context_.seconds();
-    SumCheck sums;
-    std::unique_ptr<Channel> channel;
-    const auto opened = [&]() -> Channel& {
-      if (channel && (!channel->needs_audit() || backends_.card_in_use())) return *channel;
-      channel.reset();
-      channel = backends_.open(source_of(matrix, sums), on_host ? nullptr : backends_.card_for(workload_));
-      if (context_.on_channel) context_.on_channel(*channel);
-      return *channel;
-    };
-
-    // Each budget starts from the last. Where sweeps dominate, several go together and share them.
-    std::vector<Solution> found;
-    for (Index first = 0; first < combinations_; first += std::ssize(found)) {
-      if (first > 0) context_.throw_if_stopped();
-      const bool share = first > 0 && channel->shape().cells > kCellsWorthSharing &&
-                         options_.checkpoint.empty() && goal_.method == Method::kAuto;
-      std::vector<std::vector<RowConstraint>> problems(share ? smaller(kSharedBudgets, combinations_ - first)
-                                                             : 1);
-      for (Index i = 0; i < std::ssize(problems); ++i) problems[i] = constraints_of(first + i);
-      solve_resumably(
-          context_, [&] { return identity(matrix, budgets_of(problems[0])); },
-          found.empty() ? nullptr : &found.back(),
-          [&](const RunContext& keeping, const Solution* start) {
-            found = solve_together(opened(), problems, goal_, keeping, start);
-          });
-      const double now = context_.seconds(),
-                   seconds = (now - std::exchange(started, now)) / static_cast<double>(found.size());
-      for (Index i = 0; i < std::ssize(found); ++i)
-        record(k, first + i, found[i], budgets_of(problems[i]), seconds, sums.note);
-    }
-  }
-
-  [[nodiscard]] std::vector<RowConstraint> constraints_of(Index combination) const {
-    std::vector<RowConstraint> constraints(options_.costs.size());
-    for (Index c = std::ssize(constraints) - 1; c >= 0; --c) {
-      const Cost& cost = options_.costs[c];
-      constraints[c] = {cost.per_row, cost.budgets[combination % std::ssize(cost.budgets)],
-                        constraints.size() == 1 ? "`cost`" : fmt::format("`cost` {}", c + 1)};
-      combination /= std::ssize(cost.budgets);
-    }
-    return constraints;
-  }
-
-  std::span<const Matrix> channels_;
-  const CapacityOptions& options_;
-  Command command_;
-  const RunContext& context_ = command_.context();
-  BackendPool& backends_ = *context_.backends;
-  std::vector<std::int32_t> groups_;
-  Goal goal_;
-  Index combinations_;
-  Workload workload_;
-  Report report_;
-};
+  for (Result& result : results) result.seconds += (command.context().seconds() - started) / static_cast<double>(results.size());
+  command.add_notes(results[0].notes);
+}
 
 }  // namespace
 
 Report capacity(std::span<const Matrix> channels, const CapacityOptions& options) {
-  return Batch(channels, options).run();
+  Command command(options);
+  const Index budgets = count_budgets(options, std::ssize(channels));
+  check_batch_size(channels.size(), options);
+  for (const Matrix& matrix : channels) check_matrix(matrix, options);
+
+  Report report;
+  report.results = options.normalize ? solve_counts(channels, options, command)
+                                     : solve_matrices(channels, options, command, command.context());
+  for (size_t k = 0; k < channels.size() && options.normalize && options.estimate; ++k) {
+    if (!is_whole(channels[k])) continue;
+    const std::span own = std::span(report.results).subspan(k * budgets, budgets);
+    add_estimates(own, channels[k], options, command);
+    if (channels.size() == 1) own.back().responses = estimate::responses_of(channels[k]);
+  }
+  report.device = command.device();
+  return report;
 }
 
 }  // namespace pirp

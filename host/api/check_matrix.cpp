@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "pirp/error.hpp"
 
@@ -84,6 +85,32 @@ void check_matrix(const Matrix& matrix, const CapacityOptions& options) {
   for (const Cost& cost : options.costs) one_per_row(cost.per_row, "`cost`", "costs");
   one_per_column(matrix.column_labels, "column_labels");
   one_per_column(options.groups, "`groups`");
+}
+
+Index count_budgets(const CapacityOptions& options, Index channels) {
+  constexpr Index kMostResults = 10'000'000;
+  Index combinations = 1;
+  for (const Cost& cost : options.costs) {
+    const auto bad = [](double value) { return !std::isfinite(value); };
+    if (const auto at = std::find_if(cost.per_row.begin(), cost.per_row.end(), bad);
+        at != cost.per_row.end()) {
+      throw InputError(
+          fmt::format("`cost`: the cost of row {} is not a finite number", at - cost.per_row.begin() + 1));
+    }
+    if (cost.budgets.empty() || std::any_of(cost.budgets.begin(), cost.budgets.end(), bad)) {
+      throw InputError("each `cost` needs a `budget` of finite numbers");
+    }
+    combinations *= std::ssize(cost.budgets);
+    if (combinations * channels > kMostResults)
+      throw InputError(fmt::format("the budgets make over {} problems", kMostResults));
+  }
+  return combinations;
+}
+
+void check_batch_size(size_t channels, const CapacityOptions& options) {
+  if (channels == 0) throw InputError("the batch holds no matrix");
+  if (channels > 1 && !options.save_channel.empty())
+    throw InputError("`save_channel` takes one channel, not a batch");
 }
 
 }  // namespace pirp

@@ -13,6 +13,7 @@
 #include <algorithm>
 #include <charconv>
 #include <optional>
+#include <utility>
 
 #include "pirp/error.hpp"
 
@@ -42,8 +43,17 @@ class Parser {
                                : fmt::format("expected {} before \"{}\"", wanted, rest_));
   }
 
+  /// Formulas that were pasted from a page have no-break and thin spaces.
+  void skip_blanks() {
+    for (size_t before = 0; std::exchange(before, rest_.size()) != rest_.size();) {
+      for (const std::string_view blank : {" ", "\t", "\r", "\n", "\u00A0", "\u2009", "\u202F"}) {
+        if (rest_.starts_with(blank)) rest_.remove_prefix(blank.size());
+      }
+    }
+  }
+
   bool take(std::string_view symbol) {
-    rest_.remove_prefix(std::min(rest_.find_first_not_of(" \t\r\n"), rest_.size()));
+    skip_blanks();
     if (!rest_.starts_with(symbol)) return false;
     rest_.remove_prefix(symbol.size());
     return true;

@@ -18,7 +18,8 @@ struct Cost {
 struct CapacityOptions : Options {
   std::vector<Index> groups;  ///< One label per column, the value of S. Maximises I(X;T|S).
   std::vector<Cost> costs;
-  bool normalize = false;  ///< Rows are counts.
+  bool normalize = false;  ///< Rows are counts, or other weights. Those with nothing in them are left out.
+  bool estimate = true;    ///< Whole numbers under `normalize` get a Result::estimate.
 };
 
 /// One result per channel and combination of budgets, the last budget varying fastest.

@@ -20,6 +20,8 @@ struct ReadOptions {
   std::optional<bool> header;  ///< Whether the first line names the columns, where it could be a row.
   std::optional<bool> labels;  ///< Whether the first column names the rows, where it could be an output.
   const std::atomic<bool>* interrupt = nullptr;  ///< Once it is true, reading ends with ReadInterrupted.
+  std::optional<bool> totals;  ///< Whether a last row or column that holds the others' sums is left out.
+  bool normalize = false;      ///< The rows are counts, so that sums of 1 do not show how to read a table.
 };
 
 class ReadInterrupted : public std::runtime_error {
@@ -28,11 +30,15 @@ class ReadInterrupted : public std::runtime_error {
 };
 
 /// The channels in a text table, a Matrix Market file, a .npy or a .npz; the contents tell which.
-/// "-" is standard input. A row-major .npy of doubles is mapped, not loaded, and a sparse file stays sparse.
+/// It may be compressed by gzip, xz or zstd, and "-" is standard input.
+/// A row-major .npy of doubles is mapped, not loaded, and a sparse file stays sparse.
 std::vector<Matrix> read_matrices(const std::string& path, const ReadOptions& options = {});
 /// The same, from a file's contents. `name` stands for the file in messages.
 std::vector<Matrix> parse_matrices(std::string contents, const std::string& name,
                                    const ReadOptions& options = {});
+
+/// Leaves out a dense matrix's margins, as read_matrices() does. `totals` is ReadOptions::totals.
+void drop_totals(Matrix& matrix, std::optional<bool> totals = {});
 
 /// One cost per row of `channel`, from a text file or a .npy.
 std::vector<double> read_costs(const std::string& path, const Matrix& channel);

@@ -26,6 +26,7 @@ struct Matrix : MatrixView {
   std::vector<std::string> labels;    ///< One per row, or none.
   std::vector<double> rounding;       ///< How far printing may have moved each row's sum. Empty: not printed.
   std::vector<std::string> column_labels;  ///< One per column, or none.
+  std::string read;                        ///< How its file was read, for Result::read.
 };
 
 }  // namespace pirp

@@ -7,4 +7,5 @@
 #include "pirp/export.hpp"
 #include "pirp/io.hpp"
 #include "pirp/model.hpp"
+#include "pirp/observations.hpp"
 #include "pirp/version.hpp"

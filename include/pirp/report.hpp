@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
 #include <utility>
@@ -44,6 +45,24 @@ struct Distance {
   std::optional<double> regret, expansion;
 };
 
+/// The capacity of the process behind measured data.
+struct Estimate {
+  double capacity = 0;               ///< Corrected for bias.
+  std::array<double, 2> interval{};  ///< 95%. It starts at 0 where the data do not show dependence.
+  double p_value = 1;                ///< For the hypothesis that the output does not depend on the input.
+  Index observations = 0;
+  std::string method;
+};
+
+/// A histogram of one measured output under each input.
+struct Responses {
+  std::string output;
+  std::vector<std::string> inputs;          ///< One label for each row of the channel.
+  std::vector<double> edges;                ///< Of the bins, for numbers. The outer bins take what is beyond.
+  std::vector<std::string> categories;      ///< In place of bins.
+  std::vector<std::vector<double>> counts;  ///< By input, and then by bin or category.
+};
+
 struct Result {
   std::optional<Index> n;
   Named<double> given;
@@ -61,6 +80,10 @@ struct Result {
   std::optional<Distance> to_limit, to_pirp;
   std::vector<std::string> notes;
   std::optional<double> standard_error;  ///< Of `lower`, where that is estimated from simulated data.
+  Index outputs = 0;  ///< The matrix's columns.
+  std::string read;   ///< How a text table or a list of observations was read, and what was left out.
+  std::optional<Estimate> estimate;
+  std::vector<Responses> responses;
 
   [[nodiscard]] bool converged() const { return stop == Stop::kConverged; }
 };

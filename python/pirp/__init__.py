@@ -9,10 +9,10 @@ from pirp._errors import ConvergenceWarning, InputError
 from pirp._native import version as __version__
 from pirp._progress import Iteration, Progress
 from pirp._results import Evaluation, Result, Run
-from pirp._values import Constraint, ContinuousPrior, Distance, Limit, Prior
+from pirp._values import Constraint, ContinuousPrior, Distance, Estimate, Limit, Prior, Responses
 
 __all__ = [
-    "Constraint", "ContinuousPrior", "ConvergenceWarning", "Distance", "Evaluation", "InputError", "Iteration",
-    "Limit", "Options", "Prior", "Progress", "Result", "Run", "__version__",
+    "Constraint", "ContinuousPrior", "ConvergenceWarning", "Distance", "Estimate", "Evaluation", "InputError",
+    "Iteration", "Limit", "Options", "Prior", "Progress", "Responses", "Result", "Run", "__version__",
     "bench", "capacity", "converge", "devices", "evaluate", "limit", "load", "solve",
 ]  # fmt: skip

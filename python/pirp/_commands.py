@@ -2,13 +2,15 @@
 
 import json
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any, Unpack
 
 from numpy.typing import ArrayLike
 
-from pirp import _calls, _inputs, _models, _native
+from pirp import _calls, _inputs, _labels, _models, _native, _observations
 from pirp._calls import Exported, Options, Path
+from pirp._errors import InputError
+from pirp._observations import Keys
 from pirp._results import Evaluation, Result, Run
 from pirp._values import Prior
 from pirp._views import View
@@ -30,6 +32,13 @@ def capacity(
     normalize: bool = False,
     header: bool | None = None,
     labels: bool | None = None,
+    totals: bool | None = None,
+    estimate: bool = True,
+    input: Keys = None,
+    output: Keys = None,
+    count: Hashable = None,
+    given: Keys = None,
+    categories: Keys = None,
     **options: Unpack[Options],
 ) -> Any:
     """The capacity and optimal input of a channel with one row per input.
@@ -39,14 +48,28 @@ def capacity(
 
     `groups` has one label per column, the value of S. `cost` has one cost per row, and `budget` bounds their mean;
     for several constraints, pass a list of each. `parameters` maps names to one value per row, and gives the
-    prior its atoms.
+    prior its atoms. A Series or a dict of any of these is matched to the channel's labels.
+
+    With `input` and `output`, which name its columns, `matrix` is a frame, a dict of columns or a file with a row
+    for each observation. The result's `estimate` is then the capacity of the process behind the data. `count` has
+    how often each row was seen, `given` is conditioned on, and the numbers in `categories` are only names.
     """
     channels = _native.Channels()
-    is_batch = _inputs.add_channels(channels, matrix, transpose, header, labels)
-    numbered = [] if groups is None else _inputs.as_groups(channels, groups)
-    costs, is_curve = ([], False) if cost is None and budget is None else _inputs.as_costs(channels, cost, budget)
-    places = _inputs.as_named(parameters, "parameters")
-    run: Run[Result] = _calls.run(_native.capacity, (channels, numbered, costs, normalize, places), options, Run)
+    roles = _observations.Roles(input, output, given, categories, count)
+    if not roles.are_named():
+        is_batch = _inputs.add_channels(channels, matrix, _inputs.Reading(transpose, header, labels, totals, normalize))
+    elif transpose or not estimate or any(option is not None for option in (labels, totals, groups)):
+        raise InputError(
+            "transpose, labels, totals, estimate and groups are for a matrix, and not for a list of observations. "
+            "To condition on a column, pass given"
+        )
+    else:
+        is_batch = _observations.add_lists(channels, matrix, roles, header)
+    labelled = _labels.Labelled(channels, matrix)
+    numbered = [] if groups is None else labelled.groups(groups)
+    costs, is_curve = ([], False) if cost is None and budget is None else labelled.costs(cost, budget)
+    arguments = (channels, numbered, costs, normalize, estimate, labelled.parameters(parameters))
+    run: Run[Result] = _calls.run(_native.capacity, arguments, options, Run)
     return run if is_batch or is_curve else Result(run._report, 0)
 
 

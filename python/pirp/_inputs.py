@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -54,27 +54,52 @@ def as_columns(values: Any, name: str) -> list[tuple[str, Any]]:
     return [(str(key), column) for key, column in values.items()]
 
 
-def add_channels(
-    channels: _native.Channels, matrix: Any, transpose: bool, header: bool | None, labels: bool | None
-) -> bool:
+class Reading(NamedTuple):
+    """How to read a matrix."""
+
+    transpose: bool
+    header: bool | None
+    labels: bool | None
+    totals: bool | None
+    normalize: bool
+
+
+def is_frame(matrix: Any) -> bool:
+    return hasattr(matrix, "columns") and hasattr(matrix, "index")
+
+
+def add_channels(channels: _native.Channels, matrix: Any, reading: Reading) -> bool:
     """Returns whether `matrix` is a batch."""
+    transpose = reading.transpose
     if type(matrix) is np.ndarray:
-        return _add_dense(channels, matrix, transpose, [])
+        return _add_dense(channels, matrix, transpose)
     if isinstance(matrix, PATHS):
-        channels.add_file(os.fsencode(matrix), transpose, header, labels)
+        channels.add_file(os.fsencode(matrix), *reading)
         return len(channels) > 1
     if hasattr(matrix, "tocsr"):
         _add_sparse(channels, matrix.T if transpose else matrix)
         return False
-    if hasattr(matrix, "columns") and hasattr(matrix, "index"):
-        index = matrix.columns if transpose else matrix.index
-        numbered = index.dtype.kind in "iu" and np.array_equal(index, np.arange(len(index)))
-        return _add_dense(channels, matrix, transpose, [] if numbered else [str(label) for label in index])
+    if is_frame(matrix):
+        _add_frame(channels, matrix.T if transpose else matrix, reading.totals)
+        return False
     if isinstance(matrix, list | tuple) and matrix and _is_channel(matrix[0]):
         for member in matrix:
-            add_channels(channels, member, transpose, header, labels)
+            add_channels(channels, member, reading)
         return True
-    return _add_dense(channels, matrix, transpose, [])
+    return _add_dense(channels, matrix, transpose)
+
+
+def _add_frame(channels: _native.Channels, frame: Any, totals: bool | None) -> None:
+    try:
+        _add_dense(channels, frame, False)
+    except InputError as error:
+        raise InputError(f"{error}. If each row is an observation, pass input and output with their columns") from None
+    channels.name_frame(_labels_of(frame.index), _labels_of(frame.columns), totals)
+
+
+def _labels_of(index: Any) -> list[str]:
+    numbered = index.dtype.kind in "iu" and np.array_equal(index, np.arange(len(index)))
+    return [] if numbered else [str(label) for label in index]
 
 
 def _is_channel(item: Any) -> bool:
@@ -83,13 +108,13 @@ def _is_channel(item: Any) -> bool:
     return isinstance(item, PATHS) or getattr(item, "ndim", 0) >= 2
 
 
-def _add_dense(channels: _native.Channels, matrix: Any, transpose: bool, labels: list[str]) -> bool:
+def _add_dense(channels: _native.Channels, matrix: Any, transpose: bool) -> bool:
     turned = np.swapaxes(np.asanyarray(matrix), -1, -2) if transpose and np.ndim(matrix) >= 2 else matrix
     array = as_array(turned, "the matrix")
     if array.ndim not in (2, 3) or array.size == 0:
         raise InputError(f"the matrix has shape {array.shape}, but a channel has 2 axes, and a batch has 3")
     is_half = getattr(matrix, "dtype", None) == np.float16
-    channels.add_dense(array, _HALF_PRECISION_ROUNDING if is_half else 0.0, labels)
+    channels.add_dense(array, _HALF_PRECISION_ROUNDING if is_half else 0.0)
     return array.ndim == 3
 
 
@@ -103,36 +128,3 @@ def _add_sparse(channels: _native.Channels, matrix: Any) -> None:
         rows.sum_duplicates()
     starts, columns = (np.ascontiguousarray(index, dtype=np.int64) for index in (rows.indptr, rows.indices))
     channels.add_sparse(rows.shape[0], rows.shape[1], as_array(rows.data, "the matrix"), starts, columns)
-
-
-def as_groups(channels: _native.Channels, groups: Any) -> list[int]:
-    if isinstance(groups, PATHS):
-        return channels.read_groups(os.fsencode(groups))
-    labels = list(groups.tolist() if hasattr(groups, "tolist") else groups)
-    if not labels or any(label is None or label != label for label in labels):
-        raise InputError("groups needs a label for every column")
-    numbers: dict[Any, int] = {}
-    return [numbers.setdefault(label, len(numbers)) for label in labels]
-
-
-def as_costs(channels: _native.Channels, cost: Any, budget: Any) -> tuple[list[tuple[list[float], list[float]]], bool]:
-    """Each constraint's costs and budgets, and whether any has a list of budgets."""
-    if cost is None or budget is None:
-        raise InputError("cost and budget go together")
-    several = isinstance(cost, list | tuple | np.ndarray) and len(cost) > 0 and np.size(cost[0]) > 1
-    several = several or (isinstance(cost, list | tuple) and any(isinstance(one, PATHS) for one in cost))
-    costs, budgets = (cost, budget) if several else ([cost], [budget])
-    if not hasattr(budgets, "__len__") or len(budgets) != len(costs):
-        raise InputError(f"there are {len(costs)} lists of costs, so budget needs {len(costs)} entries")
-    pairs = [(_per_row(channels, one), as_list(limit, "budget")) for one, limit in zip(costs, budgets, strict=True)]
-    return pairs, any(np.ndim(limit) > 0 for limit in budgets)
-
-
-def _per_row(channels: _native.Channels, cost: Any) -> list[float]:
-    if isinstance(cost, PATHS):
-        return channels.read_costs(os.fsencode(cost))
-    if hasattr(cost, "items"):
-        by_label, labels = {str(label): value for label, value in cost.items()}, channels.labels()
-        if labels and by_label.keys() == set(labels) and len(by_label) == len(cost):
-            cost = [by_label[label] for label in labels]
-    return as_list(cost, "cost")

@@ -32,15 +32,42 @@ def as_model(model: Any, n: Any, constants: Mapping[str, Any] | None, data: Any 
 
 def _from_mapping(model: Mapping[str, Any], given: dict[str, Any]) -> _native.Model:
     """Of its data, only the names of files go through the text."""
-    import tomli_w
-
     entries = _entries(model.get("data")) | given
     files = {name: entry for name, entry in entries.items() if isinstance(entry, Mapping)}
     keys = {key: value for key, value in model.items() if key != "data"} | ({"data": files} if files else {})
-    text = tomli_w.dumps(json.loads(json.dumps(keys, default=_plain)))
+    text = _as_toml(json.loads(json.dumps(keys, default=_plain)))
     return _native.Model.from_text(
         text, "model", _as_data({name: entries[name] for name in entries if name not in files})
     )
+
+
+def _as_toml(model: dict[str, Any]) -> str:
+    """A library's writer puts a table's own tables after its other values, but a model's order has a meaning."""
+    lines = [_entry(key, value) for key, value in model.items() if not isinstance(value, dict)]
+    for name, table in model.items():
+        if isinstance(table, dict):
+            lines += ["", f"[{_key(name)}]", *(_entry(key, value) for key, value in table.items())]
+    return "\n".join(lines) + "\n"
+
+
+def _entry(key: str, value: Any) -> str:
+    return f"{_key(key)} = {_inline(value)}"
+
+
+def _key(key: str) -> str:
+    import tomli_w
+
+    return tomli_w.dumps({key: 0}).removesuffix(" = 0\n")
+
+
+def _inline(value: Any) -> str:
+    import tomli_w
+
+    if isinstance(value, dict):
+        return "{ " + ", ".join(_entry(*entry) for entry in value.items()) + " }"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(_inline, value)) + "]"
+    return tomli_w.dumps({"value": value}).removeprefix("value = ").rstrip("\n")
 
 
 def _plain(value: Any) -> Any:

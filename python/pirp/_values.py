@@ -43,6 +43,28 @@ class Distance:
     expansion: float | None = None
 
 
+@dataclass(frozen=True)
+class Estimate:
+    """The capacity of the process behind measured data, with its 95% interval and a test of no dependence."""
+
+    capacity: float
+    interval: tuple[float, float]
+    p_value: float
+    observations: int
+    method: str
+
+
+@dataclass(frozen=True, eq=False)
+class Responses:
+    """A histogram of one measured output under each input: in bins between `edges`, or by `categories`."""
+
+    output: str = ""
+    inputs: list[str] = field(default_factory=list)
+    counts: list[Array] = field(default_factory=list)
+    edges: Array | None = None
+    categories: list[str] = field(default_factory=list)
+
+
 @dataclass(frozen=True, eq=False)
 class ContinuousPrior:
     """A density at the points `Limit.at`, or points of the set on which the prior collapses, or both."""

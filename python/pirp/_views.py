@@ -12,7 +12,7 @@ from typing import Any, ClassVar, TypeVar, overload
 import numpy as np
 
 from pirp import _native
-from pirp._values import Array, Constraint, ContinuousPrior, Coordinates, Distance, Limit, Prior, from_json, when_absent
+from pirp._values import Array, Constraint, ContinuousPrior, Coordinates, Distance, Estimate, Limit, Prior, Responses, from_json, when_absent
 
 T = TypeVar("T")
 
@@ -92,6 +92,10 @@ class ResultView(MemberView):
     covers: str
     standard_error: float | None
     inputs: int | None
+    outputs: int | None
+    read: str | None
+    estimate: Estimate | None
+    responses: list[Responses]
     sweeps: int
     newton_steps: int
     seconds: float

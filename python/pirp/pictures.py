@@ -16,6 +16,8 @@ try:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
     from matplotlib.ticker import LogLocator
+
+    from pirp._picture_of_responses import responses
 except ImportError as error:
     raise ImportError("pictures need matplotlib: pip install matplotlib") from error
 
@@ -204,7 +206,7 @@ def f_k(run: RunView[EvaluationView], axes: Axes) -> None:
 
 
 KINDS: dict[str, Callable[[RunView[Any], Axes], None]] = {
-    picture.__name__: picture for picture in (atoms, weights, plane, cumulative, capacity, gradient, density, f_k)
+    picture.__name__: picture for picture in (responses, atoms, weights, plane, cumulative, capacity, gradient, density, f_k)
 }
 
 
@@ -217,6 +219,7 @@ def _applicable(run: RunView[Any]) -> list[str]:
     is_line = first.covers == "matrix" or len(first.prior.atoms) == 1
     is_curve = is_line and run.model is not None and bool(first._report.ranges())
     wanted = {
+        "responses": bool(run[-1].responses),
         "atoms": is_line and 1 < len(run) <= _MOST_COLUMNS_OF_ATOMS and first.covers != "matrix",
         "weights": is_line and (len(run) == 1 or first.covers == "matrix"),
         "plane": not is_line,

@@ -136,7 +136,7 @@ TEST(Fuzz, DataFiles) {
        [](const std::string& text, Mutator& random) {
          const std::optional<bool> choices[] = {{}, {}, {}, true, false};
          const io::ColumnTable table(io::InputFile::holding(text, "d"), choices[random.below(5)]);
-         ASSERT_EQ(table.texts(table.columns().back()).size(), table.rows());
+         ASSERT_EQ(table.categories(table.columns().back()).places.size(), table.rows());
          const DataArray array = io::select_data(table);
          ASSERT_EQ(array.values.size(), array.rows * array.columns);
          ASSERT_TRUE(std::ranges::none_of(array.values, [](double value) { return std::isnan(value); }));

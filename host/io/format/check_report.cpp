@@ -32,6 +32,13 @@ class ReportChecker {
     }
     if (std::ranges::any_of(prior.rows, [&](Index row) { return row < 0 || row >= result.inputs; }))
       fail("a prior has a row outside its matrix");
+    for (const Responses& one : result.responses) {
+      const size_t bins = one.edges.empty() ? one.categories.size() : one.edges.size() - 1;
+      const auto is_whole_row = [&](const auto& row) { return bins > 0 && row.size() == bins; };
+      if (std::ssize(one.inputs) != result.inputs || one.counts.size() != one.inputs.size() ||
+          !std::ranges::all_of(one.counts, is_whole_row))
+        fail("\"responses\" needs a count for each input and bin");
+    }
   }
   void check(const Limit& limit) {
     describe(*this, limit);

@@ -44,6 +44,22 @@ void describe(auto& visit, Is<Distance> auto& distance) {
   visit(Field("expansion").column(), distance.expansion);
 }
 
+void describe(auto& visit, Is<Estimate> auto& estimate) {
+  visit(Field("capacity").required().trailing_column(), estimate.capacity);
+  visit(Field("interval").required().trailing_column(), estimate.interval);
+  visit(Field("p_value").trailing_column(), estimate.p_value);
+  visit(Field("observations").trailing_column(), estimate.observations);
+  visit("method", estimate.method);
+}
+
+void describe(auto& visit, Is<Responses> auto& responses) {
+  visit("output", responses.output);
+  visit("inputs", responses.inputs);
+  visit("edges", responses.edges);
+  visit("categories", responses.categories);
+  visit("counts", responses.counts);
+}
+
 void describe(auto& visit, Is<Result> auto& result) {
   visit(Field("name").leading_column("channel"), result.name);
   visit(Field("n").leading_column(), result.n);
@@ -57,6 +73,9 @@ void describe(auto& visit, Is<Result> auto& result) {
   visit(Field("standard_error").trailing_column(), result.standard_error);
   visit("covers", result.covers);
   if (result.covers == Covers::kMatrix) visit("inputs", result.inputs);
+  if (visit.has("outputs", result.outputs > 0)) visit("outputs", result.outputs);
+  visit("read", result.read);
+  visit(Field("estimate").columns("estimate_"), result.estimate);
   visit(Field("discretization_error").trailing_column(), result.discretization_error);
   visit.derived(Field("converged").column(), result.converged());
   visit("stop", result.stop);
@@ -74,6 +93,7 @@ void describe(auto& visit, Is<Result> auto& result) {
   visit(Field("constraints").columns(""), result.constraints);
   visit(Field("to_limit").columns("limit_"), result.to_limit);
   visit(Field("to_pirp").columns("pirp_"), result.to_pirp);
+  visit("responses", result.responses);
   visit("notes", result.notes);
 }
 

@@ -24,6 +24,10 @@ class LibArchive {
   // NOLINTEND(bugprone-macro-parentheses)
   PIRP_FUNCTION(read_new);
   PIRP_FUNCTION(read_support_format_zip_seekable);
+  PIRP_FUNCTION(read_support_format_raw);
+  PIRP_FUNCTION(read_support_filter_gzip);
+  PIRP_FUNCTION(read_support_filter_xz);
+  PIRP_FUNCTION(read_support_filter_zstd);
   PIRP_FUNCTION(read_open_memory2);
   PIRP_FUNCTION(read_next_header);
   PIRP_FUNCTION(read_data);

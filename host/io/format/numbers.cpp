@@ -18,6 +18,13 @@ std::optional<double> parse_percentage(std::string_view digits, char mark) {
   return percent ? std::optional(*percent / 100) : std::nullopt;
 }
 
+/// Such as 9.0D-01. Without its mark, 1d5 is likelier a name.
+std::optional<double> parse_fortran(std::string_view text, char mark) {
+  const size_t exponent = text.find_first_of("dD");
+  if (exponent == std::string_view::npos || text.find(mark) > exponent) return std::nullopt;
+  return parse_decimal(std::string(text).replace(exponent, 1, "e"), mark);
+}
+
 std::optional<double> parse_fraction(std::string_view text, char mark) {
   const size_t slash = text.find('/');
   if (slash == std::string_view::npos) return std::nullopt;
@@ -41,6 +48,7 @@ std::optional<double> parse_decimal(std::string_view text, char mark) {
 std::optional<double> parse_with_mark(std::string_view text, char mark) {
   if (const auto value = parse_decimal(text, mark)) return value;
   if (text.ends_with('%')) return parse_percentage(trimmed(text.substr(0, text.size() - 1)), mark);
+  if (const auto value = parse_fortran(text, mark)) return value;
   return parse_fraction(text, mark);
 }
 

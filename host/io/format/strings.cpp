@@ -65,4 +65,9 @@ std::string in_quotes(std::string_view text) {
   return fmt::format("\"{}{}\"", without_controls(shown), text.size() > kLongest ? "..." : "");
 }
 
+std::string counted(std::int64_t count, std::string_view noun, std::string_view plural) {
+  if (count != 1 && !plural.empty()) return fmt::format("{} {}", count, plural);
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
 }  // namespace pirp::io

@@ -1,6 +1,7 @@
 // Small operations on UTF-8 text, which no locale affects.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -21,5 +22,8 @@ std::string as_valid_utf8(std::string text);
 
 /// The user's text in quotes, cut short and without control characters.
 std::string in_quotes(std::string_view text);
+
+/// Such as "1 row" and "2 rows". `plural` is for those that take more than an s.
+std::string counted(std::int64_t count, std::string_view noun, std::string_view plural = "");
 
 }  // namespace pirp::io

@@ -4,6 +4,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
+#include <unordered_map>
 #include <utility>
 
 #include "pirp/data.hpp"
@@ -61,17 +63,38 @@ bool only_notes_follow(Record record, Records rest, Index width) {
   return true;
 }
 
+/// Such as "#,0.5".
+bool is_marked_row(const Record& comment, const ColumnLayout& layout) {
+  return layout.separator != Records::kBlanks && comment.line >= layout.first_line && starts_with_bare_mark(comment) && comment.fits(layout.width);
+}
+
 /// Such as "#3,0.5", where the first column may hold labels.
 bool may_be_labelled_row(const Record& comment, const ColumnLayout& layout) {
+  if (comment.cells.empty()) return false;
   const bool is_bare_mark = comment.cells[0].size() == 1 && layout.separator == Records::kBlanks;
   if (layout.width == 1 || !comment.fits(layout.width) || is_bare_mark) return false;
   return has_value(comment) ? comment.line + 1 >= layout.first_line
                             : comment.line >= layout.first_line && !comment.text.starts_with("# ");
 }
 
-std::string title_of(const Column& column) {
-  return fmt::format("column {}{}", column.number,
-                     column.name.empty() ? "" : " (" + in_quotes(column.name) + ")");
+/// Digits that a number would not keep apart: a key too long for a double, or bits with leading zeros.
+bool is_code(std::string_view cell) {
+  constexpr size_t kExactDigits = 15;
+  return cell.size() > 1 && (cell[0] == '0' || cell.size() > kExactDigits) && std::ranges::all_of(cell, is_digit);
+}
+
+/// Makes one category of 1 and 1.0, and sorts them.
+void merge_equal_numbers(ColumnTable::Categories& categories) {
+  std::map<double, std::vector<Index>> by_value;
+  for (Index k = 0; const std::string& name : categories.names) by_value[read_datum(name).value].push_back(k++);
+  std::vector<std::string> names;
+  std::vector<double> moved(categories.names.size());
+  for (const auto& [value, places] : by_value) {
+    for (const Index place : places) moved[place] = static_cast<double>(names.size());
+    names.push_back(categories.names[places[0]]);
+  }
+  categories.names = std::move(names);
+  for (double& place : categories.places) place = std::isnan(place) ? place : moved[static_cast<size_t>(place)];
 }
 
 std::string names_of(const std::vector<Column>& columns) {
@@ -87,7 +110,12 @@ std::string names_of(const std::vector<Column>& columns) {
 
 }  // namespace
 
-/// Calls visit(record) for each row and each comment. A row may lack the empty cells at its end.
+std::string title_of(const Column& column) {
+  return fmt::format("column {}{}", column.number,
+                     column.name.empty() ? "" : " (" + in_quotes(column.name) + ")");
+}
+
+/// Calls visit(record) for each row, and as a comment for each title and note too. A row may lack the empty cells at its end.
 void ColumnTable::visit_rows(const auto& visit) const {
   Records records(file_.text(), layout_.separator);
   Index rows = 0, gaps = 0;
@@ -96,15 +124,20 @@ void ColumnTable::visit_rows(const auto& visit) const {
     // As pandas writes it in a single column.
     const bool is_missing_value =
         record.cells.empty() && record.text.starts_with('"') && (record.written == 1 || layout_.width == 1);
+    file_.throw_if_interrupted();
+    if (record.comment && is_marked_row(record, layout_)) record.comment = false;
     if (record.comment) {
       visit(record);
     } else if (record.line < layout_.first_line && !(is_missing_value && layout_.headings.empty())) {
-      continue;
+      if (!record.cells.empty()) visit(Record{.line = record.line, .comment = true});
     } else if (record.cells.empty() && !is_missing_value) {
       if (!std::exchange(after_blank, true) && gaps == 0) gap = record;
     } else {
-      if (after_blank && rows > 0 && !is_missing_value && only_notes_follow(record, records, layout_.width))
+      if (after_blank && rows > 0 && !is_missing_value && only_notes_follow(record, records, layout_.width)) {
+        do visit(Record{.line = record.line, .comment = true});
+        while (records.next(record));
         break;
+      }
       if (!record.fits(layout_.width)) {
         const Index cells = record.width() > layout_.width ? record.width() : record.written;
         file_.fail("line {} has {} cell{}, but line {} has {}", record.line, cells, cells == 1 ? "" : "s",
@@ -140,7 +173,7 @@ Index ColumnTable::most_rows() const {
   return std::min(rows, std::ssize(text) / layout_.width + 1);
 }
 
-ColumnTable::ColumnTable(InputFile file, std::optional<bool> header)
+ColumnTable::ColumnTable(InputFile file, HeaderChoice header)
     : file_(std::move(file)), layout_(find_columns(file_, header)) {
   const Index room = most_rows();
   for (Index j = 0; j < layout_.width; ++j) {
@@ -151,13 +184,13 @@ ColumnTable::ColumnTable(InputFile file, std::optional<bool> header)
   std::vector<ColumnFiller> fillers;
   for (Column& column : columns_) fillers.emplace_back(column, room);
   Index doubtful_comment = 0;
-  visit_rows([&](Record& record) {
+  visit_rows([&](const Record& record) {
     if (record.comment) {
+      if (record.line != layout_.header_line) skipped_lines_.push_back(record.line);
       if (doubtful_comment == 0 && may_be_labelled_row(record, layout_)) doubtful_comment = record.line;
       return;
     }
-    record.cells.resize(layout_.width);
-    for (Index j = 0; j < layout_.width; ++j) fillers[j].add(record.cells[j], rows_, record.line);
+    for (Index j = 0; j < layout_.width; ++j) fillers[j].add(record.cell(j), rows_, record.line);
     if (rows_++ == 0) first_row_line_ = record.line;
   });
   if (rows_ == 0) file_.fail("there is a header, but no row below it");
@@ -212,7 +245,7 @@ const Column& ColumnTable::find(const ColumnKey& key) const {
   file_.fail("there is no column {}; the choices are {}", in_quotes(name), names_of(columns_));
 }
 
-const std::vector<double>& ColumnTable::numbers(const Column& column, std::string_view advice) const {
+const std::vector<double>& ColumnTable::numbers(const Column& column, std::string_view advice, Missing missing) const {
   if (column.kind == Column::Kind::kRowNames) file_.fail("{} holds the names of the rows", title_of(column));
   if (column.kind == Column::Kind::kText) {
     const auto [text, line] = column.first[Datum::kWord];
@@ -220,7 +253,8 @@ const std::vector<double>& ColumnTable::numbers(const Column& column, std::strin
   }
   Column::Cell fault;
   for (const Datum::Kind kind : {Datum::kWord, Datum::kMissing, Datum::kTruth}) {
-    const bool is_fault = column.has(kind) && (kind != Datum::kTruth || column.has(Datum::kNumber));
+    const bool is_fault = column.has(kind) && (kind != Datum::kTruth || column.has(Datum::kNumber)) &&
+ (kind != Datum::kMissing || missing == Missing::kRefused);
     if (is_fault && (fault.line == 0 || column.first[kind].line < fault.line)) fault = column.first[kind];
   }
   if (fault.line != 0) {
@@ -233,13 +267,22 @@ const std::vector<double>& ColumnTable::numbers(const Column& column, std::strin
   return column.values;
 }
 
-std::vector<std::optional<std::string>> ColumnTable::texts(const Column& column) const {
-  std::vector<std::optional<std::string>> all;
+ColumnTable::Categories ColumnTable::categories(const Column& column) const {
+  Categories all;
+  all.places.reserve(rows_);
+  std::unordered_map<std::string_view, double> known;
   visit_rows([&](const Record& record) {
     if (record.comment) return;
-    const std::string_view cell = record.cell(column.number - 1);
-    all.push_back(read_datum(cell).kind == Datum::kMissing ? std::nullopt : std::optional(unescaped(cell)));
+    const auto [entry, is_new] = known.try_emplace(record.cell(column.number - 1), NAN);
+    if (is_new && read_datum(entry->first).kind != Datum::kMissing) {
+      entry->second = static_cast<double>(all.names.size());
+      all.names.push_back(unescaped(entry->first));
+    }
+    all.places.push_back(entry->second);
   });
+  if (column.has(Datum::kWord) || std::ranges::any_of(all.names, is_code)) return all;
+  column.marks.check(file_);
+  merge_equal_numbers(all);
   return all;
 }
 

@@ -39,21 +39,34 @@ struct Column {
   [[nodiscard]] bool has(Datum::Kind datum) const { return first[datum].line != 0; }
 };
 
+/// Such as: column 2 ("dose").
+std::string title_of(const Column& column);
+
 class ColumnTable {
  public:
-  /// `header` says whether the table's first line names its columns. Throws InputError, as do the methods.
-  explicit ColumnTable(InputFile file, std::optional<bool> header = {});
+  enum class Missing { kRefused, kAsNan };
+
+  struct Categories {
+    std::vector<std::string> names;  ///< As first written. Numbers are ascending, and text in order of appearance.
+    std::vector<double> places;      ///< Of each row among the names. NaN where its cell is missing.
+  };
+
+  /// Throws InputError, as do the methods.
+  explicit ColumnTable(InputFile file, HeaderChoice header = {});
 
   [[nodiscard]] const InputFile& file() const { return file_; }
   [[nodiscard]] Index rows() const { return rows_; }
   [[nodiscard]] const std::vector<Column>& columns() const { return columns_; }
+  /// Titles, comments and notes.
+  [[nodiscard]] const std::vector<Index>& skipped_lines() const { return skipped_lines_; }
 
   /// Letter case counts only where it tells two names apart.
   [[nodiscard]] const Column& find(const ColumnKey& key) const;
-  /// Refuses a column with a word or a missing cell, with `advice` after the cause.
-  [[nodiscard]] const std::vector<double>& numbers(const Column& column, std::string_view advice = "") const;
-  /// The cells of any column as they were written, and nothing for a missing one. It reads the file again.
-  [[nodiscard]] std::vector<std::optional<std::string>> texts(const Column& column) const;
+  /// Refuses a column with a word, with `advice` after the cause.
+  [[nodiscard]] const std::vector<double>& numbers(const Column& column, std::string_view advice = "",
+                                                   Missing missing = Missing::kRefused) const;
+  /// The distinct values of any column. It reads the file again.
+  [[nodiscard]] Categories categories(const Column& column) const;
 
  private:
   void visit_rows(const auto& visit) const;
@@ -65,6 +78,7 @@ class ColumnTable {
   Index rows_ = 0;
   Index first_row_line_ = 0;
   std::vector<Column> columns_;
+  std::vector<Index> skipped_lines_;
 };
 
 }  // namespace pirp::io

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <atomic>
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -26,9 +27,11 @@ struct InputFile {
   std::shared_ptr<const void> owner;
   const std::atomic<bool>* interrupt = nullptr;
 
-  /// Maps a regular file, and reads any other. "-" is standard input.
-  static InputFile open(const std::string& path);
+  /// Maps a regular file, and reads any other. "-" is standard input. A compressed file is unpacked.
+  static InputFile open(const std::string& path, const std::atomic<bool>* interrupt = nullptr);
   static InputFile holding(std::string contents, std::string name);
+  /// A file of this name with what read(block, size) gives, until it gives 0 bytes.
+  [[nodiscard]] InputFile streamed(const std::function<size_t(char*, size_t)>& read) const;
 
   /// The bytes without a byte-order mark. Refuses what is not text.
   [[nodiscard]] std::string_view text() const;

@@ -91,6 +91,10 @@ class JsonReader {
     require(node.is_array(), "a list");
     for (Json& item : node) get(item, values.emplace_back());
   }
+  void get(Json& node, std::array<double, 2>& ends) {
+    require(node.is_array() && node.size() == 2, "two numbers");
+    for (const int k : {0, 1}) get(node[k], ends[k]);
+  }
   void get(Json& node, std::shared_ptr<const DataArray>& shared) {
     require(node.is_array() && !node.empty(), "lists that are not empty");
     DataArray array{std::ssize(node), node[0].is_array() ? std::ssize(node[0]) : 0};

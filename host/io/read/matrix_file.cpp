@@ -3,6 +3,7 @@
 
 #include "host/io/format/npy.hpp"
 #include "host/io/format/strings.hpp"
+#include "host/io/read/compressed.hpp"
 #include "host/io/read/matrix_formats.hpp"
 
 namespace pirp::io {
@@ -10,15 +11,10 @@ namespace {
 
 bool is_npy(const InputFile& file) { return file.bytes.starts_with(kNpyMagic); }
 bool is_zip(const InputFile& file) { return file.bytes.starts_with("PK\x03\x04"); }
-bool is_gzip(const InputFile& file) { return file.bytes.starts_with("\x1F\x8B"); }
 
 bool is_matrix_market(const InputFile& file) {
   constexpr size_t kBannerWithin = 256;  // Blank lines may come before it.
   return lower_case(file.text().substr(0, kBannerWithin)).find("%matrixmarket") != std::string::npos;
-}
-
-std::vector<Matrix> refuse_compressed(const InputFile& file, const ReadOptions&) {
-  file.fail("is compressed. Pipe it through zcat, and name - as the file");
 }
 
 struct MatrixFormat {
@@ -30,8 +26,8 @@ struct MatrixFormat {
 constexpr std::array kFormats = {
     MatrixFormat{is_npy, read_npy},
     MatrixFormat{is_zip, read_npz},
-    MatrixFormat{is_gzip, refuse_compressed},
     MatrixFormat{is_matrix_market, read_matrix_market},
+    MatrixFormat{is_printed_array, read_printed_array},
 };
 
 std::vector<Matrix> read_any(InputFile file, const ReadOptions& options) {
@@ -49,12 +45,12 @@ std::vector<Matrix> read_any(InputFile file, const ReadOptions& options) {
 namespace pirp {
 
 std::vector<Matrix> read_matrices(const std::string& path, const ReadOptions& options) {
-  return io::read_any(io::InputFile::open(path), options);
+  return io::read_any(io::InputFile::open(path, options.interrupt), options);
 }
 
 std::vector<Matrix> parse_matrices(std::string contents, const std::string& name,
                                    const ReadOptions& options) {
-  return io::read_any(io::InputFile::holding(std::move(contents), name), options);
+  return io::read_any(io::uncompressed(io::InputFile::holding(std::move(contents), name)), options);
 }
 
 }  // namespace pirp

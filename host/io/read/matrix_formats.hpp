@@ -11,6 +11,8 @@ namespace pirp::io {
 std::vector<Matrix> read_npy(const InputFile& file, const ReadOptions& options);
 std::vector<Matrix> read_npz(const InputFile& file, const ReadOptions& options);
 std::vector<Matrix> read_matrix_market(const InputFile& file, const ReadOptions& options);
+bool is_printed_array(const InputFile& file);
+std::vector<Matrix> read_printed_array(const InputFile& file, const ReadOptions& options);
 std::vector<Matrix> read_table(const InputFile& file, const ReadOptions& options);
 
 }  // namespace pirp::io

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "common/invariant.hpp"
+#include "host/io/read/row_sums.hpp"
 
 namespace pirp::io {
 namespace {
@@ -84,6 +85,21 @@ Matrix sparse_matrix(const InputFile& file, Index rows, Index columns, bool tran
   invariant(starts.back() == entries, "each listing gives the same entries");
   held->sort_and_merge();
   return {{rows, columns, held->values.data(), starts.data(), held->column_of.data()}, held, file.name};
+}
+
+Matrix select_rows(const MatrixView& matrix, std::span<const Index> rows) {
+  const auto held = std::make_shared<CompressedRows>();
+  auto& [starts, column_of, values] = *held;
+  starts.push_back(0);
+  for (const Index row : rows) {
+    const std::span<const double> own = values_of(matrix, row);
+    values.insert(values.end(), own.begin(), own.end());
+    if (!matrix.sparse()) continue;
+    std::copy_n(matrix.column_of + matrix.row_starts[row], own.size(), std::back_inserter(column_of));
+    starts.push_back(std::ssize(values));
+  }
+  if (!matrix.sparse()) return {{std::ssize(rows), matrix.columns, values.data()}, held};
+  return {{std::ssize(rows), matrix.columns, values.data(), starts.data(), column_of.data()}, held};
 }
 
 std::vector<Matrix> batch_of(Matrix matrix) {

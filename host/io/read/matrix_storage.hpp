@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <span>
 #include <vector>
 
 #include "host/io/read/input_file.hpp"
@@ -18,6 +19,9 @@ using EntrySink = std::function<void(Index, Index, double)>;
 /// Calls `list_entries` several times. They may come in any order, and repeated ones add up.
 Matrix sparse_matrix(const InputFile& file, Index rows, Index columns, bool transpose,
                      const std::function<void(const EntrySink&)>& list_entries);
+
+/// A copy of the numbers in some rows, without names.
+Matrix select_rows(const MatrixView& matrix, std::span<const Index> rows);
 
 /// A batch of one. A braced list would copy the labels.
 std::vector<Matrix> batch_of(Matrix matrix);

@@ -18,11 +18,6 @@ namespace {
 constexpr double kExact = 1e-9;        // A smaller miss is double-precision arithmetic.
 constexpr double kLargestMiss = 0.02;  // A larger one is a mistake, however few digits were printed.
 
-std::span<const double> values_of(const Matrix& matrix, Index row) {
-  if (!matrix.sparse()) return {matrix.values + row * matrix.columns, static_cast<size_t>(matrix.columns)};
-  return {matrix.values + matrix.row_starts[row], matrix.values + matrix.row_starts[row + 1]};
-}
-
 Index column_of(const Matrix& matrix, Index row, Index entry) {
   return matrix.sparse() ? matrix.column_of[matrix.row_starts[row] + entry] : entry;
 }
@@ -66,13 +61,18 @@ bool explained_by_rounding(const Matrix& matrix, Index row, double miss) {
 }
 
 std::string advice(const Matrix& matrix, Index row, double sum) {
-  if (sum == 0) return "Every input needs a law: remove the row";
+  if (sum == 0) return "Every input needs a law: remove the row, or if the rows are counts, pass `normalize`";
   const bool counts =
       std::ranges::all_of(values_of(matrix, row), [](double x) { return x == std::floor(x); });
   return counts ? "If the rows are counts, pass `normalize`" : "To rescale each row, pass `normalize`";
 }
 
 }  // namespace
+
+std::span<const double> values_of(const MatrixView& matrix, Index row) {
+  if (!matrix.sparse()) return {matrix.values + row * matrix.columns, static_cast<size_t>(matrix.columns)};
+  return {matrix.values + matrix.row_starts[row], matrix.values + matrix.row_starts[row + 1]};
+}
 
 double single_precision_miss(Index cells) {
   return std::numeric_limits<float>::epsilon() * (2 + std::sqrt(cells));
@@ -100,6 +100,7 @@ std::optional<std::string> check_rows(const Matrix& matrix, bool normalize) {
   double worst_miss = 0;
   RowSum worst{0, 1};
   std::optional<RowSum> refused;
+  bool all_empty = true;
   for (Index row = 0; row < matrix.rows; ++row) {
     const double sum = checked_sum(matrix, row);
     const double miss = std::abs(sum - 1);
@@ -109,9 +110,11 @@ std::optional<std::string> check_rows(const Matrix& matrix, bool normalize) {
       worst_miss = miss;
       worst = {row, sum};
     }
-    if (!refused && (normalize ? sum == 0 : !explained_by_rounding(matrix, row, miss))) refused = {row, sum};
+    if (!refused && !normalize && !explained_by_rounding(matrix, row, miss)) refused = {row, sum};
+    all_empty = all_empty && sum == 0;
   }
-  if (worst_miss <= kExact || (normalize && !refused)) return std::nullopt;
+  if (all_empty) throw InputError(place(matrix, 0) + " sums to 0, and so does every other");
+  if (worst_miss <= kExact || normalize) return std::nullopt;
 
   const auto [row, sum] = refused.value_or(worst);
   const std::string fault = fmt::format("{} sums to {:.10g}, not 1", place(matrix, row), sum);

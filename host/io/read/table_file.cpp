@@ -6,9 +6,11 @@
 #include "host/io/read/matrix_formats.hpp"
 #include "host/io/read/matrix_storage.hpp"
 #include "host/io/read/row_sums.hpp"
+#include "host/io/read/text/left_out.hpp"
 #include "host/io/read/text/printed_rounding.hpp"
 #include "host/io/read/text/table_grid.hpp"
 #include "host/io/read/text/table_names.hpp"
+#include "host/io/read/totals.hpp"
 
 namespace pirp::io {
 namespace {
@@ -16,17 +18,14 @@ namespace {
 constexpr std::string_view kLabelsAdvice = ". If the column holds labels, pass `labels`";
 constexpr std::string_view kHeaderAdvice = ". If the line is a header, pass `header`";
 
-bool heads_total(std::string_view cell) {
-  return is_one_of(cell, {"all", "grand total", "sum", "total", "totals"});
-}
-
 class TableReader {
  public:
   TableReader(const InputFile& file, const ReadOptions& options)
       : file_(file), options_(options), grid_(read_grid(file, options.header)) {}
 
   Matrix read() {
-    find_names();
+    if (ends_in_numbered_labels(grid_, options_)) grid_ = read_grid(file_, options_.header, true);
+    take_names();
     if (top_ == 0) accept_first_line();
     if (left_ == 0) accept_first_column();
     if (left_ == 1) refuse_commented_rows();
@@ -36,14 +35,16 @@ class TableReader {
   }
 
  private:
-  void find_names() {
+  void take_names() {
+    const Names names = find_names(file_, grid_, options_);
     auto& header = grid_.start.header;
-    if (header.empty() && (options_.header ? *options_.header : first_line_is_header(file_, grid_))) {
+    if (names.header) {
       header = grid_.first.cells;
+      grid_.start.header_line = grid_.first.line;
       top_ = 1;
     }
     if (top_ == grid_.rows()) file_.fail("there is a header, but no row below it");
-    if (options_.labels ? *options_.labels : first_column_is_labels(file_, grid_, top_)) left_ = 1;
+    if (names.labels) left_ = 1;
     height_ = grid_.rows() - top_;
     width_ = grid_.width - left_;
     if (left_ == 1) labels_ = grid_.first_column(top_);
@@ -78,26 +79,22 @@ class TableReader {
   }
 
   void drop_totals() {
-    if (!labels_.empty() && heads_total(labels_.back()) && ends_in_total(height_, grid_.width, width_, 1)) {
-      labels_ = labels_.first(--height_);
-    }
-    if (!headings_.empty() && heads_total(headings_.back()) &&
-        ends_in_total(width_, 1, height_, grid_.width)) {
-      headings_ = headings_.first(--width_);
-    }
+    const auto last = [](Cells names) { return names.empty() ? std::nullopt : std::optional(names.back()); };
+    totals_ = find_totals({grid_.values.data() + top_ * grid_.width + left_, height_, width_, grid_.width, last(labels_), last(headings_)},
+                          options_.totals, file_.name);
+    height_ -= totals_.row ? 1 : 0;
+    width_ -= totals_.column ? 1 : 0;
+    if (!labels_.empty()) labels_ = labels_.first(height_);
+    if (!headings_.empty()) headings_ = headings_.first(width_);
   }
 
-  /// Whether the last of `count` rows or columns, which are `step` apart, holds the sums of the others. Each
-  /// has `length` cells, which are `stride` apart.
-  [[nodiscard]] bool ends_in_total(Index count, Index step, Index length, Index stride) const {
-    constexpr double kLargestShareMissed = 0.02;  // The total and its terms were rounded apart.
-    for (Index k = 0; k < length; ++k) {
-      const double* cell = &grid_.values[top_ * grid_.width + left_ + k * stride];
-      double sum = 0;
-      for (Index m = 0; m + 1 < count; ++m, cell += step) sum += *cell;
-      if (std::abs(sum - *cell) > kLargestShareMissed * *cell) return false;
-    }
-    return count > 2;
+  [[nodiscard]] std::string what_was_read(const Matrix& matrix) const {
+    const Index header_line = grid_.start.header_line;
+    std::string text = counted(matrix.rows, "input") + " and " + counted(matrix.columns, "output");
+    if (header_line != 0) text += fmt::format(", with a header on line {}", header_line);
+    if (left_ == 1) text += fmt::format("{} labels in {}", header_line != 0 ? " and" : ", with", grid_.name_of_column(0));
+    const std::string rest = left_out({numbered("line", grid_.skipped_lines), describe(totals_)});
+    return text + (rest.empty() ? "." : ". " + rest);
   }
 
   /// Cells that only count from 0 are no names. Names that a result will show must be UTF-8.
@@ -136,6 +133,7 @@ class TableReader {
     Record record;
     for (Index i = 0; i < height_ && records.next(record);) {
       if (record.line != grid_.lines[top_ + i]) continue;
+      grid_.start.arrange(record);
       const Cells cells = Cells(record.cells).last(grid_.width - left_);
       for (Index j = 0; j < width_; ++j) inputs[options_.transpose ? j : i].add(cells[j]);
       ++i;
@@ -155,6 +153,7 @@ class TableReader {
       matrix.rounding = quick_rounding();
     }
     if (rounding_matters(matrix)) matrix.rounding = printed_rounding();
+    matrix.read = what_was_read(matrix);
     return matrix;
   }
 
@@ -163,6 +162,7 @@ class TableReader {
   TableGrid grid_;
   Index top_ = 0, left_ = 0, height_ = 0, width_ = 0;  ///< Where the matrix lies in the grid.
   Cells labels_, headings_;  ///< Of its rows and of its columns. Either may be empty.
+  Totals totals_;
 };
 
 }  // namespace

@@ -116,6 +116,7 @@ class JsonWriter {
       }
     });
   }
+  void put(const std::array<double, 2>& ends) { put(std::vector(ends.begin(), ends.end())); }
   /// A list, or a list of rows. null would lose the sign of an infinity.
   void put(const std::shared_ptr<const DataArray>& array) {
     const auto put_list = [&](Index count, const auto& put_item) {

@@ -68,7 +68,8 @@ std::string to_text(const Report& report, Index most_rows) {
   if (most_rows < 2) throw InputError(fmt::format("most_rows must be at least 2, and {} is not", most_rows));
   std::string text;
   if (!report.results.empty()) {
-    text = io::results_text(report, most_rows) + io::notes_of(report.results);
+    text = io::estimates_text(report, most_rows) + io::results_text(report, most_rows) +
+           io::readings_text(report) + io::notes_of(report.results);
   } else if (!report.evaluations.empty()) {
     text = io::evaluations_text(report, most_rows) + io::notes_of(report.evaluations);
   }

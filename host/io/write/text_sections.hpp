@@ -11,4 +11,8 @@ std::string results_text(const Report& report, Index most_rows);
 std::string evaluations_text(const Report& report, Index most_rows);
 std::string limits_text(const Report& report, Index most_rows);
 
+/// Both are empty where the report has none.
+std::string estimates_text(const Report& report, Index most_rows);
+std::string readings_text(const Report& report);
+
 }  // namespace pirp::io

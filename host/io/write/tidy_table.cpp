@@ -104,9 +104,13 @@ class TableFields {
       append(field).list = to_cells(values);
     }
   }
+  void add(const Field& field, const std::array<double, 2>& ends) {
+    add(field, Named<double>{{"low", ends[0]}, {"high", ends[1]}});
+  }
   void add(const Field& field, const Named<double>& named) {
     for (const auto& [name, value] : named) append(field, "_" + name).single = to_cell(value);
   }
+  void add(const Field&, const std::vector<std::vector<double>>&) { invariant(false, "a table is no column"); }
   void add(const Field&, const Coordinates&) { invariant(false, "points enter the table by Field::at()"); }
 
   std::vector<TableField> found_;

@@ -146,7 +146,9 @@ TEST(ColumnTables, MarkMissingCellsInNumbersAndInText) {
   const ColumnTable table(InputFile::holding("x,who\n1,\"a \"\"b\"\"\"\nNA,c\n3,\n", "d.csv"));
   EXPECT_THAT(table.find("x").values, ElementsAre(1, testing::IsNan(), 3));
   EXPECT_EQ(table.find("who").kind, Column::Kind::kText);
-  EXPECT_THAT(table.texts(table.find("who")), ElementsAre("a \"b\"", "c", std::nullopt));
+  const auto [names, places] = table.categories(table.find("who"));
+  EXPECT_THAT(names, ElementsAre("a \"b\"", "c"));
+  EXPECT_THAT(places, ElementsAre(0, 1, testing::IsNan()));
 }
 
 }  // namespace

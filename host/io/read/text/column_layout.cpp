@@ -17,12 +17,13 @@ bool is_year(std::string_view cell) {
 
 class HeaderFinder {
  public:
-  HeaderFinder(const InputFile& file, std::optional<bool> header, const ColumnSample& sample)
+  HeaderFinder(const InputFile& file, HeaderChoice header, const ColumnSample& sample)
       : file_(file),
-        header_(header),
+        header_(header.stated),
+        by_option_(header.way == HeaderChoice::kByOption),
         sample_(sample),
         first_(sample.lines[sample.top]),
-        layout_{sample.separator, sample.width, first_.line, first_.line} {
+        layout_{sample.separator, sample.width, first_.line, 0, first_.line} {
     layout_.columns_of_numbers = std::ranges::count(sample.numeric, true);
   }
 
@@ -44,12 +45,12 @@ class HeaderFinder {
 
  private:
   [[noreturn]] void doubt(const Record& record, std::string_view readings) const {
-    file_.fail("line {} could be {}. Add header = true or header = false beside file", record.line, readings);
+    file_.fail("line {} could be {}. {}", record.line, readings,
+               by_option_ ? "Pass `header` or `header=false`" : "Add header = true or header = false beside file");
   }
 
   /// A word that comes again further down its column is a category, and so belongs to a row.
   [[nodiscard]] bool is_names(const Record& record) const {
-    if (layout_.columns_of_numbers == 0) return has_text(record);
     for (Index j = 0; j < record.width(); ++j) {
       const std::string_view cell = record.cells[j];
       const auto repeats = [&](const Record& row) { return row.cell(j) == cell; };
@@ -57,13 +58,13 @@ class HeaderFinder {
       if (!sample_.holds_numbers(j) && is_text(cell) && sample_.any_row(repeats, sample_.top + 1))
         return false;
     }
-    return sample_.among_numbers(record, is_name);
+    return layout_.columns_of_numbers == 0 ? has_text(record) : sample_.among_numbers(record, is_name);
   }
 
   void take_header(const Record& record, Cells names) {
     for (const auto name : names) layout_.headings.push_back(unescaped(name));
     layout_.headings.resize(layout_.width);
-    layout_.width_line = record.line;
+    layout_.header_line = layout_.width_line = record.line;
     layout_.first_line = record.line + 1;
     // Below one heading, a comma marks decimals.
     if (layout_.separator == ',' && layout_.width == 1 && record.written == 1)
@@ -113,8 +114,8 @@ class HeaderFinder {
     if (above.width() == layout_.width - 1 && take_header_beside_row_names(above)) return true;
     if ((above.width() > 1 || is_one_word(above.cells[0])) && !first_.after_blank) {
       file_.fail(
-          "line {} has {} cells, but line {} has {}. If line {} is a title, add header = false beside file",
-          first_.line, layout_.width, above.line, above.width(), above.line);
+          "line {} has {} cells, but line {} has {}. If line {} is a title, {}",
+          first_.line, layout_.width, above.line, above.width(), above.line, by_option_ ? "pass `header=false`" : "add header = false beside file");
     }
     return false;
   }
@@ -197,6 +198,7 @@ class HeaderFinder {
 
   const InputFile& file_;
   std::optional<bool> header_;
+  bool by_option_;
   const ColumnSample& sample_;
   const Record& first_;
   ColumnLayout layout_;
@@ -204,7 +206,7 @@ class HeaderFinder {
 
 }  // namespace
 
-ColumnLayout find_columns(const InputFile& file, std::optional<bool> header) {
+ColumnLayout find_columns(const InputFile& file, HeaderChoice header) {
   return HeaderFinder(file, header, sample_columns(file)).find();
 }
 

@@ -15,12 +15,22 @@ struct ColumnLayout {
   char separator = ',';
   Index width = 0;
   Index width_line = 0;               ///< A line that shows the width, for messages.
+  Index header_line = 0;              ///< 0: there is none.
   Index first_line = 0;               ///< Rows start here or later.
   std::vector<std::string> headings;  ///< One per column, or none.
   Index columns_of_numbers = 0;       ///< Judging by the first rows.
 };
 
-/// `header` says whether the table's first line names its columns.
-ColumnLayout find_columns(const InputFile& file, std::optional<bool> header);
+/// Whether a table's first line names its columns, and how a refusal asks the user to say so.
+struct HeaderChoice {
+  enum Way { kByModelKey, kByOption };
+
+  HeaderChoice(std::optional<bool> stated = {}, Way way = kByModelKey) : stated(stated), way(way) {}
+
+  std::optional<bool> stated;
+  Way way;
+};
+
+ColumnLayout find_columns(const InputFile& file, HeaderChoice header);
 
 }  // namespace pirp::io

@@ -12,10 +12,11 @@ bool starts_comment(std::string_view text) {
 }
 
 /// Cuts a comment that follows a number, as in "0.5 # remark".
-void cut_trailing_comment(std::vector<std::string_view>& cells, size_t columns) {
+void cut_trailing_comment(std::vector<std::string_view>& cells, size_t columns, char separator) {
   for (size_t k = columns == 1 ? 0 : 1; k < cells.size(); ++k) {
     const size_t mark = cells[k].find('#');
     if (mark == std::string_view::npos || marks_missing(cells[k])) continue;
+    if (cells[k].size() == 1 && separator != Records::kBlanks) continue;  // A name, as on a keypad.
     const auto before = trimmed(cells[k].substr(0, mark));
     if ((before.empty() && k < columns) || !parse_cell(before.empty() ? cells[k - 1] : before)) continue;
     cells[k] = before;
@@ -79,7 +80,7 @@ bool Records::next_line(Record& record, Index columns) {
   record.text = split_line(record.cells);
   record.comment = starts_comment(record.text) && !marks_missing(record.cells[0]);
   if (!record.comment && record.text.find('#') != std::string_view::npos)
-    cut_trailing_comment(record.cells, columns);
+    cut_trailing_comment(record.cells, columns, separator_);
   record.written = record.width();
   while (!record.cells.empty() && record.cells.back().empty()) record.cells.pop_back();
   if (separator_ == kBlanks && !record.text.ends_with('"')) record.written = record.width();
@@ -99,6 +100,10 @@ std::vector<Record> Records::take_all() {
     if (!record.comment) records.push_back(record);
   }
   return records;
+}
+
+bool starts_with_bare_mark(const Record& record) {
+  return record.comment && record.width() > 1 && is_one_of(record.cells[0], {"#", "%", "//"});
 }
 
 Index count_line_feeds(std::string_view text) {

@@ -52,6 +52,9 @@ class Records {
   Index line_;
 };
 
+/// Such as "#,0,1": the mark of a comment fills a whole cell, so that it may be a label.
+bool starts_with_bare_mark(const Record& record);
+
 Index count_line_feeds(std::string_view text);
 
 }  // namespace pirp::io

@@ -47,14 +47,19 @@ class GridReader {
     bool blocks_tried = false;
     for (Record record; records.next(record);) {
       file_.throw_if_interrupted();
-      remove_margin(record, start.margin);
+      start.arrange(record);
+      if (record.comment || (record.line < start.line && record.line != start.header_line))
+        grid_.skipped_lines.push_back(record.line);
       if (record.comment) {
-        if (record.width() > 2 && is_row(record) && record.cells[0].size() > 1)
-          grid_.commented_rows.push_back({record.line, record.width()});
+        if (record.width() > 2 && is_row(record)) grid_.commented_rows.push_back({record.line, record.width()});
       } else if (record.line == start.line) {
         grid_.first = record;
       } else if (record.line > start.line) {
-        if (record.after_blank && is_word(record.cells[0]) && only_notes_follow(record, records)) break;
+        if (record.after_blank && is_word(record.cells[0]) && only_notes_follow(record, records)) {
+          do grid_.skipped_lines.push_back(record.line);
+          while (records.next(record));
+          break;
+        }
         if (grid_.rows() == 0) add_first_row(record.width());
         add_row(record);
         if (const auto mark = grid_.marks.settled(); mark && !std::exchange(blocks_tried, true))
@@ -103,8 +108,7 @@ class GridReader {
     const Index plain = mark ? parse_plain(Cells(record.cells).subspan(1), *mark, row + 1) : 0;
     for (Index j = 1 + plain; j < width; ++j) {
       row[j] = value_of(record.cells[j]);
-      const bool may_be_label = j + 1 == width && std::isnan(grid_.at(0, j));
-      grid_.accept(file_, i, j, record.cells[j], may_be_label ? ". Labels belong in the first column" : "");
+      grid_.accept(file_, i, j, record.cells[j], "");
     }
     grid_.all_have_points = grid_.all_have_points && has_point(record);
   }
@@ -133,7 +137,7 @@ class GridReader {
     Records records({block.start, next.start}, grid_.start.separator, block.row + line_offset);
     Index i = block.row;
     for (Record record; i < next.row && records.next(record); ++i) {
-      remove_margin(record, grid_.start.margin);
+      grid_.start.arrange(record);
       if (record.comment || record.line != i + line_offset || record.width() != width) return;
       if (parse_plain(Cells(record.cells).subspan(1), mark, begin_row(i, record) + 1) != width - 1) return;
       if (block.all_have_points && !has_point(record)) block.all_have_points = false;
@@ -182,14 +186,20 @@ class GridReader {
 void TableGrid::accept(const InputFile& file, Index i, Index j, std::string_view cell,
                        std::string_view advice) {
   if (!(at(i, j) >= 0)) {
-    file.fail("line {}, column {}: {}{}", lines[i], start.margin + j + 1,
-              at(i, j) < 0 ? in_quotes(cell) + " is negative" : why_no_number(cell), advice);
+    const bool may_be_list = at(i, j) < 0 || is_word(cell);
+    file.fail("line {}, {}: {}{}{}", lines[i], name_of_column(j),
+              at(i, j) < 0 ? in_quotes(cell) + " is negative" : why_no_number(cell), advice,
+              may_be_list ? ". If each line is an observation, pass `input` and `output` with their columns" : "");
   }
   marks.add(cell, lines[i]);
 }
 
-TableGrid read_grid(const InputFile& file, std::optional<bool> header) {
-  const TableStart start = find_table(file);
+std::string TableGrid::name_of_column(Index j) const {
+  return fmt::format("column {}", start.margin + (!start.labels_last ? j + 1 : j == 0 ? width : j));
+}
+
+TableGrid read_grid(const InputFile& file, std::optional<bool> header, bool labels_last) {
+  const TableStart start = find_table(file, labels_last);
   TableGrid grid{start, DecimalMarks(start.separator)};
   GridReader(file, header, grid).read();
   invariant(grid.rows() > 0 && grid.width > 0, "a table that was found has a first row");

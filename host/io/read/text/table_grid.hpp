@@ -28,18 +28,22 @@ struct TableGrid {
   std::vector<std::string_view> first_cells;  ///< Column 0, as text.
   std::vector<double> half_last_places;
 
+  std::vector<Index> skipped_lines;  ///< Titles, comments and notes.
   std::vector<CommentedRow> commented_rows;
   bool all_have_points = true;  ///< Every row below row 0 ends in a number with decimals or an exponent.
 
   [[nodiscard]] Index rows() const { return std::ssize(lines); }
   [[nodiscard]] double at(Index i, Index j) const { return values[i * width + j]; }
   [[nodiscard]] Cells first_column(Index top) const { return Cells(first_cells).subspan(top); }
+  /// Such as "column 3", by its place in the file.
+  [[nodiscard]] std::string name_of_column(Index j) const;
 
   /// Refuses a cell that is no number from 0 up, with `advice` after the cause. Notes its decimal mark.
   void accept(const InputFile& file, Index i, Index j, std::string_view cell, std::string_view advice);
 };
 
-/// Accepts all cells but those of row 0 and column 0. `header` is ReadOptions::header.
-TableGrid read_grid(const InputFile& file, std::optional<bool> header);
+/// Accepts all cells but those of row 0 and column 0. `header` is ReadOptions::header, and `labels_last`
+/// is for find_table().
+TableGrid read_grid(const InputFile& file, std::optional<bool> header, bool labels_last = false);
 
 }  // namespace pirp::io

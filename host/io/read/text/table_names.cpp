@@ -1,3 +1,5 @@
+// Probabilities show their reading by their sums. Counts cannot, and nothing that a heading says or that a
+// column's trend suggests may decide for them.
 #include "host/io/read/text/table_names.hpp"
 
 #include <algorithm>
@@ -6,96 +8,230 @@
 namespace pirp::io {
 namespace {
 
-/// A heading that people give to a column of row names.
-bool heads_labels(std::string_view cell) {
-  return is_one_of(cell, {"condition", "dose", "id", "in", "index", "input", "inputs", "label", "level",
-                          "name", "row", "stimulus", "symbol", "theta", "unnamed: 0"}) ||
-         cell.find('\\') != std::string_view::npos;
+/// Loose: check_rows() judges the sums, once the reading is settled.
+constexpr double kLargestMiss = 0.05;
+
+bool has_word(Cells cells) { return std::ranges::any_of(cells, is_word); }
+
+template <class T>
+Index count_distinct(std::vector<T> values) {
+  std::ranges::sort(values);
+  return std::unique(values.begin(), values.end()) - values.begin();
 }
 
-bool increasing(Cells cells) {
-  const auto fails_to_rise = [](auto a, auto b) {
-    return !(parse_cell(a).value_or(NAN) < parse_cell(b).value_or(NAN));
-  };
-  return std::ranges::adjacent_find(cells, fails_to_rise) == cells.end();
+bool distinct(Cells cells) { return count_distinct(std::vector(cells.begin(), cells.end())) == std::ssize(cells); }
+
+/// Whether some cell is a number that no probability is.
+bool beyond_probabilities(Cells cells) {
+  return std::ranges::any_of(cells, [](std::string_view cell) { return std::abs(parse_cell(cell).value_or(0) - 0.5) > 0.5; });
 }
 
-bool distinct(Cells cells) {
-  std::vector<std::string_view> sorted(cells.begin(), cells.end());
-  std::ranges::sort(sorted);
-  return std::ranges::adjacent_find(sorted) == sorted.end();
-}
-
-/// Whether the rows, or else the columns, of the block from (top, left) on sum to about 1.
-bool is_stochastic(const TableGrid& grid, Index top, Index left) {
-  constexpr double kLargestMiss = 0.05;  // Loose: check_rows() judges the sums, once the reading is settled.
-  const auto near_one = [](double sum) { return std::abs(sum - 1) < kLargestMiss; };
-  std::vector<double> column_sums(grid.width - left);
-  bool by_rows = true;
+/// How far from 1 the rows sum, or else the columns, in the block from (top, left) on, less `right` columns.
+double miss_of(const TableGrid& grid, Index top, Index left, Index right = 0) {
+  std::vector<double> column_sums(grid.width - left - right);
+  double by_rows = 0, by_columns = 0;
   for (Index i = top; i < grid.rows(); ++i) {
     double sum = 0;
-    for (Index j = left; j < grid.width; ++j) {
+    for (Index j = left; j < grid.width - right; ++j) {
       sum += grid.at(i, j);
       column_sums[j - left] += grid.at(i, j);
     }
-    by_rows = by_rows && near_one(sum);
+    if (std::isnan(sum)) return HUGE_VAL;
+    by_rows = std::max(by_rows, std::abs(sum - 1));
   }
-  return by_rows || std::ranges::all_of(column_sums, near_one);
+  for (const double sum : column_sums) by_columns = std::max(by_columns, std::abs(sum - 1));
+  return std::min(by_rows, by_columns);
 }
+
+bool is_stochastic(const TableGrid& grid, Index top, Index left) { return miss_of(grid, top, left) < kLargestMiss; }
+
+/// Whether `test` holds for most rows, or for all, in the cells that are no names under any reading.
+bool holds_within(const TableGrid& grid, double share_of_rows, bool (*test)(double)) {
+  const Index top = grid.rows() > 1 && grid.start.header.empty() ? 1 : 0, left = grid.width > 1 ? 1 : 0;
+  double spare_rows = (1 - share_of_rows) * static_cast<double>(grid.rows() - top);
+  for (Index i = top; i < grid.rows() && spare_rows >= 0; ++i) {
+    const std::span row = std::span(grid.values).subspan(i * grid.width + left, grid.width - left);
+    if (!std::ranges::all_of(row, test)) --spare_rows;
+  }
+  return spare_rows >= 0;
+}
+
+class NameFinder {
+ public:
+  NameFinder(const InputFile& file, const TableGrid& grid, const ReadOptions& options)
+      : file_(file), grid_(grid), options_(options), above_(grid.start.header), corner_(grid.first.cells[0]) {}
+
+  Names find() {
+    const bool are_counts = options_.normalize && holds_within(grid_, 1, [](double x) { return x == std::floor(x); });
+    if (are_counts || !holds_within(grid_, 0.5, [](double x) { return x <= 1; })) return of_counts();
+    if (options_.normalize && !has_stochastic_reading()) return of_counts();
+    Names names;
+    names.header = above_.empty() && (options_.header ? *options_.header : heads_probabilities());
+    names.labels = options_.labels ? *options_.labels : labels_probabilities(top_of(names));
+    return !options_.normalize || is_stochastic(grid_, top_of(names), names.labels ? 1 : 0) ? names : of_counts();
+  }
+
+ private:
+  static Index top_of(const Names& names) { return names.header ? 1 : 0; }
+
+  [[nodiscard]] bool has_stochastic_reading() const {
+    const Index top = above_.empty() && grid_.rows() > 1 ? 1 : 0;
+    const auto fits = [&](Index left) { return is_stochastic(grid_, 0, left) || is_stochastic(grid_, top, left); };
+    return fits(0) || (grid_.width > 2 && fits(1));
+  }
+
+  /// The first line has nothing but numbers, after its corner.
+  [[nodiscard]] bool may_be_header() const {
+    return above_.empty() && grid_.rows() > 1 && !marks_missing(corner_) && !has_word(Cells(grid_.first.cells).subspan(1)) &&
+           (grid_.width > 1 || !std::isnan(grid_.at(0, 0)));
+  }
+  /// Those of the first line, without a corner that is no number.
+  [[nodiscard]] Cells first_numbers() const { return Cells(grid_.first.cells).subspan(std::isnan(grid_.at(0, 0)) ? 1 : 0); }
+
+  /// R leaves out the corner, and numbers its rows. Other lines that are one cell short may be titles.
+  [[nodiscard]] bool has_empty_corner_above() const {
+    return !above_.empty() && (std::ssize(above_) < grid_.width ? is_numbering(grid_.first_column(0)) : above_[0].empty());
+  }
+
+  [[nodiscard]] std::string header_doubt() const {
+    return fmt::format("line {} could be a row, or a header of numbers. Pass `header` or `header=false`", grid_.first.line);
+  }
+  [[nodiscard]] std::string labels_doubt() const {
+    return fmt::format("{} could be an output, or label the rows. Pass `labels` or `labels=false`", grid_.name_of_column(0));
+  }
+
+  [[nodiscard]] bool heads_probabilities() const {
+    if (!may_be_header()) return false;
+    const Cells names = first_numbers(), below = grid_.first_column(1);
+    const Index left = grid_.width - std::ssize(names);
+    const bool numbering = names.size() > 1 && is_numbering(names);
+    if (corner_.empty()) {
+      if (!distinct(below) || !distinct(names) || (!numbering && is_stochastic(grid_, 0, 1))) return false;
+      return is_word(below[0]) || is_numbering(below) || is_stochastic(grid_, 1, 1);
+    }
+    if (names.size() < 2 || !distinct(names)) return false;
+    if (numbering && left == 1 && !has_word(below)) return true;
+    const bool as_row = is_stochastic(grid_, 0, left);
+    const bool is_no_row = !as_row && is_stochastic(grid_, 1, left) && (numbering || beyond_probabilities(names));
+    // Or it is a row in percent, or one that lost its decimal mark.
+    if (is_no_row && (numbering || left == 1) && !is_row_in_percent(left)) return true;
+    const bool doubtful = numbering ? grid_.all_have_points || (!as_row && counts_from(0, names)) : is_no_row;
+    if (doubtful) file_.fail("{}", header_doubt());
+    return false;
+  }
+
+  [[nodiscard]] bool is_row_in_percent(Index left) const {
+    constexpr double kPercent = 100;
+    double sum = 0;
+    Index fractions = 0;
+    for (Index j = left; j < grid_.width; ++j) {
+      sum += grid_.at(0, j);
+      fractions += grid_.at(0, j) > 0 && grid_.at(0, j) < 1 ? 1 : 0;
+    }
+    return fractions + 1 >= grid_.width - left || (std::abs(sum / kPercent - 1) < kLargestMiss && !is_numbering(first_numbers()));
+  }
+
+  [[nodiscard]] bool labels_probabilities(Index top) const {
+    constexpr double kRounding = 1e-9;
+    if (grid_.width == 1) return false;
+    const Cells cells = grid_.first_column(top);
+    const bool has_corner = top == 1 ? std::isnan(grid_.at(0, 0)) : !above_.empty();
+    if (has_empty_corner_above() || (top == 1 && corner_.empty())) return true;
+    Index numbers = 0;
+    for (Index i = top; i < grid_.rows(); ++i) numbers += std::isnan(grid_.at(i, 0)) ? 0 : 1;
+    if (numbers == 0) return has_word(cells);
+    if (grid_.width == 2) return false;
+    if (numbers < std::ssize(cells)) return has_word(cells) && is_stochastic(grid_, top, 1);
+    // All are numbers: an index, or the value of a parameter, or simply the first output.
+    if (!has_corner && !is_numbering(cells)) return false;
+    const double as_output = miss_of(grid_, top, 0);
+    if (as_output < kRounding) return false;
+    const double as_labels = miss_of(grid_, top, 1);
+    if (as_output >= kLargestMiss && as_labels < kLargestMiss && (has_corner || grid_.all_have_points)) return true;
+    if (as_output < kLargestMiss ? as_labels < as_output - kRounding : beyond_probabilities(cells))
+      file_.fail("{}", labels_doubt());
+    return false;
+  }
+
+  [[nodiscard]] bool counts_columns() const {
+    constexpr size_t kTooLongForChance = 4;  // 1,2,3 may well be counts.
+    const Cells names = Cells(grid_.first.cells).subspan(options_.labels == true ? 1 : 0);
+    return names.size() > 1 && (counts_from(0, names) || (counts_from(1, names) && (grid_.all_have_points || names.size() >= kTooLongForChance)));
+  }
+
+  [[nodiscard]] Names of_counts() const {
+    const bool heads_corner = may_be_header() && corner_.empty() && options_.header != false;
+    const bool has_empty_corner = heads_corner || has_empty_corner_above();
+    const bool is_word_below = has_word(grid_.first_column(grid_.rows() > 1 ? 1 : 0));
+    const bool header_in_doubt = may_be_header() && !options_.header && !has_empty_corner &&
+                                 (is_word(corner_) || (is_word_below && options_.labels == true) || counts_columns());
+    Names names{above_.empty() && (heads_corner || options_.header == true)};
+    if (top_of(names) == grid_.rows()) return names;
+
+    const Cells cells = grid_.first_column(names.header || header_in_doubt ? 1 : 0);
+    const bool all_words = has_word(cells) && std::ranges::none_of(cells, [](auto cell) { return parse_cell(cell).has_value(); });
+    names.labels = grid_.width > 1 && options_.labels.value_or(has_empty_corner || all_words);
+    const bool is_headed = !above_.empty() || ((names.header || header_in_doubt) && is_word(corner_));
+    const bool labels_in_doubt = grid_.width > 1 && !options_.labels && !names.labels &&
+                                 (is_headed || (cells.size() > 2 && is_numbering(cells)));
+
+    const std::string as_list = list_doubt(grid_.first_column(top_of(names)), names.labels, labels_in_doubt);
+    std::string doubts = as_list;
+    const auto add = [&](const std::string& doubt) { doubts += (doubts.empty() ? "" : ". As a matrix, ") + doubt; };
+    if (header_in_doubt) add(header_doubt());
+    if (labels_in_doubt && !header_in_doubt) add(labels_doubt());
+    if (labels_in_doubt && header_in_doubt) doubts += ". And " + labels_doubt();
+    if (!doubts.empty()) file_.fail("{}{}", doubts, options_.normalize ? "" : ". A matrix of counts also needs `normalize`");
+    return names;
+  }
+
+  /// pandas saves a list after a column that numbers its rows.
+  [[nodiscard]] bool is_numbered_list(Cells cells) const {
+    constexpr Index kLeastRows = 12, kRowsPerValue = 3;  // Counts seldom repeat so often.
+    if (above_.empty() || grid_.rows() < kLeastRows || !is_numbering(cells)) return false;
+    std::vector<double> second(grid_.rows());
+    for (Index i = 0; i < grid_.rows(); ++i) second[i] = grid_.at(i, 1);
+    return kRowsPerValue * count_distinct(std::move(second)) <= grid_.rows();
+  }
+
+  /// Why the table may be a list of observations, if it may. `cells` is its first column.
+  [[nodiscard]] std::string list_doubt(Cells cells, bool are_labels, bool labels_in_doubt) const {
+    constexpr Index kInputOutputAndCount = 3;
+    const bool is_narrow = grid_.width <= kInputOutputAndCount;
+    if (options_.labels && (!is_narrow || !*options_.labels)) return "";
+    const auto doubt = [&](Index column, std::string_view remedy) {
+      return fmt::format("values repeat in {}, so each line could be an observation. If it is, pass `input` and `output` with their columns{}",
+                         grid_.name_of_column(column), remedy);
+    };
+    if (are_labels && !options_.labels && is_numbered_list(cells)) return doubt(1, ". If the table is a matrix, pass `labels`");
+    if (!(is_narrow || are_labels || labels_in_doubt) || distinct(cells)) return "";
+    if (labels_in_doubt) return doubt(0, "");
+    if (!is_narrow) return doubt(0, ". If the table is a matrix, pass `labels`");
+    return doubt(0, has_word(cells) ? ". If the table is a matrix, give each row a label of its own"
+                                    : ". If the table is a matrix of outputs alone, pass `labels=false`");
+  }
+
+  const InputFile& file_;
+  const TableGrid& grid_;
+  const ReadOptions& options_;
+  Cells above_;  ///< A header of words, or nothing.
+  std::string_view corner_;
+};
 
 }  // namespace
 
-bool first_line_is_header(const InputFile& file, const TableGrid& grid) {
-  const auto corner = grid.first.cells[0];
-  const Index left = std::isnan(grid.at(0, 0)) ? 1 : 0;
-  const Cells names = Cells(grid.first.cells).subspan(left);
-  const Cells below = grid.first_column(1);
-  if (grid.rows() == 1 || names.empty() || marks_missing(corner) || std::ranges::any_of(names, is_word))
-    return false;
-  const bool numbering = names.size() > 1 && is_numbering(names);
-  if (corner.empty()) {
-    if (!distinct(below) || !distinct(names) || (!numbering && is_stochastic(grid, 0, 1))) return false;
-    return is_word(below[0]) || is_numbering(below) || is_stochastic(grid, 1, 1);
-  }
-  if (names.size() < 2 || !increasing(names)) return false;
-  if (numbering && left == 1 && (heads_labels(corner) || !std::ranges::any_of(below, is_word))) return true;
-  const bool as_row = is_stochastic(grid, 0, left);
-  const bool as_header = is_stochastic(grid, 1, left);
-  if (as_header && !as_row && (numbering || heads_labels(corner))) return true;
-  const bool beyond_probabilities =
-      names.size() > 2 && (grid.at(0, left) < 0 || grid.at(0, grid.width - 1) > 1);
-  const bool doubtful = numbering ? grid.all_have_points || (!as_row && counts_from(0, names))
-                                  : !as_row && (heads_labels(corner) || (as_header && beyond_probabilities));
-  if (doubtful) {
-    file.fail("line {} could be a row, or a header that numbers the columns. Pass `header` or `header=false`",
-              grid.first.line);
-  }
-  return false;
+Names find_names(const InputFile& file, const TableGrid& grid, const ReadOptions& options) {
+  return NameFinder(file, grid, options).find();
 }
 
-bool first_column_is_labels(const InputFile& file, const TableGrid& grid, Index top) {
-  if (grid.width == 1) return false;
-  const Cells cells = grid.first_column(top);
-  Index numbers = 0;
-  for (Index i = top; i < grid.rows(); ++i) numbers += std::isnan(grid.at(i, 0)) ? 0 : 1;
-  const auto& header = grid.start.header;
-  const bool headed = std::ssize(header) == grid.width;
-  if (headed && header[0].empty()) return true;
-  if (numbers == 0) return std::ranges::any_of(cells, is_word);
-  const bool named = headed && heads_labels(header[0]);
-  const bool numbering = is_numbering(cells);
-  if (numbers < std::ssize(cells)) {
-    return std::ranges::any_of(cells, is_word) && (named || (grid.width > 2 && is_stochastic(grid, top, 1)));
-  }
-  // All are numbers: an index, or the value of a parameter, or simply the first output.
-  if (grid.width == 2 || (header.empty() && !numbering) || is_stochastic(grid, top, 0)) return false;
-  if (named || (numbering && !header.empty() && !headed)) return true;
-  if (is_stochastic(grid, top, 1) && (header.empty() ? grid.all_have_points : distinct(cells))) return true;
-  if (numbering ? cells.size() > 2 || (headed && cells.size() > 1) : cells.size() > 3 && increasing(cells)) {
-    file.fail("column {} could be an output, or label the rows. Pass `labels` or `labels=false`",
-              grid.start.margin + 1);
-  }
-  return false;
+bool ends_in_numbered_labels(const TableGrid& grid, const ReadOptions& options) {
+  if (grid.start.labels_last || std::ssize(grid.start.header) != grid.width || grid.width < 3 || grid.rows() < 2 ||
+      options.labels == false || options.normalize || !(std::abs(grid.at(1, 0) - 0.5) <= 0.5))
+    return false;
+  std::vector<double> last(grid.rows());
+  for (Index i = 0; i < grid.rows(); ++i) last[i] = grid.at(i, grid.width - 1);
+  return std::ranges::max(last) >= 1 && miss_of(grid, 0, 0, 1) < kLargestMiss && !is_stochastic(grid, 0, 0) &&
+         !is_stochastic(grid, 0, 1) && count_distinct(last) == grid.rows();
 }
 
 }  // namespace pirp::io

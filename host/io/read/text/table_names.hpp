@@ -1,13 +1,20 @@
-// Guesses whether the first line and the first column of a table are names. docs/matrices.md has the rules.
-// Where a table has two readings, these refuse it, and name the option that settles it.
+// Whether the first line and the first column of a table are names. docs/matrices.md has the rules.
 #pragma once
 
 #include "host/io/read/text/table_grid.hpp"
+#include "pirp/io.hpp"
 
 namespace pirp::io {
 
-bool first_line_is_header(const InputFile& file, const TableGrid& grid);
-/// `top` is the first row below any header.
-bool first_column_is_labels(const InputFile& file, const TableGrid& grid, Index top);
+struct Names {
+  bool header = false;  ///< Row 0 of the grid is one. A header of words lies above the grid.
+  bool labels = false;
+};
+
+/// Where the file allows several readings, this refuses it, and names every option that settles it.
+Names find_names(const InputFile& file, const TableGrid& grid, const ReadOptions& options);
+
+/// Whether a table of probabilities has numbers for labels in its last column.
+bool ends_in_numbered_labels(const TableGrid& grid, const ReadOptions& options);
 
 }  // namespace pirp::io

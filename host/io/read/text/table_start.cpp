@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "host/io/read/text/data_cells.hpp"
+
 namespace pirp::io {
 namespace {
 
@@ -25,6 +27,35 @@ Index numbers_in_a_run(const Record& record) {
   return longest;
 }
 
+/// Between blanks, "# 1 0" is as likely a comment, and is refused later.
+bool may_be_marked_row(const Record& record, char separator) {
+  return separator != Records::kBlanks && starts_with_bare_mark(record) && is_row(record);
+}
+
+void move_last_cell_first(Record& record) {
+  std::rotate(record.cells.begin() + margin_of(record), record.cells.end() - 1, record.cells.end());
+}
+
+void remove_margin(Record& record, Index margin) {
+  margin = std::min<Index>(margin, margin_of(record));
+  record.cells.erase(record.cells.begin(), record.cells.begin() + margin);
+}
+
+/// Whether every line that starts like a row ends in a word, and in only one.
+bool has_labels_last(const std::vector<Record>& records) {
+  Index labelled = 0;
+  for (const Record& record : records) {
+    const Cells cells = without_margin(record);
+    if (cells.size() < 2 || !std::ranges::all_of(cells.first(cells.size() - 1), is_number)) continue;
+    if (is_word(cells.back()) && !resembles_number(cells.back())) {
+      ++labelled;
+    } else if (labelled > 0 || &record != records.data()) {
+      return false;
+    }
+  }
+  return labelled > 1;
+}
+
 // The start of a file is sampled, so that a large one is not parsed once for each guess.
 constexpr Index kLeastSampledRows = 3;
 constexpr Index kMostSampledRows = 50;
@@ -42,7 +73,7 @@ std::vector<Record> head(std::string_view text, char separator) {
   };
   Records source(text, separator);
   for (Record record; !has_enough() && source.next(record);) {
-    if (record.comment) continue;
+    if (record.comment && !may_be_marked_row(record, separator)) continue;
     if (is_row(record)) {
       ++rows;
       cells += record.width();
@@ -119,18 +150,26 @@ bool is_row(const Record& record) {
   return std::ranges::none_of(cells.size() > 1 ? cells.subspan(1) : cells, is_word);
 }
 
-void remove_margin(Record& record, Index margin) {
-  margin = std::min<Index>(margin, margin_of(record));
-  record.cells.erase(record.cells.begin(), record.cells.begin() + margin);
+void TableStart::arrange(Record& record) const {
+  if (record.comment && record.width() == width && may_be_marked_row(record, separator)) record.comment = false;
+  remove_margin(record, margin);
+  if (labels_last && !record.comment) move_last_cell_first(record);
 }
 
-TableStart find_table(const InputFile& file) {
+TableStart find_table(const InputFile& file, bool labels_last) {
   TableStart start{choose_separator(file.text())};
   auto records = head(file.text(), start.separator);
   if (records.empty()) file.fail("the file holds no numbers");
+  start.labels_last = labels_last || has_labels_last(records);
+  for (Record& record : records) {
+    if (start.labels_last) move_last_cell_first(record);
+  }
 
-  const auto last_row = std::find_if(records.rbegin(), records.rend(), is_row);
+  auto last_row = std::find_if(records.rbegin(), records.rend(), [](const Record& one) { return !one.comment && is_row(one); });
+  if (last_row == records.rend()) last_row = std::find_if(records.rbegin(), records.rend(), is_row);
   const Record typical = last_row == records.rend() ? records.back() : *last_row;
+  start.width = typical.width();
+  std::erase_if(records, [&](const Record& record) { return record.comment && record.width() != start.width; });
   const size_t first = first_row(records, typical);
 
   start.line = records[first].line;
@@ -142,8 +181,14 @@ TableStart find_table(const InputFile& file) {
     Record& above = records[first - 1];
     const bool fits =
         above.width() == typical.width() || (above.width() == typical.width() - 1 && above.width() > 1);
+    // The empty corner of labels that come last is at the end of its line.
+    if (start.labels_last && above.width() < typical.width())
+      std::rotate(above.cells.begin() + margin_of(above), above.cells.begin() + margin_of(above) + 1, above.cells.end());
     remove_margin(above, start.margin);
-    if (fits) start.header = above.cells;
+    if (fits) {
+      start.header = above.cells;
+      start.header_line = above.line;
+    }
   }
   return start;
 }

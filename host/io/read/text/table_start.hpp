@@ -16,13 +16,18 @@ struct TableStart {
   Index line = 0;                        ///< Of the first record with numbers: a row, or a header of numbers.
   Index margin = 0;                      ///< Empty columns to the left of the table.
   std::vector<std::string_view> header;  ///< The record above, if it fits the table.
+  Index header_line = 0;
+  Index width = 0;           ///< Of a typical row, with its margin.
+  bool labels_last = false;  ///< The last column is read as if it were the first.
+
+  /// Gives a record of the table the shape of a row: no margin, and its label first, even if that is # or %.
+  void arrange(Record& record) const;
 };
 
-TableStart find_table(const InputFile& file);
+/// `labels_last` is for labels that are numbers. Words in the last column show themselves.
+TableStart find_table(const InputFile& file, bool labels_last);
 
 /// Only numbers or places for them, after what may be a label.
 bool is_row(const Record& record);
-/// Drops up to `margin` empty cells from the record's start.
-void remove_margin(Record& record, Index margin);
 
 }  // namespace pirp::io

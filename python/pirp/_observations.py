@@ -1,0 +1,167 @@
+"""From a frame or a file with a row for each observation to what the C++ library takes."""
+
+import os
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from pirp import _native
+from pirp._errors import InputError
+from pirp._inputs import PATHS, as_array
+from pirp._values import Array
+
+Keys = Hashable | Sequence[Hashable] | None
+_Column = tuple[str, Array, list[str]]
+
+_EXACT_INTEGERS = 2**53  # Past this, doubles would merge neighbouring keys.
+
+
+@dataclass(frozen=True)
+class Roles:
+    """Which columns hold what."""
+
+    input: Keys
+    output: Keys
+    given: Keys
+    categories: Keys
+    count: Hashable
+
+    def are_named(self) -> bool:
+        return any(keys is not None for keys in vars(self).values())
+
+
+def add_lists(channels: _native.Channels, source: Any, roles: Roles, header: bool | None) -> bool:
+    """Returns whether `source` is a batch."""
+    if isinstance(source, PATHS):
+        input, output, given, categories, count = ([str(key) for key in _listed(keys)] for keys in vars(roles).values())
+        channels.add_list_file(os.fsencode(source), input, output, given, categories, ",".join(count), header)
+        return False
+    if isinstance(source, list | tuple) and source and all(map(_is_list, source)):
+        for member in source:
+            add_lists(channels, member, roles, header)
+        return True
+    if not _is_list(source):
+        raise InputError("observations are a frame, a file, or a dict of columns such as {'dose': x, 'response': y}")
+    _add_frame(channels, source, roles)
+    return False
+
+
+def _is_list(source: Any) -> bool:
+    is_record_array = getattr(getattr(source, "dtype", None), "names", None) is not None
+    return isinstance(source, (*PATHS, Mapping)) or hasattr(source, "columns") or is_record_array
+
+
+def _listed(keys: Any) -> list[Hashable]:
+    if keys is None:
+        return []
+    return [keys] if isinstance(keys, str | tuple) or not hasattr(keys, "__iter__") else list(keys)
+
+
+def _add_frame(channels: _native.Channels, frame: Any, roles: Roles) -> None:
+    headings = list(frame.columns if hasattr(frame, "columns") else frame if isinstance(frame, Mapping) else frame.dtype.names)
+    input, output, given, categories, count = (_find(headings, keys) for keys in vars(roles).values())
+    used = input + output + given + count
+    if not output and len(headings) == len(used) + 1:
+        output = [heading for heading in headings if heading not in used]
+    for heading in used:
+        if used.count(heading) > 1 or headings.count(heading) > 1:
+            raise InputError(f"the column {heading!r} is asked for twice, or there are two of that name")
+    if stray := [heading for heading in categories if heading not in used + output]:
+        raise InputError(f"the column {stray[0]!r} is under categories, but not under output")
+    if len(count) > 1:
+        raise InputError("count takes one column")
+
+    def columns(chosen: list[Hashable], ordered: bool = False) -> list[_Column]:
+        return [_as_column(str(one), frame[one], ordered and one not in categories) for one in chosen]
+
+    counts = columns(count, ordered=True)
+    if counts and counts[0][2]:
+        raise InputError(f"count is the column {count[0]!r}, which does not hold numbers")
+    channels.add_list(columns(input), columns(output, ordered=True), columns(given), counts[0][1] if counts else None)
+
+
+def _find(headings: list[Hashable], keys: Any) -> list[Hashable]:
+    """A key is a heading, or else a number from 1."""
+    found = []
+    for key in list(keys) if isinstance(keys, tuple) and keys not in headings else _listed(keys):
+        if not isinstance(key, Hashable):
+            raise InputError("input, output, given and count name columns, and do not hold their values")
+        if key in headings:
+            found.append(key)
+        elif isinstance(key, Integral) and 1 <= int(key) <= len(headings):
+            found.append(headings[int(key) - 1])
+        else:
+            choices = ", ".join(map(repr, headings[:30]))
+            raise InputError(f"there is no column {key!r}; the choices are {choices}, or their numbers from 1")
+    return found
+
+
+def _as_column(name: str, column: Any, ordered: bool) -> _Column:
+    """Numbers stay numbers where they may be `ordered`, or lose nothing as doubles."""
+    if np.ndim(column) != 1:
+        raise InputError(f"the column {name!r} has shape {np.shape(column)}, and must be a list of values")
+    if hasattr(column, "cat"):
+        return _from_codes(name, np.asarray(column.cat.codes), column.cat.categories.tolist())
+    if hasattr(column, "isna"):
+        missing = np.asarray(column.isna())
+    else:
+        missing = np.ma.getmaskarray(column) if np.ma.isMaskedArray(column) else np.zeros(len(column), bool)
+    # NumPy would turn a list of text and NaN into text alone.
+    values = np.asarray(column if hasattr(column, "dtype") else np.array(column, object))
+    if values.dtype.kind == "O":
+        missing = missing | [value is None or value is np.ma.masked for value in values]
+        missing[~missing] = values[~missing] != values[~missing]
+    present = values[~missing]
+    if values.dtype.kind == "O":
+        present = _of_one_kind(name, present, ordered)
+    if present.dtype.kind in "mM" and ordered:
+        present = (present - present.dtype.type(0, "ns")) / np.timedelta64(1, "s")
+    is_exact = present.dtype.kind not in "iu" or np.abs(present.astype(float)).max(initial=0) < _EXACT_INTEGERS
+    if present.dtype.kind in "iuf" and (ordered or (is_exact and not len(present))):
+        numbers = np.full(len(values), np.nan)
+        numbers[~missing] = as_array(present, f"the column {name!r}")
+        return name, numbers, []
+    codes = np.full(len(values), -1)
+    codes[~missing], levels = _factorized(present)
+    return _from_codes(name, codes, levels)
+
+
+def _of_one_kind(name: str, objects: Any, ordered: bool) -> Any:
+    """Python's objects, as numbers if all are. A stray word among measurements is an error."""
+    kinds = set(map(type, objects))
+    numeric = {kind for kind in kinds if issubclass(kind, Real) and kind is not bool}
+    if numeric == kinds:
+        return np.array(objects.tolist(), float if ordered else None)
+    if ordered and (numeric or (kinds == {str} and 2 * sum(map(_is_numeral, objects)) > len(objects))):
+        text = next((one for one in objects if not _is_numeral(one)), next(one for one in objects if type(one) not in numeric))
+        raise InputError(
+            f"the column {name!r} holds numbers, but also text such as {text!r}. "
+            "Convert it to numbers, or if they are names, pass it under categories"
+        )
+    return objects
+
+
+def _is_numeral(value: Any) -> bool:
+    try:
+        float(value)
+    except (TypeError, ValueError):
+        return False
+    return True
+
+
+def _factorized(values: Any) -> tuple[Any, list[Any]]:
+    """Numbers in ascending order, and others in order of appearance, as from a file."""
+    if values.dtype.kind in "OUS":
+        places: dict[Any, int] = {}
+        return [places.setdefault(value, len(places)) for value in values.tolist()], list(places)
+    levels, codes = np.unique(values, return_inverse=True)
+    is_nan = levels != levels
+    return np.where(is_nan[codes], -1, codes), list(levels[~is_nan])
+
+
+def _from_codes(name: str, codes: Any, levels: list[Any]) -> _Column:
+    labels = [str(level).removesuffix(".0") if isinstance(level, float | np.floating) else str(level) for level in levels]
+    return name, np.where(codes < 0, np.nan, codes.astype(float)), labels
