@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include <numeric>
 
 #include "host/api/check_matrix.hpp"

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "host/api/check_matrix.hpp"
 #include "host/api/matrix_batch.hpp"
 #include "host/io/format/strings.hpp"
