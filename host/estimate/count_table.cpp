@@ -128,7 +128,7 @@ Matrix to_matrix(const CountTable& table) {
 
 std::vector<double> balancing_weights(std::span<const double> input_totals) {
   // An input seen this often counts half. With fewer, its frequencies are mostly noise.
-  constexpr double kRare = 20;
+  constexpr double kRare = 8;
   std::vector<double> weights(input_totals.size());
   std::ranges::transform(input_totals, weights.begin(), [](double total) { return 1 / (total + kRare); });
   return weights;

@@ -41,7 +41,9 @@ double share_beyond_comparison(const CountTable& table) {
 }
 
 std::vector<Estimate> conclude(const Evidence& evidence, const Workspace& workspace) {
-  constexpr double kLevel = 0.05, kNormalQuantile = 1.96;
+  constexpr double kLevel = 0.05;
+  // A little over the normal law's 1.96, since the scores are skewed, and their standard errors are estimates.
+  constexpr double kStandardErrors = 2.1;
   const CountTable& table = evidence.resampled;
   const double ceiling = std::log(static_cast<double>(table.inputs));
   const double uncompared = ceiling * share_beyond_comparison(table);
@@ -50,10 +52,10 @@ std::vector<Estimate> conclude(const Evidence& evidence, const Workspace& worksp
   for (size_t k = 0; k < resampled.size(); ++k) {
     const auto& [held_out, trained] = evidence.scores[k];
     const double unlearned = evidence.unlearned.empty() ? 0 : evidence.unlearned[k];
-    const double decoded = trained.mean + kNormalQuantile * trained.standard_error + unlearned;
+    const double decoded = trained.mean + kStandardErrors * trained.standard_error + unlearned;
     const double upper = std::clamp(larger(decoded, resampled[k]) + uncompared, 0.0, ceiling);
     const double capacity = std::clamp((held_out.mean + trained.mean) / 2, 0.0, upper);
-    const double lower = evidence.p_value < kLevel ? held_out.mean - kNormalQuantile * held_out.standard_error : 0;
+    const double lower = evidence.p_value < kLevel ? held_out.mean - kStandardErrors * held_out.standard_error : 0;
     estimates.push_back({capacity, {std::clamp(lower, 0.0, capacity), upper}, evidence.p_value,
                          static_cast<Index>(table.total()), evidence.method});
   }
@@ -86,13 +88,12 @@ std::vector<Estimate> estimate_categories(const CountTable& table, const Workspa
   return conclude({"categories", score_table(table, workspace), table, p_value(table, workspace)}, workspace);
 }
 
-/// One number. Its values are gathered into bins of three widths.
+/// One number. Its values are gathered into bins of two widths.
 Estimated estimate_ordered(const Sample& sample, const Workspace& workspace) {
-  // With 2 sqrt(N) bins, both what binning loses and the noise that it lets in are below the standard error.
-  constexpr double kBinsPerRoot = 2;
-  constexpr Index kLeastBinsPerInput = 4;
+  // With sqrt(N) bins, both what binning loses and the noise that it lets in fall as fast as the standard error.
+  constexpr Index kLeastBinsPerInput = 3;
   // The decoder and the test merge bins by themselves, so they start from narrower ones.
-  constexpr Index kNarrower = 4, kMostNarrowCells = 1 << 21;
+  constexpr Index kNarrower = 8, kMostNarrowCells = 1 << 21;
   // Values that repeat this often, such as counts of cycles, may each have a meaning, and are not binned.
   constexpr double kRepeats = 4;
 
@@ -102,16 +103,16 @@ Estimated estimate_ordered(const Sample& sample, const Workspace& workspace) {
     return values.columns() <= bins ? values : merge_columns(values, quantile_bins(values, bins, weights));
   };
   const double total = values.total();
-  const Index bins = larger(static_cast<Index>(kBinsPerRoot * std::sqrt(total * static_cast<double>(values.strata()))),
+  const Index bins = larger(static_cast<Index>(std::sqrt(total * static_cast<double>(values.strata()))),
                             kLeastBinsPerInput * values.inputs * values.strata());
   const bool repeat = total >= kRepeats * static_cast<double>(values.columns());
   const Index narrow_bins = larger(bins, smaller(repeat ? values.columns() : kNarrower * bins, kMostNarrowCells / values.inputs));
-  const std::vector<double> weights = balancing_weights(values.input_totals());
-  const CountTable narrow = binned(narrow_bins, weights);
+  // These must not look at the inputs, or a held-out observation would show its own by the bin that it is in.
+  const CountTable narrow = binned(narrow_bins, {});
   check_size(narrow, workspace);
 
-  Estimated found{binned(bins, weights)};
-  found.estimates = conclude({"ordered", score_table(narrow, workspace), found.table, p_value(binned(narrow_bins, {}), workspace)}, workspace);
+  Estimated found{binned(bins, balancing_weights(values.input_totals()))};
+  found.estimates = conclude({"ordered", score_table(narrow, workspace), found.table, p_value(narrow, workspace)}, workspace);
   return found;
 }
 

@@ -120,10 +120,14 @@ std::vector<Code> list_observations(const Sample& sample, const Workspace& works
   return observations;
 }
 
-/// Nothing bounds what a decoder misses. This allowance is from simulation: see docs/measured.md.
+/// Nothing bounds what a decoder misses. In simulation it grows as the root of the noise that the most flexible
+/// network can fit, since a pattern that is weaker than that noise goes unnoticed.
 double unlearned(const Scores& scores, const Ladder& ladder) {
-  constexpr double kShareOfOverfit = 0.5, kShareOfScore = 0.01, kMoreStretches = 3;
-  return kShareOfOverfit * larger(0.0, ladder.overfit) + kShareOfScore * larger(0.0, scores.trained.mean) +
+  constexpr double kPerRootOfNoise = 0.25;
+  // In large samples the network's size and the length of its training count for more.
+  constexpr double kShareOfScore = 0.01, kMoreStretches = 3;
+  const double noise = larger(0.0, ladder.overfit) + larger(0.0, scores.trained.mean - scores.held_out.mean);
+  return kPerRootOfNoise * std::sqrt(noise) + kShareOfScore * larger(0.0, scores.trained.mean) +
          kMoreStretches * ladder.still_rising;
 }
 

@@ -12,8 +12,16 @@ enum class Block {
   kLinear,    ///< A constant, the whitened numbers, and an indicator for each category and stratum.
   kSquares,   ///< Inputs may differ in their spreads,
   kProducts,  ///< or in their correlations.
-  kRanks,     ///< Normal scores, which no skew or outlier affects.
-  kRadial,    ///< What the log-odds of heavy-tailed laws are linear in.
+  kRadial,    ///< What the log-odds are linear in, where the outputs are large together.
+  // Of each output's normal score, which no skew or outlier affects:
+  kScores,  ///< The score itself.
+  kSlopes,  ///< An odd function that fades in the tails, which shows the shift of a heavy-tailed law.
+  kPeaks,   ///< An even one, which shows its width.
+  kTails,   ///< Ramps in its tails, where a law may have an edge.
+  kBumps,   ///< Any smooth function.
+  // The same, of the independent components:
+  kComponentSlopes,
+  kComponentPeaks,
 };
 
 class Features {
@@ -31,7 +39,7 @@ class Features {
   void add_indicators(const Coded& coded);
   void fill(Block block, Code row, Eigen::Ref<Eigen::VectorXf> into) const;
 
-  Eigen::MatrixXf standard_, whitened_, ranks_;  ///< A column for each row of the sample.
+  Eigen::MatrixXf standard_, whitened_, scores_, component_scores_;  ///< A column for each row of the sample.
   std::vector<std::vector<Code>> indicator_of_;  ///< For each categorical column and row.
   Index indicators_ = 0;
 };

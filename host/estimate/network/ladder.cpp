@@ -15,9 +15,18 @@ struct Rung {
 
 // A hidden layer may learn nothing for hundreds of steps, and then find a pattern. So it is given longer.
 constexpr std::array kRungs = {
-    Rung{Block::kLinear, 0.05F, 30, 2000},   Rung{Block::kSquares, 0.02F, 30, 1000},
-    Rung{Block::kRadial, 0.02F, 30, 1000},   Rung{Block::kProducts, 0.01F, 30, 1000},
-    Rung{Block::kRanks, 0.02F, 30, 1000},    Rung{std::nullopt, 0.02F, 500, 8000},
+    Rung{Block::kLinear, 0.05F, 30, 2000},
+    Rung{Block::kSlopes, 0.02F, 30, 1000},
+    Rung{Block::kComponentSlopes, 0.02F, 30, 1000},
+    Rung{Block::kSquares, 0.02F, 30, 1000},
+    Rung{Block::kRadial, 0.02F, 30, 1000},
+    Rung{Block::kProducts, 0.01F, 30, 1000},
+    Rung{Block::kScores, 0.02F, 30, 1000},
+    Rung{Block::kPeaks, 0.02F, 30, 1000},
+    Rung{Block::kComponentPeaks, 0.02F, 30, 1000},
+    Rung{Block::kTails, 0.05F, 60, 1000},
+    Rung{Block::kBumps, 0.01F, 30, 1000},
+    Rung{std::nullopt, 0.02F, 500, 8000},
 };
 
 /// A rung's networks are scored after this many steps, and then whenever the steps have grown by a half.

@@ -8,7 +8,7 @@ namespace pirp::estimate {
 
 inline constexpr int kNetworkFolds = 5;
 /// The ladder can end in no more ways than this.
-inline constexpr double kMostLadders = 1e8;
+inline constexpr double kMostLadders = 1e15;
 
 struct Fold {
   std::vector<Code> training, held_out;  ///< Rows of the sample, in random order.
