@@ -62,7 +62,7 @@ std::vector<Result> ObservedInputs::solve(Matrix counts, std::vector<Index> grou
 estimate::Workspace ObservedInputs::workspace() const {
   const auto solve_quietly = [this](std::span<const Matrix> channels, const std::vector<Index>& groups) {
     CapacityOptions options{.groups = groups, .costs = options_.costs, .normalize = true};
-    options.tolerance = 1e-4;  // Below the standard error of 10^8 observations.
+    options.tolerance = estimate::kSolverTolerance;
     std::vector<Result> results = solve_matrices(channels, options, command_, auxiliary_);
     auxiliary_.throw_if_stopped();
     return results;

@@ -18,11 +18,16 @@ Design::Design(const CountTable& table)
   }
 }
 
+double safe_total(std::span<const Scores> scores) {
+  double total = 0;
+  for (const Scores& one : scores) total += larger(0.0, one.held_out.low());
+  return total;
+}
+
 CrossValidation::CrossValidation(const Design& design, const Workspace& workspace)
-    : design_(design),
-      workspace_(workspace),
-      held_out_(workspace.budgets, std::vector<Moments>(design.inputs)),
-      trained_(held_out_) {}
+    : design_(design), workspace_(workspace) {
+  moments_.fill(MomentsByBudget(workspace.budgets, std::vector<Moments>(design.inputs)));
+}
 
 /// Row-major. The row of a rare input is drawn towards the others, or its noise would attract the prior.
 std::vector<double> CrossValidation::fitted_channel(const Decoded& training) const {
@@ -60,7 +65,8 @@ void CrossValidation::choose_priors(const Decoded& training) {
   }
 }
 
-void CrossValidation::add(const Decoded& decoded, MomentsByBudget& into) const {
+void CrossValidation::add(Exposure exposure, const Decoded& decoded) {
+  MomentsByBudget& into = moments_[static_cast<size_t>(exposure)];
   const Index inputs = design_.inputs;
   for (Index budget = 0; budget < workspace_.budgets; ++budget) {
     workspace_.context.throw_if_stopped();
@@ -93,22 +99,23 @@ Score CrossValidation::score_of(std::span<const Moments> by_input) const {
   // A sample in which the decoder never errs shows no variance. So the variance is taken as if the sample
   // also held this many outputs that their inputs had never given, whose L is the floor.
   constexpr double kUnseenSurprises = 2;
-  double mean = 0, variance = 0;
+  double mean = 0, variance = 0, floor_cost = 0;
   for (Index x = 0; x < design_.inputs; ++x) {
     const auto& [count, weights, sum, squares] = by_input[x];
     if (count == 0) continue;
     const double n = design_.totals[x], term = sum / count, weight = weights / count;
     const double surprise = (term - weight * std::log(design_.floored(0, x))) / n;
     mean += term;
+    floor_cost += weight / n;
     variance += larger(0.0, squares / count - term * term) / larger(1.0, n - 1) +
                 kUnseenSurprises * weight * surprise * surprise;
   }
-  return {mean, std::sqrt(variance)};
+  return {mean, std::sqrt(variance), floor_cost};
 }
 
 std::vector<Scores> CrossValidation::scores() const {
   std::vector<Scores> all(workspace_.budgets);
-  for (size_t k = 0; k < all.size(); ++k) all[k] = {score_of(held_out_[k]), score_of(trained_[k])};
+  for (size_t k = 0; k < all.size(); ++k) all[k] = {score_of(moments_[0][k]), score_of(moments_[1][k]), score_of(moments_[2][k])};
   return all;
 }
 

@@ -45,12 +45,36 @@ struct Decoded {
 };
 
 struct Score {
+  /// A little over the normal law's 1.96, since scores are skewed, and their standard errors are estimates.
+  static constexpr double kStandardErrors = 2.1;
+
   double mean = 0, standard_error = 0;
+  double floor_cost = 0;  ///< The most that Design::floored() took from the mean.
+
+  [[nodiscard]] double low() const { return mean - kStandardErrors * standard_error; }
+  [[nodiscard]] double high() const { return mean + floor_cost + kStandardErrors * standard_error; }
+};
+
+/// Which observations a score is of.
+enum class Exposure {
+  kHeldOut,  ///< Neither the decoder nor the prior has seen them.
+  kDecoded,  ///< Only the decoder has.
+  kTrained,  ///< Both have.
 };
 
 struct Scores {
-  Score held_out, trained;
+  Score held_out, decoded, trained;
+
+  /// Where several inputs are alike, the prior favours those that were lucky. That raises the training score
+  /// and costs the held-out one nothing. So only a part of what the prior's fit adds is counted.
+  [[nodiscard]] double estimate() const {
+    constexpr double kShareOfPriorsFit = 0.5;
+    return (held_out.mean + std::lerp(decoded.mean, trained.mean, kShareOfPriorsFit)) / 2;
+  }
 };
+
+/// The sum of the lower limits over the budgets, by which decoders are compared.
+double safe_total(std::span<const Scores> scores);
 
 class CrossValidation {
  public:
@@ -58,8 +82,7 @@ class CrossValidation {
 
   /// Starts a fold, by finding the best priors for the channel that its decoder describes.
   void choose_priors(const Decoded& training);
-  void add_held_out(const Decoded& decoded) { add(decoded, held_out_); }
-  void add_trained(const Decoded& decoded) { add(decoded, trained_); }
+  void add(Exposure exposure, const Decoded& decoded);
 
   /// One for each budget.
   [[nodiscard]] std::vector<Scores> scores() const;
@@ -72,13 +95,12 @@ class CrossValidation {
   using MomentsByBudget = std::vector<std::vector<Moments>>;
 
   [[nodiscard]] std::vector<double> fitted_channel(const Decoded& training) const;
-  void add(const Decoded& decoded, MomentsByBudget& into) const;
   [[nodiscard]] Score score_of(std::span<const Moments> by_input) const;
 
   const Design& design_;
   const Workspace& workspace_;
   std::vector<std::vector<double>> priors_;
-  MomentsByBudget held_out_, trained_;
+  std::array<MomentsByBudget, 3> moments_;  ///< By exposure.
 };
 
 }  // namespace pirp::estimate

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "host/estimate/bins.hpp"
 #include "host/estimate/network/decoder.hpp"
 #include "host/estimate/resampling.hpp"
 #include "host/estimate/shuffle_test.hpp"
@@ -25,8 +26,18 @@ struct Evidence {
   std::vector<Scores> scores;
   const CountTable& resampled;
   double p_value;
-  std::vector<double> unlearned;  ///< What the decoder may have failed to learn, if it is a network.
+  /// With several outputs: what a more flexible decoder than the one kept would add to its training score.
+  std::optional<double> overfit;
 };
+
+/// Nothing bounds what a decoder of several outputs misses. In simulation it grows as the root of the noise
+/// that can be fitted, since a pattern that is weaker than that noise goes unnoticed.
+double unlearned(const Scores& scores, double overfit) {
+  constexpr double kPerRootOfNoise = 0.25;
+  constexpr double kShareOfScore = 0.01;  // In large samples, the decoder's size and training limit it.
+  const double noise = larger(0.0, overfit) + larger(0.0, scores.trained.mean - scores.held_out.mean);
+  return kPerRootOfNoise * std::sqrt(noise) + kShareOfScore * larger(0.0, scores.trained.mean);
+}
 
 /// A stratum shows how its inputs differ only through those that it holds more than once. This is the
 /// largest share of an input's observations of which that fails, and which so may carry any information.
@@ -42,20 +53,17 @@ double share_beyond_comparison(const CountTable& table) {
 
 std::vector<Estimate> conclude(const Evidence& evidence, const Workspace& workspace) {
   constexpr double kLevel = 0.05;
-  // A little over the normal law's 1.96, since the scores are skewed, and their standard errors are estimates.
-  constexpr double kStandardErrors = 2.1;
   const CountTable& table = evidence.resampled;
   const double ceiling = std::log(static_cast<double>(table.inputs));
   const double uncompared = ceiling * share_beyond_comparison(table);
   const std::vector<double> resampled = resampled_upper_limits(table, workspace);
   std::vector<Estimate> estimates;
   for (size_t k = 0; k < resampled.size(); ++k) {
-    const auto& [held_out, trained] = evidence.scores[k];
-    const double unlearned = evidence.unlearned.empty() ? 0 : evidence.unlearned[k];
-    const double decoded = trained.mean + kStandardErrors * trained.standard_error + unlearned;
+    const Scores& scores = evidence.scores[k];
+    const double decoded = scores.trained.high() + (evidence.overfit ? unlearned(scores, *evidence.overfit) : 0);
     const double upper = std::clamp(larger(decoded, resampled[k]) + uncompared, 0.0, ceiling);
-    const double capacity = std::clamp((held_out.mean + trained.mean) / 2, 0.0, upper);
-    const double lower = evidence.p_value < kLevel ? held_out.mean - kStandardErrors * held_out.standard_error : 0;
+    const double capacity = std::clamp(scores.estimate(), 0.0, upper);
+    const double lower = evidence.p_value < kLevel ? scores.held_out.low() : 0;
     estimates.push_back({capacity, {std::clamp(lower, 0.0, capacity), upper}, evidence.p_value,
                          static_cast<Index>(table.total()), evidence.method});
   }
@@ -88,38 +96,40 @@ std::vector<Estimate> estimate_categories(const CountTable& table, const Workspa
   return conclude({"categories", score_table(table, workspace), table, p_value(table, workspace)}, workspace);
 }
 
-/// One number. Its values are gathered into bins of two widths.
-Estimated estimate_ordered(const Sample& sample, const Workspace& workspace) {
-  // With sqrt(N) bins, both what binning loses and the noise that it lets in fall as fast as the standard error.
-  constexpr Index kLeastBinsPerInput = 3;
-  // The decoder and the test merge bins by themselves, so they start from narrower ones.
-  constexpr Index kNarrower = 8, kMostNarrowCells = 1 << 21;
-  // Values that repeat this often, such as counts of cycles, may each have a meaning, and are not binned.
-  constexpr double kRepeats = 4;
-
-  CountTable values = sample.table([&](Index i) { return sample.outputs[0].values[i]; });
-  values.ordered = true;
-  const auto binned = [&](Index bins, std::span<const double> weights) {
-    return values.columns() <= bins ? values : merge_columns(values, quantile_bins(values, bins, weights));
-  };
-  const double total = values.total();
-  const Index bins = larger(static_cast<Index>(std::sqrt(total * static_cast<double>(values.strata()))),
-                            kLeastBinsPerInput * values.inputs * values.strata());
-  const bool repeat = total >= kRepeats * static_cast<double>(values.columns());
-  const Index narrow_bins = larger(bins, smaller(repeat ? values.columns() : kNarrower * bins, kMostNarrowCells / values.inputs));
-  // These must not look at the inputs, or a held-out observation would show its own by the bin that it is in.
-  const CountTable narrow = binned(narrow_bins, {});
-  check_size(narrow, workspace);
-
-  Estimated found{binned(bins, balancing_weights(values.input_totals()))};
-  found.estimates = conclude({"ordered", score_table(narrow, workspace), found.table, p_value(narrow, workspace)}, workspace);
-  return found;
+Binned bin_values(const Sample& sample, const auto& values, const Workspace& workspace) {
+  CountTable table = sample.table([&](Index i) { return values[i]; });
+  table.ordered = true;
+  Binned binned = gather_into_bins(table, workspace.context);
+  check_size(binned.narrow, workspace);
+  return binned;
 }
 
-Estimated estimate_by_network(const Sample& sample, const Workspace& workspace) {
-  NetworkFindings findings = decode_by_network(sample, workspace);
-  return {std::move(findings.held_out),
-          conclude({"network", findings.scores, findings.trained, findings.p_value, findings.unlearned}, workspace)};
+Estimated estimate_ordered(const Sample& sample, const Workspace& workspace) {
+  auto [narrow, wide] = bin_values(sample, sample.outputs[0].values, workspace);
+  auto estimates = conclude({"ordered", score_table(narrow, workspace), wide, p_value(narrow, workspace)}, workspace);
+  return {std::move(wide), std::move(estimates)};
+}
+
+/// A network finds broad patterns in many outputs, and the cells of a tree find fine ones in few. The one that
+/// predicts better gives the estimate.
+Estimated estimate_several(const Sample& sample, const Workspace& workspace) {
+  constexpr double kTests = 2;  // Each gets its share of the level.
+  NetworkDecoder network(sample, workspace);
+  auto [narrow, wide] = bin_values(sample, places_along_tree(sample, workspace.context), workspace);
+  double p = network.p_value_bound();
+  if (p > kLeastShuffledP) p = p_value(narrow, workspace);
+  if (p > kLeastShuffledP) p = smaller(p, network.p_value());
+  p = smaller(1.0, kTests * p);
+
+  const std::vector<Scores> by_cells = score_table(narrow, workspace);
+  // What only the cells find is fine in grain, and so they are likely to have missed some of it too.
+  const double lead = (safe_total(by_cells) - safe_total(network.scores())) / static_cast<double>(workspace.budgets);
+  const bool cells_are_better = lead > 0;
+  std::vector<Estimate> estimates = conclude({"network", network.scores(), network.trained_table(), p, network.overfit()}, workspace);
+  std::vector<Estimate> others = conclude({"cells", by_cells, wide, p, cells_are_better ? std::optional(lead) : std::nullopt}, workspace);
+  if (cells_are_better) std::swap(estimates, others);
+  for (size_t k = 0; k < others.size(); ++k) estimates[k].interval[1] = larger(estimates[k].interval[1], others[k].interval[1]);
+  return {cells_are_better ? wide : network.held_out_table(), std::move(estimates)};
 }
 
 /// The outputs as one category, where a table of it loses nothing to a fit.
@@ -152,7 +162,7 @@ Estimated estimate_sample(const Sample& sample, const Workspace& workspace) {
   workspace.require_memory(kBytesPerRow * static_cast<double>(sample.rows()));
   if (sample.outputs.size() == 1 && sample.outputs[0].categories.empty()) return estimate_ordered(sample, workspace);
   const std::optional<Coded> joint = joint_categories(sample, total);
-  if (!joint) return estimate_by_network(sample, workspace);
+  if (!joint) return estimate_several(sample, workspace);
   Estimated found{sample.table([&](Index i) { return joint->codes[i]; })};
   found.estimates = estimate_categories(found.table, workspace);
   return found;

@@ -18,8 +18,8 @@ namespace {
 constexpr double kBiasesRemoved = 1.5;
 /// Jeffreys' half.
 constexpr double kUnseenCount = 0.5;
-/// Inputs share this many unseen outputs. More would widen the table, and hardly the interval.
-constexpr Index kMostUnseenOutputs = 16;
+/// The inputs share as many unseen outputs as there are outputs that were seen once, within these bounds.
+constexpr Index kLeastUnseenOutputs = 2, kMostUnseenOutputs = 16;
 
 constexpr Index kLeastResamples = 8, kMostResamples = 64;
 /// Large tables get fewer resamples, and a larger t.
@@ -30,8 +30,9 @@ constexpr Index kCellsInAllResamples = 400'000;
 struct Extended {
   CountTable table;
   std::vector<size_t> unseen_cells;
+  Index unseen_outputs;
 
-  explicit Extended(const CountTable& seen) : table{seen.inputs} {
+  explicit Extended(const CountTable& seen) : table{seen.inputs}, unseen_outputs(std::clamp(std::ranges::count(seen.column_totals(), 1), kLeastUnseenOutputs, kMostUnseenOutputs)) {
     std::vector<double> counts(seen.strata() * seen.inputs);
     for (const auto& cell : seen.cells) counts[cell.input * seen.strata() + seen.stratum_of[cell.column]] += cell.count;
     std::vector<std::vector<Code>> residents(seen.strata());
@@ -54,9 +55,9 @@ struct Extended {
   }
 
   void add_unseen(Code stratum, std::span<const Code> inputs) {
-    for (Index first = 0; first < smaller(std::ssize(inputs), kMostUnseenOutputs); ++first) {
+    for (Index first = 0; first < smaller(std::ssize(inputs), unseen_outputs); ++first) {
       const Code column = add_column(stratum);
-      for (size_t k = first; k < inputs.size(); k += kMostUnseenOutputs) {
+      for (size_t k = first; k < inputs.size(); k += unseen_outputs) {
         unseen_cells.push_back(table.cells.size());
         table.cells.push_back({inputs[k], column, kUnseenCount});
       }
@@ -105,13 +106,15 @@ std::vector<double> resampled_upper_limits(const CountTable& table, const Worksp
   const double t = quantile(boost::math::students_t(n - 1), kConfidence) * std::sqrt(1 + 1 / n);
   std::vector<double> limits;
   for (const std::vector<double>& capacities : solve_resamples(Extended(table), resamples, workspace)) {
+    // Where inputs share an unseen output, it may tell less than those seen.
+    const auto widened = [&](Index k) { return larger(capacities[1 + 2 * k], capacities[2 + 2 * k]); };
     double bias = 0, mean = 0, squares = 0;
     for (Index k = 0; k < resamples; ++k) {
       bias += (capacities[1 + 2 * k] - capacities[0]) / n;
-      mean += capacities[2 + 2 * k] / n;
+      mean += widened(k) / n;
     }
-    for (Index k = 0; k < resamples; ++k) squares += std::pow(capacities[2 + 2 * k] - mean, 2);
-    limits.push_back(mean + t * std::sqrt(squares / (n - 1)) - kBiasesRemoved * bias);
+    for (Index k = 0; k < resamples; ++k) squares += std::pow(widened(k) - mean, 2);
+    limits.push_back(mean + t * std::sqrt(squares / (n - 1)) - kBiasesRemoved * bias + 2 * kSolverTolerance * smaller(1.0, mean));
   }
   return limits;
 }

@@ -14,8 +14,6 @@
 namespace pirp::estimate {
 namespace {
 
-constexpr int kFolds = 10;
-
 /// Balanced counts under a triangle around each column. It starts as wide as one column.
 class Windows {
  public:
@@ -156,20 +154,20 @@ double count_in_fold(double count, int folds, Random& random) {
   return drawn;
 }
 
-}  // namespace
-
-std::vector<Scores> score_table(const CountTable& table, const Workspace& workspace) {
+std::vector<Scores> cross_validate(const CountTable& table, const Design& design, std::span<const double> strengths, const Workspace& workspace) {
   // Several splits average out the luck of one, where they cost little.
   constexpr Index kMostSplits = 3, kCellsInAllSplits = 20'000;
-  const Index splits = std::clamp<Index>(kCellsInAllSplits / (table.inputs * table.columns()), 1, kMostSplits);
-  const Design design(table);
-  const std::vector<double> strengths = choose_strengths(table, design, workspace.context);
+  // A large table gets half the folds, since each costs it a long solve.
+  constexpr Index kLargeTable = 1 << 19, kFolds = 10;
+  const Index cells = table.inputs * table.columns();
+  const Index splits = std::clamp<Index>(kCellsInAllSplits / cells, 1, kMostSplits);
+  const std::vector<double> ratios_of_all = fit_ratios(table, design, strengths, workspace.context);
   CrossValidation validation(design, workspace);
   Random random = workspace.random(Purpose::kFolds);
   CountTable training{table.inputs, table.stratum_of}, held_out = training;
   for (Index split = 0; split < splits; ++split) {
     std::vector<CountTable::Cell> undealt = table.cells;
-    for (int folds_left = kFolds; folds_left > 0; --folds_left) {
+    for (int folds_left = cells > kLargeTable ? kFolds / 2 : kFolds; folds_left > 0; --folds_left) {
       training.cells.clear();
       held_out.cells.clear();
       for (size_t k = 0; const auto& [x, column, count] : table.cells) {
@@ -180,11 +178,26 @@ std::vector<Scores> score_table(const CountTable& table, const Workspace& worksp
       }
       const std::vector<double> ratios = fit_ratios(training, design, strengths, workspace.context);
       validation.choose_priors({training, ratios});
-      validation.add_held_out({held_out, ratios});
-      validation.add_trained({training, ratios});
+      validation.add(Exposure::kHeldOut, {held_out, ratios});
+      validation.add(Exposure::kDecoded, {held_out, ratios_of_all});
+      validation.add(Exposure::kTrained, {training, ratios});
     }
   }
   return validation.scores();
+}
+
+}  // namespace
+
+std::vector<Scores> score_table(const CountTable& table, const Workspace& workspace) {
+  constexpr Index kManyInputs = 6;
+  const Design design(table);
+  std::vector<double> strengths = choose_strengths(table, design, workspace.context);
+  std::vector<Scores> scores = cross_validate(table, design, strengths, workspace);
+  if (table.inputs < kManyInputs) return scores;
+  // The strengths suit the average input. If one of many stands out, it sets the capacity, and needs less.
+  for (double& strength : strengths) strength /= static_cast<double>(table.inputs) / 2;
+  std::vector<Scores> bolder = cross_validate(table, design, strengths, workspace);
+  return safe_total(bolder) > safe_total(scores) ? bolder : scores;
 }
 
 }  // namespace pirp::estimate

@@ -16,6 +16,9 @@ using Random = std::mt19937_64;
 /// Each has random numbers of its own, so that a change in one leaves the others as they were.
 enum class Purpose : std::uint64_t { kFolds, kResamples, kShuffles, kTraining, kHalves };
 
+/// Of Workspace::solve. It is below the standard error of 10^8 observations.
+inline constexpr double kSolverTolerance = 1e-5;
+
 /// The data pass a limit of the estimator. `cause` completes "there is no estimate, since".
 struct TooLarge {
   std::string cause;

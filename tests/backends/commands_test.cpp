@@ -34,6 +34,21 @@ TEST_P(OnCuda, ModelsConvergeToTheCpusBounds) {
   expect_as_on_cpu([&](const Options& options) { return solve(priced, options); });
 }
 
+TEST_P(OnCuda, AnEstimatesResamplesGiveTheCpusInterval) {
+  const std::vector<double> cells = {41, 7, 2, 5, 30, 15};
+  const Matrix counts{{2, 3, cells.data()}};
+  std::vector<Estimate> estimates;
+  expect_as_on_cpu([&](const Options& options) {
+    CapacityOptions of_counts{options};
+    of_counts.normalize = true;
+    Report report = capacity(counts, of_counts);
+    estimates.push_back(report.results[0].estimate.value_or(Estimate{}));
+    return report;
+  });
+  EXPECT_GT(estimates[0].interval[0], 0);
+  for (const int end : {0, 1}) EXPECT_NEAR(estimates[1].interval[end], estimates[0].interval[end], 1e-3);
+}
+
 TEST_P(OnCuda, ABatchOfLargeAndSmallMatricesMeetsTheCpusBounds) {
   const Dense small = dirichlet(5, 7, 1, seed()), tall = dirichlet(130, 12, 0.5, seed());
   const std::vector<Matrix> batch{small.matrix(), tall.matrix(), small.matrix()};

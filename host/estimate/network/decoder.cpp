@@ -90,22 +90,6 @@ void choose_priors(const Examples& examples, const Fold& fold, CrossValidation& 
   validation.choose_priors({columns, {ratios.data(), static_cast<size_t>(ratios.size())}});
 }
 
-/// An exact test needs verdicts that owe nothing to the inputs that they are compared with. So one half of
-/// the data trains networks afresh, and the other is shuffled.
-double p_value_by_halves(const Examples& examples, const std::vector<Code>& observations, const Workspace& workspace) {
-  const auto halves = deal(observations, 2, examples.sample.input, workspace.random(Purpose::kHalves));
-  if (halves[1].empty()) return 1;
-  const Ladder ladder = climb_ladder(examples, halves[0], workspace);
-  Verdicts verdicts(examples.sample);
-  in_pieces(examples.sample, halves[1], workspace.context, [&](std::span<const Code> rows) {
-    Eigen::MatrixXd ratios = Eigen::MatrixXd::Zero(examples.design.inputs, std::ssize(rows));
-    for (const Fold& fold : ladder.folds) ratios += fold.network.ratios(rows);
-    verdicts.add(rows, ratios);
-  });
-  return p_value(verdicts.table(), workspace);
-}
-
-/// Each row, as often as it was seen.
 std::vector<Code> list_observations(const Sample& sample, const Workspace& workspace) {
   constexpr double kBytesEach = 160;  // Its place in each fold, and its verdicts.
   const double total = std::accumulate(sample.counts.begin(), sample.counts.end(), 0.0);
@@ -120,49 +104,53 @@ std::vector<Code> list_observations(const Sample& sample, const Workspace& works
   return observations;
 }
 
-/// Nothing bounds what a decoder misses. In simulation it grows as the root of the noise that the most flexible
-/// network can fit, since a pattern that is weaker than that noise goes unnoticed.
-double unlearned(const Scores& scores, const Ladder& ladder) {
-  constexpr double kPerRootOfNoise = 0.25;
-  // In large samples the network's size and the length of its training count for more.
-  constexpr double kShareOfScore = 0.01, kMoreStretches = 3;
-  const double noise = larger(0.0, ladder.overfit) + larger(0.0, scores.trained.mean - scores.held_out.mean);
-  return kPerRootOfNoise * std::sqrt(noise) + kShareOfScore * larger(0.0, scores.trained.mean) +
-         kMoreStretches * ladder.still_rising;
-}
-
 }  // namespace
 
-NetworkFindings decode_by_network(const Sample& sample, const Workspace& workspace) {
-  const std::vector<Code> observations = list_observations(sample, workspace);
-  const Design design(sample.table([](Index) { return 0; }));
-  const Examples examples(sample, design, workspace.context);
-  const Ladder ladder = climb_ladder(examples, observations, workspace);
-
-  CrossValidation validation(design, workspace);
+NetworkDecoder::NetworkDecoder(const Sample& sample, const Workspace& workspace)
+    : workspace_(workspace),
+      observations_(list_observations(sample, workspace)),
+      design_(sample.table([](Index) { return 0; })),
+      examples_(std::make_shared<const Examples>(sample, design_, workspace.context)) {
+  const Ladder ladder = climb_ladder(*examples_, observations_, workspace);
+  CrossValidation validation(design_, workspace);
   Verdicts held_out(sample), trained(sample);
-  double bound = 1;
+  const auto score = [&](Exposure exposure, const Network& network, std::span<const Code> all, Verdicts* verdicts) {
+    in_pieces(sample, all, workspace.context, [&](std::span<const Code> rows) {
+      const Eigen::MatrixXd ratios = network.ratios(rows);
+      validation.add(exposure, {columns_for(sample, rows), {ratios.data(), static_cast<size_t>(ratios.size())}});
+      if (verdicts != nullptr) verdicts->add(rows, ratios);
+    });
+  };
   for (int f = 0; f < kNetworkFolds; ++f) {
-    const Fold& fold = ladder.folds[f];
-    const auto score = [&](const Fold& of, Verdicts& verdicts, void (CrossValidation::*add)(const Decoded&)) {
-      in_pieces(sample, of.held_out, workspace.context, [&](std::span<const Code> rows) {
-        const Eigen::MatrixXd ratios = fold.network.ratios(rows);
-        (validation.*add)({columns_for(sample, rows), {ratios.data(), static_cast<size_t>(ratios.size())}});
-        verdicts.add(rows, ratios);
-      });
-    };
-    choose_priors(examples, fold, validation);
-    score(fold, held_out, &CrossValidation::add_held_out);
-    // The next fold stands for the training data, so that each observation is scored once in either way.
-    score(ladder.folds[(f + 1) % kNetworkFolds], trained, &CrossValidation::add_trained);
+    // The next fold stands for the training data, so that each observation is scored once in every way.
+    const Fold &fold = ladder.folds[f], &next = ladder.folds[(f + 1) % kNetworkFolds];
+    choose_priors(*examples_, fold, validation);
+    score(Exposure::kHeldOut, fold.network, fold.held_out, &held_out);
+    score(Exposure::kDecoded, next.network, fold.held_out, nullptr);
+    score(Exposure::kTrained, fold.network, next.held_out, &trained);
     // The first fold's inputs have only helped to pick one of the ladder's ends.
-    if (f == 0) bound = kMostLadders * p_value_bound(held_out.table());
+    if (f == 0) p_value_bound_ = kMostLadders * estimate::p_value_bound(held_out.table());
   }
+  scores_ = validation.scores();
+  held_out_table_ = held_out.table();
+  trained_table_ = trained.table();
+  overfit_ = ladder.overfit;
+}
 
-  NetworkFindings findings{validation.scores(), {}, held_out.table(), trained.table()};
-  for (const Scores& scores : findings.scores) findings.unlearned.push_back(unlearned(scores, ladder));
-  findings.p_value = bound < kLeastShuffledP ? bound : p_value_by_halves(examples, observations, workspace);
-  return findings;
+/// An exact test needs verdicts that owe nothing to the inputs that they are compared with. So one half of
+/// the data trains networks afresh, and the other is shuffled.
+double NetworkDecoder::p_value() const {
+  const Sample& sample = examples_->sample;
+  const auto halves = deal(observations_, 2, sample.input, workspace_.random(Purpose::kHalves));
+  if (halves[1].empty()) return 1;
+  const Ladder ladder = climb_ladder(*examples_, halves[0], workspace_);
+  Verdicts verdicts(sample);
+  in_pieces(sample, halves[1], workspace_.context, [&](std::span<const Code> rows) {
+    Eigen::MatrixXd ratios = Eigen::MatrixXd::Zero(design_.inputs, std::ssize(rows));
+    for (const Fold& fold : ladder.folds) ratios += fold.network.ratios(rows);
+    verdicts.add(rows, ratios);
+  });
+  return estimate::p_value(verdicts.table(), workspace_);
 }
 
 }  // namespace pirp::estimate

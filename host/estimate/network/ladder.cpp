@@ -106,7 +106,7 @@ class Climber {
 
   void try_rung(const Rung& rung) {
     std::vector<Trainer> trainers = start_trainers(rung);
-    double rung_best = -kInfinity, gain = 0;
+    double rung_best = -kInfinity;
     int idle = 0;
     for (Index done = 0; done < rung.most_steps && (idle < kPatience || done < rung.least_steps);) {
       const Index steps = larger(kFirstSteps, done / 2);
@@ -115,14 +115,12 @@ class Climber {
         return latest_[f].log_ratio(scored(f));
       });
       done += steps;
-      gain = score - rung_best;
-      idle = gain > least_gain_ ? 0 : idle + 1;
+      idle = score > rung_best + least_gain_ ? 0 : idle + 1;
       rung_best = larger(rung_best, score);
       if (!(score > best_ + least_gain_)) continue;
       best_ = score;
       for (int f = 0; f < kNetworkFolds; ++f) ladder_.folds[f].network = latest_[f];
     }
-    ladder_.still_rising = larger(0.0, gain);
   }
 
   const Workspace& workspace_;

@@ -19,8 +19,6 @@ struct Ladder {
   std::vector<Fold> folds;
   /// How much better the last and most flexible networks fit their training data than those kept.
   double overfit = 0;
-  /// How much the held-out score rose in the last stretch of training, if that ended for want of steps.
-  double still_rising = 0;
 };
 
 /// Deals the observations, which are rows of the sample, to `parts`. Each gets its share of every input.

@@ -60,6 +60,18 @@ TEST(Tables, ReadAlikeHoweverTheyWereSaved) {
            "     [,1] [,2] [,3]\n[1,]  1.0 0.00 0.00\n[2,]  0.3 0.70 0.00\n[3,]  0.0 0.25 0.75\n",
            "p,a,b,c\n0.1,1,0,0\n0.5,0.3,0.7,0\n0.9,0,0.25,0.75\n",
            "x\\y,0,1,2\n5,1,0,0\n10,0.3,0.7,0\n20,0,0.25,0.75\n",
+           "input,5,10,20\na,1,0,0\nb,0.3,0.7,0\nc,0,0.25,0.75\n",
+           "dose,a,b,c\n5,1,0,0\n5,0.3,0.7,0\n9,0,0.25,0.75\n",
+           "a,b,c,sent\n1,0,0,x\n0.3,0.7,0,y\n0,0.25,0.75,z\n",
+           "a,b,c,\n1,0,0,x\n0.3,0.7,0,y\n0,0.25,0.75,z\n",
+           "a,b,c,sent\n1,0,0,1\n0.3,0.7,0,2\n0,0.25,0.75,3\n",
+           "1 0 0 x\n0.3 0.7 0 y\n0 0.25 0.75 z\n",
+           ",0,#,*\n#,1,0,0\n%,0.3,0.7,0\n# remark\n*,0,0.25,0.75\n",
+           "%,1,0,0\n#,0.3,0.7,0\na,0,0.25,0.75\n",
+           "[[1.   0.   0.  ]\n [0.3  0.7\n  0.  ]\n [0.   0.25 0.75]]\n",
+           "P = array([[1, 0, 0], [0.3, 0.7, 0],\n\n [0, 0.25, 0.75]], dtype=float32)",
+           "[\n [\n  1,\n  0,\n  0\n ],\n [0.3, 0.7, 0],\n [0, 0.25, 0.75]\n]\n",
+           "%%MatrixMarket matrix array real general\n3 3\n1.0D+00\n3.0D-01\n0\n0\n.7d0\n.25\n0\n0\n.75\n",
            "control,1,0,0\n1,0.3,0.7,0\n10,0,0.25,0.75\n",
            ",a,b,c,Total\nx,1,0,0,1\ny,0.3,0.7,0,1\nz,0,0.25,0.75,1\nTotal,1.3,0.95,0.75,3\n",
            ("%%MatrixMarket matrix coordinate real general\n% c\n3 3 6\n3 3 .5\n1 1 1\n2 2 .7\n2 1 .3\n3 2 "
@@ -86,14 +98,26 @@ TEST(Tables, FaultsAreNamedWithTheirPlaceOrTheirRemedy) {
            {"a,1\nb,0.2,0.8\nc,0.5,0.5\n", "line 2 has 3 cells, but line 1 has 2"},
            {"a,0.5,0.5,checked\nb,0.1,0.9\nc,1,0\n", "line 2 has 3 cells, but line 1 has 4"},
            {"a,0.5,O.5\n\nb,0.1,0.9\n\nc,1,0\n", "line 1, column 3"},
-           {"x,y,name\n0.5,0.5,a\n0.1,0.9,b\n", "Labels belong in the first column"},
+           {"x,y,name\n0.5,0.5,a\n-1,0.9,b\n", "line 3, column 1: \"-1\" is negative"},
+           {"0.9,0.1x\n0.1,0.9x\n", "is not a number"},
+           {"dose,a,b\n0.001,0.5,0.5\n0.002,0.4,0.6\n", "`labels` or `labels=false`"},
+           {"a,50,30,20\nb,0.1,0.2,0.7\nc,0.1,0.2,0.7\n", "`header` or `header=false`"},
+           {"a 0.5 0.5\n# 0.1 0.9\nb 1 0\n", "line 2 could be a comment"},
+           {"[[0.5 0.5]\n ...\n [0.1 0.9]]", "abridged"},
+           {"[[0.5 0.5]\n [0.1 0.9]", "truncated"},
+           {"[[[0.5 0.5]]]", "more than two axes"},
+           {"[[0.5 0.5]]\n[[0.1 0.9]]", "more than one array"},
+           {"[[0.5 0.5]\n [0.1 0.4 0.5]]", "line 2 has 3 cells"},
+           {"RDX3\nX\n", "R workspace"},
+           {"\xD0\xCF\x11\xE0", "Excel workbook"},
+           {"\x1F\x8B\x08", "damaged"},
            {"1.1,-0.1\n0.5,0.5\n", "\"-0.1\" is negative"},
            {"1,0\n1e999,0\n", "too large"},
            {"1,0\n1/0,0\n", "\"1/0\" is not a number"},
            {"1,0\n0,0\n", "row 2 sums to 0"},
            {"0.8,0.3,0.1\n0.1,0.2,0.5\n", "row 1 sums to 1.2"},
            {"0.2,0.5,0.5\n0.3,0.4,0.6\n", "row 1 sums to 1.2"},
-           {"a,412,80\nb,90,170\n", "(\"a\") sums to 492, not 1. If the rows are counts, pass `normalize`"},
+           {",u,v\na,412,80\nb,90,170\n", "(\"a\") sums to 492, not 1. If the rows are counts, pass `normalize`"},
            {"0.9,0.2\n0.1,0.8\n", "`transpose`"},
            {"0.50,0.51\n0.50,0.49\n", "`transpose`"},
            {"0,1\n0.85,0.15\n0.15,0.85\n", "`header` or `header=false`"},
@@ -128,13 +152,6 @@ TEST(Tables, AFirstLineOfZeroAndOneIsARowAmongWholeNumbers) {
   EXPECT_EQ(read("0,1\n0.5,0.5\n1,0\n").rows, 3);
   EXPECT_EQ(read("0,1\n0.8,0.2\n", {.header = false}).rows, 2);
   EXPECT_EQ(read("0,1\n0.8,0.2\n", {.header = true}).rows, 1);
-}
-
-TEST(Tables, CountsKeepTheirFirstRowAndColumn) {
-  EXPECT_THAT(cells(read("1,2,3\n4,5,6\n")), ElementsAre(1, 2, 3, 4, 5, 6));
-  EXPECT_THAT(cells(read("dose,a,b\n0,5,6\n10,7,8\n")), ElementsAre(5, 6, 7, 8));
-  EXPECT_THAT(cells(read("0,5,6\n10,7,8\n", {.labels = true})), ElementsAre(5, 6, 7, 8));
-  EXPECT_EQ(verdict("1,2,3\n4,5,6\n", true), "");
 }
 
 TEST(Tables, TransposingTurnsLabelsAndRoundingToo) {

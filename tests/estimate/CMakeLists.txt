@@ -1,0 +1,1 @@
+pirp_add_tests(estimate_tests pirp)

@@ -1,0 +1,76 @@
+#include "pirp/observations.hpp"
+
+#include <gmock/gmock.h>
+
+#include "pirp/error.hpp"
+#include "tests/io/scratch_file.hpp"
+
+namespace pirp {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+using testing::IsNan;
+
+class Lists : public ScratchFile {
+ protected:
+  [[nodiscard]] Observations read(std::string_view text, const ObservationOptions& options = {{"1"}, {"2"}}) const {
+    return read_observations(holding(text), options);
+  }
+};
+
+TEST_F(Lists, ReadAlikeHoweverTheyWereSaved) {
+  for (const char* text : {
+           "dose,time\n10,1.5\n2,-3\n10.0,NA\n",
+           "Run 7\n\nDOSE;well;Time\r\n10;a;1,5\r\n\r\n2;b;-3\r\n# remark\r\n10;c;\r\n\r\nSource: us\r\n",
+           "\"\",\"time\",\"dose\"\n\"1\",1.5,10\n\"2\",-3,2\n\"3\",NA,1e1\n",
+           "# dose time\n10 1.5\n2 -3\n10 nan\n",
+       }) {
+    SCOPED_TRACE(text);
+    const Observations list = read(text, {{"dose"}, {"time"}});
+    EXPECT_THAT(list.input.at(0).categories, ElementsAre("2", "10"));
+    EXPECT_THAT(list.input.at(0).values, ElementsAre(1, 0, 1));
+    EXPECT_THAT(list.output.at(0).values, ElementsAre(1.5, -3, IsNan()));
+    EXPECT_THAT(list.output.at(0).categories, IsEmpty());
+  }
+}
+
+TEST_F(Lists, KeysThatLookLikeNumbersStayApart) {
+  EXPECT_THAT(read("01,1\n1,2\n001,3\n").input[0].categories, ElementsAre("01", "1", "001"));
+  EXPECT_EQ(read("18446744073709551614,1\n18446744073709551615,2\n").input[0].categories.size(), 2);
+  EXPECT_THAT(read("key,time\n5,1\n#,2\n").input[0].categories, ElementsAre("5", "#"));
+}
+
+TEST_F(Lists, TextIsCategoriesAndItsFirstLineMayBeARow) {
+  EXPECT_THAT(read("cat,dog\ncat,cat\ndog,dog\n").output[0].values, ElementsAre(0, 1, 0));
+  EXPECT_THAT(read("truth,guess\ncat,cat\ndog,dog\n").output[0].values, ElementsAre(0, 1));
+  EXPECT_THAT(read("x,y\na,7\nb,3\n", {.input = {"x"}, .categories = {"y"}}).output[0].categories, ElementsAre("3", "7"));
+}
+
+TEST_F(Lists, AHeadingMayHoldACommaAndOthersAreReported) {
+  const Observations list = read("Title\n\nx,\"a, b\",a,b,c\n1,2,3,4,5\n", {{"x"}, {"a, b", "b,3"}});
+  ASSERT_EQ(list.output.size(), 3);
+  EXPECT_EQ(list.output[0].values[0] * 100 + list.output[1].values[0] * 10 + list.output[2].values[0], 243);
+  EXPECT_EQ(list.read, "Left out: line 1; column 5 (\"c\").");
+}
+
+TEST_F(Lists, FaultsAreNamedWithTheirPlaceOrTheirRemedy) {
+  const auto refusal = [&](const char* text, const ObservationOptions& options) -> std::string {
+    try {
+      return read(text, options).name;
+    } catch (const InputError& error) {
+      return error.what();
+    }
+  };
+  EXPECT_THAT(refusal("x,y\na,1\nb,timeout\nb,2\n", {{"x"}}), testing::AllOf(HasSubstr("line 3, column 2"), HasSubstr("`categories`")));
+  EXPECT_THAT(refusal("x,y\na,5 ms\nb,7 ms\n", {{"x"}}), HasSubstr("`categories`"));
+  EXPECT_THAT(refusal("x,y\na,1\n", {{"dose"}}), HasSubstr("the choices are \"x\", \"y\""));
+  EXPECT_THAT(refusal("x,y\na,1\n", {{"x"}, {"1"}}), HasSubstr("twice"));
+  EXPECT_THAT(refusal("x,y,z\na,1,2\n", {{"x"}}), HasSubstr("`output`"));
+  EXPECT_THAT(refusal("x,y\na,1\n", {.output = {"y"}}), HasSubstr("`input`"));
+  EXPECT_THAT(refusal("0,1\n0,0\n1,1\n", {{"1"}}), HasSubstr("`header` or `header=false`"));
+}
+
+}  // namespace
+}  // namespace pirp
