@@ -92,7 +92,7 @@ TEST(Estimates, OfOneNumberDoNotDependOnItsScale) {
 }
 
 TEST(Estimates, FindALeakInTheLastBit) {
-  const auto parity = [](int x, int, double noise) { return 2 * std::round(300 * noise) + x; };
+  const auto parity = [](int x, int, double noise) { return 2 * std::round(150 * noise) + x; };
   expect_covers(estimate_of(simulate(4000, 2, 1, parity)), ln2, 0.2);
 }
 
@@ -150,7 +150,8 @@ TEST(Observations, ThatAreMalformedOrPastALimitAreRefused) {
            {{{x}, {x}, {{"s", {0.1, 0.2, 0.3}}}}, "`given`"},
            {simulate(20'000, 2, 1, [](int, int, double noise) { return noise; }), "memory"},
        }) {
-    EXPECT_THAT([&, &list = list] { capacity(list, cramped); }, testing::ThrowsMessage<InputError>(HasSubstr(cause)));
+    const auto estimate = [&cramped, &bad = list] { capacity(bad, cramped); };
+    EXPECT_THAT(estimate, testing::ThrowsMessage<InputError>(HasSubstr(cause)));
   }
 }
 

@@ -37,7 +37,7 @@ def test_a_frame_a_dict_and_a_file_give_one_estimate(tmp_path):
     sources = [CELLS, CELLS.to_dict("list"), CELLS.convert_dtypes(), CELLS.to_records(), tmp_path / "cells.csv.gz"]
     run = pirp.capacity(sources, input="dose", output="signal", given="well")
     assert len({result.estimate for result in run}) == 1
-    assert run[0].prior.atoms["label"].tolist()[::-1][0] == "10"
+    assert run[0].prior.atoms["label"][-1] == "10"
 
 
 @pytest.mark.parametrize("kind", [float, object, "Float64", "category"])

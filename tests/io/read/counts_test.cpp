@@ -44,6 +44,8 @@ TEST(Counts, AreReadWhereTheFileLeavesOneReading) {
            {"\"a\" \"b\" \"c\"\n\"1\" 45 5 1\n\"2\" 7 30 2\n", {}},
            {"[[45  5  1]\n [ 7 30  2]]", {}},
            {",a,b,c,Zusammen\nx,45,5,1,51\ny,7,30,2,39\nZusammen,52,35,3,90\n", {}},
+           {",0,1,2,All\n0,45,5,1,51\n1,7,30,2,39\nAll,52,35,3,90\n", {}},
+           {"secret,0,1,2,All\n0,45,5,1,51\n1,7,30,2,39\nAll,52,35,3,90\n", {.header = true, .labels = true}},
            {",a,b,c,SUM\nx,45,5,1,51\ny,7,30,2,39\n", {}},
            {",a,b,c\nx,45,5,1\ny,7,30,2\nAll,52,35,3\n", {}},
            {",a,b,c,n\nx,45,5,1,51\ny,7,30,2,39\n", {.totals = true}},
@@ -74,6 +76,7 @@ TEST(Counts, ARefusalNamesEveryOptionThatApplies) {
            {"x\\y,0,1\na,5,6\nb,7,8\n", "h"},
            {"0,1,2\n10,4,5\n3,20,1\n", "h"},
            {"secret,100,200\n0,5,6\n1,7,8\n", "hl"},
+           {"secret,1,2,All\n0,5,6,11\n1,7,8,15\nAll,12,14,26\n", "hl"},
            {",a,b,n\nx,45,5,50\ny,7,30,37\n", "t"},
            {",a,b\nx,45,5\ny,7,30\nz,52,35\n", "t"},
            {"0 101\n0 103\n1 201\n", "li"},
@@ -83,7 +86,7 @@ TEST(Counts, ARefusalNamesEveryOptionThatApplies) {
            {"a,b,c,species\n5,3,1,x\n4,3,1,x\n7,3,4,y\n", "li"},
            {"dose,a,b,c\n0,5,6,1\n0,7,8,2\n1,2,3,9\n", "li"},
            {"truth,guess\ncat,dog\ncat,cat\n", "i"},
-           {"dose,response\n0,-0.3\n1,0.7\n", "i"},
+           {"dose,response\n0,0.3\n1,-0.7\n", "i"},
        }) {
     EXPECT_EQ(options_asked_for(text), initials) << text;
   }

@@ -85,7 +85,7 @@ TEST(DataFiles, NeverDropAFaultyCellOrRow) {
            {"x,y\n1,1e999\n", "too large"},
            {"x,y\n1,$5\n3,\"$1,200\"\n", "\"$5\" is not a number"},
            {"x,y\n1,5 mg\n3,6 mg\n", "\"5 mg\" is not a number"},
-           {"x,y\n1,1.5D+00\n", "is not a number"},
+           {"x,y\n1,15D2\n", "is not a number"},
            {"x,y\n-,-\n1,2\n", "line 2, column 1"},
            {"who,y\nann,unknown\nbob,2\n", "line 2, column 2"},
            {"x\nlow\n1\n2\n", "line 2, column 1"},

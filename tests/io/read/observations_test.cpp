@@ -13,14 +13,14 @@ using testing::HasSubstr;
 using testing::IsEmpty;
 using testing::IsNan;
 
-class Lists : public ScratchFile {
+class ObservationFiles : public ScratchFile {
  protected:
   [[nodiscard]] Observations read(std::string_view text, const ObservationOptions& options = {{"1"}, {"2"}}) const {
     return read_observations(holding(text), options);
   }
 };
 
-TEST_F(Lists, ReadAlikeHoweverTheyWereSaved) {
+TEST_F(ObservationFiles, ReadAlikeHoweverTheyWereSaved) {
   for (const char* text : {
            "dose,time\n10,1.5\n2,-3\n10.0,NA\n",
            "Run 7\n\nDOSE;well;Time\r\n10;a;1,5\r\n\r\n2;b;-3\r\n# remark\r\n10;c;\r\n\r\nSource: us\r\n",
@@ -36,26 +36,26 @@ TEST_F(Lists, ReadAlikeHoweverTheyWereSaved) {
   }
 }
 
-TEST_F(Lists, KeysThatLookLikeNumbersStayApart) {
+TEST_F(ObservationFiles, KeysThatLookLikeNumbersStayApart) {
   EXPECT_THAT(read("01,1\n1,2\n001,3\n").input[0].categories, ElementsAre("01", "1", "001"));
   EXPECT_EQ(read("18446744073709551614,1\n18446744073709551615,2\n").input[0].categories.size(), 2);
   EXPECT_THAT(read("key,time\n5,1\n#,2\n").input[0].categories, ElementsAre("5", "#"));
 }
 
-TEST_F(Lists, TextIsCategoriesAndItsFirstLineMayBeARow) {
+TEST_F(ObservationFiles, TextIsCategoriesAndItsFirstLineMayBeARow) {
   EXPECT_THAT(read("cat,dog\ncat,cat\ndog,dog\n").output[0].values, ElementsAre(0, 1, 0));
   EXPECT_THAT(read("truth,guess\ncat,cat\ndog,dog\n").output[0].values, ElementsAre(0, 1));
   EXPECT_THAT(read("x,y\na,7\nb,3\n", {.input = {"x"}, .categories = {"y"}}).output[0].categories, ElementsAre("3", "7"));
 }
 
-TEST_F(Lists, AHeadingMayHoldACommaAndOthersAreReported) {
+TEST_F(ObservationFiles, AHeadingMayHoldACommaAndOthersAreReported) {
   const Observations list = read("Title\n\nx,\"a, b\",a,b,c\n1,2,3,4,5\n", {{"x"}, {"a, b", "b,3"}});
   ASSERT_EQ(list.output.size(), 3);
   EXPECT_EQ(list.output[0].values[0] * 100 + list.output[1].values[0] * 10 + list.output[2].values[0], 243);
   EXPECT_EQ(list.read, "Left out: line 1; column 5 (\"c\").");
 }
 
-TEST_F(Lists, FaultsAreNamedWithTheirPlaceOrTheirRemedy) {
+TEST_F(ObservationFiles, FaultsAreNamedWithTheirPlaceOrTheirRemedy) {
   const auto refusal = [&](const char* text, const ObservationOptions& options) -> std::string {
     try {
       return read(text, options).name;

@@ -80,10 +80,11 @@ class NameFinder {
     return fits(0) || (grid_.width > 2 && fits(1));
   }
 
-  /// The first line has nothing but numbers, after its corner.
+  /// The first line has numbers. With a word among them it is a faulty row, unless its corner is no row's start.
   [[nodiscard]] bool may_be_header() const {
-    return above_.empty() && grid_.rows() > 1 && !marks_missing(corner_) && !has_word(Cells(grid_.first.cells).subspan(1)) &&
-           (grid_.width > 1 || !std::isnan(grid_.at(0, 0)));
+    if (!above_.empty() || grid_.rows() == 1 || marks_missing(corner_)) return false;
+    if (grid_.width == 1) return !std::isnan(grid_.at(0, 0));
+    return !has_word(Cells(grid_.first.cells).subspan(1)) || corner_.empty() || (is_word(corner_) && !std::isnan(grid_.at(1, 0)));
   }
   /// Those of the first line, without a corner that is no number.
   [[nodiscard]] Cells first_numbers() const { return Cells(grid_.first.cells).subspan(std::isnan(grid_.at(0, 0)) ? 1 : 0); }
