@@ -29,7 +29,7 @@ struct Observations {
 /// Which columns of a table to read. Each is a heading, or else a number from 1, or several with commas.
 struct ObservationOptions {
   std::vector<std::string> input, output, given;
-  std::vector<std::string> categories;  ///< Outputs whose numbers are only names.
+  std::vector<std::string> categories;  ///< Columns whose values are only names, as they are written.
   std::string count;
   std::optional<bool> header;  ///< Whether the first line names the columns, where it could be a row.
   const std::atomic<bool>* interrupt = nullptr;  ///< Once it is true, reading ends with ReadInterrupted.

@@ -79,8 +79,7 @@ class TableReader {
   }
 
   void drop_totals() {
-    const auto last = [](Cells names) { return names.empty() ? std::nullopt : std::optional(names.back()); };
-    totals_ = find_totals({grid_.values.data() + top_ * grid_.width + left_, height_, width_, grid_.width, last(labels_), last(headings_)},
+    totals_ = find_totals({grid_.values.data() + top_ * grid_.width + left_, height_, width_, grid_.width, labels_, headings_},
                           options_.totals, file_.name);
     height_ -= totals_.row ? 1 : 0;
     width_ -= totals_.column ? 1 : 0;

@@ -13,33 +13,41 @@ namespace {
 /// The total and its terms were rounded apart.
 constexpr double kLargestShareMissed = 0.02;
 
-/// The last of `count` rows or columns, which are `step` apart. Each has `length` cells, `stride` apart.
-struct LastLine {
+/// The rows of a block, or its columns: `count` lines, `step` apart, each of `length` cells, `stride` apart.
+struct Lines {
+  std::string_view noun;
   const double* values;
   Index count, step, length, stride;
-  std::optional<std::string_view> name;
+  Cells names;
 
   [[nodiscard]] double at(Index line, Index k) const { return values[line * step + k * stride]; }
+  [[nodiscard]] bool is_named_total(Index line) const { return !names.empty() && names_total(names[line]); }
 
-  [[nodiscard]] bool is_named_total() const {
-    return name && is_one_of(*name, {"all", "grand total", "sum", "total", "totals"});
-  }
-
-  [[nodiscard]] bool holds_sums() const {
-    const bool named = is_named_total();
+  /// Whether one line holds the sums of the others before `end`.
+  [[nodiscard]] bool holds_sums(Index margin, Index end) const {
+    const bool named = is_named_total(margin);
     for (Index k = 0; k < length; ++k) {
-      const double total = at(count - 1, k);
+      const double total = at(margin, k);
       double sum = 0;
-      for (Index line = 0; line + 1 < count; ++line) sum += at(line, k);
+      for (Index line = 0; line < end; ++line) sum += line == margin ? 0 : at(line, k);
       // Rounding to whole numbers moves each by a half, which among large counts is far less than the share.
-      const double rounding = !named && sum == std::floor(sum) ? static_cast<double>(count) / 2 : HUGE_VAL;
+      const double rounding = !named && sum == std::floor(sum) ? static_cast<double>(end) / 2 : HUGE_VAL;
       if (!(std::abs(sum - total) <= std::min(kLargestShareMissed * total, rounding))) return false;
     }
-    return count > 2;
+    return end > 2;
+  }
+  [[nodiscard]] bool ends_in_sums() const { return holds_sums(count - 1, count); }
+
+  void refuse_inner_total(const InputFile& file) const {
+    for (Index line = 0; line + 1 < std::ssize(names); ++line) {
+      if (!is_named_total(line) || !(holds_sums(line, count) || holds_sums(line, line + 1))) continue;
+      file.fail("the {} {} holds the sums of others, but is not the last. Remove it, or pass `totals=false` to keep it",
+                noun, in_quotes(names[line]));
+    }
   }
 
   /// Among probabilities, a half equals the sum of the others.
-  [[nodiscard]] bool is_all_halves() const {
+  [[nodiscard]] bool ends_in_halves() const {
     for (Index k = 0; k < length; ++k) {
       if (std::abs(2 * at(count - 1, k) - 1) > kLargestShareMissed) return false;
     }
@@ -49,21 +57,28 @@ struct LastLine {
 
 }  // namespace
 
+bool names_total(std::string_view name) {
+  constexpr size_t kLongest = 11;  // Spares most labels the comparisons.
+  return name.size() <= kLongest && is_one_of(name, {"all", "grand total", "sum", "total", "totals"});
+}
+
 Totals find_totals(const NamedBlock& block, std::optional<bool> wanted, const std::string& name) {
-  if (!wanted.value_or(block.last_label || block.last_heading)) return {};
-  const LastLine row{block.values, block.rows, block.row_stride, block.columns, 1, block.last_label};
-  const LastLine column{block.values, block.columns, 1, block.rows, block.row_stride, block.last_heading};
-  const Totals sums{row.holds_sums(), column.holds_sums()};
+  if (!wanted.value_or(!block.labels.empty() || !block.headings.empty())) return {};
+  const Lines rows{"row", block.values, block.rows, block.row_stride, block.columns, 1, block.labels};
+  const Lines columns{"column", block.values, block.columns, 1, block.rows, block.row_stride, block.headings};
   const InputFile file{name.empty() ? "the matrix" : name};
+  rows.refuse_inner_total(file);
+  columns.refuse_inner_total(file);
+  const Totals sums{rows.ends_in_sums(), columns.ends_in_sums()};
   if (wanted && !sums.row && !sums.column)
     file.fail("neither the last row nor the last column holds the sums of the others, as `totals` says");
   if (wanted || sums.row == sums.column) return sums;
 
-  const LastLine& lone = sums.row ? row : column;
-  if (lone.is_named_total()) return sums;
-  if (!lone.name || lone.is_all_halves()) return {};
+  const Lines& lone = sums.row ? rows : columns;
+  if (lone.is_named_total(lone.count - 1)) return sums;
+  if (lone.names.empty() || lone.ends_in_halves()) return {};
   file.fail("the last {}, {}, holds the sums of the others. Pass `totals` to leave it out, or `totals=false` to keep it",
-            sums.row ? "row" : "column", in_quotes(*lone.name));
+            lone.noun, in_quotes(lone.names.back()));
 }
 
 std::string describe(Totals totals) {
@@ -77,11 +92,11 @@ namespace pirp {
 
 void drop_totals(Matrix& matrix, std::optional<bool> totals) {
   if (matrix.sparse() || matrix.values == nullptr || matrix.rows <= 0 || matrix.columns <= 0) return;
-  const auto last = [](const std::vector<std::string>& names) {
-    return names.empty() ? std::nullopt : std::optional<std::string_view>(names.back());
+  const auto names = [](const std::vector<std::string>& list, Index count) {
+    return std::ssize(list) == count ? std::vector<std::string_view>(list.begin(), list.end()) : std::vector<std::string_view>();
   };
   const io::Totals found = io::find_totals(
-      {matrix.values, matrix.rows, matrix.columns, matrix.columns, last(matrix.labels), last(matrix.column_labels)}, totals, matrix.name);
+      {matrix.values, matrix.rows, matrix.columns, matrix.columns, names(matrix.labels, matrix.rows), names(matrix.column_labels, matrix.columns)}, totals, matrix.name);
   if (!found.row && !found.column) return;
 
   const Index rows = matrix.rows - (found.row ? 1 : 0), columns = matrix.columns - (found.column ? 1 : 0);

@@ -4,20 +4,23 @@
 #include <optional>
 #include <string>
 
-#include "pirp/matrix.hpp"
+#include "host/io/read/text/cells.hpp"
 
 namespace pirp::io {
 
-/// A dense block of numbers, with the names of its last row and its last column where it has them.
+/// A dense block of numbers, with the names of its rows and of its columns where it has them.
 struct NamedBlock {
   const double* values;
   Index rows, columns, row_stride;
-  std::optional<std::string_view> last_label, last_heading;
+  Cells labels, headings;
 };
 
 struct Totals {
   bool row = false, column = false;
 };
+
+/// Total, Sum, All and the like.
+bool names_total(std::string_view name);
 
 /// Which to leave out. `wanted` is ReadOptions::totals. Throws InputError, under `name`, where it takes that.
 Totals find_totals(const NamedBlock& block, std::optional<bool> wanted, const std::string& name);

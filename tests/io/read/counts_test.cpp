@@ -37,6 +37,7 @@ std::string options_asked_for(const std::string& text, const ReadOptions& option
 TEST(Counts, AreReadWhereTheFileLeavesOneReading) {
   for (const auto& [text, options] : std::initializer_list<std::pair<const char*, ReadOptions>>{
            {"45,5,1\n7,30,2\n", {}},
+           {"Second run of the sensor\n\n45 5 1\n7 30 2\n", {}},
            {",100,200,300\n0,45,5,1\n10,7,30,2\n", {}},
            {",a,b,c\n0.5,45,5,1\n2,7,30,2\n", {}},
            {"secret,a,b,c\nx,45,5,1\ny,7,30,2\n", {}},
@@ -67,6 +68,9 @@ TEST(Counts, AreReadWhereTheFileLeavesOneReading) {
 TEST(Counts, ARefusalNamesEveryOptionThatApplies) {
   for (const auto& [text, initials] : std::initializer_list<std::pair<const char*, const char*>>{
            {"dose,a,b\n0,5,6\n10,7,8\n", "l"},
+           {"# dose a b\n0 5 6\n10 7 8\n", "l"},
+           {"dose (ng) a b\n0 5 6\n10 7 8\n", "l"},
+           {"  100 200\nx 5 6\ny 7 8\n", "h"},
            {"low,mid,high\n9,5,6\n2,7,8\n", "l"},
            {"dose,a,b\n0,1,0\n1,0,1\n", "l"},
            {"dose,a,b\ncontrol,5,6\n10,7,8\n", "l"},
@@ -77,6 +81,8 @@ TEST(Counts, ARefusalNamesEveryOptionThatApplies) {
            {"0,1,2\n10,4,5\n3,20,1\n", "h"},
            {"secret,100,200\n0,5,6\n1,7,8\n", "hl"},
            {"secret,1,2,All\n0,5,6,11\n1,7,8,15\nAll,12,14,26\n", "hl"},
+           {",Total,a,b\nx,50,45,5\ny,37,7,30\n", "t"},
+           {",a,b,Sum,recall\nx,45,5,50,0.9\ny,10,30,40,0.75\n", "t"},
            {",a,b,n\nx,45,5,50\ny,7,30,37\n", "t"},
            {",a,b\nx,45,5\ny,7,30\nz,52,35\n", "t"},
            {"0 101\n0 103\n1 201\n", "li"},

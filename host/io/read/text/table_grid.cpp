@@ -50,6 +50,10 @@ class GridReader {
       start.arrange(record);
       if (record.comment || (record.line < start.line && record.line != start.header_line))
         grid_.skipped_lines.push_back(record.line);
+      if (record.line + 1 == start.line) {
+        const Index names = record.width() - (starts_with_bare_mark(record) ? 1 : 0);
+        grid_.may_have_header_above = names >= start.width - start.margin;
+      }
       if (record.comment) {
         if (record.width() > 2 && is_row(record)) grid_.commented_rows.push_back({record.line, record.width()});
       } else if (record.line == start.line) {
@@ -98,8 +102,9 @@ class GridReader {
   void add_row(const Record& record) {
     const Index width = grid_.width;
     if (record.width() != width) {
-      file_.fail("line {} has {} cell{}, but line {} has {}", record.line, record.width(),
-                 record.width() == 1 ? "" : "s", grid_.first.line, width);
+      const bool may_lack_corner = grid_.rows() == 1 && record.width() == width + 1 && !header_ && is_word(record.cells[0]) && !std::isnan(grid_.at(0, 0));
+      file_.fail("line {} has {}, but line {} has {}{}", record.line, counted(record.width(), "cell"), grid_.first.line, width,
+                 may_lack_corner ? ". If that is a header without its corner, pass `header`" : "");
     }
     const Index i = grid_.rows();
     resize(i + 1);

@@ -30,6 +30,8 @@ struct TableGrid {
 
   std::vector<Index> skipped_lines;  ///< Titles, comments and notes.
   std::vector<CommentedRow> commented_rows;
+  /// The line just above row 0 has a cell for each column, though it is a comment or does not fit.
+  bool may_have_header_above = false;
   bool all_have_points = true;  ///< Every row below row 0 ends in a number with decimals or an exponent.
 
   [[nodiscard]] Index rows() const { return std::ssize(lines); }

@@ -62,9 +62,9 @@ class NameFinder {
       : file_(file), grid_(grid), options_(options), above_(grid.start.header), corner_(grid.first.cells[0]) {}
 
   Names find() {
-    const bool are_counts = options_.normalize && holds_within(grid_, 1, [](double x) { return x == std::floor(x); });
-    if (are_counts || !holds_within(grid_, 0.5, [](double x) { return x <= 1; })) return of_counts();
-    if (options_.normalize && !has_stochastic_reading()) return of_counts();
+    const bool are_whole = holds_within(grid_, 1, [](double x) { return x == std::floor(x); });
+    if ((are_whole && options_.normalize) || !holds_within(grid_, 0.5, [](double x) { return x <= 1; })) return of_counts();
+    if ((are_whole || options_.normalize) && !has_stochastic_reading()) return of_counts();
     Names names;
     names.header = above_.empty() && (options_.header ? *options_.header : heads_probabilities());
     names.labels = options_.labels ? *options_.labels : labels_probabilities(top_of(names));
@@ -172,7 +172,7 @@ class NameFinder {
     const Cells cells = grid_.first_column(names.header || header_in_doubt ? 1 : 0);
     const bool all_words = has_word(cells) && std::ranges::none_of(cells, [](auto cell) { return parse_cell(cell).has_value(); });
     names.labels = grid_.width > 1 && options_.labels.value_or(has_empty_corner || all_words);
-    const bool is_headed = !above_.empty() || ((names.header || header_in_doubt) && is_word(corner_));
+    const bool is_headed = !above_.empty() || (grid_.may_have_header_above && !names.header) || ((names.header || header_in_doubt) && is_word(corner_));
     const bool labels_in_doubt = grid_.width > 1 && !options_.labels && !names.labels &&
                                  (is_headed || (cells.size() > 2 && is_numbering(cells)));
 
@@ -188,11 +188,14 @@ class NameFinder {
 
   /// pandas saves a list after a column that numbers its rows.
   [[nodiscard]] bool is_numbered_list(Cells cells) const {
-    constexpr Index kLeastRows = 12, kRowsPerValue = 3;  // Counts seldom repeat so often.
-    if (above_.empty() || grid_.rows() < kLeastRows || !is_numbering(cells)) return false;
+    // Inputs repeat more often than counts do. Counts that do repeat are mostly 0.
+    constexpr Index kLeastRows = 12, kMostColumns = 4, kRowsPerValue = 4;
+    constexpr double kMostShareOfZeros = 0.6;
+    if (above_.empty() || grid_.rows() < kLeastRows || grid_.width > kMostColumns || !is_numbering(cells)) return false;
     std::vector<double> second(grid_.rows());
     for (Index i = 0; i < grid_.rows(); ++i) second[i] = grid_.at(i, 1);
-    return kRowsPerValue * count_distinct(std::move(second)) <= grid_.rows();
+    return static_cast<double>(std::ranges::count(second, 0)) <= kMostShareOfZeros * static_cast<double>(grid_.rows()) &&
+           kRowsPerValue * count_distinct(second) <= grid_.rows();
   }
 
   /// Why the table may be a list of observations, if it may. `cells` is its first column.

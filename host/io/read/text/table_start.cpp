@@ -46,7 +46,7 @@ bool has_labels_last(const std::vector<Record>& records) {
   Index labelled = 0;
   for (const Record& record : records) {
     const Cells cells = without_margin(record);
-    if (cells.size() < 2 || !std::ranges::all_of(cells.first(cells.size() - 1), is_number)) continue;
+    if (cells.size() < 2 || std::ranges::any_of(cells.first(cells.size() - 1), is_word)) continue;
     if (is_word(cells.back()) && !resembles_number(cells.back())) {
       ++labelled;
     } else if (labelled > 0 || &record != records.data()) {
