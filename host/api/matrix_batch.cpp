@@ -40,6 +40,13 @@ std::vector<double> budgets_of(const std::vector<RowConstraint>& constraints) {
   return budgets;
 }
 
+void describe_channel(Result& result, const Matrix& channel) {
+  result.name = channel.name;
+  result.inputs = channel.rows;
+  result.outputs = channel.columns;
+  result.read = channel.read;
+}
+
 struct SumCheck {
   bool done = false;
   std::optional<std::string> note;
@@ -227,13 +234,6 @@ class Batch {
 };
 
 }  // namespace
-
-void describe_channel(Result& result, const Matrix& channel) {
-  result.name = channel.name;
-  result.inputs = channel.rows;
-  result.outputs = channel.columns;
-  result.read = channel.read;
-}
 
 std::vector<Result> solve_matrices(std::span<const Matrix> channels, const CapacityOptions& options,
                                    Command& command, const RunContext& context) {

@@ -11,7 +11,4 @@ namespace pirp {
 std::vector<Result> solve_matrices(std::span<const Matrix> channels, const CapacityOptions& options,
                                    Command& command, const RunContext& context);
 
-/// Gives a result its channel's name and size.
-void describe_channel(Result& result, const Matrix& channel);
-
 }  // namespace pirp

@@ -7,7 +7,6 @@
 #include <numeric>
 
 #include "host/api/check_matrix.hpp"
-#include "host/api/matrix_batch.hpp"
 #include "host/api/observed_inputs.hpp"
 #include "host/estimate/estimate.hpp"
 #include "host/estimate/responses.hpp"
@@ -45,29 +44,36 @@ void check_costs(const Matrix& inputs, const CapacityOptions& options) {
   }
 }
 
-std::vector<Result> solve_list(const Observations& list, const CapacityOptions& options, Command& command) {
-  const double started = command.context().seconds();
-  const estimate::Sample sample = estimate::make_sample(list);
+std::vector<Result> estimate_list(const Observations& list, const CapacityOptions& options, Command& command) {
+  const estimate::Sample sample = estimate::make_sample(list, command.context());
   const Matrix all{{std::ssize(sample.labels)}, {}, list.name, sample.labels, {}, {}, what_was_read(list, sample)};
   check_costs(all, options);
   const ObservedInputs inputs(all, sample.seen, options, command);
+  const auto [table, estimates] = estimate::estimate_sample(sample, inputs.workspace());
+  std::vector<Result> results = inputs.solve(to_matrix(table), table.groups());
+  for (size_t k = 0; k < results.size(); ++k) {
+    results[k].estimate = estimates[k];
+    if (sample.incomplete_rows == 0) continue;
+    results[k].notes.push_back(fmt::format("{} with a missing value {} left out.", io::counted(sample.incomplete_rows, "row"),
+                                           sample.incomplete_rows == 1 ? "was" : "were"));
+  }
+  results.back().responses = responses_of(sample);
+  return results;
+}
+
+std::vector<Result> solve_list(const Observations& list, const CapacityOptions& options, Command& command) {
+  const double started = command.context().seconds();
   std::vector<Result> results;
   try {
-    const auto [table, estimates] = estimate::estimate_sample(sample, inputs.workspace());
-    results = inputs.solve(to_matrix(table), table.groups());
-    for (size_t k = 0; k < results.size(); ++k) results[k].estimate = estimates[k];
-    results.back().responses = responses_of(sample);
+    results = estimate_list(list, options, command);
   } catch (const estimate::TooLarge& limit) {
     throw InputError(fmt::format("{}: there can be no estimate, since {}", name_of(list), limit.cause));
   } catch (const Stopped& stopped) {
     results.assign(count_budgets(options, 1), unsolved_result(stopped.reason));
-    for (Result& result : results) describe_channel(result, all);
   }
   for (Result& result : results) {
+    result.name = list.name;
     result.seconds = (command.context().seconds() - started) / static_cast<double>(results.size());
-    if (sample.incomplete_rows == 0) continue;
-    result.notes.push_back(fmt::format("{} with a missing value {} left out.", io::counted(sample.incomplete_rows, "row"),
-                                       sample.incomplete_rows == 1 ? "was" : "were"));
   }
   return results;
 }

@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "common/backend.hpp"
+#include "host/estimate/sorting.hpp"
 
 namespace pirp::estimate {
 
@@ -32,8 +33,8 @@ std::vector<Index> CountTable::groups() const {
   return {stratum_of.begin(), stratum_of.end()};
 }
 
-CountTable tabulate(std::vector<Sighting> sightings, Index inputs) {
-  std::ranges::sort(sightings, [](const Sighting& a, const Sighting& b) {
+CountTable tabulate(std::vector<Sighting> sightings, Index inputs, const RunContext& context) {
+  sort_until_stopped(std::span(sightings), context, [](const Sighting& a, const Sighting& b) {
     return std::tie(a.stratum, a.value, a.input) < std::tie(b.stratum, b.value, b.input);
   });
   CountTable table{inputs};
@@ -49,7 +50,7 @@ CountTable tabulate(std::vector<Sighting> sightings, Index inputs) {
   return table;
 }
 
-CountTable tabulate(const MatrixView& counts, std::span<const Index> groups) {
+CountTable tabulate(const MatrixView& counts, std::span<const Index> groups, const RunContext& context) {
   std::map<Index, Code> strata;
   std::vector<Sighting> sightings;
   Code inputs = 0;
@@ -64,7 +65,7 @@ CountTable tabulate(const MatrixView& counts, std::span<const Index> groups) {
     }
     if (!sightings.empty() && sightings.back().input == inputs) ++inputs;
   }
-  return tabulate(std::move(sightings), inputs);
+  return tabulate(std::move(sightings), inputs, context);
 }
 
 std::vector<Code> quantile_bins(const CountTable& table, Index bins, std::span<const double> weights) {

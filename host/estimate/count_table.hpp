@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "pirp/matrix.hpp"
+#include "common/run_context.hpp"
 
 namespace pirp::estimate {
 
@@ -38,9 +38,9 @@ struct Sighting {
 };
 
 /// A column for each distinct stratum and value.
-CountTable tabulate(std::vector<Sighting> sightings, Index inputs);
+CountTable tabulate(std::vector<Sighting> sightings, Index inputs, const RunContext& context);
 /// Of a matrix of counts, without its empty rows and columns. `groups` has each column's stratum, or none.
-CountTable tabulate(const MatrixView& counts, std::span<const Index> groups);
+CountTable tabulate(const MatrixView& counts, std::span<const Index> groups, const RunContext& context = {});
 
 /// For each column, which of about `bins` runs of neighbours it is in. The runs have equal weight, as
 /// column_totals() weighs them, and stay within a stratum.

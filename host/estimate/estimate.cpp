@@ -97,7 +97,7 @@ std::vector<Estimate> estimate_categories(const CountTable& table, const Workspa
 }
 
 Binned bin_values(const Sample& sample, const auto& values, const Workspace& workspace) {
-  CountTable table = sample.table([&](Index i) { return values[i]; });
+  CountTable table = sample.table([&](Index i) { return values[i]; }, workspace.context);
   table.ordered = true;
   Binned binned = gather_into_bins(table, workspace.context);
   check_size(binned.narrow, workspace);
@@ -124,24 +124,23 @@ Estimated estimate_several(const Sample& sample, const Workspace& workspace) {
   const std::vector<Scores> by_cells = score_table(narrow, workspace);
   // What only the cells find is fine in grain, and so they are likely to have missed some of it too.
   const double lead = (safe_total(by_cells) - safe_total(network.scores())) / static_cast<double>(workspace.budgets);
-  const bool cells_are_better = lead > 0;
   std::vector<Estimate> estimates = conclude({"network", network.scores(), network.trained_table(), p, network.overfit()}, workspace);
-  std::vector<Estimate> others = conclude({"cells", by_cells, wide, p, cells_are_better ? std::optional(lead) : std::nullopt}, workspace);
-  if (cells_are_better) std::swap(estimates, others);
-  for (size_t k = 0; k < others.size(); ++k) estimates[k].interval[1] = larger(estimates[k].interval[1], others[k].interval[1]);
-  return {cells_are_better ? wide : network.held_out_table(), std::move(estimates)};
+  if (lead <= 0) return {network.held_out_table(), std::move(estimates)};
+  std::vector<Estimate> better = conclude({"cells", by_cells, wide, p, lead}, workspace);
+  for (size_t k = 0; k < better.size(); ++k) better[k].interval[1] = larger(better[k].interval[1], estimates[k].interval[1]);
+  return {std::move(wide), std::move(better)};
 }
 
 /// The outputs as one category, where a table of it loses nothing to a fit.
-std::optional<Coded> joint_categories(const Sample& sample, double total) {
+std::optional<Coded> joint_categories(const Sample& sample, double total, const RunContext& context) {
   constexpr double kAmplePerCell = 10;
   const double few = total / (kAmplePerCell * static_cast<double>(sample.input.levels * sample.stratum.levels));
   const auto is_text = [](const ObservedColumn& column) { return !column.categories.empty(); };
   const bool all_text = std::ranges::all_of(sample.outputs, is_text);
   // One column is enough to show that measurements hardly repeat.
-  if (!all_text && static_cast<double>(code_jointly({sample.outputs.data(), 1}, sample.rows()).levels) > few)
+  if (!all_text && static_cast<double>(code_jointly({sample.outputs.data(), 1}, sample.rows(), context).levels) > few)
     return std::nullopt;
-  Coded joint = code_jointly(sample.outputs, sample.rows());
+  Coded joint = code_jointly(sample.outputs, sample.rows(), context);
   return all_text || static_cast<double>(joint.levels) <= few ? std::optional(std::move(joint)) : std::nullopt;
 }
 
@@ -151,7 +150,7 @@ std::vector<Estimate> estimate_counts(const MatrixView& counts, std::span<const 
   const Index stored = counts.sparse() ? counts.row_starts[counts.rows] : counts.rows * counts.columns;
   if (stored > kMostCells) check_cells(counts.rows, counts.columns);
   workspace.require_memory(static_cast<double>(2 * stored * sizeof(Sighting)));
-  return estimate_categories(tabulate(counts, groups), workspace);
+  return estimate_categories(tabulate(counts, groups, workspace.context), workspace);
 }
 
 Estimated estimate_sample(const Sample& sample, const Workspace& workspace) {
@@ -161,9 +160,9 @@ Estimated estimate_sample(const Sample& sample, const Workspace& workspace) {
   check_cells(sample.input.levels, sample.stratum.levels);
   workspace.require_memory(kBytesPerRow * static_cast<double>(sample.rows()));
   if (sample.outputs.size() == 1 && sample.outputs[0].categories.empty()) return estimate_ordered(sample, workspace);
-  const std::optional<Coded> joint = joint_categories(sample, total);
+  const std::optional<Coded> joint = joint_categories(sample, total, workspace.context);
   if (!joint) return estimate_several(sample, workspace);
-  Estimated found{sample.table([&](Index i) { return joint->codes[i]; })};
+  Estimated found{sample.table([&](Index i) { return joint->codes[i]; }, workspace.context)};
   found.estimates = estimate_categories(found.table, workspace);
   return found;
 }

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <unordered_map>
 
+#include "host/estimate/sorting.hpp"
 #include "pirp/error.hpp"
 
 namespace pirp::estimate {
@@ -17,17 +18,19 @@ namespace {
 
 bool is_whole_below(double value, double end) { return value >= 0 && value < end && value == std::floor(value); }
 
-Coded code(std::span<const double> values) {
+Coded code(std::span<const double> values, const RunContext& context) {
+  constexpr size_t kRowsBetweenPolls = 1 << 18;
   std::unordered_map<double, Code> first_seen;
   std::vector<std::pair<double, Code>> distinct;
   Coded coded{std::vector<Code>(values.size(), -1)};
   for (size_t i = 0; i < values.size(); ++i) {
+    if ((i + 1) % kRowsBetweenPolls == 0) context.throw_if_stopped();
     if (std::isnan(values[i])) continue;
     const auto [entry, is_new] = first_seen.try_emplace(values[i], static_cast<Code>(distinct.size()));
     if (is_new) distinct.emplace_back(*entry);
     coded.codes[i] = entry->second;
   }
-  std::ranges::sort(distinct);
+  sort_until_stopped(std::span(distinct), context);
   std::vector<Code> ranks(distinct.size());
   for (const auto& [value, seen] : distinct) ranks[seen] = static_cast<Code>(coded.levels++);
   for (Code& one : coded.codes) one = one < 0 ? one : ranks[one];
@@ -58,18 +61,18 @@ void refuse_lone_strata(const Observations& observations, const Sample& sample) 
 
 }  // namespace
 
-Coded code_jointly(std::span<const ObservedColumn> columns, Index rows) {
+Coded code_jointly(std::span<const ObservedColumn> columns, Index rows, const RunContext& context) {
   if (columns.empty()) return {std::vector<Code>(rows), 1};
-  Coded joint = code(columns[0].values);
+  Coded joint = code(columns[0].values, context);
   std::vector<double> pairs;
   for (const ObservedColumn& column : columns.subspan(1)) {
-    const Coded next = code(column.values);
+    const Coded next = code(column.values, context);
     pairs.assign(rows, NAN);
     for (Index i = 0; i < rows; ++i) {
       if (joint.codes[i] >= 0 && next.codes[i] >= 0)
         pairs[i] = static_cast<double>(joint.codes[i] * next.levels + next.codes[i]);
     }
-    joint = code(pairs);
+    joint = code(pairs, context);
   }
   return joint;
 }
@@ -115,10 +118,10 @@ void check_observations(const Observations& observations) {
   }
 }
 
-Sample make_sample(const Observations& observations) {
+Sample make_sample(const Observations& observations, const RunContext& context) {
   check_observations(observations);
   const Index rows = std::ssize(observations.input[0].values);
-  const Coded input = code_jointly(observations.input, rows), stratum = code_jointly(observations.given, rows);
+  const Coded input = code_jointly(observations.input, rows, context), stratum = code_jointly(observations.given, rows, context);
   Sample sample{labels_of(input, observations.input)};
   std::vector<Index> kept;
   for (Index i = 0; i < rows; ++i) {
@@ -135,8 +138,8 @@ Sample make_sample(const Observations& observations) {
     refuse(observations, sample.incomplete_rows == 0 ? "there are no observations"
                                                      : "every row with observations has a missing value");
   }
-  sample.input = code(pick(input.codes, kept));
-  sample.stratum = code(pick(stratum.codes, kept));
+  sample.input = code(pick(input.codes, kept), context);
+  sample.stratum = code(pick(stratum.codes, kept), context);
   sample.seen.resize(sample.input.levels);
   for (Index i = 0; i < sample.rows(); ++i) sample.seen[sample.input.codes[i]] = input.codes[kept[i]];
   for (const auto& [name, values, categories] : observations.output)

@@ -80,13 +80,19 @@ std::vector<std::vector<Others>> leave_one_out(const CountTable& table, const De
 std::vector<double> choose_strengths(const CountTable& table, const Design& design, const RunContext& context) {
   // Strengths run from far below one observation to far above a whole window.
   constexpr double kMargin = 30, kGrowth = 2.5;
-  constexpr double kTie = 1e-12;  // Of a log-likelihood. Where the data cannot tell, the stronger prior stays.
   const auto by_width = leave_one_out(table, design);
   std::vector<double> strengths(by_width.size(), kInfinity), wider, floors;
   for (const auto& cell : table.cells) {
     wider.push_back(design.balanced(table.stratum_of[cell.column], cell.input));
     floors.push_back(wider.back() / design.totals[cell.input]);
   }
+  // A window that only fits noise gains about as much as one observation weighs, and must do better.
+  double mass = 0, squares = 0;
+  for (Index x = 0; x < design.inputs; ++x) {
+    mass += design.totals[x] * design.weights[x];
+    squares += design.totals[x] * design.weights[x] * design.weights[x];
+  }
+  const double least_gain = squares / mass;
   for (Index h = std::ssize(by_width) - 1; h >= 0; --h) {
     const std::vector<Others>& others = by_width[h];
     const auto log_likelihood = [&](double strength) {
@@ -98,11 +104,11 @@ std::vector<double> choose_strengths(const CountTable& table, const Design& desi
       }
       return sum;
     };
-    double best = log_likelihood(kInfinity);
+    double best = log_likelihood(kInfinity) + least_gain;
     double strength = kMargin * std::ranges::max(others, {}, &Others::total).total;
     for (const double weakest = std::ranges::min(design.weights) / kMargin; strength > weakest; strength /= kGrowth) {
       const double found = log_likelihood(strength);
-      if (found <= best + kTie) continue;
+      if (found <= best) continue;
       best = found;
       strengths[h] = strength;
     }

@@ -114,19 +114,31 @@ def _as_column(name: str, column: Any, ordered: bool) -> _Column:
     if values.dtype.kind == "O":
         missing = missing | [value is None or value is np.ma.masked for value in values]
         missing[~missing] = values[~missing] != values[~missing]
-    present = values[~missing]
+    present = values[~missing] if missing.any() else values
     if values.dtype.kind == "O":
         present = _of_one_kind(name, present, ordered)
     if present.dtype.kind in "mM" and ordered:
         present = (present - present.dtype.type(0, "ns")) / np.timedelta64(1, "s")
-    is_exact = present.dtype.kind not in "iu" or np.abs(present.astype(float)).max(initial=0) < _EXACT_INTEGERS
-    if present.dtype.kind in "iuf" and (ordered or (is_exact and not len(present))):
-        numbers = np.full(len(values), np.nan)
-        numbers[~missing] = as_array(present, f"the column {name!r}")
-        return name, numbers, []
-    codes = np.full(len(values), -1)
-    codes[~missing], levels = _factorized(present)
-    return _from_codes(name, codes, levels)
+    if present.dtype.kind in "iuf" and (ordered or _are_exact_as_doubles(present)):
+        numbers = as_array(present, f"the column {name!r}")
+        return name, _with_gaps(numbers, missing), []
+    codes, levels = _factorized(present)
+    return _from_codes(name, _with_gaps(np.asarray(codes, float), missing), levels)
+
+
+def _with_gaps(numbers: Array, missing: Any) -> Array:
+    if len(numbers) == len(missing):
+        return numbers
+    spread = np.full(len(missing), np.nan)
+    spread[~missing] = numbers
+    return spread
+
+
+def _are_exact_as_doubles(numbers: Any) -> bool:
+    """Or else they would make labels that nobody wrote."""
+    if numbers.dtype.kind == "f":
+        return bool(numbers.dtype == float)
+    return max(int(numbers.max(initial=0)), -int(numbers.min(initial=0))) < _EXACT_INTEGERS
 
 
 def _of_one_kind(name: str, objects: Any, ordered: bool) -> Any:

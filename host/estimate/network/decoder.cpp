@@ -29,11 +29,11 @@ class Verdicts {
   }
 
   /// The columns are the verdicts, each cut by sureness into as many parts as the data can fill.
-  [[nodiscard]] CountTable table() const {
+  [[nodiscard]] CountTable table(const RunContext& context) const {
     constexpr Index kObservationsPerCell = 20, kMostParts = 16;
     const Index inputs = sample_.input.levels, verdicts = inputs * sample_.stratum.levels;
     const Index parts = smaller(std::ssize(sightings_) / (kObservationsPerCell * verdicts * inputs), kMostParts);
-    const CountTable fine = tabulate(sightings_, inputs);
+    const CountTable fine = tabulate(sightings_, inputs, context);
     CountTable merged = merge_columns(fine, quantile_bins(fine, parts > 1 ? parts * verdicts : 1));
     for (Code& stratum : merged.stratum_of) stratum /= static_cast<Code>(inputs);
     return merged;
@@ -109,7 +109,7 @@ std::vector<Code> list_observations(const Sample& sample, const Workspace& works
 NetworkDecoder::NetworkDecoder(const Sample& sample, const Workspace& workspace)
     : workspace_(workspace),
       observations_(list_observations(sample, workspace)),
-      design_(sample.table([](Index) { return 0; })),
+      design_(sample.table([](Index) { return 0; }, workspace.context)),
       examples_(std::make_shared<const Examples>(sample, design_, workspace.context)) {
   const Ladder ladder = climb_ladder(*examples_, observations_, workspace);
   CrossValidation validation(design_, workspace);
@@ -129,11 +129,11 @@ NetworkDecoder::NetworkDecoder(const Sample& sample, const Workspace& workspace)
     score(Exposure::kDecoded, next.network, fold.held_out, nullptr);
     score(Exposure::kTrained, fold.network, next.held_out, &trained);
     // The first fold's inputs have only helped to pick one of the ladder's ends.
-    if (f == 0) p_value_bound_ = kMostLadders * estimate::p_value_bound(held_out.table());
+    if (f == 0) p_value_bound_ = kMostLadders * estimate::p_value_bound(held_out.table(workspace.context));
   }
   scores_ = validation.scores();
-  held_out_table_ = held_out.table();
-  trained_table_ = trained.table();
+  held_out_table_ = held_out.table(workspace.context);
+  trained_table_ = trained.table(workspace.context);
   overfit_ = ladder.overfit;
 }
 
@@ -150,7 +150,7 @@ double NetworkDecoder::p_value() const {
     for (const Fold& fold : ladder.folds) ratios += fold.network.ratios(rows);
     verdicts.add(rows, ratios);
   });
-  return estimate::p_value(verdicts.table(), workspace_);
+  return estimate::p_value(verdicts.table(workspace_.context), workspace_);
 }
 
 }  // namespace pirp::estimate

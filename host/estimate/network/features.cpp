@@ -37,7 +37,7 @@ Features::Features(const Sample& sample, const RunContext& context) {
       add_indicators(code_jointly({&column, 1}, sample.rows()));
       continue;
     }
-    const SortedValues sorted(column.values);
+    const SortedValues sorted(column.values, context);
     standard_.row(k) = sorted.tamed(sample.input).cast<float>();
     if (component_scores_.rows() > 0) component_scores_.row(k) = sorted.scaled().cast<float>();
     scores_.row(k++) = sorted.normal_scores().cast<float>();
@@ -48,7 +48,7 @@ Features::Features(const Sample& sample, const RunContext& context) {
   for (auto component : component_scores_.rowwise()) {
     context.throw_if_stopped();
     const std::vector<double> values(component.begin(), component.end());
-    component = SortedValues(values).normal_scores().cast<float>();
+    component = SortedValues(values, context).normal_scores().cast<float>();
   }
 }
 
@@ -144,10 +144,18 @@ void Features::fill(Block block, Code row, Eigen::Ref<Eigen::VectorXf> into) con
 }
 
 void Features::gather(std::span<const Block> blocks, std::span<const Code> rows, Eigen::MatrixXf& into) const {
+  constexpr Index kRowsAhead = 8;  // Rows come in random order, so each is a trip to memory.
+  const auto prefetch = [&](Code row) {
+    for (const Eigen::MatrixXf* source : {&standard_, &whitened_, &scores_, &component_scores_}) {
+      __builtin_prefetch(source->data() + row * source->rows());
+      __builtin_prefetch(source->data() + (row + 1) * source->rows());
+    }
+  };
   Index height = 0;
   for (const Block block : blocks) height += size(block);
   into.resize(height, std::ssize(rows));
   for (Index i = 0; i < into.cols(); ++i) {
+    if (i + kRowsAhead < into.cols()) prefetch(rows[i + kRowsAhead]);
     for (Index top = 0; const Block block : blocks) {
       fill(block, rows[i], into.col(i).segment(top, size(block)));
       top += size(block);

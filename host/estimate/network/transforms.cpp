@@ -5,6 +5,8 @@
 #include <boost/math/special_functions/erf.hpp>
 #include <numbers>
 
+#include "host/estimate/sorting.hpp"
+
 namespace pirp::estimate {
 namespace {
 
@@ -35,10 +37,10 @@ double normality(const Eigen::ArrayXd& mapped, double mean_log_slope, const Code
 
 }  // namespace
 
-SortedValues::SortedValues(std::span<const double> values) : values_(values), order_(values.size()) {
+SortedValues::SortedValues(std::span<const double> values, const RunContext& context) : values_(values), order_(values.size()) {
   std::vector<std::pair<double, Code>> sorted(values.size());
   for (Code i = 0; i < std::ssize(values); ++i) sorted[i] = {values[i], i};
-  std::ranges::sort(sorted);
+  sort_until_stopped(std::span(sorted), context);
   std::ranges::transform(sorted, order_.begin(), [](const auto& entry) { return entry.second; });
   for (size_t parts = 4; spread_ == 0 && parts <= 4 * values.size(); parts *= 2) {
     const double tail = 1 / static_cast<double>(parts);

@@ -12,7 +12,7 @@ namespace pirp::estimate {
 class SortedValues {
  public:
   /// Keeps a view of them.
-  explicit SortedValues(std::span<const double> values);
+  explicit SortedValues(std::span<const double> values, const RunContext& context = {});
 
   [[nodiscard]] std::span<const Code> rising_order() const { return order_; }
   /// The normal law's quantile at each value's rank. Ties share their middle rank.
