@@ -11,6 +11,7 @@
 #include "python/data.hpp"
 #include "python/field_names.hpp"
 #include "python/unlocked.hpp"
+#include "python/user_function.hpp"
 
 namespace py = pybind11;
 
@@ -224,6 +225,8 @@ void translate_exception(std::exception_ptr thrown) {
   } catch (const InputError& error) {
     const auto type = py::module_::import("pirp._errors").attr("InputError");
     PyErr_SetObject(type.ptr(), decode_leniently(spell_options(error.what(), as_keyword)).ptr());
+  } catch (const Stopped&) {
+    PyErr_SetNone(PyExc_KeyboardInterrupt);
   } catch (const std::system_error& error) {
     PyErr_SetObject(PyExc_OSError,
                     py::make_tuple(error.code().value(), decode_leniently(error.what())).ptr());
@@ -260,6 +263,8 @@ void bind_report(py::module_& module) {
       .def("model", [](const Report& report,
                        const Named<py::buffer>& data) { return recorded_model(report, to_data(data)); })
       .def("ranges", [](const Report& report) { return ranges(recorded_model(report)); })
+      .def("predictions",
+           [](const Report& report) { return predictions(recorded_model(report), report.results.at(0)); })
       .def("render",
            [](const Report& report, const std::string& extension, const py::object& prior) {
              return py::bytes(render(report, extension, export_options(prior)));
@@ -291,6 +296,10 @@ PYBIND11_MODULE(_native, module) {
                     return Model::from_text(toml, name, to_data(data));
                   })
       .def("text", [](const Model& model) { return model.spec().text; })
+      .def("define",
+           [](Model& model, const std::string& name, const py::object& values, const py::object& jacobian) {
+             model.define(name, {as_batch(values), as_batch(jacobian)});
+           })
       .def("set", [](Model& model, const std::string& name, const std::vector<double>& values) {
         model.set(name, values);
       });

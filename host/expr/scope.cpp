@@ -72,6 +72,8 @@ class Reader {
       source_.fail("only a sample can be sliced; take a part of a vector as in [v[i] for i in 2:5]");
     const std::vector<Array> arguments = arguments_of(tree);
     if (tree.name == kList) return list(arguments);
+    if (const auto found = scope_.functions.find(tree.name); found != scope_.functions.end())
+      return found->second(arguments, source_);
     const ArrayAlgebra algebra(source_, scope_.keeps_sums, repeats());
     if (tree.name == "@") return algebra.product(arguments[0], arguments[1]);
     if (arguments.size() == 1) {
@@ -242,6 +244,12 @@ class Reader {
 };
 
 }  // namespace
+
+std::string Check::complaint(double found, std::optional<Index> row, const std::string& place) const {
+  return fmt::format("{}, but it is {}{}{}{}", demand,
+                     std::isnan(found) ? "undefined" : fmt::format("{:.10g}", found),
+                     row ? fmt::format(" in row {}", *row + 1) : "", place.empty() ? "" : " at ", place);
+}
 
 Array common_shape(std::span<const Array> arguments, const Formula& source) {
   const Array* first = nullptr;

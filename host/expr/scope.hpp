@@ -16,6 +16,9 @@ inline constexpr Index kMaxLength = 10'000'000, kMaxElements = 100'000'000;
 struct Check {
   Expr holds, value;
   std::string demand;  ///< Such as "the scale of normal must be positive".
+
+  /// What to tell the user where it fails. The row counts from 0, and the place may be empty.
+  [[nodiscard]] std::string complaint(double found, std::optional<Index> row, const std::string& place) const;
 };
 
 /// What names stand for.
@@ -24,6 +27,9 @@ struct Scope {
   std::map<std::string, Array> arrays;
   /// Each is read where it is used, and so with what its names mean there.
   std::map<std::string, const Formula*> definitions;
+  /// The user's own, by name.
+  std::map<std::string, std::function<Array(std::span<const Array> arguments, const Formula& source)>>
+      functions;
   /// Asked first about every node, so that it may give a meaning to more calls.
   std::function<std::optional<Expr>(const Syntax&)> extension;
   /// Roots and logarithms forgive rounding below zero in what depends on these variables alone.

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "pirp/data.hpp"
+#include "pirp/function.hpp"
 #include "pirp/matrix.hpp"
 
 // Everything here is in nats. The fields mirror the JSON result.
@@ -69,7 +70,7 @@ struct Result {
   std::string name;  ///< The matrix's name.
   Index inputs = 0;  ///< The matrix's rows.
   double lower = 0;  ///< The information of exactly `prior`.
-  double upper = 0;  ///< Bounds the capacity over `covers`.
+  double upper = 0;  ///< Bounds the capacity over `covers`, unless that is a search.
   Covers covers = Covers::kMatrix;
   std::optional<double> discretization_error;
   Stop stop = Stop::kConverged;
@@ -146,6 +147,7 @@ struct Report {
   Data data;                            ///< The model's data from files and from the caller.
   std::vector<std::string> integers;    ///< The parameters that were given as `integers`.
   std::vector<std::string> notes;       ///< On the model as a whole.
+  Named<UserFunction> functions;        ///< The model's own code. No export holds it.
 };
 
 }  // namespace pirp

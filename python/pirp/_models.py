@@ -10,6 +10,7 @@ import numpy as np
 
 from pirp import _native
 from pirp._errors import InputError
+from pirp._function import Function, define
 from pirp._inputs import Named, as_array, as_columns, as_list, as_named
 from pirp._values import Array
 from pirp._views import View
@@ -36,9 +37,12 @@ def _from_mapping(model: Mapping[str, Any], given: dict[str, Any]) -> _native.Mo
     files = {name: entry for name, entry in entries.items() if isinstance(entry, Mapping)}
     keys = {key: value for key, value in model.items() if key != "data"} | ({"data": files} if files else {})
     text = _as_toml(json.loads(json.dumps(keys, default=_plain)))
-    return _native.Model.from_text(
-        text, "model", _as_data({name: entries[name] for name in entries if name not in files})
-    )
+    arrays = _as_data({name: entries[name] for name in entries if name not in files})
+    parsed = _native.Model.from_text(text, "model", arrays)
+    for name, entry in model.get("define", {}).items():
+        if isinstance(entry, Function):
+            define(parsed, name, entry)
+    return parsed
 
 
 def _as_toml(model: dict[str, Any]) -> str:
@@ -71,6 +75,10 @@ def _inline(value: Any) -> str:
 
 
 def _plain(value: Any) -> Any:
+    if isinstance(value, Function):
+        return {"size": value.size}
+    if callable(value):
+        raise InputError("a function of your own goes under define, as pirp.Function(f, size=...)")
     if isinstance(value, os.PathLike):
         return os.fspath(value)
     return dict(value) if isinstance(value, Mapping) else value.tolist() if hasattr(value, "tolist") else list(value)

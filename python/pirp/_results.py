@@ -51,7 +51,14 @@ class _Member(_Exports):
 
 
 class Result(ResultView, _Member):
-    """One certified solve: `lower` is the information of exactly `prior`, and `upper` bounds the capacity."""
+    """One solve: `lower` is the information of exactly `prior`, and `upper` bounds the capacity.
+
+    Where `covers` is "search", both are estimates.
+    """
+
+    def predictions(self) -> dict[str, Array]:
+        """For each number that is seen, its mean at each atom."""
+        return {name: np.array(values) for name, values in self._report.predictions()}
 
 
 class Evaluation(EvaluationView, _Member):

@@ -9,6 +9,7 @@ import numpy as np
 from pirp import _calls, _inputs, _native
 from pirp._density_pictures import LINES, can_draw, density, limit_at
 from pirp._errors import InputError
+from pirp._search_pictures import has_predictions, pairs, predictions
 from pirp._values import Array
 from pirp._views import EvaluationView, MemberView, ResultView, RunView
 
@@ -33,6 +34,7 @@ _MOST_ATOMS_UNDER_GRADIENT = 5
 _RATIO_FOR_LOG_AXIS = 12
 _RATIO_FOR_DECADE_TICKS = 1000
 _POINTS_ON_CURVE = 400
+_DRAWS_ON_CURVE = 4096
 
 
 class _Picture(Figure):
@@ -162,7 +164,8 @@ def f_k(run: RunView[EvaluationView], axes: Axes) -> None:
 
 
 KINDS: dict[str, Callable[[RunView[Any], Axes], None]] = {
-    picture.__name__: picture for picture in (responses, atoms, weights, plane, cumulative, capacity, gradient, density, f_k)
+    picture.__name__: picture
+    for picture in (responses, atoms, weights, plane, pairs, predictions, cumulative, capacity, gradient, density, f_k)
 }
 
 
@@ -179,6 +182,8 @@ def _applicable(run: RunView[Any]) -> list[str]:
         "atoms": is_line and 1 < len(run) <= _MOST_COLUMNS_OF_ATOMS and first.covers != "matrix",
         "weights": is_line and (len(run) == 1 or first.covers == "matrix"),
         "plane": not is_line,
+        "pairs": not is_line and len(first.prior.atoms) > 2,
+        "predictions": run[-1].covers == "search" and has_predictions(run[-1]),
         "cumulative": is_curve and first.n is not None,
         "capacity": len(run) > 1,
         "gradient": is_curve and not first.constraints,
@@ -223,6 +228,7 @@ def _families(run: RunView[ResultView], varying: str) -> dict[str, list[int]]:
 
 
 def _gradient(result: ResultView, at: dict[str, Array]) -> Array | None:
-    arguments = (result._report.model([]), _inputs.as_named(at, "at"), result._report, None)
-    run: RunView[EvaluationView] = _calls.run(_native.evaluate, arguments, {}, RunView)
+    arguments = (result._report.model([]), _inputs.as_named(at, "at"), result._report, _DRAWS_ON_CURVE)
+    options: _calls.Options = {"columns": "sampled" if result.covers == "search" else "exact"}
+    run: RunView[EvaluationView] = _calls.run(_native.evaluate, arguments, options, RunView)
     return run[0].gradient

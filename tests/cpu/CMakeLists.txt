@@ -1,2 +1,2 @@
 find_package(hwy REQUIRED)
-pirp_add_tests(cpu_tests pirp pirp_cpu hwy::hwy)
+pirp_add_tests(cpu_tests pirp pirp_cpu pirp_numerics hwy::hwy)

@@ -197,6 +197,22 @@ TEST(Resolution, FindsASliverBetweenJumpsThatMove) {
                   z_capacity((std::erfc(0.7 / sqrt2) - std::erfc(0.720371 / sqrt2)) / 2));
 }
 
+TEST(Resolution, FindsWhereASliverOpensOverSeveralRanges) {
+  // It is open only near (0.3137, 0.621), where it holds 0.01 of b.
+  const std::string gap = "0.01 - 1e3 * ((x - 0.3137)^2 + (v - 0.621)^2)";
+  const std::string parameters =
+      "x = { range = [0, 1] }\nv = { range = [0, 1] }\nb = { range = [0, 1], prior = 'uniform(0, 1)' }\n";
+  const std::string law = "bernoulli((b > 0.2 + 0.31 * x) * (b < 0.2 + 0.31 * x + " + gap + "))";
+  expect_capacity(model_text("I(x, v; t)", parameters + "[statistics]\nt = '" + law + "'"), z_capacity(0.01));
+}
+
+TEST(Resolution, FindsAFeatureThroughANarrowHiddenParent) {
+  expect_capacity(with_parent("I(x; t)", "normal(x, 1e-3)", "bernoulli(abs(s - 0.77) < 0.01)"), ln2);
+  // At x = 0.77, the mean of the spike is its width over that of its convolution with the parent's law.
+  expect_capacity(with_parent("I(x; t)", "normal(x, 3e-4)", "bernoulli(exp(-((s - 0.77) / 4e-4)^2 / 2))"),
+                  z_capacity(0.8));
+}
+
 TEST(Resolution, LeavesUnresolvedWhatHasTooManyParentsToList) {
   const auto is_resolved = [](const std::string& mean) {
     const Model model = Model::from_text(model_text(

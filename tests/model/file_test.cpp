@@ -122,11 +122,12 @@ TEST(ModelFile, RoundingOnACutsEdgeDropsNoPointAndSpoilsNoLaw) {
   EXPECT_EQ(points("where = 'a + b < 1'"), 55);
 }
 
-TEST(ModelFile, EveryExampleMakesAChannel) {
+TEST(ModelFile, EveryExampleIsAModel) {
   int count = 0;
   for (const auto& file : std::filesystem::directory_iterator(PIRP_SOURCE_DIR "/examples")) {
     if (file.path().extension() != ".toml") continue;
-    EXPECT_GT(Built(Model::from_file(file.path()).spec().text, 1e-3).channel.columns, 1) << file.path();
+    const Model example = Model::from_file(file.path());
+    EXPECT_GT(model::Instance(example.spec(), model::batch(example.spec())[0]).dimension, 0) << file.path();
     ++count;
   }
   EXPECT_GE(count, 7);

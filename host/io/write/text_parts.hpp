@@ -27,7 +27,7 @@ void add_member(TextTable& table, std::optional<Index> n, const Named<double>& g
 /// Starts the row of point k.
 void add_point(TextTable& table, const Coordinates& points, Index k);
 /// In nats and in bits.
-void add_information(TextTable& table, double nats);
+void add_information(TextTable& table, double nats, std::optional<double> standard_error = {});
 
 /// At most `most` of the numbers below `count`, evenly spread.
 std::vector<Index> spread(Index count, Index most);

@@ -15,6 +15,9 @@
 namespace pirp::io {
 namespace {
 
+/// More would not fit on a line.
+constexpr std::size_t kMostSparklines = 6, kMostCoordinates = 10;
+
 /// The range of one parameter over the atoms of a whole batch.
 struct AtomRange {
   std::string name;
@@ -54,6 +57,7 @@ std::string sparkline(const std::vector<double>& places, const std::vector<doubl
 
 void add_sparklines(TextTable& table, const Prior& prior, const std::vector<AtomRange>& ranges) {
   constexpr int kBinsAlone = 25, kBinsSideBySide = 15;  // Odd, so that a central atom is drawn centrally.
+  if (ranges.size() > kMostSparklines) return;
   const int bins = ranges.size() == 1 ? kBinsAlone : kBinsSideBySide;
   for (size_t d = 0; d < prior.atoms.size(); ++d) {
     const auto& [name, low, high] = ranges[d];
@@ -73,7 +77,8 @@ void add_result(TextTable& table, const Result& result) {
   add_member(table, result.n, result.given);
   if (!result.name.empty()) table.set("channel", result.name, TextTable::Align::kLeft);
   for (const auto& constraint : result.constraints) table.set("budget", with_digits(constraint.budget, 6));
-  add_information(table, result.lower);
+  add_information(table, result.lower, result.standard_error);
+  if (result.standard_error) table.set("standard error", fmt::format("{:.1e}", *result.standard_error));
   table.set("gap", fmt::format("{:.1e}", result.upper - result.lower));
   for (const auto& constraint : result.constraints) {
     table.set("mean", with_digits(constraint.mean, 6));
@@ -97,15 +102,19 @@ std::string atom_table(const Result& result) {
   const double heaviest = prior.weights[shown[0]];
   shown.resize(std::min(std::ssize(shown), kMostAtomsShown));
   std::ranges::sort(shown);
+  const std::size_t coordinates = prior.atoms.size();
+  const Coordinates first(prior.atoms.begin(),
+                          prior.atoms.begin() + static_cast<Index>(std::min(coordinates, kMostCoordinates)));
   TextTable table;
   for (const Index k : shown) {
-    add_point(table, prior.atoms, k);
+    add_point(table, first, k);
     if (!prior.rows.empty()) table.set("row", fmt::format("{:.0f}", prior.rows[k] + 1.0));
     if (!prior.labels.empty()) table.set("label", prior.labels[k], TextTable::Align::kLeft);
     table.set("weight", with_decimals(prior.weights[k], 6));
     table.set("", bar(prior.weights[k] / heaviest), TextTable::Align::kLeft);
   }
-  return table.text() + abridged(std::ssize(shown), std::ssize(prior.weights), "atoms, the heaviest");
+  return table.text() + abridged(std::ssize(shown), std::ssize(prior.weights), "atoms, the heaviest") +
+         abridged(std::ssize(first), static_cast<Index>(coordinates), "parameters");
 }
 
 /// The last prior of a batch stands for the rest if they share its matrix, or if it is short.
@@ -120,6 +129,18 @@ std::string last_prior_text(const std::vector<Result>& results) {
   return fmt::format("\nPrior{}\n{}", settings.empty() ? " of the last result" : settings, atom_table(last));
 }
 
+std::string title_of(const Report& report) {
+  const auto is_certified = [](const Result& result) { return result.covers != Covers::kSearch; };
+  const auto certified = std::ranges::find_if(report.results, is_certified);
+  if (certified == report.results.end())
+    return fmt::format("Capacity, estimated by simulation and search, on {}. The gap is no bound.\n",
+                       report.device);
+  return fmt::format("Capacity over the {}, on {}{}\n", name_of(certified->covers), report.device,
+                     std::ranges::all_of(report.results, is_certified)
+                         ? ""
+                         : ". Those with a standard error are estimated, and their gaps are no bounds.");
+}
+
 }  // namespace
 
 std::string results_text(const Report& report, Index most_rows) {
@@ -131,8 +152,7 @@ std::string results_text(const Report& report, Index most_rows) {
     add_result(table, results[k]);
     add_sparklines(table, results[k].prior, ranges);
   }
-  return fmt::format("Capacity over the {}, on {}\n", name_of(results.back().covers), report.device) +
-         table.text() + abridged(std::ssize(shown), std::ssize(results), "results") +
+  return title_of(report) + table.text() + abridged(std::ssize(shown), std::ssize(results), "results") +
          last_prior_text(results);
 }
 
