@@ -124,7 +124,7 @@ def overhead() -> None:
 
 def reading() -> None:
     def read() -> None:
-        _native.Channels().add_file(b"m.csv", False, None, None)
+        _native.Channels().add_file(b"m.csv", False, None, None, None, False)
 
     row("100 MB of", "pirp", "`pandas.read_csv`", heading=True)
     for description, block, options in (

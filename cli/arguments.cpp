@@ -35,9 +35,9 @@ class Command {
   }
 
   Command& matrices() {
-    app_.add_option(
-            "MATRIX", to_.inputs,
-            "A text table, .npy, .npz or Matrix Market file, with a row per input, or a list of observations; - is standard input")
+    app_.add_option("MATRIX", to_.inputs,
+                    "A text table, .npy, .npz or Matrix Market file, with a row per input, or a list of "
+                    "observations; - is standard input")
         ->type_name("")
         ->required();
     app_.add_flag("--transpose", to_.transpose, "The columns are the inputs");
@@ -46,7 +46,8 @@ class Command {
     either("labels", to_.labels, "The first column names the rows", "The first column is an output");
     either("totals", to_.totals, "Leave out a last row or column of sums", "Keep it");
     app_.add_flag("--no-estimate", to_.no_estimate, "For counts, give only the table's own capacity");
-    repeated("--input", "COLUMN", to_.input, "Each line is an observation, with its input here: a name, or a number from 1");
+    repeated("--input", "COLUMN", to_.input,
+             "Each line is an observation, with its input here: a name, or a number from 1");
     repeated("--output", "COLUMN[,COLUMN...]", to_.output, "What was measured");
     single("--count", "COLUMN", to_.count, "How often each line was seen");
     repeated("--given", "COLUMN", to_.given, "The value of S; maximises I(X;T|S)");

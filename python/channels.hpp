@@ -1,5 +1,5 @@
-// What pirp.capacity() is given: matrices, or lists of observations. Arrays arrive through the buffer protocol,
-// in the layouts that pirp/_inputs.py and pirp/_observations.py give them.
+// What pirp.capacity() is given: matrices, or lists of observations. Arrays arrive through the buffer
+// protocol, in the layouts that pirp/_inputs.py and pirp/_observations.py give them.
 #pragma once
 
 #include <pybind11/pybind11.h>
@@ -27,8 +27,11 @@ class Channels {
         .def("add_list", &Channels::add_list)
         .def("add_list_file", &Channels::add_list_file)
         .def("names", &Channels::names)
-        .def("read_costs", [](const Channels& all, const std::string& path) { return read_costs(path, all.shared(false)); })
-        .def("read_groups", [](const Channels& all, const std::string& path) { return read_groups(path, all.shared(true)); });
+        .def("read_costs",
+             [](const Channels& all, const std::string& path) { return read_costs(path, all.shared(false)); })
+        .def("read_groups", [](const Channels& all, const std::string& path) {
+          return read_groups(path, all.shared(true));
+        });
   }
 
   /// Gives the members of a batch that came from no file a name.
@@ -95,20 +98,24 @@ class Channels {
     matrices.push_back({{rows, columns, hold<double>(values), hold<Index>(starts), hold<Index>(column_of)}});
   }
 
-  void add_file(const std::string& path, bool transpose, std::optional<bool> header, std::optional<bool> labels,
-                std::optional<bool> totals, bool normalize) {
+  void add_file(const std::string& path, bool transpose, std::optional<bool> header,
+                std::optional<bool> labels, std::optional<bool> totals, bool normalize) {
     interruptibly([&](const std::atomic<bool>* stop) {
-      std::ranges::move(read_matrices(path, {transpose, header, labels, stop, totals, normalize}), std::back_inserter(matrices));
+      std::ranges::move(read_matrices(path, {transpose, header, labels, stop, totals, normalize}),
+                        std::back_inserter(matrices));
     });
   }
 
-  void add_list(const Columns& input, const Columns& output, const Columns& given, const std::optional<pybind11::buffer>& count) {
+  void add_list(const Columns& input, const Columns& output, const Columns& given,
+                const std::optional<pybind11::buffer>& count) {
     const auto copied = [](const Columns& columns) {
       std::vector<ObservedColumn> copies;
-      for (const auto& [name, values, categories] : columns) copies.push_back({name, copy_of(values), categories});
+      for (const auto& [name, values, categories] : columns)
+        copies.push_back({name, copy_of(values), categories});
       return copies;
     };
-    lists.push_back({copied(input), copied(output), copied(given), count ? copy_of(*count) : std::vector<double>()});
+    lists.push_back(
+        {copied(input), copied(output), copied(given), count ? copy_of(*count) : std::vector<double>()});
   }
 
   void add_list_file(const std::string& path, const Names& input, const Names& output, const Names& given,
@@ -128,7 +135,8 @@ class Channels {
     for (const Matrix& other : all) {
       if ((labelled->*labels).empty()) labelled = &other;
       if (!(other.*labels).empty() && other.*labels != labelled->*labels)
-        throw InputError("the channels differ in their labels, so one list of costs or groups cannot serve them all");
+        throw InputError(
+            "the channels differ in their labels, so one list of costs or groups cannot serve them all");
     }
     return *labelled;
   }
@@ -136,7 +144,8 @@ class Channels {
   /// How many rows or columns there are, and their labels if they have any.
   [[nodiscard]] std::pair<Index, Names> names(bool of_columns) const {
     const Matrix matrix = shared(of_columns);
-    return of_columns ? std::pair(matrix.columns, matrix.column_labels) : std::pair(matrix.rows, matrix.labels);
+    return of_columns ? std::pair(matrix.columns, matrix.column_labels)
+                      : std::pair(matrix.rows, matrix.labels);
   }
 
   std::vector<pybind11::buffer_info> buffers_;  ///< They keep the matrices' numbers alive.

@@ -127,7 +127,8 @@ py::tuple run_capacity(Channels& channels, std::vector<Index> groups,
   for (const auto& [per_row, budgets] : costs) options.costs.push_back({per_row, budgets});
   channels.number_members();
   return run(options, keywords, reporter, [&] {
-    Report report = channels.lists.empty() ? capacity(channels.matrices, options) : capacity(channels.lists, options);
+    Report report =
+        channels.lists.empty() ? capacity(channels.matrices, options) : capacity(channels.lists, options);
     if (!parameters.empty()) set_parameters(report, parameters);
     return report;
   });
@@ -214,7 +215,8 @@ py::str decode_leniently(const std::string& text) {
 
 /// An option in a message, as a call would pass it: normalize=True, prior="limit", or just tol.
 std::string as_keyword(const std::string& name, const std::string& value) {
-  const bool is_switch = name == "transpose" || name == "normalize" || name == "header" || name == "labels" || name == "totals";
+  const bool is_switch =
+      name == "transpose" || name == "normalize" || name == "header" || name == "labels" || name == "totals";
   if (is_switch) return name + (value == "false" ? "=False" : "=True");
   return value.empty() ? name : name + "=\"" + value + '"';
 }

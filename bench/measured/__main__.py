@@ -5,8 +5,8 @@ import sys
 
 import numpy as np
 
-from bench.measured.kinds import KINDS
-from bench.measured.trial import run_trial
+from .kinds import KINDS
+from .trial import run_trial
 
 LEAST_COVERAGE = 0.93
 

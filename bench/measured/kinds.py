@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy import stats
 
-from bench.measured.processes import Array, Independent, Joint, Law, Mixture, Process, Responses, Table
+from .processes import Array, Independent, Joint, Law, Mixture, Process, Responses, Table
 
 Shape = Callable[[Generator, int, int], list[Law]]
 
@@ -89,7 +89,10 @@ def elliptical(freedom: float) -> Shape:
 def covariances(rng: Generator, inputs: int, d: int) -> list[Law]:
     roots = np.eye(d) + rng.normal(size=(inputs, d, d)) * rng.uniform(0.1, 0.5) / np.sqrt(d)
     means = means_for(rng, inputs, d) / 2
-    return [Joint(stats.multivariate_normal(mean, root @ root.T + 0.05 * np.eye(d))) for mean, root in zip(means, roots, strict=True)]
+    return [
+        Joint(stats.multivariate_normal(mean, root @ root.T + 0.05 * np.eye(d)))
+        for mean, root in zip(means, roots, strict=True)
+    ]
 
 
 def responders(rng: Generator, inputs: int, d: int) -> list[Law]:
@@ -100,7 +103,10 @@ def responders(rng: Generator, inputs: int, d: int) -> list[Law]:
 
 def two_modes(rng: Generator, inputs: int, d: int) -> list[Law]:
     """Every input has the same mean."""
-    return [Mixture([Independent(stats.norm(s * mean), d) for s in (-1, 1)], [0.5, 0.5]) for mean in means_for(rng, inputs, d)]
+    return [
+        Mixture([Independent(stats.norm(s * mean), d) for s in (-1, 1)], [0.5, 0.5])
+        for mean in means_for(rng, inputs, d)
+    ]
 
 
 def clusters(rng: Generator, inputs: int, d: int) -> list[Law]:
@@ -125,7 +131,14 @@ def boxes(rng: Generator, inputs: int, d: int) -> list[Law]:
 # Tuned on, and fresh.
 LIGHT = (
     [located(stats.norm), covariances, responders, two_modes, scaled(stats.gamma, 2), boxes],
-    [located(stats.logistic), located(stats.gumbel_r), scaled(stats.weibull_min, 1.5), scaled(stats.laplace), clusters, molecules],
+    [
+        located(stats.logistic),
+        located(stats.gumbel_r),
+        scaled(stats.weibull_min, 1.5),
+        scaled(stats.laplace),
+        clusters,
+        molecules,
+    ],
 )
 HEAVY = (
     [located(stats.cauchy), elliptical(3), scaled(stats.lognorm, 1)],
@@ -138,7 +151,9 @@ def responses(rng: Generator, shapes: list[Shape], outputs: int, dependent: bool
     laws = shapes[rng.integers(len(shapes))](rng, inputs, outputs)
     mixing = np.eye(outputs) + rng.normal(size=(outputs, outputs)) * 0.3
     warps: list[Callable[[Array], Array]] = [np.asarray, lambda y: y @ mixing, lambda y: np.exp(np.arcsinh(y / 3) * 2)]
-    return Responses(laws if dependent else [laws[0]] * inputs, sizes_for(rng, inputs, 60, 1500), warps[rng.integers(3)])
+    return Responses(
+        laws if dependent else [laws[0]] * inputs, sizes_for(rng, inputs, 60, 1500), warps[rng.integers(3)]
+    )
 
 
 def no_dependence(rng: Generator, fresh: bool) -> Process:

@@ -14,8 +14,8 @@ import numpy as np
 from scipy import stats
 
 import pirp
-from bench.measured.kinds import HEAVY, LIGHT, responses
-from bench.measured.processes import Independent, Responses
+from .kinds import HEAVY, LIGHT, responses
+from .processes import Independent, Responses
 
 T = TypeVar("T")
 PROGRAM = Path(__file__).parents[2] / "build/bin/pirp"
@@ -35,11 +35,15 @@ def doses(observations: int, outputs: int = 1) -> Responses:
 
 
 def by_peer(arguments: dict[str, Any]) -> float:
+    import tensorflow.compat.v1 as tensorflow
     from cce import WeightedKraskovEstimator
 
     columns = arguments["matrix"]
-    pairs = list(zip(columns["x"].tolist(), np.column_stack([columns[name] for name in arguments["output"]]), strict=True))
+    pairs = list(
+        zip(columns["x"].tolist(), np.column_stack([columns[name] for name in arguments["output"]]), strict=True)
+    )
     bits, _ = WeightedKraskovEstimator(pairs).calculate_maximized_mi(k=NEIGHBOURS)
+    tensorflow.reset_default_graph()  # Or each call would be slower than the last.
     return float(bits * np.log(2))
 
 
@@ -57,9 +61,10 @@ def time_sizes(rng: np.random.Generator) -> None:
             subprocess.run([*command, "--threads", "1"], check=True, capture_output=True)
             after = resource.getrusage(resource.RUSAGE_CHILDREN)
         whole = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+        truth = doses(16).capacity(rng, 3_000_000)  # The outputs' sum is sufficient.
         low, high = result.estimate.interval
         print(
-            f"| {observations} | {outputs} | {seconds:.2f} s | {whole:.2f} s | {doses(16).capacity(rng, 3_000_000):.4f} "
+            f"| {observations} | {outputs} | {seconds:.2f} s | {whole:.2f} s | {truth:.4f} "
             f"| {result.estimate.capacity:.4f} ({low:.4f} to {high:.4f}) |",
             flush=True,
         )
@@ -92,7 +97,7 @@ def compare_with_peer(rng: np.random.Generator, trials: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m bench.measured.speed", description=__doc__)
-    parser.add_argument("--trials", type=int, default=12, help="data sets in each comparison with the peer")
+    parser.add_argument("--trials", type=int, default=30, help="data sets in each comparison with the peer")
     parser.add_argument("--only-peer", action="store_true")
     arguments = parser.parse_args()
     if not arguments.only_peer:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 import pirp
-from bench.measured.kinds import KINDS
+from .kinds import KINDS
 
 
 @dataclass(frozen=True)

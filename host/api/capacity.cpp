@@ -36,26 +36,31 @@ bool has_empty_row(const Matrix& matrix) {
 
 bool is_whole(const Matrix& matrix) {
   for (Index row = 0; row < matrix.rows; ++row) {
-    if (!std::ranges::all_of(values_of(matrix, row), [](double value) { return value == std::floor(value); })) return false;
+    if (!std::ranges::all_of(values_of(matrix, row), [](double value) { return value == std::floor(value); }))
+      return false;
   }
   return true;
 }
 
 /// A channel with an empty row is solved by itself, without that row.
-std::vector<Result> solve_counts(std::span<const Matrix> channels, const CapacityOptions& options, Command& command) {
-  if (std::ranges::none_of(channels, has_empty_row)) return solve_matrices(channels, options, command, command.context());
+std::vector<Result> solve_counts(std::span<const Matrix> channels, const CapacityOptions& options,
+                                 Command& command) {
+  if (std::ranges::none_of(channels, has_empty_row))
+    return solve_matrices(channels, options, command, command.context());
   std::vector<Result> results;
   for (const Matrix& matrix : channels) {
     check_rows(matrix, true);
     const std::vector<Index> seen = rows_with_counts(matrix);
     const ObservedInputs inputs(matrix, seen, options, command);
-    std::ranges::move(inputs.solve(io::select_rows(matrix, seen), options.groups), std::back_inserter(results));
+    std::ranges::move(inputs.solve(io::select_rows(matrix, seen), options.groups),
+                      std::back_inserter(results));
   }
   return results;
 }
 
 /// `results` are those of the table as read, one for each budget.
-void add_estimates(std::span<Result> results, const Matrix& counts, const CapacityOptions& options, Command& command) {
+void add_estimates(std::span<Result> results, const Matrix& counts, const CapacityOptions& options,
+                   Command& command) {
   const auto explain = [&](const std::string& cause) {
     for (Result& result : results) {
       result.notes.push_back("There is no estimate, since " + cause +
@@ -66,7 +71,8 @@ void add_estimates(std::span<Result> results, const Matrix& counts, const Capaci
   try {
     command.context().throw_if_stopped();
     const ObservedInputs inputs(counts, rows_with_counts(counts), options, command);
-    const std::vector<Estimate> estimates = estimate::estimate_counts(counts, options.groups, inputs.workspace());
+    const std::vector<Estimate> estimates =
+        estimate::estimate_counts(counts, options.groups, inputs.workspace());
     for (size_t k = 0; k < results.size(); ++k) results[k].estimate = estimates[k];
   } catch (const estimate::TooLarge& limit) {
     explain(limit.cause);
@@ -74,7 +80,8 @@ void add_estimates(std::span<Result> results, const Matrix& counts, const Capaci
     explain("the run was stopped");
     for (Result& result : results) result.stop = Verdict(stopped.reason).stop();
   }
-  for (Result& result : results) result.seconds += (command.context().seconds() - started) / static_cast<double>(results.size());
+  for (Result& result : results)
+    result.seconds += (command.context().seconds() - started) / static_cast<double>(results.size());
   command.add_notes(results[0].notes);
 }
 

@@ -7,9 +7,11 @@ namespace pirp {
 namespace {
 
 /// Other words between backquotes are keys of the model file, or the user's own text.
-constexpr std::array kOptions = {"at", "budget", "categories", "cost", "count", "draws", "estimate", "given", "groups", "header", "input",
-                                 "labels", "memory_limit", "n", "normalize", "output", "prior",  "save_channel",
-                                 "scale",  "set", "threads", "time_limit", "tol", "totals", "transpose"};
+constexpr std::array kOptions = {"at",      "budget",     "categories",   "cost",   "count",
+                                 "draws",   "estimate",   "given",        "groups", "header",
+                                 "input",   "labels",     "memory_limit", "n",      "normalize",
+                                 "output",  "prior",      "save_channel", "scale",  "set",
+                                 "threads", "time_limit", "tol",          "totals", "transpose"};
 
 }  // namespace
 

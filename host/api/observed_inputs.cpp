@@ -20,7 +20,8 @@ std::vector<T> at_rows(const std::vector<T>& per_row, std::span<const Index> row
 
 }  // namespace
 
-ObservedInputs::ObservedInputs(const Matrix& all, std::vector<Index> seen, CapacityOptions options, Command& command)
+ObservedInputs::ObservedInputs(const Matrix& all, std::vector<Index> seen, CapacityOptions options,
+                               Command& command)
     : all_(all),
       seen_(std::move(seen)),
       options_(std::move(options)),
@@ -40,8 +41,9 @@ std::string ObservedInputs::note_on_unseen() const {
   }
   const Index unseen = all_.rows - std::ssize(seen_);
   return fmt::format("{} no observations, and {} left out: {}{}.",
-                     unseen == 1 ? "One input has" : fmt::format("{} inputs have", unseen), unseen == 1 ? "was" : "were",
-                     fmt::join(names, ", "), unseen > std::ssize(names) ? ", ..." : "");
+                     unseen == 1 ? "One input has" : fmt::format("{} inputs have", unseen),
+                     unseen == 1 ? "was" : "were", fmt::join(names, ", "),
+                     unseen > std::ssize(names) ? ", ..." : "");
 }
 
 std::vector<Result> ObservedInputs::solve(Matrix counts, std::vector<Index> groups) const {

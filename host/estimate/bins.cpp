@@ -17,7 +17,8 @@ std::vector<double> matching_pairs(const CountTable& table) {
 }
 
 /// Whether observations in one column of `fine` share their input more often than those in one bin of it do.
-bool merging_hides_dependence(const CountTable& fine, std::span<const Code> bin_of, const CountTable& merged) {
+bool merging_hides_dependence(const CountTable& fine, std::span<const Code> bin_of,
+                              const CountTable& merged) {
   constexpr double kStandardErrors = 4;  // A dozen widths are tried, and chance should refine none.
   const std::vector<double> fine_totals = fine.column_totals(), fine_matches = matching_pairs(fine);
   const std::vector<double> totals = merged.column_totals(), matches = matching_pairs(merged);
@@ -32,13 +33,12 @@ bool merging_hides_dependence(const CountTable& fine, std::span<const Code> bin_
   return excess > kStandardErrors * std::sqrt(variance);
 }
 
-/// Halves the bins, down to `least`, for as long as that hides nothing.
+/// Halves the bins, from two observations in each down to `least` in all, for as long as that hides nothing.
 Index bins_needed(const CountTable& values, Index least, const RunContext& context) {
-  // Bins of fewer values have too few pairs to show what they hide.
-  constexpr Index kLeastValuesInBin = 4;
-  if (values.columns() <= kLeastValuesInBin * least) return values.columns();
-  Index bins = least;
-  while (2 * bins < values.columns()) bins *= 2;
+  constexpr Index kLeastInBin = 4;  // Fewer observations make too few pairs to show what a bin hides.
+  const auto total = static_cast<Index>(values.total());
+  if (values.columns() <= least || total <= kLeastInBin * least) return total;
+  auto bins = static_cast<Index>(std::bit_floor<std::uint64_t>(total - 1));
   CountTable merged;
   for (const CountTable* fine = &values; bins >= least; bins /= 2, fine = &merged) {
     context.throw_if_stopped();
@@ -53,7 +53,8 @@ Index bins_needed(const CountTable& values, Index least, const RunContext& conte
 
 class TreeWalk {
  public:
-  TreeWalk(const Sample& sample, const RunContext& context) : outputs_(sample.outputs), context_(context), places_(sample.rows()) {
+  TreeWalk(const Sample& sample, const RunContext& context)
+      : outputs_(sample.outputs), context_(context), places_(sample.rows()) {
     std::vector<Keyed> rows(sample.rows());
     for (Code i = 0; i < sample.rows(); ++i) rows[i].row = i;
     visit(rows, 0, 0);
@@ -80,8 +81,10 @@ class TreeWalk {
     const auto middle = rows.begin() + std::ssize(rows) / 2;
     std::ranges::nth_element(rows, middle, {}, &Keyed::value);
     const double median = middle->value;
-    const auto ties = std::partition(rows.begin(), middle, [&](const Keyed& one) { return one.value < median; });
-    const auto above = std::partition(middle, rows.end(), [&](const Keyed& one) { return one.value == median; });
+    const auto ties =
+        std::partition(rows.begin(), middle, [&](const Keyed& one) { return one.value < median; });
+    const auto above =
+        std::partition(middle, rows.end(), [&](const Keyed& one) { return one.value == median; });
     const size_t next = (output + 1) % outputs_.size();
     visit({rows.begin(), ties}, next, 0);
     if (above - ties == 1) return visit({ties, rows.end()}, next, 0);
@@ -99,14 +102,18 @@ class TreeWalk {
 
 Binned gather_into_bins(const CountTable& values, const RunContext& context) {
   constexpr Index kLeastBinsPerInput = 2, kNarrower = 8, kMostNarrowCells = 1 << 21;
-  // With about sqrt(N) bins, what binning loses of a smooth law and the noise that it lets in both fall as fast
-  // as the standard error. A power of two makes the bins nest, and makes them the cells of a tree.
+  // With about sqrt(N) bins, what binning loses of a smooth law and the noise that it lets in both fall as
+  // fast as the standard error. A power of two makes the bins nest, and makes them the cells of a tree.
   const auto root = static_cast<Index>(std::sqrt(values.total() * static_cast<double>(values.strata()) / 2));
-  const auto least = static_cast<Index>(std::bit_ceil<std::uint64_t>(larger(root, kLeastBinsPerInput * values.inputs * values.strata())));
+  const auto least = static_cast<Index>(
+      std::bit_ceil<std::uint64_t>(larger(root, kLeastBinsPerInput * values.inputs * values.strata())));
   const Index wide = bins_needed(values, least, context);
-  const Index narrow = larger(least, smaller(larger(kNarrower * least, 2 * wide), kMostNarrowCells / values.inputs));
+  const Index most = larger(least, kMostNarrowCells / values.inputs);
+  const Index narrow =
+      smaller(larger(kNarrower * least, 2 * wide), values.columns() <= most ? INT64_MAX : most);
   const auto binned = [&](Index bins, std::span<const double> weights) {
-    return values.columns() <= bins ? values : merge_columns(values, quantile_bins(values, bins, weights));
+    const bool keeps_all = values.columns() <= least || static_cast<double>(bins) >= values.total();
+    return keeps_all ? values : merge_columns(values, quantile_bins(values, bins, weights));
   };
   return {binned(narrow, {}), binned(wide, balancing_weights(values.input_totals()))};
 }

@@ -17,8 +17,8 @@ struct Binned {
 /// `values` has a column for each distinct value, in order.
 Binned gather_into_bins(const CountTable& values, const RunContext& context);
 
-/// Each row's place along a path through the cells of a k-d tree of the outputs. Near places have near outputs,
-/// so that several outputs can be treated as one. Equal rows share a place.
+/// Each row's place along a path through the cells of a k-d tree of the outputs. Near places have near
+/// outputs, so that several outputs can be treated as one. Equal rows share a place.
 std::vector<Code> places_along_tree(const Sample& sample, const RunContext& context);
 
 }  // namespace pirp::estimate

@@ -24,7 +24,8 @@ std::vector<double> CountTable::input_totals() const {
 
 std::vector<double> CountTable::column_totals(std::span<const double> weights) const {
   std::vector<double> totals(columns());
-  for (const Cell& cell : cells) totals[cell.column] += cell.count * (weights.empty() ? 1 : weights[cell.input]);
+  for (const Cell& cell : cells)
+    totals[cell.column] += cell.count * (weights.empty() ? 1 : weights[cell.input]);
   return totals;
 }
 

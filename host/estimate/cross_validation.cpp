@@ -11,7 +11,8 @@ Design::Design(const CountTable& table)
       weights(balancing_weights(totals)),
       counts_(table.strata() * inputs),
       balanced_(counts_.size()) {
-  for (const auto& cell : table.cells) counts_[table.stratum_of[cell.column] * inputs + cell.input] += cell.count;
+  for (const auto& cell : table.cells)
+    counts_[table.stratum_of[cell.column] * inputs + cell.input] += cell.count;
   for (Code s = 0; s < table.strata(); ++s) {
     const double mass = std::inner_product(weights.begin(), weights.end(), &counts_[s * inputs], 0.0);
     for (Index x = 0; x < inputs; ++x) balanced_[s * inputs + x] = weights[x] * count(s, x) / mass;
@@ -61,7 +62,8 @@ void CrossValidation::choose_priors(const Decoded& training) {
   priors_.clear();
   for (const Result& result : workspace_.solve({&channel, 1}, training.seen.groups())) {
     std::vector<double>& prior = priors_.emplace_back(design_.inputs);
-    for (size_t k = 0; k < result.prior.rows.size(); ++k) prior[result.prior.rows[k]] = result.prior.weights[k];
+    for (size_t k = 0; k < result.prior.rows.size(); ++k)
+      prior[result.prior.rows[k]] = result.prior.weights[k];
   }
 }
 
@@ -115,7 +117,8 @@ Score CrossValidation::score_of(std::span<const Moments> by_input) const {
 
 std::vector<Scores> CrossValidation::scores() const {
   std::vector<Scores> all(workspace_.budgets);
-  for (size_t k = 0; k < all.size(); ++k) all[k] = {score_of(moments_[0][k]), score_of(moments_[1][k]), score_of(moments_[2][k])};
+  for (size_t k = 0; k < all.size(); ++k)
+    all[k] = {score_of(moments_[0][k]), score_of(moments_[1][k]), score_of(moments_[2][k])};
   return all;
 }
 

@@ -26,10 +26,15 @@ class Design {
 
   [[nodiscard]] double count(Code stratum, Index input) const { return counts_[stratum * inputs + input]; }
   /// p(stratum | input)
-  [[nodiscard]] double share(Code stratum, Index input) const { return count(stratum, input) / totals[input]; }
+  [[nodiscard]] double share(Code stratum, Index input) const {
+    return count(stratum, input) / totals[input];
+  }
   /// The law of the input within a stratum, under the balancing weights.
-  [[nodiscard]] double balanced(Code stratum, Index input) const { return balanced_[stratum * inputs + input]; }
-  /// Where L is a posterior over balanced(), this keeps it from 0, as one more observation of the input would.
+  [[nodiscard]] double balanced(Code stratum, Index input) const {
+    return balanced_[stratum * inputs + input];
+  }
+  /// Where L is a posterior over balanced(), this keeps it from 0, as one more observation of the input
+  /// would.
   [[nodiscard]] double floored(double ratio, Index input) const {
     return (totals[input] * ratio + 1) / (totals[input] + 1);
   }

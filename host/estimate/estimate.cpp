@@ -1,5 +1,6 @@
-// The estimate and the lower limit come from a cross-validated decoder, the upper limit also from resampling a
-// table, and the p-value from shuffling. The kinds of data differ in the decoder, and in how they make a table.
+// The estimate and the lower limit come from a cross-validated decoder, the upper limit also from resampling
+// a table, and the p-value from shuffling. The kinds of data differ in the decoder, and in how they make a
+// table.
 #include "host/estimate/estimate.hpp"
 
 #include <fmt/format.h>
@@ -60,19 +61,24 @@ std::vector<Estimate> conclude(const Evidence& evidence, const Workspace& worksp
   std::vector<Estimate> estimates;
   for (size_t k = 0; k < resampled.size(); ++k) {
     const Scores& scores = evidence.scores[k];
-    const double decoded = scores.trained.high() + (evidence.overfit ? unlearned(scores, *evidence.overfit) : 0);
+    const double decoded =
+        scores.trained.high() + (evidence.overfit ? unlearned(scores, *evidence.overfit) : 0);
     const double upper = std::clamp(larger(decoded, resampled[k]) + uncompared, 0.0, ceiling);
     const double capacity = std::clamp(scores.estimate(), 0.0, upper);
     const double lower = evidence.p_value < kLevel ? scores.held_out.low() : 0;
-    estimates.push_back({capacity, {std::clamp(lower, 0.0, capacity), upper}, evidence.p_value,
-                         static_cast<Index>(table.total()), evidence.method});
+    estimates.push_back({capacity,
+                         {std::clamp(lower, 0.0, capacity), upper},
+                         evidence.p_value,
+                         static_cast<Index>(table.total()),
+                         evidence.method});
   }
   return estimates;
 }
 
 void check_cells(Index inputs, Index columns) {
   if (inputs * columns > kMostCells)
-    throw TooLarge{fmt::format("{} inputs and {} outputs make more than {} cells", inputs, columns, kMostCells)};
+    throw TooLarge{
+        fmt::format("{} inputs and {} outputs make more than {} cells", inputs, columns, kMostCells)};
 }
 
 /// Of the table that a decoder smooths.
@@ -87,7 +93,8 @@ void check_size(const CountTable& table, const Workspace& workspace) {
 
 void check_total(double total) {
   if (total > kMostObservations)
-    throw TooLarge{fmt::format("there are {:.3g} observations, and the limit is {:g}", total, kMostObservations)};
+    throw TooLarge{
+        fmt::format("there are {:.3g} observations, and the limit is {:g}", total, kMostObservations)};
 }
 
 std::vector<Estimate> estimate_categories(const CountTable& table, const Workspace& workspace) {
@@ -106,12 +113,13 @@ Binned bin_values(const Sample& sample, const auto& values, const Workspace& wor
 
 Estimated estimate_ordered(const Sample& sample, const Workspace& workspace) {
   auto [narrow, wide] = bin_values(sample, sample.outputs[0].values, workspace);
-  auto estimates = conclude({"ordered", score_table(narrow, workspace), wide, p_value(narrow, workspace)}, workspace);
+  auto estimates =
+      conclude({"ordered", score_table(narrow, workspace), wide, p_value(narrow, workspace)}, workspace);
   return {std::move(wide), std::move(estimates)};
 }
 
-/// A network finds broad patterns in many outputs, and the cells of a tree find fine ones in few. The one that
-/// predicts better gives the estimate.
+/// A network finds broad patterns in many outputs, and the cells of a tree find fine ones in few. The one
+/// that predicts better gives the estimate.
 Estimated estimate_several(const Sample& sample, const Workspace& workspace) {
   constexpr double kTests = 2;  // Each gets its share of the level.
   NetworkDecoder network(sample, workspace);
@@ -123,30 +131,37 @@ Estimated estimate_several(const Sample& sample, const Workspace& workspace) {
 
   const std::vector<Scores> by_cells = score_table(narrow, workspace);
   // What only the cells find is fine in grain, and so they are likely to have missed some of it too.
-  const double lead = (safe_total(by_cells) - safe_total(network.scores())) / static_cast<double>(workspace.budgets);
-  std::vector<Estimate> estimates = conclude({"network", network.scores(), network.trained_table(), p, network.overfit()}, workspace);
+  const double lead =
+      (safe_total(by_cells) - safe_total(network.scores())) / static_cast<double>(workspace.budgets);
+  std::vector<Estimate> estimates =
+      conclude({"network", network.scores(), network.trained_table(), p, network.overfit()}, workspace);
   if (lead <= 0) return {network.held_out_table(), std::move(estimates)};
   std::vector<Estimate> better = conclude({"cells", by_cells, wide, p, lead}, workspace);
-  for (size_t k = 0; k < better.size(); ++k) better[k].interval[1] = larger(better[k].interval[1], estimates[k].interval[1]);
+  for (size_t k = 0; k < better.size(); ++k)
+    better[k].interval[1] = larger(better[k].interval[1], estimates[k].interval[1]);
   return {std::move(wide), std::move(better)};
 }
 
 /// The outputs as one category, where a table of it loses nothing to a fit.
 std::optional<Coded> joint_categories(const Sample& sample, double total, const RunContext& context) {
   constexpr double kAmplePerCell = 10;
-  const double few = total / (kAmplePerCell * static_cast<double>(sample.input.levels * sample.stratum.levels));
+  const double few =
+      total / (kAmplePerCell * static_cast<double>(sample.input.levels * sample.stratum.levels));
   const auto is_text = [](const ObservedColumn& column) { return !column.categories.empty(); };
   const bool all_text = std::ranges::all_of(sample.outputs, is_text);
   // One column is enough to show that measurements hardly repeat.
-  if (!all_text && static_cast<double>(code_jointly({sample.outputs.data(), 1}, sample.rows(), context).levels) > few)
+  if (!all_text &&
+      static_cast<double>(code_jointly({sample.outputs.data(), 1}, sample.rows(), context).levels) > few)
     return std::nullopt;
   Coded joint = code_jointly(sample.outputs, sample.rows(), context);
-  return all_text || static_cast<double>(joint.levels) <= few ? std::optional(std::move(joint)) : std::nullopt;
+  return all_text || static_cast<double>(joint.levels) <= few ? std::optional(std::move(joint))
+                                                              : std::nullopt;
 }
 
 }  // namespace
 
-std::vector<Estimate> estimate_counts(const MatrixView& counts, std::span<const Index> groups, const Workspace& workspace) {
+std::vector<Estimate> estimate_counts(const MatrixView& counts, std::span<const Index> groups,
+                                      const Workspace& workspace) {
   const Index stored = counts.sparse() ? counts.row_starts[counts.rows] : counts.rows * counts.columns;
   if (stored > kMostCells) check_cells(counts.rows, counts.columns);
   workspace.require_memory(static_cast<double>(2 * stored * sizeof(Sighting)));
@@ -159,7 +174,8 @@ Estimated estimate_sample(const Sample& sample, const Workspace& workspace) {
   check_total(total);
   check_cells(sample.input.levels, sample.stratum.levels);
   workspace.require_memory(kBytesPerRow * static_cast<double>(sample.rows()));
-  if (sample.outputs.size() == 1 && sample.outputs[0].categories.empty()) return estimate_ordered(sample, workspace);
+  if (sample.outputs.size() == 1 && sample.outputs[0].categories.empty())
+    return estimate_ordered(sample, workspace);
   const std::optional<Coded> joint = joint_categories(sample, total, workspace.context);
   if (!joint) return estimate_several(sample, workspace);
   Estimated found{sample.table([&](Index i) { return joint->codes[i]; }, workspace.context)};

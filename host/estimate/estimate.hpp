@@ -13,7 +13,8 @@ struct Estimated {
 };
 
 /// Of whole numbers. Empty rows are no inputs. `groups` has each column's stratum, or is empty.
-std::vector<Estimate> estimate_counts(const MatrixView& counts, std::span<const Index> groups, const Workspace& workspace);
+std::vector<Estimate> estimate_counts(const MatrixView& counts, std::span<const Index> groups,
+                                      const Workspace& workspace);
 Estimated estimate_sample(const Sample& sample, const Workspace& workspace);
 
 }  // namespace pirp::estimate

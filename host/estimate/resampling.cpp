@@ -32,9 +32,13 @@ struct Extended {
   std::vector<size_t> unseen_cells;
   Index unseen_outputs;
 
-  explicit Extended(const CountTable& seen) : table{seen.inputs}, unseen_outputs(std::clamp(std::ranges::count(seen.column_totals(), 1), kLeastUnseenOutputs, kMostUnseenOutputs)) {
+  explicit Extended(const CountTable& seen)
+      : table{seen.inputs},
+        unseen_outputs(std::clamp(std::ranges::count(seen.column_totals(), 1), kLeastUnseenOutputs,
+                                  kMostUnseenOutputs)) {
     std::vector<double> counts(seen.strata() * seen.inputs);
-    for (const auto& cell : seen.cells) counts[cell.input * seen.strata() + seen.stratum_of[cell.column]] += cell.count;
+    for (const auto& cell : seen.cells)
+      counts[cell.input * seen.strata() + seen.stratum_of[cell.column]] += cell.count;
     std::vector<std::vector<Code>> residents(seen.strata());
     for (Code x = 0; x < seen.inputs; ++x) {
       const std::span own(&counts[x * seen.strata()], seen.strata());
@@ -44,8 +48,10 @@ struct Extended {
     for (Code j = 0; j < seen.columns(); ++j) {
       const Code stratum = seen.stratum_of[j];
       const Code column = add_column(stratum);
-      for (; cell != seen.cells.end() && cell->column == j; ++cell) table.cells.push_back({cell->input, column, cell->count});
-      if (j + 1 == seen.columns() || seen.stratum_of[j + 1] != stratum) add_unseen(stratum, residents[stratum]);
+      for (; cell != seen.cells.end() && cell->column == j; ++cell)
+        table.cells.push_back({cell->input, column, cell->count});
+      if (j + 1 == seen.columns() || seen.stratum_of[j + 1] != stratum)
+        add_unseen(stratum, residents[stratum]);
     }
   }
 
@@ -79,7 +85,8 @@ struct Extended {
 };
 
 /// capacities[budget] is C, and then C* and C+ of each resample.
-std::vector<std::vector<double>> solve_resamples(const Extended& extended, Index resamples, const Workspace& workspace) {
+std::vector<std::vector<double>> solve_resamples(const Extended& extended, Index resamples,
+                                                 const Workspace& workspace) {
   constexpr double kBytesPerCell = 256;  // In two matrices, and with ample room for the solver.
   const double bytes_each = kBytesPerCell * static_cast<double>(extended.table.cells.size());
   std::vector<std::vector<double>> capacities(workspace.budgets);
@@ -89,7 +96,8 @@ std::vector<std::vector<double>> solve_resamples(const Extended& extended, Index
     const CountTable drawn = extended.resample(workspace.random(Purpose::kResamples, k));
     batch.push_back(extended.without_unseen(drawn));
     batch.push_back(to_matrix(drawn));
-    if (k + 1 < resamples && bytes_each * static_cast<double>(batch.size()) < workspace.memory_bytes) continue;
+    if (k + 1 < resamples && bytes_each * static_cast<double>(batch.size()) < workspace.memory_bytes)
+      continue;
     for (Index at = 0; const Result& result : workspace.solve(batch, drawn.groups()))
       capacities[at++ % workspace.budgets].push_back(result.upper);
     batch.clear();
@@ -101,7 +109,8 @@ std::vector<std::vector<double>> solve_resamples(const Extended& extended, Index
 
 std::vector<double> resampled_upper_limits(const CountTable& table, const Workspace& workspace) {
   constexpr double kConfidence = 0.975;
-  const Index resamples = std::clamp(kCellsInAllResamples / std::ssize(table.cells), kLeastResamples, kMostResamples);
+  const Index resamples =
+      std::clamp(kCellsInAllResamples / std::ssize(table.cells), kLeastResamples, kMostResamples);
   const auto n = static_cast<double>(resamples);
   const double t = quantile(boost::math::students_t(n - 1), kConfidence) * std::sqrt(1 + 1 / n);
   std::vector<double> limits;
@@ -114,7 +123,8 @@ std::vector<double> resampled_upper_limits(const CountTable& table, const Worksp
       mean += widened(k) / n;
     }
     for (Index k = 0; k < resamples; ++k) squares += std::pow(widened(k) - mean, 2);
-    limits.push_back(mean + t * std::sqrt(squares / (n - 1)) - kBiasesRemoved * bias + 2 * kSolverTolerance * smaller(1.0, mean));
+    limits.push_back(mean + t * std::sqrt(squares / (n - 1)) - kBiasesRemoved * bias +
+                     2 * kSolverTolerance * smaller(1.0, mean));
   }
   return limits;
 }

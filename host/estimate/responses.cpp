@@ -11,8 +11,9 @@ constexpr Index kMostInputs = 64, kMostBins = 64, kMostOutputs = 3;
 
 /// Even, or even in the logarithm where the values span decades. Whole numbers get whole bins.
 std::vector<double> edges_for(std::vector<double> values) {
-  constexpr double kTail = 0.005;  // So much at either end goes into the outer bin, or outliers would set the scale.
-  constexpr double kRatioForLogarithms = 100;
+  constexpr double kTail =
+      0.005;  // So much at either end goes into the outer bin, or outliers would set the scale.
+  constexpr double kRatioForLogarithms = 30;
   constexpr int kBins = 48;
   std::erase_if(values, [](double value) { return !std::isfinite(static_cast<float>(value)); });
   if (values.empty()) return {};
@@ -23,7 +24,8 @@ std::vector<double> edges_for(std::vector<double> values) {
   };
   const double low = quantile(kTail), high = quantile(1 - kTail);
   const bool in_logarithms = low > 0 && high > kRatioForLogarithms * low;
-  const bool whole = low == high || std::ranges::all_of(values, [](double value) { return value == std::floor(value); });
+  const bool whole =
+      low == high || std::ranges::all_of(values, [](double value) { return value == std::floor(value); });
   std::vector<double> edges;
   if (whole && !in_logarithms) {
     const double step = std::ceil((high - low + 1) / kBins);
@@ -53,8 +55,9 @@ std::vector<Responses> responses_of(const Sample& sample) {
     if (bins < 1 || bins > kMostBins) continue;
     std::vector counts(sample.labels.size(), std::vector<double>(bins));
     for (Index i = 0; i < sample.rows(); ++i) {
-      const Index bin = edges.empty() ? static_cast<Index>(values[i])
-                                      : std::upper_bound(edges.begin() + 1, edges.end() - 1, values[i]) - edges.begin() - 1;
+      const Index bin =
+          edges.empty() ? static_cast<Index>(values[i])
+                        : std::upper_bound(edges.begin() + 1, edges.end() - 1, values[i]) - edges.begin() - 1;
       counts[sample.seen[sample.input.codes[i]]][bin] += sample.counts[i];
     }
     all.push_back({name, sample.labels, edges, categories, std::move(counts)});

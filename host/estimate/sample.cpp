@@ -13,10 +13,13 @@ namespace pirp::estimate {
 namespace {
 
 [[noreturn]] void refuse(const Observations& observations, const std::string& cause) {
-  throw InputError(fmt::format("{}: {}", observations.name.empty() ? "the observations" : observations.name, cause));
+  throw InputError(
+      fmt::format("{}: {}", observations.name.empty() ? "the observations" : observations.name, cause));
 }
 
-bool is_whole_below(double value, double end) { return value >= 0 && value < end && value == std::floor(value); }
+bool is_whole_below(double value, double end) {
+  return value >= 0 && value < end && value == std::floor(value);
+}
 
 Coded code(std::span<const double> values, const RunContext& context) {
   constexpr size_t kRowsBetweenPolls = 1 << 18;
@@ -54,9 +57,10 @@ void refuse_lone_strata(const Observations& observations, const Sample& sample) 
   }
   const auto alone = std::ranges::count(totals, 1);
   if (observations.given.empty() || 2 * static_cast<double>(alone) <= all) return;
-  refuse(observations, fmt::format("`given`: {} of the {} observations share their value with no other. Round "
-                                   "it, so that inputs can be compared at each value",
-                                   alone, all));
+  refuse(observations,
+         fmt::format("`given`: {} of the {} observations share their value with no other. Round "
+                     "it, so that inputs can be compared at each value",
+                     alone, all));
 }
 
 }  // namespace
@@ -85,7 +89,8 @@ std::vector<std::string> labels_of(const Coded& coded, std::span<const ObservedC
     for (const ObservedColumn& column : columns) {
       const double value = column.values[i];
       if (&column != columns.data()) label += ", ";
-      label += column.categories.empty() ? fmt::format("{}", value + 0.0) : column.categories[static_cast<size_t>(value)];
+      label += column.categories.empty() ? fmt::format("{}", value + 0.0)
+                                         : column.categories[static_cast<size_t>(value)];
     }
   }
   return labels;
@@ -95,7 +100,8 @@ void check_observations(const Observations& observations) {
   if (observations.input.empty() || observations.output.empty())
     refuse(observations, "a list of observations needs both `input` and `output`");
   const size_t rows = observations.input[0].values.size();
-  if (rows > kMaxDataRows) refuse(observations, fmt::format("there are {} rows, and the limit is {}", rows, kMaxDataRows));
+  if (rows > kMaxDataRows)
+    refuse(observations, fmt::format("there are {} rows, and the limit is {}", rows, kMaxDataRows));
   const auto check_length = [&](const std::string& name, const std::vector<double>& values) {
     if (values.size() != rows)
       refuse(observations, fmt::format("{} has {} values, but the input has {}", name, values.size(), rows));
@@ -104,9 +110,11 @@ void check_observations(const Observations& observations) {
     for (const auto& [name, values, categories] : *columns) {
       check_length("the column \"" + name + '"', values);
       for (size_t i = 0; i < rows && !categories.empty(); ++i) {
-        if (std::isnan(values[i]) || is_whole_below(values[i], static_cast<double>(categories.size()))) continue;
-        refuse(observations, fmt::format("row {} of \"{}\" is {}, which is the place of none of its {} categories",
-                                         i + 1, name, values[i], categories.size()));
+        if (std::isnan(values[i]) || is_whole_below(values[i], static_cast<double>(categories.size())))
+          continue;
+        refuse(observations,
+               fmt::format("row {} of \"{}\" is {}, which is the place of none of its {} categories", i + 1,
+                           name, values[i], categories.size()));
       }
     }
   }
@@ -114,20 +122,23 @@ void check_observations(const Observations& observations) {
   for (size_t i = 0; const double count : observations.count) {
     ++i;
     if (!std::isnan(count) && !is_whole_below(count, HUGE_VAL))
-      refuse(observations, fmt::format("`count` is {} in row {}, but must be a whole number from 0 up", count, i));
+      refuse(observations,
+             fmt::format("`count` is {} in row {}, but must be a whole number from 0 up", count, i));
   }
 }
 
 Sample make_sample(const Observations& observations, const RunContext& context) {
   check_observations(observations);
   const Index rows = std::ssize(observations.input[0].values);
-  const Coded input = code_jointly(observations.input, rows, context), stratum = code_jointly(observations.given, rows, context);
+  const Coded input = code_jointly(observations.input, rows, context),
+              stratum = code_jointly(observations.given, rows, context);
   Sample sample{labels_of(input, observations.input)};
   std::vector<Index> kept;
   for (Index i = 0; i < rows; ++i) {
     const double count = observations.count.empty() ? 1 : observations.count[i];
     const auto is_missing = [&](const ObservedColumn& column) { return std::isnan(column.values[i]); };
-    if (input.codes[i] < 0 || stratum.codes[i] < 0 || std::isnan(count) || std::ranges::any_of(observations.output, is_missing)) {
+    if (input.codes[i] < 0 || stratum.codes[i] < 0 || std::isnan(count) ||
+        std::ranges::any_of(observations.output, is_missing)) {
       ++sample.incomplete_rows;
     } else if (count > 0) {
       kept.push_back(i);

@@ -43,7 +43,8 @@ class Hypergeometric {
     constexpr double kNegligible = 1e-9;  // Of the mode's probability.
     const double least = larger(0.0, drawn + marked - all), most = smaller(drawn, marked);
     if (least == most) return least;
-    const double mean = drawn * (marked / all), variance = mean * (1 - marked / all) * (all - drawn) / (all - 1);
+    const double mean = drawn * (marked / all),
+                 variance = mean * (1 - marked / all) * (all - drawn) / (all - 1);
     if (variance > kNormalVariance)
       return std::clamp(std::round(mean + std::sqrt(variance) * normal_(random)), least, most);
 
@@ -153,7 +154,8 @@ struct Resolution {
     std::vector<Code> bins(inputs);
     double sum = 0;
     for (const auto& [x, column, count] : cells) {
-      if (std::exchange(bins[x], bin_of[column]) != bin_of[column]) sum += log_factorial(std::exchange(counts[x], 0));
+      if (std::exchange(bins[x], bin_of[column]) != bin_of[column])
+        sum += log_factorial(std::exchange(counts[x], 0));
       counts[x] += count;
     }
     for (const double count : counts) sum += log_factorial(count);
@@ -165,13 +167,15 @@ std::vector<Resolution> resolutions_of(const CountTable& table) {
   constexpr Index kRefinement = 2;  // Closer resolutions would say much the same.
   std::vector<Resolution> all(1, {std::vector<Code>(table.columns())});
   std::iota(all[0].bin_of.begin(), all[0].bin_of.end(), 0);
-  for (Index bins = 2 * table.strata(); table.ordered && bins < table.columns(); bins = bins * kRefinement + table.strata())
+  for (Index bins = 2 * table.strata(); table.ordered && bins < table.columns();
+       bins = bins * kRefinement + table.strata())
     all.push_back({quantile_bins(table, bins)});
   return all;
 }
 
 /// On shuffles of their own, so that the test stays exact.
-void standardize(std::span<Resolution> resolutions, Shuffler& shuffler, Index inputs, const RunContext& context) {
+void standardize(std::span<Resolution> resolutions, Shuffler& shuffler, Index inputs,
+                 const RunContext& context) {
   constexpr int kPilots = 24;             // They give each spread to 15%.
   constexpr double kLeastVariance = 0.1;  // A statistic that hardly varies must not decide by a small step.
   std::vector<std::vector<double>> values(resolutions.size());
@@ -188,7 +192,8 @@ void standardize(std::span<Resolution> resolutions, Shuffler& shuffler, Index in
   }
 }
 
-double shuffled_p_value(const CountTable& table, std::span<Resolution> resolutions, const Workspace& workspace) {
+double shuffled_p_value(const CountTable& table, std::span<Resolution> resolutions,
+                        const Workspace& workspace) {
   constexpr double kDealsInAll = 2e8;  // A few seconds.
   constexpr double kLeastTables = 200, kLevel = 0.05;
   constexpr double kRounding = 64 * kEpsilon;  // Equal statistics differ by the order of their terms.
@@ -201,7 +206,8 @@ double shuffled_p_value(const CountTable& table, std::span<Resolution> resolutio
     return largest;
   };
   const double seen = score(table.cells, 1 - kRounding);
-  const auto tables = static_cast<int>(std::clamp(kDealsInAll / shuffler.cost(), kLeastTables, 1 / kLeastShuffledP));
+  const auto tables =
+      static_cast<int>(std::clamp(kDealsInAll / shuffler.cost(), kLeastTables, 1 / kLeastShuffledP));
   double as_extreme = 0;
   for (int drawn = 1; drawn < tables; ++drawn) {
     workspace.context.throw_if_stopped();
@@ -221,7 +227,8 @@ double p_value_bound(const CountTable& table) {
     for (const double total : totals) log_bound += log_factorial(total);
     log_bound -= log_factorial(std::accumulate(totals.begin(), totals.end(), 0.0));
   }
-  for (const double total : table.column_totals()) log_bound += log_factorial(total + others) - log_factorial(others);
+  for (const double total : table.column_totals())
+    log_bound += log_factorial(total + others) - log_factorial(others);
   for (const auto& cell : table.cells) log_bound -= log_factorial(cell.count);
   return std::clamp(std::exp(log_bound), std::numeric_limits<double>::min(), 1.0);
 }
@@ -229,7 +236,8 @@ double p_value_bound(const CountTable& table) {
 double p_value(const CountTable& table, const Workspace& workspace) {
   std::vector<Resolution> resolutions = resolutions_of(table);
   double bound = 1;
-  for (const Resolution& one : resolutions) bound = smaller(bound, p_value_bound(merge_columns(table, one.bin_of)));
+  for (const Resolution& one : resolutions)
+    bound = smaller(bound, p_value_bound(merge_columns(table, one.bin_of)));
   bound *= static_cast<double>(resolutions.size());
   return bound < kLeastShuffledP ? bound : shuffled_p_value(table, resolutions, workspace);
 }

@@ -70,14 +70,16 @@ std::vector<std::vector<Others>> leave_one_out(const CountTable& table, const De
     if (&others != by_width.data()) windows.widen();
     others.reserve(table.cells.size());
     for (const auto& [x, column, count] : table.cells)
-      others.push_back({windows.count(column, x) - design.weights[x], windows.total(column) - design.weights[x]});
+      others.push_back(
+          {windows.count(column, x) - design.weights[x], windows.total(column) - design.weights[x]});
   }
   return by_width;
 }
 
 /// From the narrowest window to the widest, though they are chosen in the other order. An infinite strength
 /// skips its window.
-std::vector<double> choose_strengths(const CountTable& table, const Design& design, const RunContext& context) {
+std::vector<double> choose_strengths(const CountTable& table, const Design& design,
+                                     const RunContext& context) {
   // Strengths run from far below one observation to far above a whole window.
   constexpr double kMargin = 30, kGrowth = 2.5;
   const auto by_width = leave_one_out(table, design);
@@ -99,14 +101,16 @@ std::vector<double> choose_strengths(const CountTable& table, const Design& desi
       context.throw_if_stopped();
       double sum = 0;
       for (size_t k = 0; const auto& cell : table.cells) {
-        sum += cell.count * design.weights[cell.input] * std::log(others[k].posterior(strength, wider[k]) + floors[k]);
+        sum += cell.count * design.weights[cell.input] *
+               std::log(others[k].posterior(strength, wider[k]) + floors[k]);
         ++k;
       }
       return sum;
     };
     double best = log_likelihood(kInfinity) + least_gain;
     double strength = kMargin * std::ranges::max(others, {}, &Others::total).total;
-    for (const double weakest = std::ranges::min(design.weights) / kMargin; strength > weakest; strength /= kGrowth) {
+    for (const double weakest = std::ranges::min(design.weights) / kMargin; strength > weakest;
+         strength /= kGrowth) {
       const double found = log_likelihood(strength);
       if (found <= best) continue;
       best = found;
@@ -118,8 +122,8 @@ std::vector<double> choose_strengths(const CountTable& table, const Design& desi
 }
 
 /// Decoded::ratios. The chain is unrolled from its narrow end, so that only one width is held at a time.
-std::vector<double> fit_ratios(const CountTable& training, const Design& design, std::span<const double> strengths,
-                               const RunContext& context) {
+std::vector<double> fit_ratios(const CountTable& training, const Design& design,
+                               std::span<const double> strengths, const RunContext& context) {
   const Index inputs = design.inputs, columns = training.columns();
   std::vector<double> ratios(columns * inputs), undecided(columns, 1);
   Windows windows(training, design);
@@ -154,13 +158,15 @@ double count_in_fold(double count, int folds, Random& random) {
   constexpr double kQuickerOneByOne = 16;
   if (folds == 1) return count;
   if (count > kQuickerOneByOne)
-    return static_cast<double>(std::binomial_distribution<Index>(static_cast<Index>(count), 1.0 / folds)(random));
+    return static_cast<double>(
+        std::binomial_distribution<Index>(static_cast<Index>(count), 1.0 / folds)(random));
   double drawn = 0;
   for (int k = 0; k < count; ++k) drawn += random() % folds == 0 ? 1 : 0;
   return drawn;
 }
 
-std::vector<Scores> cross_validate(const CountTable& table, const Design& design, std::span<const double> strengths, const Workspace& workspace) {
+std::vector<Scores> cross_validate(const CountTable& table, const Design& design,
+                                   std::span<const double> strengths, const Workspace& workspace) {
   // Several splits average out the luck of one, where they cost little.
   constexpr Index kMostSplits = 3, kCellsInAllSplits = 20'000;
   // A large table gets half the folds, since each costs it a long solve.

@@ -42,8 +42,8 @@ Observations read_observations(const std::string& path, const ObservationOptions
 /// order of their list. Costs go in that order, and read_costs() takes it.
 Matrix inputs_of(const Observations& observations);
 
-/// One result for each list and combination of budgets, with its `estimate`. Its bounds and prior are those of
-/// the table of counts that the observations make. Rows with a missing value are left out.
+/// One result for each list and combination of budgets, with its `estimate`. Its bounds and prior are those
+/// of the table of counts that the observations make. Rows with a missing value are left out.
 Report capacity(std::span<const Observations> lists, const CapacityOptions& options = {});
 
 inline Report capacity(const Observations& list, const CapacityOptions& options = {}) {

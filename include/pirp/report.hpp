@@ -81,8 +81,8 @@ struct Result {
   std::optional<Distance> to_limit, to_pirp;
   std::vector<std::string> notes;
   std::optional<double> standard_error;  ///< Of `lower`, where that is estimated from simulated data.
-  Index outputs = 0;  ///< The matrix's columns.
-  std::string read;   ///< How a text table or a list of observations was read, and what was left out.
+  Index outputs = 0;                     ///< The matrix's columns.
+  std::string read;  ///< How a text table or a list of observations was read, and what was left out.
   std::optional<Estimate> estimate;
   std::vector<Responses> responses;
 

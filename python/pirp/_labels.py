@@ -31,7 +31,9 @@ class Labelled:
         if cost is None or budget is None:
             raise InputError("cost and budget go together")
         several = isinstance(cost, list | tuple | np.ndarray) and len(cost) > 0 and np.size(cost[0]) > 1
-        several = several or (isinstance(cost, list | tuple) and any(isinstance(one, (*PATHS, Mapping)) for one in cost))
+        several = several or (
+            isinstance(cost, list | tuple) and any(isinstance(one, (*PATHS, Mapping)) for one in cost)
+        )
         costs, budgets = (cost, budget) if several else ([cost], [budget])
         if not hasattr(budgets, "__len__") or len(budgets) != len(costs):
             raise InputError(f"there are {len(costs)} lists of costs, so budget needs {len(costs)} entries")

@@ -28,11 +28,26 @@ class Channels:
     def name_frame(self, labels: _Names, column_labels: _Names, totals: bool | None, /) -> None: ...
     def add_sparse(self, rows: int, columns: int, values: Any, starts: Any, column_of: Any, /) -> None: ...
     def add_file(
-        self, path: bytes, transpose: bool, header: bool | None, labels: bool | None, totals: bool | None, normalize: bool, /
+        self,
+        path: bytes,
+        transpose: bool,
+        header: bool | None,
+        labels: bool | None,
+        totals: bool | None,
+        normalize: bool,
+        /,
     ) -> None: ...
     def add_list(self, input: _Columns, output: _Columns, given: _Columns, count: Any, /) -> None: ...
     def add_list_file(
-        self, path: bytes, input: _Names, output: _Names, given: _Names, categories: _Names, count: str, header: bool | None, /
+        self,
+        path: bytes,
+        input: _Names,
+        output: _Names,
+        given: _Names,
+        categories: _Names,
+        count: str,
+        header: bool | None,
+        /,
     ) -> None: ...
     def names(self, of_columns: bool, /) -> tuple[int, list[str]]: ...
     def read_costs(self, path: bytes, /) -> list[float]: ...

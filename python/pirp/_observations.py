@@ -61,7 +61,9 @@ def _listed(keys: Any) -> list[Hashable]:
 
 
 def _add_frame(channels: _native.Channels, frame: Any, roles: Roles) -> None:
-    headings = list(frame.columns if hasattr(frame, "columns") else frame if isinstance(frame, Mapping) else frame.dtype.names)
+    headings = list(
+        frame.columns if hasattr(frame, "columns") else frame if isinstance(frame, Mapping) else frame.dtype.names
+    )
     input, output, given, categories, count = (_find(headings, keys) for keys in vars(roles).values())
     used = input + output + given + count
     if not output and len(headings) == len(used) + 1:
@@ -144,11 +146,13 @@ def _are_exact_as_doubles(numbers: Any) -> bool:
 def _of_one_kind(name: str, objects: Any, ordered: bool) -> Any:
     """Python's objects, as numbers if all are. A stray word among measurements is an error."""
     kinds = set(map(type, objects))
-    numeric = {kind for kind in kinds if issubclass(kind, Real) and kind is not bool}
+    numeric = {kind for kind in kinds if issubclass(kind, Real)} - {bool}
     if numeric == kinds:
         return np.array(objects.tolist(), float if ordered else None)
     if ordered and (numeric or (kinds == {str} and 2 * sum(map(_is_numeral, objects)) > len(objects))):
-        text = next((one for one in objects if not _is_numeral(one)), next(one for one in objects if type(one) not in numeric))
+        text = next(
+            (one for one in objects if not _is_numeral(one)), next(one for one in objects if type(one) not in numeric)
+        )
         raise InputError(
             f"the column {name!r} holds numbers, but also text such as {text!r}. "
             "Convert it to numbers, or if they are names, pass it under categories"
@@ -175,5 +179,7 @@ def _factorized(values: Any) -> tuple[Any, list[Any]]:
 
 
 def _from_codes(name: str, codes: Any, levels: list[Any]) -> _Column:
-    labels = [str(level).removesuffix(".0") if isinstance(level, float | np.floating) else str(level) for level in levels]
+    labels = [
+        str(level).removesuffix(".0") if isinstance(level, float | np.floating) else str(level) for level in levels
+    ]
     return name, np.where(codes < 0, np.nan, codes.astype(float)), labels

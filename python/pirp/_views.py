@@ -12,7 +12,19 @@ from typing import Any, ClassVar, TypeVar, overload
 import numpy as np
 
 from pirp import _native
-from pirp._values import Array, Constraint, ContinuousPrior, Coordinates, Distance, Estimate, Limit, Prior, Responses, from_json, when_absent
+from pirp._values import (
+    Array,
+    Constraint,
+    ContinuousPrior,
+    Coordinates,
+    Distance,
+    Estimate,
+    Limit,
+    Prior,
+    Responses,
+    from_json,
+    when_absent,
+)
 
 T = TypeVar("T")
 

@@ -49,7 +49,7 @@ def draw(run: RunView[Any], kind: str | None = None) -> Figure:
     kinds = _applicable(run)
     if kind is not None and kind not in kinds:
         raise InputError(f"the pictures of this result are {', '.join(kinds)}; {kind!r} is not among them")
-    kinds = [kind] if kind else kinds
+    kinds = [kind] if kind else [one for one in kinds if one != "weights" or "responses" not in kinds]
     if not kinds:
         raise InputError("this result has nothing to draw")
     columns = 2 if len(kinds) == 4 else min(len(kinds), 3)

@@ -77,7 +77,9 @@ def test_a_sparse_matrix_is_never_made_dense(pirp):
     assert pirp.result("capacity", "identity.npz")["lower"] == pytest.approx(log(200_000))
 
 
-@pytest.mark.parametrize("options", [{}, {"sep": ";", "decimal": ","}, {"sep": "\t", "index_label": "dose", "header": ["u", "v"]}])
+@pytest.mark.parametrize(
+    "options", [{}, {"sep": ";", "decimal": ","}, {"sep": "\t", "index_label": "dose", "header": ["u", "v"]}]
+)
 def test_labels_from_pandas_are_kept(pirp, options):
     labels = ['a, "b"', "µ", "c"]
     text = pd.DataFrame(CHANNEL, labels).to_csv(**options)

@@ -55,7 +55,9 @@ def test_budgets_go_by_label_and_the_export_holds_each_estimate(pirp, leak):
 def test_a_compressed_file_reads_alike_unless_it_is_cut(pirp, leak, compress):
     packed = compress(LEAK.encode())
     Path("packed").write_bytes(packed)
-    assert pirp.result("capacity", "packed", *COLUMNS)["estimate"] == pirp.result("capacity", leak, *COLUMNS)["estimate"]
+    assert (
+        pirp.result("capacity", "packed", *COLUMNS)["estimate"] == pirp.result("capacity", leak, *COLUMNS)["estimate"]
+    )
     Path("packed").write_bytes(packed[:-20])
     assert "truncated" in pirp.refusal("capacity", "packed", *COLUMNS)
 

@@ -51,7 +51,8 @@ void expect_covers(const Estimate& estimate, double truth, double width) {
 TEST(Estimates, OfAmpleCountsAreCloseToTheClosedForm) {
   expect_covers(estimate_of(of_counts(2, {9e11, 1e11, 1e11, 9e11})), ln2 - entropy(0.1), 1e-4);
   CapacityOptions priced{.costs = {{{0, 1}, {0.1}}}};
-  expect_covers(estimate_of(of_counts(2, {9000, 1000, 1000, 9000}, priced)), entropy(0.18) - entropy(0.1), 0.03);
+  expect_covers(estimate_of(of_counts(2, {9000, 1000, 1000, 9000}, priced)), entropy(0.18) - entropy(0.1),
+                0.03);
 }
 
 TEST(Estimates, TakeTheBiasOutOfNoise) {
@@ -103,7 +104,9 @@ TEST(Estimates, CoverManyInputsThatAreSeldomSeenAndFarApart) {
 
 TEST(Estimates, UseWhatOnlySeveralOutputsTogetherShow) {
   double common = 0;
-  const auto masked = [&](int x, int k, double noise) { return k == 0 ? common = 30 * noise : common + 2 * x + noise; };
+  const auto masked = [&](int x, int k, double noise) {
+    return k == 0 ? common = 30 * noise : common + 2 * x + noise;
+  };
   const Observations list = simulate(600, 2, 2, masked);
   CapacityOptions options;
   options.threads = 1;
@@ -157,21 +160,26 @@ TEST(Observations, ThatAreMalformedOrPastALimitAreRefused) {
 
 /// Fisher's exact test of a table whose rows have equal totals.
 double exact_p_value(double total, double first, double second) {
-  const auto log_choose = [](double n, double k) { return std::lgamma(n + 1) - std::lgamma(k + 1) - std::lgamma(n - k + 1); };
+  const auto log_choose = [](double n, double k) {
+    return std::lgamma(n + 1) - std::lgamma(k + 1) - std::lgamma(n - k + 1);
+  };
   double tail = 0;
   for (int k = 0; k <= second; ++k)
-    tail += std::exp(log_choose(total, k) + log_choose(total, first + second - k) - log_choose(2 * total, first + second));
+    tail += std::exp(log_choose(total, k) + log_choose(total, first + second - k) -
+                     log_choose(2 * total, first + second));
   return 2 * tail;
 }
 
 TEST(ShuffleTest, AgreesWithFishersExactTestAtEverySize) {
   const RunContext context;
-  for (const auto [total, first, second] : {std::array{12.0, 9.0, 4.0}, {900, 60, 41}, {1e5, 50'200, 49'800}}) {
+  for (const auto [total, first, second] :
+       {std::array{12.0, 9.0, 4.0}, {900, 60, 41}, {1e5, 50'200, 49'800}}) {
     const std::vector<double> cells = {first, total - first, second, total - second};
     const estimate::CountTable table = estimate::tabulate({2, 2, cells.data()}, {});
     constexpr int kSeeds = 10;
     double mean = 0;
-    for (std::uint64_t seed = 0; seed < kSeeds; ++seed) mean += p_value(table, {.context = context, .seed = seed}) / kSeeds;
+    for (std::uint64_t seed = 0; seed < kSeeds; ++seed)
+      mean += p_value(table, {.context = context, .seed = seed}) / kSeeds;
     EXPECT_NEAR(mean / exact_p_value(total, first, second), 1, 0.15) << total;
   }
 }

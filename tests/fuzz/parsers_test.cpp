@@ -104,8 +104,10 @@ void fuzz(const Texts& seeds, const std::function<void(const std::string&, Mutat
 
 void read_channels(const std::string& bytes, Mutator& random) {
   const std::optional<bool> choices[] = {{}, {}, {}, true, false};
-  for (const Matrix& matrix : parse_matrices(
-           bytes, "m", {random.below(4) == 0, choices[random.below(5)], choices[random.below(5)], nullptr, choices[random.below(5)], random.below(2) == 0})) {
+  for (const Matrix& matrix :
+       parse_matrices(bytes, "m",
+                      {random.below(4) == 0, choices[random.below(5)], choices[random.below(5)], nullptr,
+                       choices[random.below(5)], random.below(2) == 0})) {
     ASSERT_TRUE(matrix.rows > 0 && matrix.columns > 0);
     ASSERT_TRUE(matrix.labels.empty() || std::ssize(matrix.labels) == matrix.rows);
     ASSERT_TRUE(matrix.rounding.empty() || std::ssize(matrix.rounding) == matrix.rows);
@@ -122,8 +124,8 @@ std::string npy(std::string_view type, const std::vector<Index>& shape, const st
 TEST(Fuzz, TextTables) {
   fuzz({"0.5,0.5\n0.1,0.9\n",
         "Title\r\n\r\nin;a;b;Total\r\nx;0,3;0,7;1\r\n\"y \"\"\";1/4;75%;1\r\nSum;1;1;2\r\n\r\nNote\r\n",
-        ",0,1\n0,1.0,0.0\n1,0.3,0.7 # c\n", " 0 1\n0 3.3e-1 6.7e-1\n1 1 0\n",
-        "array([[45, 5],\n [5, 45]])", "a,b,sent\n.9,.1,x\n.1,.9,y\n", ",a,#,S\n#,4,1,5\n%,2,3,5\nS,6,4,10\n",
+        ",0,1\n0,1.0,0.0\n1,0.3,0.7 # c\n", " 0 1\n0 3.3e-1 6.7e-1\n1 1 0\n", "array([[45, 5],\n [5, 45]])",
+        "a,b,sent\n.9,.1,x\n.1,.9,y\n", ",a,#,S\n#,4,1,5\n%,2,3,5\nS,6,4,10\n",
         "%%MatrixMarket matrix coordinate real symmetric\n%\n2 2 3\n1 1 .5\n2 1 .5\n2 2 .5\n",
         "%%MatrixMarket matrix array real general\n2 1\n1\n1\n"},
        read_channels);

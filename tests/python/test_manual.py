@@ -12,6 +12,7 @@ import pytest
 import scipy.special
 import scipy.stats
 
+import pirp
 from tests.support.formula_models import censored_weibull
 
 ROOT = Path(__file__).parents[2]
@@ -43,7 +44,7 @@ def run_section(tmp_path, monkeypatch):
 
 
 def test_the_python_page_runs(run_section):
-    names = run_section("python.md", "Matrices", "Models", "Data", "Tracing")
+    names = run_section("python.md", "Matrices", "Measured", "Models", "Data", "Tracing")
     assert names["r"].lower == pytest.approx(np.log(1.25))
     assert names["run"].regime == "regular"
     assert any(step.kind == "scan" for step in names["steps"])
@@ -133,6 +134,21 @@ def test_the_gallery_rarely_gives_the_middle_dose(run_section):
     run_section("gallery.md", "A channel from")
     best = pd.read_csv("best-doses.csv", index_col="label")
     assert (round(best.lower["1 nM"], 3), round(best.weight["1 nM"], 3)) == (0.549, 0.025)
+
+
+def test_the_gallerys_second_readout_adds_information(run_section):
+    names = run_section("gallery.md", "Cells' responses")
+    assert names["alone"].estimate.interval[1] < names["both"].estimate.capacity < np.log(3)
+    assert Path("doses.png").exists()
+
+
+def test_the_gallery_finds_the_leak_and_clears_its_mend(run_section):
+    run_section("gallery.md", "A timing leak")
+    edges = np.arange(-3000, 3000) + 0.5
+    truth = pirp.capacity([np.diff(scipy.stats.t.cdf(edges, 2, 3 * right, 6)) for right in range(4)], normalize=True)
+    leaky, mended = (pirp.load(f"{name}.json")[0].estimate for name in ("leaky", "mended"))
+    assert 0 < leaky.interval[0] < truth.lower < leaky.interval[1]
+    assert mended.interval[0] == 0 and mended.interval[1] < 0.005
 
 
 def test_the_gallerys_power_sweep_starts_at_shannons_formula(run_section):

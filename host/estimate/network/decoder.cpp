@@ -32,7 +32,8 @@ class Verdicts {
   [[nodiscard]] CountTable table(const RunContext& context) const {
     constexpr Index kObservationsPerCell = 20, kMostParts = 16;
     const Index inputs = sample_.input.levels, verdicts = inputs * sample_.stratum.levels;
-    const Index parts = smaller(std::ssize(sightings_) / (kObservationsPerCell * verdicts * inputs), kMostParts);
+    const Index parts =
+        smaller(std::ssize(sightings_) / (kObservationsPerCell * verdicts * inputs), kMostParts);
     const CountTable fine = tabulate(sightings_, inputs, context);
     CountTable merged = merge_columns(fine, quantile_bins(fine, parts > 1 ? parts * verdicts : 1));
     for (Code& stratum : merged.stratum_of) stratum /= static_cast<Code>(inputs);
@@ -93,14 +94,17 @@ void choose_priors(const Examples& examples, const Fold& fold, CrossValidation& 
 std::vector<Code> list_observations(const Sample& sample, const Workspace& workspace) {
   constexpr double kBytesEach = 160;  // Its place in each fold, and its verdicts.
   const double total = std::accumulate(sample.counts.begin(), sample.counts.end(), 0.0);
-  if (total > kMaxDataRows || std::ssize(sample.outputs) > kMostOutputs || sample.input.levels > kMostInputs) {
-    throw TooLarge{fmt::format("with several outputs the limits are {} observations, {} inputs and {} outputs, and "
-                               "there are {}, {} and {}",
-                               kMaxDataRows, kMostInputs, kMostOutputs, total, sample.input.levels, sample.outputs.size())};
+  if (total > kMaxDataRows || std::ssize(sample.outputs) > kMostOutputs ||
+      sample.input.levels > kMostInputs) {
+    throw TooLarge{fmt::format(
+        "with several outputs the limits are {} observations, {} inputs and {} outputs, and "
+        "there are {}, {} and {}",
+        kMaxDataRows, kMostInputs, kMostOutputs, total, sample.input.levels, sample.outputs.size())};
   }
   workspace.require_memory(kBytesEach * total + Features::bytes_for(sample));
   std::vector<Code> observations;
-  for (Code row = 0; row < sample.rows(); ++row) observations.insert(observations.end(), static_cast<size_t>(sample.counts[row]), row);
+  for (Code row = 0; row < sample.rows(); ++row)
+    observations.insert(observations.end(), static_cast<size_t>(sample.counts[row]), row);
   return observations;
 }
 
@@ -114,10 +118,12 @@ NetworkDecoder::NetworkDecoder(const Sample& sample, const Workspace& workspace)
   const Ladder ladder = climb_ladder(*examples_, observations_, workspace);
   CrossValidation validation(design_, workspace);
   Verdicts held_out(sample), trained(sample);
-  const auto score = [&](Exposure exposure, const Network& network, std::span<const Code> all, Verdicts* verdicts) {
+  const auto score = [&](Exposure exposure, const Network& network, std::span<const Code> all,
+                         Verdicts* verdicts) {
     in_pieces(sample, all, workspace.context, [&](std::span<const Code> rows) {
       const Eigen::MatrixXd ratios = network.ratios(rows);
-      validation.add(exposure, {columns_for(sample, rows), {ratios.data(), static_cast<size_t>(ratios.size())}});
+      validation.add(exposure,
+                     {columns_for(sample, rows), {ratios.data(), static_cast<size_t>(ratios.size())}});
       if (verdicts != nullptr) verdicts->add(rows, ratios);
     });
   };

@@ -8,14 +8,16 @@
 namespace pirp::estimate {
 namespace {
 
-/// The products of more numbers would be too many to fit, and so would their mixing. The hidden layer sees them all.
+/// The products of more numbers would be too many to fit, and so would their mixing. The hidden layer sees
+/// them all.
 constexpr Index kMostMultiplied = 20;
 /// Rarer categories share the last indicator.
 constexpr Index kMostIndicators = 64;
 
 /// The bumps are centred on these normal scores.
 constexpr std::array kBumpCentres = {-1.6F, -0.95F, -0.3F, 0.3F, 0.95F, 1.6F};
-/// At this width a slope is steepest at the median and highest at the quartiles, as the score of Cauchy's law is.
+/// At this width a slope is steepest at the median and highest at the quartiles, as the score of Cauchy's law
+/// is.
 constexpr float kBellWidth = 1.5F, kBumpWidth = 1;
 constexpr float kStartOfTail = 0.7F;  ///< About the quartile.
 // Under the normal law, roughly.
@@ -27,7 +29,8 @@ auto bell(const auto& scores, float width) { return (1 + (scores * (1 / width)).
 }  // namespace
 
 Features::Features(const Sample& sample, const RunContext& context) {
-  const Index numbers = std::ranges::count_if(sample.outputs, [](const auto& one) { return one.categories.empty(); });
+  const Index numbers =
+      std::ranges::count_if(sample.outputs, [](const auto& one) { return one.categories.empty(); });
   standard_.resize(numbers, sample.rows());
   scores_.resize(numbers, sample.rows());
   component_scores_.resize(numbers <= kMostMultiplied ? numbers : 0, sample.rows());
@@ -44,7 +47,8 @@ Features::Features(const Sample& sample, const RunContext& context) {
   }
   if (sample.stratum.levels > 1) add_indicators(sample.stratum);
   whitened_.noalias() = whitening(standard_) * standard_;
-  if (component_scores_.rows() > 0) component_scores_ = unmixing(component_scores_, context) * component_scores_;
+  if (component_scores_.rows() > 0)
+    component_scores_ = unmixing(component_scores_, context) * component_scores_;
   for (auto component : component_scores_.rowwise()) {
     context.throw_if_stopped();
     const std::vector<double> values(component.begin(), component.end());
@@ -54,7 +58,8 @@ Features::Features(const Sample& sample, const RunContext& context) {
 
 double Features::bytes_for(const Sample& sample) {
   constexpr double kWhilePreparing = 64, kPerOutput = 5 * sizeof(float);
-  return static_cast<double>(sample.rows()) * (kWhilePreparing + kPerOutput * static_cast<double>(sample.outputs.size()));
+  return static_cast<double>(sample.rows()) *
+         (kWhilePreparing + kPerOutput * static_cast<double>(sample.outputs.size()));
 }
 
 void Features::add_indicators(const Coded& coded) {
@@ -143,7 +148,8 @@ void Features::fill(Block block, Code row, Eigen::Ref<Eigen::VectorXf> into) con
   }
 }
 
-void Features::gather(std::span<const Block> blocks, std::span<const Code> rows, Eigen::MatrixXf& into) const {
+void Features::gather(std::span<const Block> blocks, std::span<const Code> rows,
+                      Eigen::MatrixXf& into) const {
   constexpr Index kRowsAhead = 8;  // Rows come in random order, so each is a trip to memory.
   const auto prefetch = [&](Code row) {
     for (const Eigen::MatrixXf* source : {&standard_, &whitened_, &scores_, &component_scores_}) {

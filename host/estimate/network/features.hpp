@@ -1,4 +1,5 @@
-// Several outputs, as the numbers that a network reads. They come in blocks, so that a fit can start with few.
+// Several outputs, as the numbers that a network reads. They come in blocks, so that a fit can start with
+// few.
 #pragma once
 
 #include <Eigen/Core>
@@ -40,7 +41,7 @@ class Features {
   void fill(Block block, Code row, Eigen::Ref<Eigen::VectorXf> into) const;
 
   Eigen::MatrixXf standard_, whitened_, scores_, component_scores_;  ///< A column for each row of the sample.
-  std::vector<std::vector<Code>> indicator_of_;  ///< For each categorical column and row.
+  std::vector<std::vector<Code>> indicator_of_;                      ///< For each categorical column and row.
   Index indicators_ = 0;
 };
 

@@ -15,18 +15,12 @@ struct Rung {
 
 // A hidden layer may learn nothing for hundreds of steps, and then find a pattern. So it is given longer.
 constexpr std::array kRungs = {
-    Rung{Block::kLinear, 0.05F, 30, 2000},
-    Rung{Block::kSlopes, 0.02F, 30, 1000},
-    Rung{Block::kComponentSlopes, 0.02F, 30, 1000},
-    Rung{Block::kSquares, 0.02F, 30, 1000},
-    Rung{Block::kRadial, 0.02F, 30, 1000},
-    Rung{Block::kProducts, 0.01F, 30, 1000},
-    Rung{Block::kScores, 0.02F, 30, 1000},
-    Rung{Block::kPeaks, 0.02F, 30, 1000},
-    Rung{Block::kComponentPeaks, 0.02F, 30, 1000},
-    Rung{Block::kTails, 0.05F, 60, 1000},
-    Rung{Block::kBumps, 0.01F, 30, 1000},
-    Rung{std::nullopt, 0.02F, 500, 8000},
+    Rung{Block::kLinear, 0.05F, 30, 2000},          Rung{Block::kSlopes, 0.02F, 30, 1000},
+    Rung{Block::kComponentSlopes, 0.02F, 30, 1000}, Rung{Block::kSquares, 0.02F, 30, 1000},
+    Rung{Block::kRadial, 0.02F, 30, 1000},          Rung{Block::kProducts, 0.01F, 30, 1000},
+    Rung{Block::kScores, 0.02F, 30, 1000},          Rung{Block::kPeaks, 0.02F, 30, 1000},
+    Rung{Block::kComponentPeaks, 0.02F, 30, 1000},  Rung{Block::kTails, 0.05F, 60, 1000},
+    Rung{Block::kBumps, 0.01F, 30, 1000},           Rung{std::nullopt, 0.02F, 500, 8000},
 };
 
 /// A rung's networks are scored after this many steps, and then whenever the steps have grown by a half.
@@ -40,14 +34,16 @@ class Climber {
  public:
   Climber(const Examples& examples, const std::vector<Code>& observations, const Workspace& workspace)
       : workspace_(workspace) {
-    const auto parts = deal(observations, kNetworkFolds, examples.sample.input, workspace.random(Purpose::kFolds));
+    const auto parts =
+        deal(observations, kNetworkFolds, examples.sample.input, workspace.random(Purpose::kFolds));
     for (int f = 0; f < kNetworkFolds; ++f) {
       Fold& fold = ladder_.folds.emplace_back(Fold{{}, parts[f], Network(examples)});
       for (int other = 1; other < kNetworkFolds; ++other) {
         const std::vector<Code>& part = parts[(f + other) % kNetworkFolds];
         fold.training.insert(fold.training.end(), part.begin(), part.end());
       }
-      for (const Code row : scored(f)) scored_mass_ += examples.design.weights[examples.sample.input.codes[row]];
+      for (const Code row : scored(f))
+        scored_mass_ += examples.design.weights[examples.sample.input.codes[row]];
       latest_.push_back(fold.network);
     }
     // A score that is only a lucky draw rises by about 1 / N.
@@ -77,7 +73,8 @@ class Climber {
   double over_folds(const std::function<double(int)>& sum_of) const {
     std::array<double, kNetworkFolds> sums{};
     std::array<std::exception_ptr, kNetworkFolds> failures;
-#pragma omp parallel for schedule(dynamic) num_threads(std::clamp(workspace_.context.threads, 1, kNetworkFolds))
+#pragma omp parallel for schedule(dynamic) \
+    num_threads(std::clamp(workspace_.context.threads, 1, kNetworkFolds))
     for (int f = 0; f < kNetworkFolds; ++f) {
       try {
         sums[f] = sum_of(f);
@@ -132,7 +129,8 @@ class Climber {
 
 }  // namespace
 
-std::vector<std::vector<Code>> deal(std::vector<Code> observations, int parts, const Coded& input, Random random) {
+std::vector<std::vector<Code>> deal(std::vector<Code> observations, int parts, const Coded& input,
+                                    Random random) {
   std::ranges::shuffle(observations, random);
   std::vector<Index> turn(input.levels);
   std::iota(turn.begin(), turn.end(), 0);
@@ -141,7 +139,8 @@ std::vector<std::vector<Code>> deal(std::vector<Code> observations, int parts, c
   return hands;
 }
 
-Ladder climb_ladder(const Examples& examples, const std::vector<Code>& observations, const Workspace& workspace) {
+Ladder climb_ladder(const Examples& examples, const std::vector<Code>& observations,
+                    const Workspace& workspace) {
   return Climber(examples, observations, workspace).climb();
 }
 

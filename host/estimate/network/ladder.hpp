@@ -1,5 +1,5 @@
-// Fits a network for each fold. All grow together, from a linear fit to one with a hidden layer, and keep each
-// addition only if it predicts the held-out observations better.
+// Fits a network for each fold. All grow together, from a linear fit to one with a hidden layer, and keep
+// each addition only if it predicts the held-out observations better.
 #pragma once
 
 #include "host/estimate/network/network.hpp"
@@ -22,8 +22,10 @@ struct Ladder {
 };
 
 /// Deals the observations, which are rows of the sample, to `parts`. Each gets its share of every input.
-std::vector<std::vector<Code>> deal(std::vector<Code> observations, int parts, const Coded& input, Random random);
+std::vector<std::vector<Code>> deal(std::vector<Code> observations, int parts, const Coded& input,
+                                    Random random);
 
-Ladder climb_ladder(const Examples& examples, const std::vector<Code>& observations, const Workspace& workspace);
+Ladder climb_ladder(const Examples& examples, const std::vector<Code>& observations,
+                    const Workspace& workspace);
 
 }  // namespace pirp::estimate

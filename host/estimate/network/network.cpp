@@ -5,10 +5,14 @@
 namespace pirp::estimate {
 
 Examples::Examples(const Sample& sample, const Design& design, const RunContext& context)
-    : sample(sample), design(design), features(sample, context), log_balanced(design.inputs, sample.stratum.levels) {
+    : sample(sample),
+      design(design),
+      features(sample, context),
+      log_balanced(design.inputs, sample.stratum.levels) {
   constexpr double kNever = 1e-20;  // An input that a stratum lacks.
   for (Code s = 0; s < log_balanced.cols(); ++s) {
-    for (Index x = 0; x < design.inputs; ++x) log_balanced(x, s) = static_cast<float>(std::log(design.balanced(s, x) + kNever));
+    for (Index x = 0; x < design.inputs; ++x)
+      log_balanced(x, s) = static_cast<float>(std::log(design.balanced(s, x) + kNever));
   }
 }
 

@@ -37,7 +37,8 @@ double normality(const Eigen::ArrayXd& mapped, double mean_log_slope, const Code
 
 }  // namespace
 
-SortedValues::SortedValues(std::span<const double> values, const RunContext& context) : values_(values), order_(values.size()) {
+SortedValues::SortedValues(std::span<const double> values, const RunContext& context)
+    : values_(values), order_(values.size()) {
   std::vector<std::pair<double, Code>> sorted(values.size());
   for (Code i = 0; i < std::ssize(values); ++i) sorted[i] = {values[i], i};
   sort_until_stopped(std::span(sorted), context);
@@ -51,7 +52,8 @@ SortedValues::SortedValues(std::span<const double> values, const RunContext& con
 
 double SortedValues::quantile(double share) const {
   constexpr double kLargest = 1e300;  // Differences stay finite.
-  return std::clamp(values_[order_[std::lround(share * static_cast<double>(order_.size() - 1))]], -kLargest, kLargest);
+  return std::clamp(values_[order_[std::lround(share * static_cast<double>(order_.size() - 1))]], -kLargest,
+                    kLargest);
 }
 
 Eigen::ArrayXd SortedValues::normal_scores() const {
@@ -104,13 +106,14 @@ Eigen::MatrixXf whitening(const Eigen::MatrixXf& standard) {
     const Eigen::MatrixXf some = standard.middleCols(first, smaller(kAtOnce, n - first));
     correlations += (some * some.transpose()).cast<double>() / static_cast<double>(n);
   }
-  correlations.diagonal().array() += kLeastRidge + kRidgeAtSquare * std::pow(static_cast<double>(size) / static_cast<double>(n), 2);
+  correlations.diagonal().array() +=
+      kLeastRidge + kRidgeAtSquare * std::pow(static_cast<double>(size) / static_cast<double>(n), 2);
   return Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd>(correlations).operatorInverseSqrt().cast<float>();
 }
 
-/// The likelihood of independent Cauchy sources, climbed along its natural gradient (Amari, Cichocki and Yang,
-/// 1996): W += rate (I - E[score(s) s']) W, where s = W y. Each term is shrunk by the observation's size, or
-/// the largest few would decide.
+/// The likelihood of independent Cauchy sources, climbed along its natural gradient (Amari, Cichocki and
+/// Yang, 1996): W += rate (I - E[score(s) s']) W, where s = W y. Each term is shrunk by the observation's
+/// size, or the largest few would decide.
 Eigen::MatrixXf unmixing(const Eigen::MatrixXf& scaled, const RunContext& context) {
   constexpr Index kMostObservations = 3000;
   constexpr int kSteps = 120;
@@ -124,7 +127,9 @@ Eigen::MatrixXf unmixing(const Eigen::MatrixXf& scaled, const RunContext& contex
     sources.noalias() = found * some;
     scores = 2 * sources.array() / (1 + sources.array().square());
     const Eigen::VectorXf spreads = (scores.array() * sources.array()).rowwise().mean();
-    for (Index i = 0; i < n; ++i) scores.col(i) /= std::sqrt(1 + sources.col(i).squaredNorm() / (kLargeSquare * static_cast<float>(size)));
+    for (Index i = 0; i < n; ++i)
+      scores.col(i) /=
+          std::sqrt(1 + sources.col(i).squaredNorm() / (kLargeSquare * static_cast<float>(size)));
     gradient.noalias() = scores * sources.transpose() / static_cast<float>(-n);
     gradient.diagonal() = 1 - spreads.array();
     const Eigen::MatrixXf next = found + kRate / larger(1.0F, gradient.norm()) * gradient * found;

@@ -12,7 +12,8 @@ namespace {
 constexpr const char* kSharedObject = "libarchive.so.13";
 
 void* loaded(void* address) {
-  if (address == nullptr) throw std::runtime_error(std::string("compressed files and .npz need libarchive: ") + dlerror());
+  if (address == nullptr)
+    throw std::runtime_error(std::string("compressed files and .npz need libarchive: ") + dlerror());
   return address;
 }
 

@@ -65,7 +65,8 @@ bool only_notes_follow(Record record, Records rest, Index width) {
 
 /// Such as "#,0.5".
 bool is_marked_row(const Record& comment, const ColumnLayout& layout) {
-  return layout.separator != Records::kBlanks && comment.line >= layout.first_line && starts_with_bare_mark(comment) && comment.fits(layout.width);
+  return layout.separator != Records::kBlanks && comment.line >= layout.first_line &&
+         starts_with_bare_mark(comment) && comment.fits(layout.width);
 }
 
 /// Such as "#3,0.5", where the first column may hold labels.
@@ -80,13 +81,15 @@ bool may_be_labelled_row(const Record& comment, const ColumnLayout& layout) {
 /// Digits that a number would not keep apart: a key too long for a double, or bits with leading zeros.
 bool is_code(std::string_view cell) {
   constexpr size_t kExactDigits = 15;
-  return cell.size() > 1 && (cell[0] == '0' || cell.size() > kExactDigits) && std::ranges::all_of(cell, is_digit);
+  return cell.size() > 1 && (cell[0] == '0' || cell.size() > kExactDigits) &&
+         std::ranges::all_of(cell, is_digit);
 }
 
 /// Makes one category of 1 and 1.0, and sorts them.
 void merge_equal_numbers(ColumnTable::Categories& categories) {
   std::map<double, std::vector<Index>> by_value;
-  for (Index k = 0; const std::string& name : categories.names) by_value[read_datum(name).value].push_back(k++);
+  for (Index k = 0; const std::string& name : categories.names)
+    by_value[read_datum(name).value].push_back(k++);
   std::vector<std::string> names;
   std::vector<double> moved(categories.names.size());
   for (const auto& [value, places] : by_value) {
@@ -94,7 +97,8 @@ void merge_equal_numbers(ColumnTable::Categories& categories) {
     names.push_back(categories.names[places[0]]);
   }
   categories.names = std::move(names);
-  for (double& place : categories.places) place = std::isnan(place) ? place : moved[static_cast<size_t>(place)];
+  for (double& place : categories.places)
+    place = std::isnan(place) ? place : moved[static_cast<size_t>(place)];
 }
 
 std::string names_of(const std::vector<Column>& columns) {
@@ -115,7 +119,8 @@ std::string title_of(const Column& column) {
                      column.name.empty() ? "" : " (" + in_quotes(column.name) + ")");
 }
 
-/// Calls visit(record) for each row, and as a comment for each title and note too. A row may lack the empty cells at its end.
+/// Calls visit(record) for each row, and as a comment for each title and note too. A row may lack the empty
+/// cells at its end.
 void ColumnTable::visit_rows(const auto& visit) const {
   Records records(file_.text(), layout_.separator);
   Index rows = 0, gaps = 0;
@@ -245,7 +250,8 @@ const Column& ColumnTable::find(const ColumnKey& key) const {
   file_.fail("there is no column {}; the choices are {}", in_quotes(name), names_of(columns_));
 }
 
-const std::vector<double>& ColumnTable::numbers(const Column& column, std::string_view advice, Missing missing) const {
+const std::vector<double>& ColumnTable::numbers(const Column& column, std::string_view advice,
+                                                Missing missing) const {
   if (column.kind == Column::Kind::kRowNames) file_.fail("{} holds the names of the rows", title_of(column));
   if (column.kind == Column::Kind::kText) {
     const auto [text, line] = column.first[Datum::kWord];
@@ -254,7 +260,7 @@ const std::vector<double>& ColumnTable::numbers(const Column& column, std::strin
   Column::Cell fault;
   for (const Datum::Kind kind : {Datum::kWord, Datum::kMissing, Datum::kTruth}) {
     const bool is_fault = column.has(kind) && (kind != Datum::kTruth || column.has(Datum::kNumber)) &&
- (kind != Datum::kMissing || missing == Missing::kRefused);
+                          (kind != Datum::kMissing || missing == Missing::kRefused);
     if (is_fault && (fault.line == 0 || column.first[kind].line < fault.line)) fault = column.first[kind];
   }
   if (fault.line != 0) {

@@ -47,8 +47,9 @@ class ColumnTable {
   enum class Missing { kRefused, kAsNan };
 
   struct Categories {
-    std::vector<std::string> names;  ///< As first written. Numbers are ascending, and text in order of appearance.
-    std::vector<double> places;      ///< Of each row among the names. NaN where its cell is missing.
+    std::vector<std::string>
+        names;  ///< As first written. Numbers are ascending, and text in order of appearance.
+    std::vector<double> places;  ///< Of each row among the names. NaN where its cell is missing.
   };
 
   /// Throws InputError, as do the methods.

@@ -20,7 +20,8 @@ InputFile uncompressed(InputFile file) {
     if (!sound) file.fail("is compressed, and is damaged, truncated or empty");
   };
   archive_entry* entry = nullptr;
-  require_sound(library.read_open_memory2(reader.get(), file.bytes.data(), file.bytes.size(), kArchiveBlockBytes) == ARCHIVE_OK &&
+  require_sound(library.read_open_memory2(reader.get(), file.bytes.data(), file.bytes.size(),
+                                          kArchiveBlockBytes) == ARCHIVE_OK &&
                 library.read_next_header(reader.get(), &entry) == ARCHIVE_OK);
   InputFile contents = file.streamed([&](char* block, size_t size) {
     const la_ssize_t read = library.read_data(reader.get(), block, size);

@@ -16,7 +16,9 @@ class NpzArrays {
   explicit NpzArrays(const InputFile& file) : members(unzip(file)), file_(file) {
     for (auto& [name, member] : members) {
       if (!name.ends_with(kNpzMemberEnding))
-        file.fail("is a workbook or a zip archive, not a .npz. Save the sheet as \"CSV UTF-8\", or unpack the archive");
+        file.fail(
+            "is a workbook or a zip archive, not a .npz. Save the sheet as \"CSV UTF-8\", or unpack the "
+            "archive");
       name.resize(name.size() - kNpzMemberEnding.size());
       member.name = file.name + ":" + in_quotes(name);
     }

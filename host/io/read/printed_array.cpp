@@ -19,13 +19,17 @@ std::string without_brackets(const InputFile& file) {
     const char c = text[at];
     if (c == '[' && ++depth > 2) file.fail("has more than two axes. Save a batch with numpy.save");
     if (c == ']' && --depth == 0) {
-      if (text.find('[', at) != text.npos) file.fail("holds more than one array. Give each a file of its own");
+      if (text.find('[', at) != text.npos)
+        file.fail("holds more than one array. Give each a file of its own");
       return rows;
     }
     if (c == '\n') ++lines_owed;
-    if (c == '[' && depth == 2) rows.append(std::max<Index>(std::exchange(lines_owed, 0), rows.empty() || rows.back() == '\n' ? 0 : 1), '\n');
+    if (c == '[' && depth == 2)
+      rows.append(std::max<Index>(std::exchange(lines_owed, 0), rows.empty() || rows.back() == '\n' ? 0 : 1),
+                  '\n');
     const bool parts_cells = c == '[' || c == ']' || c == ',' || kBlanks.find(c) != kBlanks.npos;
-    if (!parts_cells && depth < 2) file.fail("has {} between its rows", in_quotes(text.substr(at, text.find_first_of("[\r\n", at) - at)));
+    if (!parts_cells && depth < 2)
+      file.fail("has {} between its rows", in_quotes(text.substr(at, text.find_first_of("[\r\n", at) - at)));
     if (depth == 2) rows += parts_cells ? ' ' : c;
   }
   file.fail("is truncated: a bracket is never closed");

@@ -79,8 +79,9 @@ class TableReader {
   }
 
   void drop_totals() {
-    totals_ = find_totals({grid_.values.data() + top_ * grid_.width + left_, height_, width_, grid_.width, labels_, headings_},
-                          options_.totals, file_.name);
+    totals_ = find_totals(
+        {grid_.values.data() + top_ * grid_.width + left_, height_, width_, grid_.width, labels_, headings_},
+        options_.totals, file_.name);
     height_ -= totals_.row ? 1 : 0;
     width_ -= totals_.column ? 1 : 0;
     if (!labels_.empty()) labels_ = labels_.first(height_);
@@ -91,7 +92,8 @@ class TableReader {
     const Index header_line = grid_.start.header_line;
     std::string text = counted(matrix.rows, "input") + " and " + counted(matrix.columns, "output");
     if (header_line != 0) text += fmt::format(", with a header on line {}", header_line);
-    if (left_ == 1) text += fmt::format("{} labels in {}", header_line != 0 ? " and" : ", with", grid_.name_of_column(0));
+    if (left_ == 1)
+      text += fmt::format("{} labels in {}", header_line != 0 ? " and" : ", with", grid_.name_of_column(0));
     const std::string rest = left_out({numbered("line", grid_.skipped_lines), describe(totals_)});
     return text + (rest.empty() ? "." : ". " + rest);
   }

@@ -41,8 +41,10 @@ struct Lines {
   void refuse_inner_total(const InputFile& file) const {
     for (Index line = 0; line + 1 < std::ssize(names); ++line) {
       if (!is_named_total(line) || !(holds_sums(line, count) || holds_sums(line, line + 1))) continue;
-      file.fail("the {} {} holds the sums of others, but is not the last. Remove it, or pass `totals=false` to keep it",
-                noun, in_quotes(names[line]));
+      file.fail(
+          "the {} {} holds the sums of others, but is not the last. Remove it, or pass `totals=false` to "
+          "keep it",
+          noun, in_quotes(names[line]));
     }
   }
 
@@ -77,13 +79,17 @@ Totals find_totals(const NamedBlock& block, std::optional<bool> wanted, const st
   const Lines& lone = sums.row ? rows : columns;
   if (lone.is_named_total(lone.count - 1)) return sums;
   if (lone.names.empty() || lone.ends_in_halves()) return {};
-  file.fail("the last {}, {}, holds the sums of the others. Pass `totals` to leave it out, or `totals=false` to keep it",
-            lone.noun, in_quotes(lone.names.back()));
+  file.fail(
+      "the last {}, {}, holds the sums of the others. Pass `totals` to leave it out, or `totals=false` to "
+      "keep it",
+      lone.noun, in_quotes(lone.names.back()));
 }
 
 std::string describe(Totals totals) {
   if (!totals.row && !totals.column) return "";
-  return fmt::format("the totals in the last {}", !totals.row ? "column" : totals.column ? "row and column" : "row");
+  return fmt::format("the totals in the last {}", !totals.row     ? "column"
+                                                  : totals.column ? "row and column"
+                                                                  : "row");
 }
 
 }  // namespace pirp::io
@@ -93,21 +99,26 @@ namespace pirp {
 void drop_totals(Matrix& matrix, std::optional<bool> totals) {
   if (matrix.sparse() || matrix.values == nullptr || matrix.rows <= 0 || matrix.columns <= 0) return;
   const auto names = [](const std::vector<std::string>& list, Index count) {
-    return std::ssize(list) == count ? std::vector<std::string_view>(list.begin(), list.end()) : std::vector<std::string_view>();
+    return std::ssize(list) == count ? std::vector<std::string_view>(list.begin(), list.end())
+                                     : std::vector<std::string_view>();
   };
-  const io::Totals found = io::find_totals(
-      {matrix.values, matrix.rows, matrix.columns, matrix.columns, names(matrix.labels, matrix.rows), names(matrix.column_labels, matrix.columns)}, totals, matrix.name);
+  const io::Totals found =
+      io::find_totals({matrix.values, matrix.rows, matrix.columns, matrix.columns,
+                       names(matrix.labels, matrix.rows), names(matrix.column_labels, matrix.columns)},
+                      totals, matrix.name);
   if (!found.row && !found.column) return;
 
   const Index rows = matrix.rows - (found.row ? 1 : 0), columns = matrix.columns - (found.column ? 1 : 0);
   const auto kept = std::make_shared<std::vector<double>>(rows * columns);
-  io::copy_strided([&](Index at) { return matrix.values[at]; }, rows, columns, matrix.columns, 1, kept->data());
+  io::copy_strided([&](Index at) { return matrix.values[at]; }, rows, columns, matrix.columns, 1,
+                   kept->data());
   static_cast<MatrixView&>(matrix) = {rows, columns, kept->data()};
   matrix.owner = kept;
   if (!matrix.labels.empty()) matrix.labels.resize(rows);
   if (!matrix.rounding.empty()) matrix.rounding.resize(rows);
   if (!matrix.column_labels.empty()) matrix.column_labels.resize(columns);
-  matrix.read = fmt::format("{} and {}. Left out: {}.", io::counted(rows, "input"), io::counted(columns, "output"), describe(found));
+  matrix.read = fmt::format("{} and {}. Left out: {}.", io::counted(rows, "input"),
+                            io::counted(columns, "output"), describe(found));
 }
 
 }  // namespace pirp

@@ -24,8 +24,8 @@ void add_estimate(TextTable& table, const Result& result) {
   const Estimate& estimate = *result.estimate;
   const int places = places_for(estimate);
   const auto in_units = [&](double unit) {
-    return fmt::format("{:.{}f} ({:.{}f} to {:.{}f})", estimate.capacity / unit, places, estimate.interval[0] / unit,
-                       places, estimate.interval[1] / unit, places);
+    return fmt::format("{:.{}f} ({:.{}f} to {:.{}f})", estimate.capacity / unit, places,
+                       estimate.interval[0] / unit, places, estimate.interval[1] / unit, places);
   };
   table.next_row();
   if (!result.name.empty()) table.set("channel", result.name, TextTable::Align::kLeft);
@@ -47,7 +47,8 @@ std::string estimates_text(const Report& report, Index most_rows) {
   const auto shown = spread(std::ssize(estimated), most_rows);
   TextTable table;
   for (const Index k : shown) add_estimate(table, *estimated[k]);
-  const bool shows_none = std::ranges::all_of(estimated, [](const Result* one) { return one->estimate->interval[0] == 0; });
+  const bool shows_none =
+      std::ranges::all_of(estimated, [](const Result* one) { return one->estimate->interval[0] == 0; });
   return "Estimated capacity of the process behind the data, with a 95% interval\n" + table.text() +
          abridged(std::ssize(shown), std::ssize(estimated), "estimates") +
          (shows_none ? "The data do not show that the capacity is above 0.\n\n" : "\n");
@@ -59,8 +60,11 @@ std::string readings_text(const Report& report) {
   for (const Result& result : report.results) {
     if (result.read.empty() && result.outputs == 0) continue;
     const bool is_named = !result.name.empty() && report.results[0].name != report.results.back().name;
-    const std::string what = result.read.empty() ? counted(result.inputs, "input") + " and " + counted(result.outputs, "output") + "." : result.read;
-    const std::string line = fmt::format("Read{} {}\n", is_named && !result.read.empty() ? " from " + result.name + ":" : "", what);
+    const std::string what = result.read.empty() ? counted(result.inputs, "input") + " and " +
+                                                       counted(result.outputs, "output") + "."
+                                                 : result.read;
+    const std::string line = fmt::format(
+        "Read{} {}\n", is_named && !result.read.empty() ? " from " + result.name + ":" : "", what);
     if (std::ranges::count(lines, line) == 0) lines.push_back(line);
     if (lines.size() == kMostReadings) break;
   }

@@ -135,6 +135,8 @@ std::string title_of(const Report& report) {
   if (certified == report.results.end())
     return fmt::format("Capacity, estimated by simulation and search, on {}. The gap is no bound.\n",
                        report.device);
+  if (certified->estimate)
+    return fmt::format("Capacity of the observed table itself, on {}\n", report.device);
   return fmt::format("Capacity over the {}, on {}{}\n", name_of(certified->covers), report.device,
                      std::ranges::all_of(report.results, is_certified)
                          ? ""

@@ -112,7 +112,9 @@ class TableFields {
   void add(const Field& field, const Named<double>& named) {
     for (const auto& [name, value] : named) append(field, "_" + name).single = to_cell(value);
   }
-  void add(const Field&, const std::vector<std::vector<double>>&) { invariant(false, "a table is no column"); }
+  void add(const Field&, const std::vector<std::vector<double>>&) {
+    invariant(false, "a table is no column");
+  }
   void add(const Field&, const Coordinates&) { invariant(false, "points enter the table by Field::at()"); }
 
   std::vector<TableField> found_;

@@ -115,8 +115,10 @@ TEST(Counts, SumsAreKeptWhereNothingMakesThemMargins) {
 }
 
 TEST(Counts, TheReadingSaysWhatWasLeftOut) {
-  const Matrix matrix = read_counts("Run 7\n\n,a,b,All\nx,4,1,5\n# remark\ny,2,3,5\nAll,6,4,10\n\nSource: us\n");
-  EXPECT_THAT(matrix.read, HasSubstr("2 inputs and 2 outputs, with a header on line 3 and labels in column 1"));
+  const Matrix matrix =
+      read_counts("Run 7\n\n,a,b,All\nx,4,1,5\n# remark\ny,2,3,5\nAll,6,4,10\n\nSource: us\n");
+  EXPECT_THAT(matrix.read,
+              HasSubstr("2 inputs and 2 outputs, with a header on line 3 and labels in column 1"));
   EXPECT_THAT(matrix.read, HasSubstr("Left out: lines 1, 5 and 9; the totals in the last row and column."));
 }
 

@@ -15,7 +15,8 @@ using testing::IsNan;
 
 class ObservationFiles : public ScratchFile {
  protected:
-  [[nodiscard]] Observations read(std::string_view text, const ObservationOptions& options = {{"1"}, {"2"}}) const {
+  [[nodiscard]] Observations read(std::string_view text,
+                                  const ObservationOptions& options = {{"1"}, {"2"}}) const {
     return read_observations(holding(text), options);
   }
 };
@@ -45,7 +46,8 @@ TEST_F(ObservationFiles, KeysThatLookLikeNumbersStayApart) {
 TEST_F(ObservationFiles, TextIsCategoriesAndItsFirstLineMayBeARow) {
   EXPECT_THAT(read("cat,dog\ncat,cat\ndog,dog\n").output[0].values, ElementsAre(0, 1, 0));
   EXPECT_THAT(read("truth,guess\ncat,cat\ndog,dog\n").output[0].values, ElementsAre(0, 1));
-  EXPECT_THAT(read("x,y\na,7\nb,3\n", {.input = {"x"}, .categories = {"y"}}).output[0].categories, ElementsAre("3", "7"));
+  EXPECT_THAT(read("x,y\na,7\nb,3\n", {.input = {"x"}, .categories = {"y"}}).output[0].categories,
+              ElementsAre("3", "7"));
 }
 
 TEST_F(ObservationFiles, AHeadingMayHoldACommaAndOthersAreReported) {
@@ -63,12 +65,14 @@ TEST_F(ObservationFiles, FaultsAreNamedWithTheirPlaceOrTheirRemedy) {
       return error.what();
     }
   };
-  EXPECT_THAT(refusal("x,y\na,1\nb,timeout\nb,2\n", {{"x"}}), testing::AllOf(HasSubstr("line 3, column 2"), HasSubstr("`categories`")));
+  EXPECT_THAT(refusal("x,y\na,1\nb,timeout\nb,2\n", {{"x"}}),
+              testing::AllOf(HasSubstr("line 3, column 2"), HasSubstr("`categories`")));
   EXPECT_THAT(refusal("x,y\na,5 ms\nb,7 ms\n", {{"x"}}), HasSubstr("`categories`"));
   EXPECT_THAT(refusal("x,y\non,1\nOn,2\n", {{"x"}}), HasSubstr("both \"on\" and \"On\""));
   EXPECT_EQ(refusal("x,y\non,1\nOn,2\n", {.input = {"x"}, .categories = {"x"}}), path);
   EXPECT_THAT(refusal("x,y\n1,1\n1,1\n1,1\nl,1\n1,2\n1,2\n1,2\n1,2\n", {{"x"}}), HasSubstr("line 5"));
-  EXPECT_THAT(refusal("x,y,n\na,1,4\nb,2,3\nTotal,3,7\n", {.input = {"x"}, .count = "n"}), HasSubstr("Remove it"));
+  EXPECT_THAT(refusal("x,y,n\na,1,4\nb,2,3\nTotal,3,7\n", {.input = {"x"}, .count = "n"}),
+              HasSubstr("Remove it"));
   EXPECT_THAT(refusal("x,y\na,1\n", {{"dose"}}), HasSubstr("the choices are \"x\", \"y\""));
   EXPECT_THAT(refusal("x,y\na,1\n", {{"x"}, {"1"}}), HasSubstr("twice"));
   EXPECT_THAT(refusal("x,y,z\na,1,2\n", {{"x"}}), HasSubstr("`output`"));

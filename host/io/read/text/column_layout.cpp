@@ -45,8 +45,9 @@ class HeaderFinder {
 
  private:
   [[noreturn]] void doubt(const Record& record, std::string_view readings) const {
-    file_.fail("line {} could be {}. {}", record.line, readings,
-               by_option_ ? "Pass `header` or `header=false`" : "Add header = true or header = false beside file");
+    file_.fail(
+        "line {} could be {}. {}", record.line, readings,
+        by_option_ ? "Pass `header` or `header=false`" : "Add header = true or header = false beside file");
   }
 
   /// A word that comes again further down its column is a category, and so belongs to a row.
@@ -113,9 +114,9 @@ class HeaderFinder {
     if (take_column_with_decimal_commas(above)) return true;
     if (above.width() == layout_.width - 1 && take_header_beside_row_names(above)) return true;
     if ((above.width() > 1 || is_one_word(above.cells[0])) && !first_.after_blank) {
-      file_.fail(
-          "line {} has {} cells, but line {} has {}. If line {} is a title, {}",
-          first_.line, layout_.width, above.line, above.width(), above.line, by_option_ ? "pass `header=false`" : "add header = false beside file");
+      file_.fail("line {} has {} cells, but line {} has {}. If line {} is a title, {}", first_.line,
+                 layout_.width, above.line, above.width(), above.line,
+                 by_option_ ? "pass `header=false`" : "add header = false beside file");
     }
     return false;
   }

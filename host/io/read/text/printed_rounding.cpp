@@ -39,7 +39,8 @@ Precision precision_of(std::string_view cell) {
   if (at == end) return {digits, decimals};
   if (cell.find('/') != std::string_view::npos) return {-1, 0};
   int exponent = 0;
-  if (skip([](char c) { return c == 'e' || c == 'E' || c == 'd' || c == 'D' || c == '+'; }) > 0) std::from_chars(at, end, exponent);
+  if (skip([](char c) { return c == 'e' || c == 'E' || c == 'd' || c == 'D' || c == '+'; }) > 0)
+    std::from_chars(at, end, exponent);
   return {digits, decimals + (cell.ends_with('%') ? 2 : 0) - exponent};
 }
 

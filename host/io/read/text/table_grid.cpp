@@ -55,7 +55,8 @@ class GridReader {
         grid_.may_have_header_above = names >= start.width - start.margin;
       }
       if (record.comment) {
-        if (record.width() > 2 && is_row(record)) grid_.commented_rows.push_back({record.line, record.width()});
+        if (record.width() > 2 && is_row(record))
+          grid_.commented_rows.push_back({record.line, record.width()});
       } else if (record.line == start.line) {
         grid_.first = record;
       } else if (record.line > start.line) {
@@ -102,8 +103,10 @@ class GridReader {
   void add_row(const Record& record) {
     const Index width = grid_.width;
     if (record.width() != width) {
-      const bool may_lack_corner = grid_.rows() == 1 && record.width() == width + 1 && !header_ && is_word(record.cells[0]) && !std::isnan(grid_.at(0, 0));
-      file_.fail("line {} has {}, but line {} has {}{}", record.line, counted(record.width(), "cell"), grid_.first.line, width,
+      const bool may_lack_corner = grid_.rows() == 1 && record.width() == width + 1 && !header_ &&
+                                   is_word(record.cells[0]) && !std::isnan(grid_.at(0, 0));
+      file_.fail("line {} has {}, but line {} has {}{}", record.line, counted(record.width(), "cell"),
+                 grid_.first.line, width,
                  may_lack_corner ? ". If that is a header without its corner, pass `header`" : "");
     }
     const Index i = grid_.rows();
@@ -192,9 +195,10 @@ void TableGrid::accept(const InputFile& file, Index i, Index j, std::string_view
                        std::string_view advice) {
   if (!(at(i, j) >= 0)) {
     const bool may_be_list = at(i, j) < 0 || is_word(cell);
-    file.fail("line {}, {}: {}{}{}", lines[i], name_of_column(j),
-              at(i, j) < 0 ? in_quotes(cell) + " is negative" : why_no_number(cell), advice,
-              may_be_list ? ". If each line is an observation, pass `input` and `output` with their columns" : "");
+    file.fail(
+        "line {}, {}: {}{}{}", lines[i], name_of_column(j),
+        at(i, j) < 0 ? in_quotes(cell) + " is negative" : why_no_number(cell), advice,
+        may_be_list ? ". If each line is an observation, pass `input` and `output` with their columns" : "");
   }
   marks.add(cell, lines[i]);
 }

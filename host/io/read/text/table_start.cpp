@@ -151,7 +151,8 @@ bool is_row(const Record& record) {
 }
 
 void TableStart::arrange(Record& record) const {
-  if (record.comment && record.width() == width && may_be_marked_row(record, separator)) record.comment = false;
+  if (record.comment && record.width() == width && may_be_marked_row(record, separator))
+    record.comment = false;
   remove_margin(record, margin);
   if (labels_last && !record.comment) move_last_cell_first(record);
 }
@@ -165,11 +166,13 @@ TableStart find_table(const InputFile& file, bool labels_last) {
     if (start.labels_last) move_last_cell_first(record);
   }
 
-  auto last_row = std::find_if(records.rbegin(), records.rend(), [](const Record& one) { return !one.comment && is_row(one); });
+  auto last_row = std::find_if(records.rbegin(), records.rend(),
+                               [](const Record& one) { return !one.comment && is_row(one); });
   if (last_row == records.rend()) last_row = std::find_if(records.rbegin(), records.rend(), is_row);
   const Record typical = last_row == records.rend() ? records.back() : *last_row;
   start.width = typical.width();
-  std::erase_if(records, [&](const Record& record) { return record.comment && record.width() != start.width; });
+  std::erase_if(records,
+                [&](const Record& record) { return record.comment && record.width() != start.width; });
   const size_t first = first_row(records, typical);
 
   start.line = records[first].line;
@@ -183,7 +186,8 @@ TableStart find_table(const InputFile& file, bool labels_last) {
         above.width() == typical.width() || (above.width() == typical.width() - 1 && above.width() > 1);
     // The empty corner of labels that come last is at the end of its line.
     if (start.labels_last && above.width() < typical.width())
-      std::rotate(above.cells.begin() + margin_of(above), above.cells.begin() + margin_of(above) + 1, above.cells.end());
+      std::rotate(above.cells.begin() + margin_of(above), above.cells.begin() + margin_of(above) + 1,
+                  above.cells.end());
     remove_margin(above, start.margin);
     if (fits) {
       start.header = above.cells;
