@@ -17,8 +17,6 @@
 namespace pirp {
 namespace {
 
-std::string name_of(const Observations& list) { return list.name.empty() ? "the observations" : list.name; }
-
 std::string names_of(const std::vector<ObservedColumn>& columns, bool with_kinds = false) {
   constexpr size_t kMostNamed = 12;
   std::vector<std::string> names;
@@ -74,7 +72,8 @@ std::vector<Result> solve_list(const Observations& list, const CapacityOptions& 
   try {
     results = estimate_list(list, options, command);
   } catch (const estimate::TooLarge& limit) {
-    throw InputError(fmt::format("{}: there can be no estimate, since {}", name_of(list), limit.cause));
+    throw InputError(fmt::format("{}: there can be no estimate, since {}",
+                                 list.name.empty() ? "the observations" : list.name, limit.cause));
   } catch (const Stopped& stopped) {
     results.assign(count_budgets(options, 1), unsolved_result(stopped.reason));
   }

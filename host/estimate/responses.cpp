@@ -14,8 +14,9 @@ std::vector<double> edges_for(std::vector<double> values) {
   constexpr double kTail =
       0.005;  // So much at either end goes into the outer bin, or outliers would set the scale.
   constexpr double kRatioForLogarithms = 30;
+  constexpr double kLargestDrawn = 1e300;  // Differences stay finite.
   constexpr int kBins = 48;
-  std::erase_if(values, [](double value) { return !std::isfinite(static_cast<float>(value)); });
+  std::erase_if(values, [](double value) { return std::abs(value) > kLargestDrawn; });
   if (values.empty()) return {};
   const auto quantile = [&](double share) {
     const auto at = values.begin() + std::lround(share * static_cast<double>(values.size() - 1));

@@ -13,16 +13,24 @@
 #include <algorithm>
 #include <charconv>
 #include <optional>
-#include <utility>
 
 #include "pirp/error.hpp"
 
 namespace pirp::expr {
 namespace {
 
+/// Formulas that were pasted from a page have no-break and thin spaces.
+std::string with_plain_spaces(std::string text) {
+  for (const std::string_view space : {"\u00A0", "\u2009", "\u202F"}) {
+    for (size_t at = 0; (at = text.find(space, at)) != text.npos;) text.replace(at, space.size(), " ");
+  }
+  return text;
+}
+
 class Parser {
  public:
-  explicit Parser(const Formula& source) : source_(source), rest_(source.text) {}
+  explicit Parser(const Formula& source)
+      : source_(source), text_(with_plain_spaces(source.text)), rest_(text_) {}
 
   Syntax whole() {
     Syntax tree = binary(0);
@@ -43,17 +51,8 @@ class Parser {
                                : fmt::format("expected {} before \"{}\"", wanted, rest_));
   }
 
-  /// Formulas that were pasted from a page have no-break and thin spaces.
-  void skip_blanks() {
-    for (size_t before = 0; std::exchange(before, rest_.size()) != rest_.size();) {
-      for (const std::string_view blank : {" ", "\t", "\r", "\n", "\u00A0", "\u2009", "\u202F"}) {
-        if (rest_.starts_with(blank)) rest_.remove_prefix(blank.size());
-      }
-    }
-  }
-
   bool take(std::string_view symbol) {
-    skip_blanks();
+    rest_.remove_prefix(std::min(rest_.find_first_not_of(" \t\r\n"), rest_.size()));
     if (!rest_.starts_with(symbol)) return false;
     rest_.remove_prefix(symbol.size());
     return true;
@@ -200,6 +199,7 @@ class Parser {
   }
 
   const Formula& source_;
+  std::string text_;
   std::string_view rest_;
   int depth_ = 0, comparisons_ = 0;
 };

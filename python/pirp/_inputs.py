@@ -29,6 +29,14 @@ def as_array(values: Any, name: str) -> Array:
     return array if array.flags.aligned else array.copy()
 
 
+def is_number(value: Any) -> bool:
+    try:
+        float(value)
+    except (TypeError, ValueError):
+        return False
+    return True
+
+
 def as_list(values: Any, name: str) -> list[float]:
     array = np.squeeze(as_array(values, name))
     if array.ndim > 1:

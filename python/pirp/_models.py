@@ -11,7 +11,7 @@ import numpy as np
 from pirp import _native
 from pirp._errors import InputError
 from pirp._function import Function, define
-from pirp._inputs import Named, as_array, as_columns, as_list, as_named
+from pirp._inputs import Named, as_array, as_columns, as_list, as_named, is_number
 from pirp._values import Array
 from pirp._views import View
 
@@ -130,15 +130,7 @@ def _holds_text(column: Any) -> bool:
     if column.dtype.kind != "O":
         return bool(column.dtype.kind == "M")
     values = column.dropna().tolist()
-    return bool(values) and not any(map(_is_number, values))
-
-
-def _is_number(value: Any) -> bool:
-    try:
-        float(value)
-    except (TypeError, ValueError):
-        return False
-    return True
+    return bool(values) and not any(map(is_number, values))
 
 
 def as_points(at: Any, model: _native.Model) -> Named:

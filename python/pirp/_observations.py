@@ -3,6 +3,7 @@
 import os
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from numbers import Integral, Real
 from typing import Any
 
@@ -10,7 +11,7 @@ import numpy as np
 
 from pirp import _native
 from pirp._errors import InputError
-from pirp._inputs import PATHS, as_array
+from pirp._inputs import PATHS, as_array, is_number
 from pirp._values import Array
 
 Keys = Hashable | Sequence[Hashable] | None
@@ -57,6 +58,8 @@ def _is_list(source: Any) -> bool:
 def _listed(keys: Any) -> list[Hashable]:
     if keys is None:
         return []
+    if hasattr(keys, "iloc"):
+        raise InputError("input, output, given and count name columns, and do not hold their values")
     return [keys] if isinstance(keys, str | tuple) or not hasattr(keys, "__iter__") else list(keys)
 
 
@@ -89,10 +92,10 @@ def _find(headings: list[Hashable], keys: Any) -> list[Hashable]:
     """A key is a heading, or else a number from 1."""
     found = []
     for key in list(keys) if isinstance(keys, tuple) and keys not in headings else _listed(keys):
-        if not isinstance(key, Hashable):
-            raise InputError("input, output, given and count name columns, and do not hold their values")
         if key in headings:
             found.append(key)
+        elif isinstance(key, str) and "," in key:
+            found += _find(headings, [part.strip() for part in key.split(",")])
         elif isinstance(key, Integral) and 1 <= int(key) <= len(headings):
             found.append(headings[int(key) - 1])
         else:
@@ -105,8 +108,9 @@ def _as_column(name: str, column: Any, ordered: bool) -> _Column:
     """Numbers stay numbers where they may be `ordered`, or lose nothing as doubles."""
     if np.ndim(column) != 1:
         raise InputError(f"the column {name!r} has shape {np.shape(column)}, and must be a list of values")
-    if hasattr(column, "cat"):
-        return _from_codes(name, np.asarray(column.cat.codes), column.cat.categories.tolist())
+    if str(getattr(column, "dtype", "")) == "category":
+        categorical = getattr(column, "cat", column)
+        return _from_codes(name, np.asarray(categorical.codes), categorical.categories.tolist())
     if hasattr(column, "isna"):
         missing = np.asarray(column.isna())
     else:
@@ -114,14 +118,16 @@ def _as_column(name: str, column: Any, ordered: bool) -> _Column:
     # NumPy would turn a list of text and NaN into text alone.
     values = np.asarray(column if hasattr(column, "dtype") else np.array(column, object))
     if values.dtype.kind == "O":
-        missing = missing | [value is None or value is np.ma.masked for value in values]
+        if not all(issubclass(kind, Hashable) for kind in set(map(type, values))):
+            raise InputError(f"the column {name!r} holds lists or arrays. Give each output a column of its own")
+        missing = missing | [value is None for value in values]
         missing[~missing] = values[~missing] != values[~missing]
     present = values[~missing] if missing.any() else values
     if values.dtype.kind == "O":
         present = _of_one_kind(name, present, ordered)
     if present.dtype.kind in "mM" and ordered:
         present = (present - present.dtype.type(0, "ns")) / np.timedelta64(1, "s")
-    if present.dtype.kind in "iuf" and (ordered or _are_exact_as_doubles(present)):
+    if present.dtype.kind in "iufc" and (ordered or _are_exact_as_doubles(present)):
         numbers = as_array(present, f"the column {name!r}")
         return name, _with_gaps(numbers, missing), []
     codes, levels = _factorized(present)
@@ -138,7 +144,7 @@ def _with_gaps(numbers: Array, missing: Any) -> Array:
 
 def _are_exact_as_doubles(numbers: Any) -> bool:
     """Or else they would make labels that nobody wrote."""
-    if numbers.dtype.kind == "f":
+    if numbers.dtype.kind in "fc":
         return bool(numbers.dtype == float)
     return max(int(numbers.max(initial=0)), -int(numbers.min(initial=0))) < _EXACT_INTEGERS
 
@@ -146,26 +152,24 @@ def _are_exact_as_doubles(numbers: Any) -> bool:
 def _of_one_kind(name: str, objects: Any, ordered: bool) -> Any:
     """Python's objects, as numbers if all are. A stray word among measurements is an error."""
     kinds = set(map(type, objects))
-    numeric = {kind for kind in kinds if issubclass(kind, Real)} - {bool}
-    if numeric == kinds:
-        return np.array(objects.tolist(), float if ordered else None)
-    if ordered and (numeric or (kinds == {str} and 2 * sum(map(_is_numeral, objects)) > len(objects))):
+    numeric = {kind for kind in kinds if issubclass(kind, Real | Decimal)} - {bool}
+    if numeric == kinds and (ordered or np.abs(objects).max(initial=0) < _EXACT_INTEGERS):
+        return objects.astype(float)
+    if ordered and (
+        others := [kind for kind in kinds - numeric if not issubclass(kind, str | bytes | bool | np.bool_)]
+    ):
+        raise InputError(
+            f"the column {name!r} holds {others[0].__name__} objects. Convert them to numbers, or pass it under categories"
+        )
+    if ordered and (numeric or (kinds == {str} and 2 * sum(map(is_number, objects)) > len(objects))):
         text = next(
-            (one for one in objects if not _is_numeral(one)), next(one for one in objects if type(one) not in numeric)
+            (one for one in objects if not is_number(one)), next(one for one in objects if type(one) not in numeric)
         )
         raise InputError(
             f"the column {name!r} holds numbers, but also text such as {text!r}. "
             "Convert it to numbers, or if they are names, pass it under categories"
         )
     return objects
-
-
-def _is_numeral(value: Any) -> bool:
-    try:
-        float(value)
-    except (TypeError, ValueError):
-        return False
-    return True
 
 
 def _factorized(values: Any) -> tuple[Any, list[Any]]:

@@ -40,7 +40,9 @@ def _histograms(axes: Axes, one: Responses, weights: Array) -> None:
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     edges: Any = np.arange(counts.shape[1] + 1) - 0.5 if one.edges is None else one.edges
     for row, heights in enumerate(_HEIGHT * shares / shares.max()):
-        axes.stairs(row + heights, edges, baseline=row, fill=True, color=_USED if weights[row] > _LEAST_WEIGHT else _UNUSED)
+        axes.stairs(
+            row + heights, edges, baseline=row, fill=True, color=_USED if weights[row] > _LEAST_WEIGHT else _UNUSED
+        )
         axes.axhline(row, color=_UNUSED, linewidth=0.5, zorder=0)
     if one.edges is None:
         step = -(-len(one.categories) // _MOST_LABELS)

@@ -51,6 +51,7 @@ def test_rows_with_a_missing_value_are_counted_and_left_out(kind):
 def test_keys_too_long_for_a_double_stay_apart():
     keys = np.tile(np.array([2**63, 2**63 + 1], np.uint64), 50)
     assert pirp.capacity({"key": keys, "time": keys % 2}, input="key").lower == pytest.approx(log(2))
+    assert pirp.capacity({"key": [-1, *keys.tolist()], "time": range(101)}, input="key").inputs == 3
 
 
 def test_categories_take_the_order_from_numbers():
@@ -70,6 +71,8 @@ def test_categories_take_the_order_from_numbers():
         (CELLS.values, {"input": 1, "output": 2}, "dict of columns"),
         ({"x": [0, 1, 1], "y": [1.5, 2.5, "timeout"]}, {"input": "x"}, "'timeout'"),
         ({"x": [0, 1, 1], "y": ["1.5", "2.5", "3"]}, {"input": "x"}, "categories"),
+        ({"x": [0, 1], "y": [[1, 2], [3]]}, {"input": "x"}, "a column of its own"),
+        (CELLS, {"input": CELLS.dose}, "name columns"),
         (LEAK, {"cost": pd.Series(range(4)), "budget": 1}, "nothing for the row 'w'"),
         (LEAK, {"groups": dict.fromkeys("abcde", 1)}, "'e', which is that of no column"),
         (np.eye(2), {"groups": {"a": 1, "b": 2}}, "nothing for the column '0'"),
@@ -96,8 +99,8 @@ def test_a_crosstabs_margins_are_dropped():
     assert pirp.capacity(margined, normalize=True, totals=False).inputs == 4
 
 
-def test_a_dict_model_keeps_its_order():
-    statistics = {"x": {"law": "bernoulli(p)"}, "y": "bernoulli(0.5 * x)"}
+def test_a_dict_model_keeps_its_order_and_may_have_no_break_spaces():
+    statistics = {"x": {"law": "bernoulli(p)"}, "y": "bernoulli(x\u00a0*\u00a00.5)"}
     run = pirp.solve({"parameters": {"p": {"range": [0, 1]}}, "statistics": statistics, "maximize": "I(p; y)"})
     assert run[0].lower == pytest.approx(log(1.25), abs=1e-5)
 

@@ -47,11 +47,12 @@ std::string estimates_text(const Report& report, Index most_rows) {
   const auto shown = spread(std::ssize(estimated), most_rows);
   TextTable table;
   for (const Index k : shown) add_estimate(table, *estimated[k]);
+  constexpr double kLevel = 0.05;  // That of the interval.
   const bool shows_none =
-      std::ranges::all_of(estimated, [](const Result* one) { return one->estimate->interval[0] == 0; });
+      std::ranges::all_of(estimated, [](const Result* one) { return one->estimate->p_value >= kLevel; });
   return "Estimated capacity of the process behind the data, with a 95% interval\n" + table.text() +
          abridged(std::ssize(shown), std::ssize(estimated), "estimates") +
-         (shows_none ? "The data do not show that the capacity is above 0.\n\n" : "\n");
+         (shows_none ? "The data do not show that the output depends on the input.\n\n" : "\n");
 }
 
 std::string readings_text(const Report& report) {
