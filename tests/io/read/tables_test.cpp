@@ -99,6 +99,7 @@ TEST(Tables, FaultsAreNamedWithTheirPlaceOrTheirRemedy) {
            {"a,0.5,0.5,checked\nb,0.1,0.9\nc,1,0\n", "line 2 has 3 cells, but line 1 has 4"},
            {"a,0.5,O.5\n\nb,0.1,0.9\n\nc,1,0\n", "line 1, column 3"},
            {"x,y,name\n0.5,0.5,a\n-1,0.9,b\n", "line 3, column 1: \"-1\" is negative"},
+           {"x,y,name\n0.5,0.5,a\n,0.9,b\n1,0,c\n", "line 3, column 1: the value is missing"},
            {"0.9,0.1x\n0.1,0.9x\n", "is not a number"},
            {"dose,a,b\n0.001,0.5,0.5\n0.002,0.4,0.6\n", "`labels` or `labels=false`"},
            {"a,50,30,20\nb,0.1,0.2,0.7\nc,0.1,0.2,0.7\n", "`header` or `header=false`"},

@@ -154,7 +154,7 @@ void TableStart::arrange(Record& record) const {
   if (record.comment && record.width() == width && may_be_marked_row(record, separator))
     record.comment = false;
   remove_margin(record, margin);
-  if (labels_last && !record.comment) move_last_cell_first(record);
+  if (labels_last && !record.comment) std::ranges::rotate(record.cells, record.cells.end() - 1);
 }
 
 TableStart find_table(const InputFile& file, bool labels_last) {
