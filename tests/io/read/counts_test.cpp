@@ -43,6 +43,7 @@ TEST(Counts, AreReadWhereTheFileLeavesOneReading) {
            {"secret,a,b,c\nx,45,5,1\ny,7,30,2\n", {}},
            {"a,b,c,sent\n45,5,1,x\n7,30,2,y\n", {}},
            {"\"a\" \"b\" \"c\"\n\"1\" 45 5 1\n\"2\" 7 30 2\n", {}},
+           {"7,8,9,\n45,5,1,x\n7,30,2,y\n", {.header = true}},
            {"[[45  5  1]\n [ 7 30  2]]", {}},
            {",a,b,c,Zusammen\nx,45,5,1,51\ny,7,30,2,39\nZusammen,52,35,3,90\n", {}},
            {",0,1,2,All\n0,45,5,1,51\n1,7,30,2,39\nAll,52,35,3,90\n", {}},
