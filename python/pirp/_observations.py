@@ -79,13 +79,15 @@ def _add_frame(channels: _native.Channels, frame: Any, roles: Roles) -> None:
     if len(count) > 1:
         raise InputError("count takes one column")
 
-    def columns(chosen: list[Hashable], ordered: bool = False) -> list[_Column]:
-        return [_as_column(str(one), frame[one], ordered and one not in categories) for one in chosen]
+    def columns(chosen: list[Hashable], measured: bool = False) -> list[_Column]:
+        return [
+            _as_column(str(one), frame[one], measured and one not in categories, one in categories) for one in chosen
+        ]
 
-    counts = columns(count, ordered=True)
+    counts = columns(count, measured=True)
     if counts and counts[0][2]:
         raise InputError(f"count is the column {count[0]!r}, which does not hold numbers")
-    channels.add_list(columns(input), columns(output, ordered=True), columns(given), counts[0][1] if counts else None)
+    channels.add_list(columns(input), columns(output, measured=True), columns(given), counts[0][1] if counts else None)
 
 
 def _find(headings: list[Hashable], keys: Any) -> list[Hashable]:
@@ -104,8 +106,10 @@ def _find(headings: list[Hashable], keys: Any) -> list[Hashable]:
     return found
 
 
-def _as_column(name: str, column: Any, ordered: bool) -> _Column:
-    """Numbers stay numbers where they may be `ordered`, or lose nothing as doubles."""
+def _as_column(name: str, column: Any, ordered: bool, are_names: bool) -> _Column:
+    """Numbers stay numbers where they are `ordered`, or lose nothing as doubles, unless they `are_names`."""
+    if not hasattr(column, "dtype"):
+        column = np.array(column, object)  # Or NumPy would turn a list of text and NaN into text alone.
     if np.ndim(column) != 1:
         raise InputError(f"the column {name!r} has shape {np.shape(column)}, and must be a list of values")
     if str(getattr(column, "dtype", "")) == "category":
@@ -115,8 +119,7 @@ def _as_column(name: str, column: Any, ordered: bool) -> _Column:
         missing = np.asarray(column.isna())
     else:
         missing = np.ma.getmaskarray(column) if np.ma.isMaskedArray(column) else np.zeros(len(column), bool)
-    # NumPy would turn a list of text and NaN into text alone.
-    values = np.asarray(column if hasattr(column, "dtype") else np.array(column, object))
+    values = np.asarray(column)
     if values.dtype.kind == "O":
         if not all(issubclass(kind, Hashable) for kind in set(map(type, values))):
             raise InputError(f"the column {name!r} holds lists or arrays. Give each output a column of its own")
@@ -127,7 +130,7 @@ def _as_column(name: str, column: Any, ordered: bool) -> _Column:
         present = _of_one_kind(name, present, ordered)
     if present.dtype.kind in "mM" and ordered:
         present = (present - present.dtype.type(0, "ns")) / np.timedelta64(1, "s")
-    if present.dtype.kind in "iufc" and (ordered or _are_exact_as_doubles(present)):
+    if present.dtype.kind in "iufc" and not are_names and (ordered or _are_exact_as_doubles(present)):
         numbers = as_array(present, f"the column {name!r}")
         return name, _with_gaps(numbers, missing), []
     codes, levels = _factorized(present)
