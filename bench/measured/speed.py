@@ -14,6 +14,7 @@ import numpy as np
 from scipy import stats
 
 import pirp
+
 from .kinds import HEAVY, LIGHT, responses
 from .processes import Independent, Responses
 

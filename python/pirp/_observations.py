@@ -162,7 +162,7 @@ def _of_one_kind(name: str, objects: Any, ordered: bool) -> Any:
         others := [kind for kind in kinds - numeric if not issubclass(kind, str | bytes | bool | np.bool_)]
     ):
         raise InputError(
-            f"the column {name!r} holds {others[0].__name__} objects. Convert them to numbers, or pass it under categories"
+            f"the column {name!r} holds {others[0].__name__} objects. Make them numbers, or pass categories"
         )
     if ordered and (numeric or (kinds == {str} and 2 * sum(map(is_number, objects)) > len(objects))):
         text = next(
