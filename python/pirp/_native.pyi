@@ -8,6 +8,8 @@ version: str
 _Coordinates = Sequence[tuple[str, Sequence[float]]]
 _Batch = Callable[[memoryview, int, memoryview], str | None]
 _Data = Sequence[tuple[str, Any]]
+_Names = Sequence[str]
+_Columns = Sequence[tuple[str, Any, _Names]]
 _Options = Mapping[str, object]
 _Outcome = tuple[Report, BaseException | None]
 
@@ -22,10 +24,32 @@ class Model:
 
 class Channels:
     def __len__(self) -> int: ...
-    def add_dense(self, array: Any, rounding: float, labels: Sequence[str], /) -> None: ...
+    def add_dense(self, array: Any, rounding: float, /) -> None: ...
+    def name_frame(self, labels: _Names, column_labels: _Names, totals: bool | None, /) -> None: ...
     def add_sparse(self, rows: int, columns: int, values: Any, starts: Any, column_of: Any, /) -> None: ...
-    def add_file(self, path: bytes, transpose: bool, header: bool | None, labels: bool | None, /) -> None: ...
-    def labels(self) -> list[str]: ...
+    def add_file(
+        self,
+        path: bytes,
+        transpose: bool,
+        header: bool | None,
+        labels: bool | None,
+        totals: bool | None,
+        normalize: bool,
+        /,
+    ) -> None: ...
+    def add_list(self, input: _Columns, output: _Columns, given: _Columns, count: Any, /) -> None: ...
+    def add_list_file(
+        self,
+        path: bytes,
+        input: _Names,
+        output: _Names,
+        given: _Names,
+        categories: _Names,
+        count: str,
+        header: bool | None,
+        /,
+    ) -> None: ...
+    def names(self, of_columns: bool, /) -> tuple[int, list[str]]: ...
     def read_costs(self, path: bytes, /) -> list[float]: ...
     def read_groups(self, path: bytes, /) -> list[int]: ...
 
@@ -56,6 +80,7 @@ def capacity(
     groups: Sequence[int],
     costs: Sequence[tuple[Sequence[float], Sequence[float]]],
     normalize: bool,
+    estimate: bool,
     parameters: _Coordinates,
     options: _Options,
     reporter: Reporter,

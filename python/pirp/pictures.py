@@ -18,6 +18,8 @@ try:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
     from matplotlib.ticker import LogLocator
+
+    from pirp._picture_of_responses import responses
 except ImportError as error:
     raise ImportError("pictures need matplotlib: pip install matplotlib") from error
 
@@ -47,7 +49,7 @@ def draw(run: RunView[Any], kind: str | None = None) -> Figure:
     kinds = _applicable(run)
     if kind is not None and kind not in kinds:
         raise InputError(f"the pictures of this result are {', '.join(kinds)}; {kind!r} is not among them")
-    kinds = [kind] if kind else kinds
+    kinds = [kind] if kind else [one for one in kinds if one != "weights" or "responses" not in kinds]
     if not kinds:
         raise InputError("this result has nothing to draw")
     columns = 2 if len(kinds) == 4 else min(len(kinds), 3)
@@ -163,7 +165,7 @@ def f_k(run: RunView[EvaluationView], axes: Axes) -> None:
 
 KINDS: dict[str, Callable[[RunView[Any], Axes], None]] = {
     picture.__name__: picture
-    for picture in (atoms, weights, plane, pairs, predictions, cumulative, capacity, gradient, density, f_k)
+    for picture in (responses, atoms, weights, plane, pairs, predictions, cumulative, capacity, gradient, density, f_k)
 }
 
 
@@ -176,6 +178,7 @@ def _applicable(run: RunView[Any]) -> list[str]:
     is_line = first.covers == "matrix" or len(first.prior.atoms) == 1
     is_curve = is_line and run.model is not None and bool(first._report.ranges())
     wanted = {
+        "responses": bool(run[-1].responses),
         "atoms": is_line and 1 < len(run) <= _MOST_COLUMNS_OF_ATOMS and first.covers != "matrix",
         "weights": is_line and (len(run) == 1 or first.covers == "matrix"),
         "plane": not is_line,

@@ -85,7 +85,7 @@ TEST(DataFiles, NeverDropAFaultyCellOrRow) {
            {"x,y\n1,1e999\n", "too large"},
            {"x,y\n1,$5\n3,\"$1,200\"\n", "\"$5\" is not a number"},
            {"x,y\n1,5 mg\n3,6 mg\n", "\"5 mg\" is not a number"},
-           {"x,y\n1,1.5D+00\n", "is not a number"},
+           {"x,y\n1,15D2\n", "is not a number"},
            {"x,y\n-,-\n1,2\n", "line 2, column 1"},
            {"who,y\nann,unknown\nbob,2\n", "line 2, column 2"},
            {"x\nlow\n1\n2\n", "line 2, column 1"},
@@ -146,7 +146,9 @@ TEST(ColumnTables, MarkMissingCellsInNumbersAndInText) {
   const ColumnTable table(InputFile::holding("x,who\n1,\"a \"\"b\"\"\"\nNA,c\n3,\n", "d.csv"));
   EXPECT_THAT(table.find("x").values, ElementsAre(1, testing::IsNan(), 3));
   EXPECT_EQ(table.find("who").kind, Column::Kind::kText);
-  EXPECT_THAT(table.texts(table.find("who")), ElementsAre("a \"b\"", "c", std::nullopt));
+  const auto [names, places] = table.categories(table.find("who"));
+  EXPECT_THAT(names, ElementsAre("a \"b\"", "c"));
+  EXPECT_THAT(places, ElementsAre(0, 1, testing::IsNan()));
 }
 
 }  // namespace

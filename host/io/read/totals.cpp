@@ -1,0 +1,124 @@
+#include "host/io/read/totals.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "host/io/read/matrix_storage.hpp"
+#include "host/io/read/text/cells.hpp"
+#include "pirp/io.hpp"
+
+namespace pirp::io {
+namespace {
+
+/// The total and its terms were rounded apart.
+constexpr double kLargestShareMissed = 0.02;
+
+/// The rows of a block, or its columns: `count` lines, `step` apart, each of `length` cells, `stride` apart.
+struct Lines {
+  std::string_view noun;
+  const double* values;
+  Index count, step, length, stride;
+  Cells names;
+
+  [[nodiscard]] double at(Index line, Index k) const { return values[line * step + k * stride]; }
+  [[nodiscard]] bool is_named_total(Index line) const { return !names.empty() && names_total(names[line]); }
+
+  /// Whether one line holds the sums of the others before `end`.
+  [[nodiscard]] bool holds_sums(Index margin, Index end) const {
+    const bool named = is_named_total(margin);
+    for (Index k = 0; k < length; ++k) {
+      const double total = at(margin, k);
+      double sum = 0;
+      for (Index line = 0; line < end; ++line) sum += line == margin ? 0 : at(line, k);
+      // Rounding to whole numbers moves each by a half, which among large counts is far less than the share.
+      const double rounding = !named && sum == std::floor(sum) ? static_cast<double>(end) / 2 : HUGE_VAL;
+      if (!(std::abs(sum - total) <= std::min(kLargestShareMissed * total, rounding))) return false;
+    }
+    return end > 2;
+  }
+  [[nodiscard]] bool ends_in_sums() const { return holds_sums(count - 1, count); }
+
+  void refuse_inner_total(const InputFile& file) const {
+    for (Index line = 0; line + 1 < std::ssize(names); ++line) {
+      if (!is_named_total(line) || !(holds_sums(line, count) || holds_sums(line, line + 1))) continue;
+      file.fail(
+          "the {} {} holds the sums of others, but is not the last. Remove it, or pass `totals=false` to "
+          "keep it",
+          noun, in_quotes(names[line]));
+    }
+  }
+
+  /// Among probabilities, a half equals the sum of the others.
+  [[nodiscard]] bool ends_in_halves() const {
+    for (Index k = 0; k < length; ++k) {
+      if (std::abs(2 * at(count - 1, k) - 1) > kLargestShareMissed) return false;
+    }
+    return true;
+  }
+};
+
+}  // namespace
+
+bool names_total(std::string_view name) {
+  constexpr size_t kLongest = 11;  // Spares most labels the comparisons.
+  return name.size() <= kLongest && is_one_of(name, {"all", "grand total", "sum", "total", "totals"});
+}
+
+Totals find_totals(const NamedBlock& block, std::optional<bool> wanted, const std::string& name) {
+  if (!wanted.value_or(!block.labels.empty() || !block.headings.empty())) return {};
+  const Lines rows{"row", block.values, block.rows, block.row_stride, block.columns, 1, block.labels};
+  const Lines columns{"column", block.values, block.columns, 1, block.rows, block.row_stride, block.headings};
+  const InputFile file{name.empty() ? "the matrix" : name};
+  rows.refuse_inner_total(file);
+  columns.refuse_inner_total(file);
+  const Totals sums{rows.ends_in_sums(), columns.ends_in_sums()};
+  if (wanted && !sums.row && !sums.column)
+    file.fail("neither the last row nor the last column holds the sums of the others, as `totals` says");
+  if (wanted || sums.row == sums.column) return sums;
+
+  const Lines& lone = sums.row ? rows : columns;
+  if (lone.is_named_total(lone.count - 1)) return sums;
+  if (lone.names.empty() || lone.ends_in_halves()) return {};
+  file.fail(
+      "the last {}, {}, holds the sums of the others. Pass `totals` to leave it out, or `totals=false` to "
+      "keep it",
+      lone.noun, in_quotes(lone.names.back()));
+}
+
+std::string describe(Totals totals) {
+  if (!totals.row && !totals.column) return "";
+  return fmt::format("the totals in the last {}", !totals.row     ? "column"
+                                                  : totals.column ? "row and column"
+                                                                  : "row");
+}
+
+}  // namespace pirp::io
+
+namespace pirp {
+
+void drop_totals(Matrix& matrix, std::optional<bool> totals) {
+  if (matrix.sparse() || matrix.values == nullptr || matrix.rows <= 0 || matrix.columns <= 0) return;
+  const auto names = [](const std::vector<std::string>& list, Index count) {
+    return std::ssize(list) == count ? std::vector<std::string_view>(list.begin(), list.end())
+                                     : std::vector<std::string_view>();
+  };
+  const io::Totals found =
+      io::find_totals({matrix.values, matrix.rows, matrix.columns, matrix.columns,
+                       names(matrix.labels, matrix.rows), names(matrix.column_labels, matrix.columns)},
+                      totals, matrix.name);
+  if (!found.row && !found.column) return;
+
+  const Index rows = matrix.rows - (found.row ? 1 : 0), columns = matrix.columns - (found.column ? 1 : 0);
+  const auto kept = std::make_shared<std::vector<double>>(rows * columns);
+  io::copy_strided([&](Index at) { return matrix.values[at]; }, rows, columns, matrix.columns, 1,
+                   kept->data());
+  static_cast<MatrixView&>(matrix) = {rows, columns, kept->data()};
+  matrix.owner = kept;
+  if (!matrix.labels.empty()) matrix.labels.resize(rows);
+  if (!matrix.rounding.empty()) matrix.rounding.resize(rows);
+  if (!matrix.column_labels.empty()) matrix.column_labels.resize(columns);
+  matrix.read = fmt::format("{} and {}. Left out: {}.", io::counted(rows, "input"),
+                            io::counted(columns, "output"), describe(found));
+}
+
+}  // namespace pirp
