@@ -32,9 +32,21 @@ constexpr double kLeastGain = 0.002, kLeastClimb = 0.03;
 constexpr double kHarmlessExcess = 0.3;
 constexpr double kGapOfWeights = 0.2;
 
+Table absent_cheapest(const SearchState& state) {
+  Table absent{state.cheapest.width};
+  for (Index i = 0; i < state.cheapest.size(); ++i) {
+    const auto is_it = [&](Index atom) {
+      return std::ranges::equal(state.atoms.points[atom], state.cheapest[i]);
+    };
+    if (std::ranges::none_of(row_range(0, state.atoms.size()), is_it)) absent.push_back(state.cheapest[i]);
+  }
+  return absent;
+}
+
 const DiscreteMeasure& with_cheapest(SearchState& state) {
   const double lightest = std::ranges::min(state.atoms.weights);
-  for (Index i = 0; i < state.cheapest.size(); ++i) state.atoms.add(state.cheapest[i], lightest);
+  const Table absent = absent_cheapest(state);
+  for (Index i = 0; i < absent.size(); ++i) state.atoms.add(absent[i], lightest);
   state.atoms.normalize();
   return state.atoms;
 }
@@ -74,7 +86,7 @@ double Exchange::move_atoms(bool closes) {
   metrics_ = LocalMetric::at(atoms_.points, model_, columns_.simulator(), random_(), context_);
   if (closes && atoms_.size() < before) ascend(kStepsAfterMerging, most_excess);
   if (!model_.constraints.empty()) {
-    add_atoms(state_.cheapest, std::ranges::min(atoms_.weights));
+    add_atoms(absent_cheapest(state_), std::ranges::min(atoms_.weights));
     weigh(goal_.tolerance);
   }
   return found.gain;

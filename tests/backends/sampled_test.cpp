@@ -21,7 +21,7 @@ std::vector<std::string> models() {
                                         "'");
   };
   return {of_vector("normal(a + b * x, 1)"), of_vector("bernoulli(1 / (a + b^x))"),
-          of_vector("logistic(a * x, b)"), of_vector("binomial(3, a * x / (1 + b))"),
+          of_vector("logistic(a * x, b)"), of_vector("binomial(3, a * x / (2 + b))"),
           of_vector("normal(a + b * x, s)", "s = { values = [1, 1.5, 2] }\n")};
 }
 

@@ -16,7 +16,7 @@ FIELDS = _native.field_names()
 # What a class offers that is no field of its struct.
 EXPORTS = {"device", "plot", "save", "to_json", "to_pandas"}
 EXTRAS = {
-    "Result": EXPORTS | {"weights"},
+    "Result": EXPORTS | {"predictions", "weights"},
     "Evaluation": EXPORTS,
     "Run": EXPORTS
     | {"converged", "count", "data", "index", "limits", "lower", "results", "upper", "weights", *FIELDS["Limit"]},

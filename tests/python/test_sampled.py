@@ -149,7 +149,7 @@ def test_a_search_keeps_to_listed_values(axis):
 
 def test_a_budget_at_the_least_cost_leaves_one_atom():
     found = pirp.solve(model({"y": "poisson(9 * x)"}) | {"subject_to": ["E(x) <= 1"]}, columns="sampled")[0]
-    assert found.converged and found.lower == 0 and set(found.prior.atoms["x"]) == {1}
+    assert found.converged and found.lower < 1e-12 and list(found.prior.atoms["x"]) == [1]
 
 
 def test_a_support_that_moves_is_searched_without_slopes():
