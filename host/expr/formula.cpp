@@ -19,9 +19,18 @@
 namespace pirp::expr {
 namespace {
 
+/// Formulas that were pasted from a page have no-break and thin spaces.
+std::string with_plain_spaces(std::string text) {
+  for (const std::string_view space : {"\u00A0", "\u2009", "\u202F"}) {
+    for (size_t at = 0; (at = text.find(space, at)) != text.npos;) text.replace(at, space.size(), " ");
+  }
+  return text;
+}
+
 class Parser {
  public:
-  explicit Parser(const Formula& source) : source_(source), rest_(source.text) {}
+  explicit Parser(const Formula& source)
+      : source_(source), text_(with_plain_spaces(source.text)), rest_(text_) {}
 
   Syntax whole() {
     Syntax tree = binary(0);
@@ -190,6 +199,7 @@ class Parser {
   }
 
   const Formula& source_;
+  std::string text_;
   std::string_view rest_;
   int depth_ = 0, comparisons_ = 0;
 };

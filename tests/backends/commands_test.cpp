@@ -36,6 +36,21 @@ TEST_P(OnCuda, ModelsConvergeToTheCpusBounds) {
   expect_as_on_cpu([&](const Options& options) { return solve(priced, options); });
 }
 
+TEST_P(OnCuda, AnEstimatesResamplesGiveTheCpusInterval) {
+  const std::vector<double> cells = {41, 7, 2, 5, 30, 15};
+  const Matrix counts{{2, 3, cells.data()}};
+  std::vector<Estimate> estimates;
+  expect_as_on_cpu([&](const Options& options) {
+    CapacityOptions of_counts{options};
+    of_counts.normalize = true;
+    Report report = capacity(counts, of_counts);
+    estimates.push_back(report.results[0].estimate.value_or(Estimate{}));
+    return report;
+  });
+  EXPECT_GT(estimates[0].interval[0], 0);
+  for (const int end : {0, 1}) EXPECT_NEAR(estimates[1].interval[end], estimates[0].interval[end], 1e-3);
+}
+
 /// A logistic regression on a grid of its two coefficients.
 Model regression(const std::string& covariate) {
   return Model::from_text(
