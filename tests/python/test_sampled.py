@@ -78,10 +78,12 @@ def test_conditions_and_nuisances_mean_what_they_do_on_exact_columns(name):
     assert_estimates_the_exact_information(STRUCTURES[name])
 
 
-@pytest.mark.parametrize("seed", range(len(honesty.KINDS)))
-def test_an_estimate_is_honest_and_near_the_capacity(seed):
-    trial = honesty.trial(seed)
-    assert trial.converged and trial.is_honest and trial.is_near_capacity
+def test_estimates_of_every_kind_are_honest_and_near_the_capacity():
+    trials = [honesty.trial(seed) for seed in range(3 * len(honesty.KINDS))]
+    assert all(trial.converged and trial.is_near_capacity for trial in trials)
+    # Of thirty honest estimates, one is three errors off in about one set in ten.
+    errors = np.abs([trial.errors_off for trial in trials])
+    assert errors.max() < 4 and np.sum(errors > 3) <= 1 and np.sqrt(np.mean(errors**2)) < 1.5
 
 
 @pytest.fixture(scope="module")
