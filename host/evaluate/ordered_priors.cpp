@@ -22,6 +22,7 @@ constexpr double kMostGridWork = 2e9, kMostChannelWork = 2e10;
 Table grid_of(const OpenParameters& parameters, int count, double work) {
   const int per_axis = default_points_per_axis(count);
   std::vector<Index> counts;
+  counts.reserve(count);
   for (int k = 0; k < count; ++k)
     counts.push_back(parameters[k].is_listed() ? smaller<Index>(per_axis, std::ssize(parameters[k].values))
                                                : per_axis);

@@ -283,9 +283,9 @@ std::vector<double> Scope::numbers(const Formula& formula, Index count) const {
   if (found.element.uses(~kAnyIndex)) formula.fail("only constants and n may be used");
   if (found.shape.rank() > 0 && found.shape != ArrayShape{count})
     formula.fail(fmt::format("{} has {}, but {} are needed", found.name, found.shape.text(), count));
-  const std::vector<double> values = found.element.is_constant()
-                                         ? std::vector(larger(count, Index{1}), found.element.value())
-                                         : values_of(found);
+  std::vector<double> values = found.element.is_constant()
+                                   ? std::vector(larger(count, Index{1}), found.element.value())
+                                   : values_of(found);
   if (std::ranges::any_of(values, [](double value) { return std::isnan(value); }))
     formula.fail("the value is not a number");
   return values;

@@ -13,7 +13,7 @@ std::uint64_t hash_of(std::span<const T> numbers) {
 
 }  // namespace
 
-std::shared_ptr<const Source> Source::of_data(std::shared_ptr<const DataArray> data) {
+std::shared_ptr<const Source> Source::of_data(const std::shared_ptr<const DataArray>& data) {
   const auto contents = static_cast<Index>(hash_of<double>(data->values));
   const std::uint64_t hash = hash_of<Index>(std::array{data->rows, contents});
   return std::make_shared<const Source>(

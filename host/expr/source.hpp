@@ -15,7 +15,7 @@ struct Source {
   Mask mask = 0;                          ///< Of an input: kInterestInput or kOtherInput.
   std::uint64_t hash = 0;
 
-  static std::shared_ptr<const Source> of_data(std::shared_ptr<const DataArray> data);
+  static std::shared_ptr<const Source> of_data(const std::shared_ptr<const DataArray>& data);
   static std::shared_ptr<const Source> of_input(Index offset, Index rows, Index columns, Mask mask);
 
   [[nodiscard]] bool is_data() const { return data != nullptr; }

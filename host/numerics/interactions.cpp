@@ -81,7 +81,8 @@ std::vector<Interactions> find_interactions(const VectorField& function, const s
   const auto count = static_cast<int>(units.size());
   std::vector<Interactions> all(pairs[0].at(Exchanges::kNone).size());
   for (std::size_t output = 0; output < all.size(); ++output) {
-    auto& [depends, partners] = all[output];
+    auto& depends = all[output].depends;
+    auto& partners = all[output].partners;
     partners.resize(count);
     std::vector<int> tied;
     for (int a = 0; a < count; ++a) {

@@ -33,6 +33,7 @@ std::vector<Law> extreme_members(const Link& link, const Probes& probes) {
   if (arguments.empty()) return {law};
   const Index rows = link.plate.row_count();
   std::vector<MapEntry> entries;
+  entries.reserve(arguments.size());
   for (const Expr& argument : arguments)
     entries.push_back({argument, link.plate.rows, std::ssize(entries) * rows});
   const Table values = probes.values(entries);

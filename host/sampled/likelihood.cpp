@@ -67,6 +67,7 @@ std::vector<std::vector<Node>> connected_parts(const std::vector<Node>& nodes,
   std::map<std::size_t, std::vector<Node>> parts;
   for (std::size_t i = 0; i < nodes.size(); ++i) parts[root(i)].push_back(nodes[i]);
   std::vector<std::vector<Node>> all;
+  all.reserve(parts.size());
   for (auto& [first, part] : parts) all.push_back(std::move(part));
   return all;
 }

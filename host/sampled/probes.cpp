@@ -60,7 +60,7 @@ Expr Probes::with_typical_data(const Expr& formula, int side) const {
   });
 }
 
-Table Probes::values(std::vector<MapEntry> entries) const {
+Table Probes::values(const std::vector<MapEntry>& entries) const {
   Table found;
   for (int side = 0; side < 2; ++side) {
     std::vector<MapEntry> typical = entries;

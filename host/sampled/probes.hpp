@@ -16,7 +16,7 @@ class Probes {
   /// From now on, formulas may use this link's values.
   void add(const Link& link);
   /// A list for each point with the data low, and then for each with the data high.
-  [[nodiscard]] Table values(std::vector<MapEntry> entries) const;
+  [[nodiscard]] Table values(const std::vector<MapEntry>& entries) const;
   /// Over the points, the data and the rows. What is not finite is passed over.
   [[nodiscard]] double largest(const Expr& formula, Index rows) const;
 

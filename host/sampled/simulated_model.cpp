@@ -22,6 +22,7 @@ constexpr Index kMostNodes = 2048;
 HiddenParameters hidden_in(const Chain& chain) {
   const std::vector<int> numbers = chain.hidden_parameters();
   std::vector<const model::FreeParameter*> parameters;
+  parameters.reserve(numbers.size());
   for (const int number : numbers) parameters.push_back(&chain.instance.parameters[number]);
   return {numbers, ProductPrior(parameters)};
 }

@@ -273,6 +273,7 @@ std::vector<Estimate> estimate_scores(const DiscreteMeasure& prior, const Table&
     for (Index i = 0; i < points.size(); ++i) scores[i].add(means.own[i]);
   }
   std::vector<Estimate> found;
+  found.reserve(scores.size());
   // Where no atom could have made some of a point's data sets, R is infinite, and the sums are huge.
   constexpr double kEndless = 1e100;
   for (const Replicates& score : scores)

@@ -25,7 +25,7 @@ TEST(EvenSelection, GivesEachPointTheSameChance) {
     select_evenly(points, 16, seed);
     for (const Candidate& point : points) ++hits[point.number];
   }
-  for (const int count : hits) EXPECT_NEAR(count, kTrials / 4, 80);
+  for (const int count : hits) EXPECT_NEAR(count, kTrials / 4.0, 80);
 }
 
 TEST(EvenSelection, KeepsTheMeanOfASmoothFunctionFarBetterThanChanceWould) {

@@ -150,6 +150,7 @@ class PriorFitter {
         fit_chebyshev(static_cast<int>(axes.size()), at_arguments, kFitTolerance, context_);
     error += series.error;
     std::vector<std::vector<Expr>> polynomials;
+    polynomials.reserve(axes.size());
     for (int d = 0; d < std::ssize(axes); ++d)
       polynomials.push_back(chebyshev_polynomials(axes[d].argument(), series.grid.count(d)));
     return series_formula(series, polynomials, 0, 0);

@@ -244,9 +244,8 @@ bool OpenParameters::satisfies_where(std::span<const double> values) const {
 
 std::string OpenParameters::describe(std::span<const double> values, int count) const {
   constexpr int kMostShown = 12;
-  std::vector<std::string> parts;
-  for (int k = 0; k < std::min(count, kMostShown); ++k)
-    parts.push_back(fmt::format("{} = {:.6g}", all_[k].name, values[k]));
+  std::vector<std::string> parts(std::min(count, kMostShown));
+  for (int k = 0; k < std::ssize(parts); ++k) parts[k] = fmt::format("{} = {:.6g}", all_[k].name, values[k]);
   return fmt::format("{}{}", fmt::join(parts, ", "), count > kMostShown ? ", ..." : "");
 }
 

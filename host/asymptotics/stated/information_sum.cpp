@@ -90,7 +90,7 @@ void InformationSum::add(std::span<const ColumnTerm> terms, Index count, double 
   if (!rotates_) {
     std::vector<ColumnTerm> sorted(terms.begin(), terms.end());
     const auto is_dense = [](const ColumnTerm& term) { return !term.component; };
-    const std::size_t dense = terms.size() - std::ranges::stable_partition(sorted, is_dense).size();
+    const std::size_t dense = std::stable_partition(sorted.begin(), sorted.end(), is_dense) - sorted.begin();
     add_products(std::span(sorted).first(dense), count, scale);
     if (dense < terms.size()) add_scattered(sorted, dense, count, scale);
     return;

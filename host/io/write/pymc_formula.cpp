@@ -94,7 +94,7 @@ std::string pymc_formula(const FormulaProgram& program, const std::string& suffi
   for (const auto& [place, name] : used_data(program)) {
     arguments += ", " + name;
     if (const std::string& origin = program.data[place].origin; !origin.empty())
-      origins += comment("    #", name + " is " + origin + ".");
+      origins += comment("    #", fmt::format("{} is {}.", name, origin));
   }
   PytensorPrinter of_conditions(program, program.conditions);
   const std::string conditions =

@@ -221,7 +221,7 @@ StanData stan_data(const FormulaProgram& program, const std::string& function) {
   if (!has_data_file(program)) return all;
   for (const auto& [place, own_name] : used_data(program)) {
     const ProgramData& data = program.data[place];
-    const std::string name = function + "_" + own_name;
+    const std::string name = fmt::format("{}_{}", function, own_name);
     all.declarations += fmt::format("  {} {};\n", type_of(data.shape, data.holds_places), name);
     all.arguments += (all.arguments.empty() ? "" : ", ") + name;
     all.parameters += fmt::format(", data {} {}", type_of(data.shape, data.holds_places, false), name);

@@ -36,7 +36,7 @@ std::string why_stopped(const Evaluation& evaluation) {
 }
 
 std::string why_stopped(const Result& result) {
-  const std::string why = why_stopped(result.stop);
+  std::string why = why_stopped(result.stop);
   if (result.covers != Covers::kSearch) return why;
   return result.stop == Stop::kDiscretization ? "What is integrated out needs more nodes than there is room "
                                                 "for, so the estimate may be far off."

@@ -174,8 +174,9 @@ void eliminate_summands(Joint& joint) {
     // counts that grow can be integrated out.
     std::vector<std::size_t> summands(total);
     std::iota(summands.rbegin(), summands.rend(), 0);
-    std::ranges::stable_partition(
-        summands, [&](std::size_t i) { return (joint.outputs[i].law.parents() >> kFirstScratch) == 0; });
+    std::stable_partition(summands.begin(), summands.end(), [&](std::size_t i) {
+      return (joint.outputs[i].law.parents() >> kFirstScratch) == 0;
+    });
     for (const std::size_t summand : summands) {
       if (std::optional<Joint> simpler = without_summand(joint, total, summand)) {
         joint = std::move(*simpler);

@@ -106,7 +106,7 @@ std::optional<Cells> find_cells(const Expr& function, const Law& law, const Regi
   std::erase_if(parts, [&](const Expr& part) { return !is_flat(part, y); });
   const std::vector<Expr> nodes = in_order({&function, 1}, [&](const Expr& e) { return !e.uses(y); });
   const auto innermost = std::ranges::find_if(nodes, [&](const Expr& e) { return is_step(e) && e.uses(y); });
-  const std::optional<Cells> of_step =
+  std::optional<Cells> of_step =
       innermost != nodes.end() && tails_of(law) ? cells_of_step(*innermost, law, cell) : std::nullopt;
   // A list is the shorter where a function levels off, as a quantiser does.
   const auto is_unbounded = [](const Expr& part) { return std::isinf(enclosure(part).magnitude()); };

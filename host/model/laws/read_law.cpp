@@ -46,7 +46,8 @@ std::vector<Law> defined(Law law, const Formula& source) {
     if (part.discrete != law.components[0].discrete)
       source.fail("the laws of a mixture must be of one number each, and all discrete or all continuous");
   }
-  return law.family->define_each(std::move(law));
+  const auto* family = law.family;
+  return family->define_each(std::move(law));
 }
 
 SymbolicInterval in_row(const SymbolicInterval& ends, const Expr& row) {

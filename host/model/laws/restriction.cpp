@@ -73,8 +73,9 @@ Law censored_count(const Law& law, const Tails& tails, const SymbolicInterval& e
   result.log_density =
       select(low + 1 <= y, select(y <= high - 1, law.log_density, log(tails.at(y, high - 1).above)),
              log(tails.at(y, low).below));
+  const Expr has_begun = low <= y, goes_on = y < high;
   const auto within = [&](const Expr& tail, double before) {
-    return select(low <= y, select(y < high, tail, 1 - before), before);
+    return select(has_begun, select(goes_on, tail, 1 - before), before);
   };
   result.tails = {within(tails.below, 0), within(tails.above, 1)};
   return result;

@@ -198,7 +198,7 @@ std::vector<Interval> HeldValues::bounds(const Axes& axes) const {
 HeldValues HeldValues::with(const Axes& axes) const {
   HeldValues copy = *this;
   for (const auto& [variable, axis] : axes) {
-    std::erase_if(copy.sets_, [&](const ValueSet& set) { return set.variable == variable; });
+    std::erase_if(copy.sets_, [held = variable](const ValueSet& set) { return set.variable == held; });
     copy.sets_.push_back({variable, axis, !axis.values.empty()});
   }
   return copy;

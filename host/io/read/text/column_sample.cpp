@@ -85,7 +85,7 @@ struct Merit {
   bool marked = false;  ///< Not by blanks, which also occur within cells.
   size_t bytes_in_values = 0;
 
-  auto operator<=>(const Merit&) const = default;
+  auto operator<=>(const Merit&) const = default;  // NOLINT(modernize-use-nullptr): it sees a 0 in here
 };
 
 Merit merit_of(const ColumnSample& sample) {

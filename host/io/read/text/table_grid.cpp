@@ -92,7 +92,8 @@ class GridReader {
     const bool lacks_corner = second_width == first.width() + 1 && grid_.start.header.empty() &&
                               header_.value_or(first.width() > 1 && is_numbering(first.cells));
     // A line without a label had nothing to move to the front.
-    if (lacks_corner && grid_.start.labels_last) std::ranges::rotate(first.cells, first.cells.begin() + 1);
+    if (lacks_corner && grid_.start.labels_last)
+      std::rotate(first.cells.begin(), first.cells.begin() + 1, first.cells.end());
     if (lacks_corner) first.cells.insert(first.cells.begin(), std::string_view());
     grid_.width = first.width();
     file_.check_shape(1, grid_.width);
