@@ -223,6 +223,7 @@ DrawStep ProgramBuilder::step(const Expr& target, const Expr& value, const Plate
     leaves.insert(leaves.begin(), *first_input);
   }
   std::vector<std::vector<Slot>> inputs;
+  inputs.reserve(leaves.size());
   for (const Expr& leaf : leaves) inputs.push_back(slots_of(leaf, plate));
   return {{compile({&flat, 1}, leaves), plate.size(), by_rows(inputs, plate.size()),
            indices_of(slots_of(target, plate))}};
