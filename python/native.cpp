@@ -6,6 +6,7 @@
 
 #include "host/model/file/spec.hpp"
 #include "pirp/pirp.hpp"
+#include "python/callbacks.hpp"
 #include "python/channels.hpp"
 #include "python/ctrl_c.hpp"
 #include "python/data.hpp"
@@ -67,42 +68,6 @@ void set_options(Options& options, const py::dict& keywords) {
     }
   }
 }
-
-/// Calls back into Python during a solve. An exception there, or a signal's, stops the solve and is kept.
-struct Callbacks {
-  std::atomic<bool> stop = false;
-  py::object raised = py::none();
-
-  void guard(const auto& call) {
-    std::optional<py::gil_scoped_acquire> locked;
-    Unlocked::lock_or_sleep([&] { locked.emplace(); });
-    if (!raised.is_none()) return;
-    try {
-      if (PyErr_CheckSignals() != 0) throw py::error_already_set();
-      call();
-    } catch (const py::error_already_set& error) {
-      raised = error.value();
-      stop = true;
-    }
-  }
-
-  /// `reporter` is a pirp._progress.Reporter.
-  void connect(Options& options, py::handle reporter) {
-    constexpr double kQuietSeconds = 0.05;  // A solve that ends sooner shows no progress.
-    options.interrupt = &stop;
-    options.on_progress = [this, reporter](const Progress& now) {
-      if (now.seconds < kQuietSeconds) return;
-      guard([&] { reporter.attr("on_progress")(now.lower, now.upper, now.sweeps, now.seconds); });
-    };
-    if (!reporter.attr("is_tracing").cast<bool>()) return;
-    options.on_iteration = [this, reporter](const Iteration& step) {
-      guard([&] {
-        reporter.attr("on_iteration")(to_text(step), step.kind, step.auxiliary, step.lower, step.upper,
-                                      step.support, step.seconds);
-      });
-    };
-  }
-};
 
 /// Runs `command` without the GIL. Returns its result, and the exception that stopped it early, or None.
 py::tuple run(Options& options, const py::dict& keywords, const py::object& reporter, const auto& command) {

@@ -5,7 +5,7 @@
 
 #include "common/run_context.hpp"
 #include "pirp/function.hpp"
-#include "python/unlocked.hpp"
+#include "python/callbacks.hpp"
 
 namespace pirp {
 
@@ -26,10 +26,11 @@ inline UserFunction::Batch as_batch(const pybind11::object& call) {
           py::memoryview::from_memory(points.values, points.rows * points.columns * Index{sizeof(double)}),
           points.columns, py::memoryview::from_memory(into.data(), static_cast<Index>(into.size_bytes())));
       if (!fault.is_none()) throw std::runtime_error(fault.cast<std::string>());
-    } catch (const py::error_already_set&) {
+    } catch (const py::error_already_set& error) {
       // Only what is no Exception comes here, as KeyboardInterrupt does. It is raised again once the run has
       // wound up.
-      PyErr_SetInterrupt();
+      if (Callbacks::current == nullptr) throw;
+      Callbacks::current->keep(error);
       throw Stopped{Shortfall::kInterrupted};
     }
   };

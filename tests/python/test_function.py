@@ -82,11 +82,12 @@ def test_a_fault_ends_the_run_with_the_point_that_caused_it(f, message):
         pirp.solve(with_function(f))
 
 
-def test_ctrl_c_within_the_function_interrupts_the_run():
+@pytest.mark.parametrize("way_out", [KeyboardInterrupt, SystemExit])
+def test_ctrl_c_or_exit_within_the_function_ends_the_run(way_out):
     def interrupted(_):
-        raise KeyboardInterrupt
+        raise way_out
 
-    with pytest.raises(KeyboardInterrupt):
+    with pytest.raises(way_out):
         pirp.solve(with_function(interrupted))
 
 
