@@ -16,6 +16,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
+import gpu_inputs
 from gpu_host import BUNDLE, Host, Outcome
 
 WIDTHS = (256, 1025, 4096, 16384, 65536)
@@ -194,6 +195,35 @@ class Report:
         self.target("Small problems: time of cpu over that of auto", 0.91, min(shares) or None)
         self.add("100,000 channels of 64 x 64, and single small ones", table(["Run", "Seconds", "Result"], rows))
 
+    def on_both(self, title: str, command: str, name: str, text: str, *flags: str) -> float | None:
+        """Runs a command on a file with each back end, and returns the CPU's time over the GPU's."""
+        results = {}
+        with tempfile.TemporaryDirectory() as folder:
+            (Path(folder) / name).write_text(text)
+            for device in dict.fromkeys((self.device, "cpu")):
+                arguments = [command, f"{folder}/{name}", "--json", f"--device={device}", "--time-limit=12", *flags]
+                began = time.monotonic()
+                if report := self.host.program("pirp", arguments, 20).json():
+                    results[device] = report["results"][0] | {"seconds": time.monotonic() - began}
+        lowers, uppers = ([result[end] for result in results.values()] for end in ("lower", "upper"))
+        noise = 4 * sum(result.get("standard_error", 0) for result in results.values())
+        self.sound &= self.device in results and max(lowers) <= min(uppers) + noise
+        rows = [solved_row(f"pirp on {device}", result) for device, result in results.items()]
+        self.add(title, "Whole commands, with CUDA's start-up.", table(["Solver", "Seconds", "Result"], rows))
+        return ratio(*(results.get(device, {}).get("seconds") for device in ("cpu", "cuda")))
+
+    def sampled_columns(self) -> None:
+        model = gpu_inputs.decays(noise=0.003 if self.real else 0.1)
+        gain = self.on_both("Sampled columns: five decays", "solve", "decays.toml", model)
+        self.target("Sampled columns: the CPU's time over the GPU's", 10, gain)
+
+    def sparse_steps(self) -> None:
+        rows = 1_000_000 if self.real else 10_000
+        self.on_both(f"Products with K: {rows:,} scattered rows", "capacity", "p.mtx", gpu_inputs.scattered(rows))
+
+    def resampling(self) -> None:
+        self.on_both("Resampling: counts of 64 x 64", "capacity", "counts.csv", gpu_inputs.counts(64), "--normalize")
+
     def commands(self) -> None:
         runs = self.host.benchmarks("build_bench", "^build", 20)
         rows = [(name, f"{1e3 * run['seconds']:.2f}") for name, run in runs.items()]
@@ -223,7 +253,7 @@ class Report:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", type=Path, default=Path(), help="the folder for the report and its log")
-    parser.add_argument("--seconds", type=float, default=465, help="steps that would end later are cut short")
+    parser.add_argument("--seconds", type=float, default=555, help="steps that would end later are cut short")
     parser.add_argument("--require-gpu", action="store_true", help="fail unless real kernels run on a real card")
     arguments = parser.parse_args()
     arguments.out.mkdir(parents=True, exist_ok=True)
@@ -234,7 +264,7 @@ def main() -> int:
     name = re.sub(r"\W+", "-", report.cuda["detail"].split(",")[0]).strip("-").lower() if report.real else "rehearsal"
     path = arguments.out / f"gpu-{name}.md"
     steps = (report.tests, report.tune, report.sweeps, report.large_grid, report.batches, report.beyond_memory)
-    for step in (*steps, report.commands):
+    for step in (*steps, report.sampled_columns, report.sparse_steps, report.resampling, report.commands):
         print(f"{step.__name__.replace('_', ' ')}, with {report.host.left():.0f} s left", file=sys.stderr)
         step()
         # After each step, so that a lost machine still leaves what was found.

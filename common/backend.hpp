@@ -31,6 +31,7 @@ struct Shape {
   double largest_entropy = 0;  ///< max |h|.
   double worst_sum = 0;        ///< Of an uploaded matrix: max |row sum - 1| before rescaling.
   bool in_one_piece = true;    ///< Only then can a card form K.
+  bool scattered = false;      ///< A row is a few lone cells.
 };
 
 /// Shape::band is measured only where it can matter: groups tie all rows together.
@@ -84,6 +85,14 @@ class Hessian {
   virtual const BandMatrix& entries() = 0;
 };
 
+/// K where it is not formed. A product with it costs one sweep.
+class HessianOperator {
+ public:
+  virtual ~HessianOperator() = default;
+  virtual void multiply(std::span<const double> vector, std::span<double> into) = 0;
+  virtual void diagonal(std::span<double> into) = 0;
+};
+
 class Channel {
  public:
   virtual ~Channel() = default;
@@ -112,6 +121,8 @@ class Channel {
   [[nodiscard]] virtual bool needs_audit() const { return false; }
 
   virtual std::unique_ptr<Hessian> hessian(const Mixture& mixture) = 0;
+  /// It reads this channel, which must outlive it. Null where the rows are not stored in one piece.
+  virtual std::unique_ptr<HessianOperator> hessian_operator(const Mixture& /*mixture*/) { return nullptr; }
   /// Bhattacharyya's sum over outputs of sqrt(P[i] P[j]), for each pair of rows.
   virtual std::vector<double> affinities(std::span<const std::pair<Index, Index>> pairs) = 0;
   /// Writes out the outputs of `count` rows, zeros included, row-major.

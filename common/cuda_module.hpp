@@ -25,4 +25,4 @@ struct Module {
 }  // namespace pirp::cuda
 
 /// The number rises whenever this header or backend.hpp changes, so that a stale module is refused.
-extern "C" __attribute__((visibility("default"))) const pirp::cuda::Module* pirp_cuda_module_3();
+extern "C" __attribute__((visibility("default"))) const pirp::cuda::Module* pirp_cuda_module_4();

@@ -20,6 +20,10 @@
 //   void form_hessian(double* diagonal)                        forms K at the prior last scored
 //   bool factor(const double* shift)                    factors K + diag(shift), keeping K
 //   void solve(double* sides, int count)                consecutive right-hand sides, in place
+//
+// Rows that never form K have, in place of the last two:
+//   bool solve_inexactly(const NewtonSystem&, double* dw, double* d_dual)
+// A predictor would double their work, so their steps aim at a fixed share of mu (Gondzio 2012).
 #pragma once
 
 #include "common/band.hpp"
@@ -37,6 +41,21 @@ PIRP_HD inline double overspending(double mean, double mean_magnitude) {
 }
 
 PIRP_HD constexpr int newton_doubles(int rows, int constraints) { return (8 + constraints) * rows; }
+
+/// The linear system of one step, whose right-hand side comes in dw:
+///
+///     (K + diag(slack / w)) dw + B' d_dual = side,    B dw - softness * d_dual = -offsets
+struct NewtonSystem {
+  int constraints;
+  const double *weights, *slack, *diagonal, *excess;
+  const double *softness, *offsets;  ///< One for each row of B.
+  double aimed_gap;                  ///< A residual matters only beside this, and beside its row's slack.
+};
+
+template <class Rows>
+inline constexpr bool kSolvesInexactly = requires {
+  &Rows::solve_inexactly;
+};
 
 /// Maximises the information subject to excess[c] . weights <= 0 for each constraint c.
 template <class Team, class Rows, int kMost = 0>
@@ -123,6 +142,8 @@ class Newton {
   /// One step reduces mu by no more than this factor, and stops this far short of the boundary at most.
   static constexpr double kLeastCentring = 1e-4, kBoundaryMargin = 0.02;
   static constexpr double kCautiousCentring = 0.3, kCautiousBoundaryMargin = 0.3;
+  /// What an inexact step aims at, after one of full length. Bolder steps cost more products than they save.
+  static constexpr double kInexactCentring = 0.2;
   /// After a step that missed by this many nats, a cautious one only returns to the central path.
   static constexpr double kLargeModelError = 0.1;
   /// K is formed again once it mispredicts the scores by this share of the gap.
@@ -232,10 +253,16 @@ class Newton {
       if (kMost > 0 && c > 0) d_dual_[c] += spent_[c - 1] + room_centring_[c - 1];
     }
     substitute(SerialTeam{}, schur, d_dual_);
-    team_.each(n_, [&](int i) {
+    find_slack_direction([&](int i) {
       for (int c = 0; c <= constraints(); ++c) d_w_[i] -= d_dual_[c] * borders_[c * n_ + i];
-      d_slack_[i] = centring_[i] - slack_[i] - slack_[i] / w_[i] * d_w_[i];
+      return d_w_[i];
     });
+  }
+
+  /// What was eliminated from the system follows from d_w(i) and d_dual_.
+  template <class Direction>
+  PIRP_HD void find_slack_direction(Direction&& d_w) {
+    team_.each(n_, [&](int i) { d_slack_[i] = centring_[i] - slack_[i] - slack_[i] / w_[i] * d_w(i); });
     for (int c = 0; c < constraints(); ++c) {
       d_room_[c] = room_centring_[c] - room_[c] - room_[c] / multipliers[c] * d_dual_[c + 1];
     }
@@ -275,11 +302,11 @@ class Newton {
     finish_direction(schur);
   }
 
-  /// Aiming no lower than `least_gap` leaves rows in the far tails a little weight, and so a safe deficit.
-  PIRP_HD bool step(double least_gap) {
+  /// Finds a step's direction, and returns the share of mu that it aims at, or 0 if there is none.
+  PIRP_HD double find_direction(double least_gap) {
     double schur_entries[(kMost + 1) * (kMost + 2)];
     const Band schur{schur_entries, constraints() + 1, constraints() + 1};
-    if (!factor_system() || !predict(schur)) return false;
+    if (!factor_system() || !predict(schur)) return 0;
     double primal = 0, dual = 0;
     const double before = complementarity(0, 0);
     longest_steps(1, primal, dual);
@@ -289,9 +316,45 @@ class Newton {
                                                                     : kCautiousCentring;
     const double centring = smaller(larger(larger(ratio * ratio, least_gap / before), least_centring), 1.0);
     correct(schur, centring * before / (n_ + constraints()), cautious ? 0 : smaller(primal, dual));
+    return centring;
+  }
+
+  /// The same, for rows that never form K. After a short step it aims nearer the central path.
+  PIRP_HD double find_inexact_direction(double least_gap) {
+    rows_.form_hessian(diagonal_);
+    const double before = complementarity(0, 0);
+    const double centring =
+        smaller(larger(larger(1 - last_length_, +kInexactCentring), least_gap / before), 1.0);
+    const double target = centring * before / (n_ + constraints());
+    team_.each(n_, [&](int i) {
+      centring_[i] = target / w_[i];
+      d_w_[i] = priced(score_, i) - level_ + centring_[i];
+    });
+    double softness[kMost + 1] = {}, offsets[kMost + 1] = {};
+    for (int c = 0; c < constraints(); ++c) {
+      room_centring_[c] = target / multipliers[c];
+      softness[c + 1] = room_[c] / multipliers[c];
+      offsets[c + 1] = spent_[c] + room_centring_[c];
+    }
+    const NewtonSystem system{constraints(), w_,       slack_,  diagonal_,
+                              excess_,       softness, offsets, centring * before};
+    if (!rows_.solve_inexactly(system, d_w_, d_dual_)) return 0;
+    find_slack_direction([&](int i) { return d_w_[i]; });
+    return centring;
+  }
+
+  /// Aiming no lower than `least_gap` leaves rows in the far tails a little weight, and so a safe deficit.
+  PIRP_HD bool step(double least_gap) {
+    double centring = 0, primal = 0, dual = 0;
+    if constexpr (kSolvesInexactly<Rows>) {
+      centring = find_inexact_direction(least_gap);
+    } else {
+      centring = find_direction(least_gap);
+    }
+    if (centring == 0) return false;
     longest_steps(1 - (cautious ? kCautiousBoundaryMargin : smaller(centring, +kBoundaryMargin)), primal,
                   dual);
-    primal = dual = smaller(primal, dual);
+    last_length_ = primal = dual = smaller(primal, dual);
     const double total = team_.sum(n_, [&](int i) { return w_[i] + primal * d_w_[i]; });
     // The direction keeps the sum at 1, unless the solve has broken down.
     if (!(total > 0.5 && total < 2)) return false;
@@ -324,7 +387,7 @@ class Newton {
   double *d_slack_, *trial_;
   double *d_w_, *borders_;  // Adjacent, so that one call solves for both.
   double model_error_ = 0;  ///< What the last step's quadratic model got wrong.
-  double level_ = 0, overspent_ = 0;
+  double level_ = 0, overspent_ = 0, last_length_ = 1;
   double spent_[kMost + 1] = {}, room_[kMost + 1] = {}, d_room_[kMost + 1] = {},
                         room_centring_[kMost + 1] = {};
   double d_dual_[kMost + 1] = {};

@@ -13,6 +13,23 @@
 namespace pirp::cuda {
 namespace {
 
+class DeviceHessianOperator final : public HessianOperator {
+ public:
+  DeviceHessianOperator(Context& context, Sweeper& sweeper, Index rows, const Mixture& mixture)
+      : sweeper_(sweeper), masses_(context, mixture.mass), zeros_(context, rows) {
+    zeros_.fill_bytes(0);
+  }
+
+  void multiply(std::span<const double> vector, std::span<double> into) override {
+    sweeper_.multiply(masses_, zeros_, vector, into);
+  }
+  void diagonal(std::span<double> into) override { sweeper_.diagonal(masses_, into); }
+
+ private:
+  Sweeper& sweeper_;
+  Buffer<double> masses_, zeros_;
+};
+
 class DeviceChannel final : public Channel {
  public:
   DeviceChannel(std::shared_ptr<Context> context, Rows rows)
@@ -59,6 +76,9 @@ class DeviceChannel final : public Channel {
   }
   std::unique_ptr<Hessian> hessian(const Mixture& mixture) override {
     return form_hessian(*context_, rows_, mixture);
+  }
+  std::unique_ptr<HessianOperator> hessian_operator(const Mixture& mixture) override {
+    return std::make_unique<DeviceHessianOperator>(*context_, sweeper(), shape().rows, mixture);
   }
   std::vector<double> affinities(std::span<const std::pair<Index, Index>> pairs) override {
     return row_affinities(*context_, rows_, pairs);
@@ -143,7 +163,7 @@ double copy_speed() {
 }  // namespace
 }  // namespace pirp::cuda
 
-const pirp::cuda::Module* pirp_cuda_module_3() {
+const pirp::cuda::Module* pirp_cuda_module_4() {
   static constexpr pirp::cuda::Module kModule{pirp::cuda::describe, pirp::cuda::make_backend,
                                               pirp::cuda::copy_speed};
   return &kModule;

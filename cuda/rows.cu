@@ -96,6 +96,8 @@ void measure(Context& context, Rows& rows, const double* sums) {
     shape.largest_entropy = larger(shape.largest_entropy, summary.largest_entropy);
     shape.worst_sum = larger(shape.worst_sum, summary.worst_sum);
   }
+  constexpr Index kShortRun = 4;
+  shape.scattered = !rows.strips() && shape.cells < kShortRun * rows.runs.size();
   shape.bytes += rows.runs.bytes() + rows.starts.bytes() + rows.entropies.bytes() + sweep_bytes(rows);
 }
 

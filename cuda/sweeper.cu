@@ -97,6 +97,39 @@ void Sweeper::score(const Mixture& mixture, std::span<double> into) {
   per_row_.download(into.first(per_row_.size()));
 }
 
+/// A row's score, with no entropy, is minus its product with the logs. The mixed vector stays on the card.
+void Sweeper::multiply(const Buffer<double>& masses, const Buffer<double>& zeros,
+                       std::span<const double> vector, std::span<double> into) {
+  queue_mix(vector);
+  const double *mixed = masses_.data(), *mass = masses.data();
+  double* logs = logs_.data();
+  const Index outputs = rows_.shape.outputs;
+  for_each(context_, masses.size(), [=] __device__(Index y) {
+    logs[y] = -column_sign(y, outputs) * (mixed[y] - floored(0, y, outputs)) / mass[y];
+  });
+  Pass pass = mixing_pass();
+  pass.job = Pass::kScore;
+  pass.entropies = zeros.data();
+  route_->run(pass);
+  per_row_.download(into);
+}
+
+void Sweeper::diagonal(const Buffer<double>& masses, std::span<double> into) {
+  const RowsView view = rows_.view();
+  const Spread spread = rows_.spread();
+  const double* mass = masses.data();
+  double* sums = per_row_.data();
+  for_each_team(context_, view.count, spread.threads, [=] __device__(const BlockTeam& team, Index row) {
+    double mine = 0;
+    spread.for_each_cell(view[row], thread_index(), [&](int y, double cell) {
+      if (cell != 0) mine += column_sign(y, view.outputs) * cell * cell / mass[y];
+    });
+    const double sum = team.sum(mine);
+    if (thread_index() == 0) sums[row] = sum;
+  });
+  per_row_.download(into);
+}
+
 Scan Sweeper::scan(const Mixture& mixture, std::span<const double> prices, double level) {
   const Buffer<double> device_prices(context_, prices);
   queue_score(mixture, device_prices.data());

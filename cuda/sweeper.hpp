@@ -19,6 +19,10 @@ class Sweeper {
   void score(const Mixture& mixture, std::span<double> into);
   Scan scan(const Mixture& mixture, std::span<const double> prices, double level);
   void ascend(std::span<double> weights, Ascent& ascent, const std::function<bool()>& go_on);
+  /// K times `vector`, where `masses` are the mixture's and `zeros` has one for each row.
+  void multiply(const Buffer<double>& masses, const Buffer<double>& zeros, std::span<const double> vector,
+                std::span<double> into);
+  void diagonal(const Buffer<double>& masses, std::span<double> into);
 
  private:
   [[nodiscard]] Pass mixing_pass() const;

@@ -9,6 +9,7 @@
 
 #include "solvers/audit.hpp"
 #include "solvers/fit.hpp"
+#include "solvers/matrix_free.hpp"
 #include "solvers/newton_room.hpp"
 #include "solvers/sweeps.hpp"
 #include "solvers/working_set.hpp"
@@ -18,6 +19,10 @@ namespace {
 
 /// One sweep from a smooth prior already gives nearly Jeffreys'.
 constexpr Index kWarmSweeps = 4;
+/// Before steps that never form K, since sweeps gain as fast as those at first, and cost less.
+constexpr Index kSweepsBeforeProducts = 20;
+/// An optimal prior has a few atoms for each of the exp(I) states that the data tell apart.
+constexpr double kAtomsPerState = 8;
 /// With more rows than this, a sample of them is solved first.
 constexpr Index kManyRows = 16'384, kSampleRows = 4'099;
 /// Of the weight, when sweeps go on from a prior: enough for a row that it lacks to come back soon.
@@ -101,7 +106,7 @@ class Strategy {
       from_start(*start);
     } else if (start != nullptr && !budgets_.any()) {
       from_sweeps(smoothed(*start, rows_, kShareForOthers));
-    } else if (rows_ <= kManyRows || !from_sample_of_rows()) {
+    } else if (rows_ <= kManyRows || may_have_huge_support() || !from_sample_of_rows()) {
       from_sweeps(smoothed({}, rows_, 1));
     }
   }
@@ -158,6 +163,14 @@ class Strategy {
     if (!gate_.finished()) search.emplace(channel_, budgets_, from, gap, gate_);
   }
 
+  /// Rows that are a few lone cells are seldom alike, so many of them may keep weight.
+  [[nodiscard]] bool may_have_huge_support(double information = kInfinity) const {
+    const Shape& shape = channel_.shape();
+    const double support =
+        smaller(static_cast<double>(smaller(rows_, shape.outputs)), kAtomsPerState * std::exp(information));
+    return shape.scattered && matrix_free_pays_off(shape, support, gate_.context);
+  }
+
   /// On a fine grid, a sample's optimum is nearly the answer. False if the sample shows no such redundancy.
   bool from_sample_of_rows() {
     // The golden ratio's jitter keeps the sample from falling in step with a grid's lines.
@@ -190,9 +203,8 @@ class Strategy {
   /// A row for each cluster, from ever larger samples of the weights, and whether even the largest sample
   /// was mostly of unlike rows.
   std::pair<Solution, bool> clusters(std::span<const double> weights, const Ascent& ascent) {
-    // An optimal prior on a line has about 3 exp(I) atoms. That I counts what S says too: at most
-    // log(groups).
-    const double fewest = 32 + 8 * std::exp(ascent.lower);
+    // The information counts what S says too: at most log(groups).
+    const double fewest = 32 + kAtomsPerState * std::exp(ascent.lower);
     const double most =
         fewest * static_cast<double>(larger<Index>(1, channel_.shape().columns - channel_.shape().outputs));
     Solution start;
@@ -209,8 +221,21 @@ class Strategy {
     return {std::move(start), unlike};
   }
 
+  /// For rows that are mostly unlike. Each method gives way once the next looks cheaper.
+  void step_without_hessian(std::vector<double>& weights, bool is_huge) {
+    if (!is_huge) {
+      spectral_steps(channel_, weights, gate_);
+      const auto support =
+          static_cast<double>(std::ranges::count_if(weights, [](double w) { return w > 0; }));
+      if (gate_.finished() || support <= kLargestStart ||
+          !matrix_free_pays_off(channel_.shape(), support, gate_.context))
+        return;
+    }
+    matrix_free_steps(channel_, budgets_, weights, gate_);
+  }
+
   void from_sweeps(std::vector<double> weights) {
-    Ascent ascent{gate_.rule, true, kWarmSweeps};
+    Ascent ascent{gate_.rule, true, may_have_huge_support() ? kSweepsBeforeProducts : kWarmSweeps};
     channel_.ascend(weights, ascent, [&] { return !gate_.context.stopped(); });
     gate_.sweeps += ascent.sweeps;
     gate_.context.trace("warm-up", ascent.lower, ascent.upper, rows_);
@@ -220,15 +245,16 @@ class Strategy {
     if (ascent.upper <= gate_.rule.rounding && !budgets_.any()) offer({.rows = {0}, .weights = {1}});
     if (gate_.finished()) return;
 
-    auto [start, unlike] = clusters(weights, ascent);
+    const bool is_huge = may_have_huge_support(ascent.lower);
+    auto [start, unlike] = is_huge ? std::pair(Solution{}, true) : clusters(weights, ascent);
     double gap = ascent.upper - ascent.lower;
-    if (unlike && !budgets_.any() && rows_ > kSmallRows) {
-      spectral_steps(channel_, weights, gate_);
+    if (is_huge || (unlike && !budgets_.any() && rows_ > kSmallRows)) {
+      step_without_hessian(weights, is_huge);
       if (gate_.finished()) return;
       start = support_of(weights);
       if (smaller<Index>(std::ssize(start.rows), 2 * channel_.shape().band) > kLargestStart)
         start = thinned(channel_, sample_that_fits(weights, 2 * kLargestStart), weights, gate_.context);
-      gap = gate_.gap();
+      if (!gate_.best().weights.empty()) gap = gate_.gap();
     } else if (start.rows.empty()) {
       start = support_of(weights);
     }

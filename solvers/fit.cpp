@@ -6,23 +6,28 @@
 #include "common/invariant.hpp"
 #include "common/newton.hpp"
 #include "host/numerics/weights.hpp"
+#include "solvers/conjugate_gradients.hpp"
 
 namespace pirp {
 namespace {
 
-/// Newton's `Rows` for a channel on any back end.
+/// What Newton's `Rows` share, for a channel on any back end.
 struct BackendRows {
   Channel& channel;
   const RunContext& context;
   Mixture& mixture;
   std::size_t size = channel.shape().rows;
-  std::unique_ptr<Hessian> hessian;
   std::function<void()> before_step;
 
   void score(const double* weights, double* scores) {
     channel.mix({weights, size}, mixture);
     channel.score(mixture, {scores, size});
   }
+};
+
+struct FormedRows : BackendRows {
+  std::unique_ptr<Hessian> hessian;
+
   void form_hessian(double* diagonal) {
     hessian.reset();
     hessian = channel.hessian(mixture);
@@ -35,15 +40,31 @@ struct BackendRows {
   void solve(double* sides, int count) const { hessian->solve({sides, count * size}); }
 };
 
-template <int kMost>
-void run_newton(Channel& channel, std::span<const double> excess, FitTarget target, bool cautious,
+struct UnformedRows : BackendRows {
+  const std::function<bool()>& may_multiply;
+  std::unique_ptr<HessianOperator> hessian;
+
+  void form_hessian(double* diagonal) {
+    hessian = channel.hessian_operator(mixture);
+    hessian->diagonal({diagonal, size});
+  }
+  bool solve_inexactly(const NewtonSystem& system, double* d_weights, double* d_dual) const {
+    if (before_step) before_step();
+    const auto borders = static_cast<std::size_t>(system.constraints) + 1;
+    return conjugate_gradients(*hessian, system, {d_weights, size}, {d_dual, borders}, may_multiply);
+  }
+};
+
+template <int kMost, class Rows>
+void run_newton(Rows rows, std::span<const double> excess, FitTarget target, bool cautious,
                 CertificateGate& gate, Fit& fit) {
+  const double total = numerics::normalize_weights(fit.weights);
+  invariant(total > 0 && fit.weights.size() == rows.size, "a fit starts with a weight for each row");
   const auto n = static_cast<int>(fit.weights.size()), constraints = static_cast<int>(fit.multipliers.size());
   std::vector<double> workspace(newton_doubles(n, constraints));
-  BackendRows rows{channel, gate.context, fit.mixture};
   const SerialTeam team;
-  Newton<SerialTeam, BackendRows, kMost> newton(team, rows, n, fit.weights.data(), workspace.data(),
-                                                excess.data(), constraints);
+  Newton<SerialTeam, Rows, kMost> newton(team, rows, n, fit.weights.data(), workspace.data(), excess.data(),
+                                         constraints);
   std::copy(fit.multipliers.begin(), fit.multipliers.end(), newton.multipliers);
   newton.cautious = cautious;
   if (gate.context.on_iteration)
@@ -66,15 +87,20 @@ void run_newton(Channel& channel, std::span<const double> excess, FitTarget targ
 
 void fit_weights(Channel& rows, std::span<const double> excess, FitTarget target, CertificateGate& gate,
                  Fit& fit) {
-  const double total = numerics::normalize_weights(fit.weights);
-  invariant(total > 0 && std::ssize(fit.weights) == rows.shape().rows,
-            "a fit starts with a weight for each row");
-  const auto run = fit.multipliers.empty() ? run_newton<0> : run_newton<kMostConstraints>;
+  const auto run =
+      fit.multipliers.empty() ? run_newton<0, FormedRows> : run_newton<kMostConstraints, FormedRows>;
   Fit start{fit.weights, fit.multipliers};
-  run(rows, excess, target, false, gate, fit);
+  run({{rows, gate.context, fit.mixture}}, excess, target, false, gate, fit);
   if (fit.solved || gate.context.stopped()) return;
   fit = std::move(start);
-  run(rows, excess, target, true, gate, fit);
+  run({{rows, gate.context, fit.mixture}}, excess, target, true, gate, fit);
+}
+
+void fit_without_hessian(Channel& rows, std::span<const double> excess, double gap,
+                         const std::function<bool()>& may_multiply, CertificateGate& gate, Fit& fit) {
+  const auto run =
+      fit.multipliers.empty() ? run_newton<0, UnformedRows> : run_newton<kMostConstraints, UnformedRows>;
+  run({{rows, gate.context, fit.mixture}, may_multiply}, excess, {gap}, false, gate, fit);
 }
 
 std::vector<int> representatives(Channel& rows, const Mixture& mixture, std::span<const int> order,

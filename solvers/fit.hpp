@@ -26,6 +26,10 @@ struct FitTarget {
 void fit_weights(Channel& rows, std::span<const double> excess, FitTarget target, CertificateGate& gate,
                  Fit& fit);
 
+/// The same from products with K, before each of which it asks `may_multiply`. The weights stay positive.
+void fit_without_hessian(Channel& rows, std::span<const double> excess, double gap,
+                         const std::function<bool()>& may_multiply, CertificateGate& gate, Fit& fit);
+
 /// Greedily keeps the rows of `order` that are less alike than `cosine`, under K, to all kept before.
 /// Returns, for each row, the kept row that stands for it.
 std::vector<int> representatives(Channel& rows, const Mixture& mixture, std::span<const int> order,

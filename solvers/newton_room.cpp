@@ -52,6 +52,13 @@ bool newton_fits(Channel& channel, std::span<const Index> rows, const RunContext
   return has_room_for(count * blockwise_band(shape, load, kBlockRows), channel.shape(), context);
 }
 
+/// Some 20 factorisations and 5 Hessians, at 5 times the speed of a pass that memory limits.
+double newton_cost_in_steps(const Shape& shape, double support) {
+  const double width = static_cast<double>(shape.cells) / static_cast<double>(shape.rows);
+  const double band = smaller(support, 2.0 * static_cast<double>(shape.band));
+  return (20 * band * band / 6 + 5 * band * width / 2) / (5 * (2 * width + 100)) + 50;
+}
+
 std::unique_ptr<Channel> rows_for_newton(Channel& channel, std::span<const Index> rows,
                                          const RunContext& context) {
   std::unique_ptr<Channel> some = channel.select_for_newton(rows);

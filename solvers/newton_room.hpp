@@ -16,6 +16,9 @@ bool newton_fits(const Shape& shape, Index rows, const RunContext& context);
 /// The same for these rows, whose own band is measured where that could decide it.
 bool newton_fits(Channel& channel, std::span<const Index> rows, const RunContext& context);
 
+/// What a solve by Newton's method costs on the support, in passes over it.
+double newton_cost_in_steps(const Shape& shape, double support);
+
 /// Channel::select_for_newton(), in tiles where a copy of the rows would not fit.
 std::unique_ptr<Channel> rows_for_newton(Channel& channel, std::span<const Index> rows,
                                          const RunContext& context);

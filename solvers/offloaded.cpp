@@ -93,6 +93,9 @@ class OffloadedChannel final : public Channel {
   }
 
   std::unique_ptr<Hessian> hessian(const Mixture& mixture) override { return card_->hessian(mixture); }
+  std::unique_ptr<HessianOperator> hessian_operator(const Mixture& mixture) override {
+    return card_->hessian_operator(mixture);
+  }
 
   std::vector<double> affinities(std::span<const std::pair<Index, Index>> pairs) override {
     std::vector<double> found = card_->affinities(pairs);

@@ -89,14 +89,6 @@ void step_on(Channel& rows, std::vector<double>& w, std::vector<double> scores, 
   }
 }
 
-/// What a solve by Newton's method costs on the support, in steps: some 20 factorisations and 5 Hessians,
-/// at 5 times the speed of a pass that memory limits.
-double newton_cost_in_steps(const Shape& shape, double support) {
-  const double width = static_cast<double>(shape.cells) / static_cast<double>(shape.rows);
-  const double band = smaller(support, 2.0 * static_cast<double>(shape.band));
-  return (20 * band * band / 6 + 5 * band * width / 2) / (5 * (2 * width + 100)) + 50;
-}
-
 }  // namespace
 
 void spectral_steps(Channel& channel, std::vector<double>& weights, CertificateGate& gate) {
@@ -122,8 +114,11 @@ void spectral_steps(Channel& channel, std::vector<double>& weights, CertificateG
     const double affordable =
         newton_cost_in_steps(channel.shape(), static_cast<double>(smaller(support, kLargestStart)));
     if (gaps.size() > kSweepsToGiveUp && !(gain_per_step > 0)) return;
-    const bool fits = newton_fits(channel.shape(), smaller(support, channel.shape().outputs), gate.context);
-    if (fits && gaps.size() > kSweepsToJudge && !(steps_left < affordable) && 4.0 * memory.steps > affordable)
+    const bool has_successor =
+        channel.shape().in_one_piece ||
+        newton_fits(channel.shape(), smaller(support, channel.shape().outputs), gate.context);
+    if (has_successor && gaps.size() > kSweepsToJudge && !(steps_left < affordable) &&
+        4.0 * memory.steps > affordable)
       return;
 
     std::vector<Index> survivors;

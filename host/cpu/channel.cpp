@@ -55,15 +55,8 @@ class StoredChannel final : public Channel {
   }
 
   void ascend(std::span<double> weights, Ascent& ascent, const std::function<bool()>& go_on) override {
-    std::vector<RowAscent> states(weights.size());
-    std::transform(weights.begin(), weights.end(), states.begin(), RowAscent::of);
-    Mixture mixture;
-    mix(weights, mixture);
-    const Index sweeps_per_poll = ascent.watched ? 1 : 1 + (1 << 20) / (shape().cells + 64 * shape().rows);
-    do {
-      sweep(states, ascent, mixture);
-    } while (!ascent.finished() && ((ascent.sweeps - 1) % sweeps_per_poll != 0 || go_on()));
-    for (std::size_t i = 0; i < states.size(); ++i) weights[i] = std::exp(states[i].scored);
+    ascend_by(*this, weights, ascent, go_on,
+              [&](std::vector<RowAscent>& states, Mixture& mixture) { sweep(states, ascent, mixture); });
   }
 
   std::unique_ptr<Channel> select(std::span<const Index> chosen) override {
@@ -81,6 +74,10 @@ class StoredChannel final : public Channel {
     auto formed = std::make_unique<PanelHessian>(simd_, threads_, grace_);
     formed->form(rows_, mixture);
     return formed;
+  }
+
+  std::unique_ptr<HessianOperator> hessian_operator(const Mixture& mixture) override {
+    return std::make_unique<Operator>(*this, mixture);
   }
 
   std::vector<double> affinities(std::span<const std::pair<Index, Index>> pairs) override {
@@ -109,6 +106,42 @@ class StoredChannel final : public Channel {
   }
 
  private:
+  class Operator final : public HessianOperator {
+   public:
+    Operator(StoredChannel& channel, const Mixture& mixture)
+        : channel_(channel),
+          curvatures_(column_curvatures(channel.shape(), mixture)),
+          zeros_(channel.shape().rows) {}
+
+    /// A row's score, with no entropy, is minus its product with the logs.
+    void multiply(std::span<const double> vector, std::span<double> into) override {
+      RowTable table = channel_.rows_.table();
+      table.entropies = zeros_.data();
+      channel_.accumulate(mixed_, [&](int, Index first, Index last, double* mass) {
+        channel_.simd_.mix(table, first, last, vector.data() + first, mass);
+      });
+      for (std::size_t y = 0; y < mixed_.size(); ++y) mixed_[y] *= -curvatures_[y];
+      channel_.over_rows([&](int, Index first, Index last) {
+        channel_.simd_.score(table, first, last, mixed_.data(), into.data() + first);
+      });
+    }
+
+    void diagonal(std::span<double> into) override {
+      channel_.over_rows([&](int, Index first, Index last) {
+        for (Index row = first; row < last; ++row) {
+          double sum = 0;
+          for_each_cell(channel_.rows_.table()[row],
+                        [&](Index y, double cell) { sum += cell * cell * curvatures_[y]; });
+          into[row] = sum;
+        }
+      });
+    }
+
+   private:
+    StoredChannel& channel_;
+    std::vector<double> curvatures_, zeros_, mixed_;
+  };
+
   [[nodiscard]] Index rows_in_cache() const {
     return std::clamp<Index>(kCellsInCache * shape().rows / shape().cells / 4 * 4, 4, kMostRowsInCache);
   }
@@ -183,9 +216,29 @@ class StoredChannel final : public Channel {
 
 }  // namespace
 
+void ascend_by(Channel& channel, std::span<double> weights, Ascent& ascent,
+               const std::function<bool()>& go_on,
+               const std::function<void(std::vector<RowAscent>&, Mixture&)>& sweep) {
+  std::vector<RowAscent> states(weights.size());
+  std::transform(weights.begin(), weights.end(), states.begin(), RowAscent::of);
+  Mixture mixture;
+  channel.mix(weights, mixture);
+  const Index sweeps_per_poll =
+      ascent.watched ? 1 : 1 + (1 << 20) / (channel.shape().cells + 64 * channel.shape().rows);
+  do {
+    sweep(states, mixture);
+  } while (!ascent.finished() && ((ascent.sweeps - 1) % sweeps_per_poll != 0 || go_on()));
+  for (std::size_t i = 0; i < states.size(); ++i) weights[i] = std::exp(states[i].scored);
+}
+
+std::vector<double> column_curvatures(const Shape& shape, const Mixture& mixture) {
+  std::vector<double> curvatures(shape.columns);
+  for (Index y = 0; y < shape.columns; ++y) curvatures[y] = column_sign(y, shape.outputs) / mixture.mass[y];
+  return curvatures;
+}
+
 std::unique_ptr<Channel> make_channel(const Kernels& simd, int threads, const GracePeriod& grace, Index count,
-                                      Index outputs, Index groups, Index cells,
-                                      const std::function<void(Index, Index, Rows&)>& add) {
+                                      Index outputs, Index groups, Index cells, const RowAdder& add) {
   // A cell costs several times more to make than to sweep.
   std::vector<Rows> parts(smaller<Index>(larger<Index>(count, 1), parts_for(4 * cells, threads)));
   in_parts(count, static_cast<int>(parts.size()), [&](int part, Index first, Index last) {
@@ -198,7 +251,9 @@ std::unique_ptr<Channel> make_channel(const Kernels& simd, int threads, const Gr
     parts[part] = std::move(mine);
   });
   for (std::size_t part = 1; part < parts.size(); ++part) parts[0].append(std::move(parts[part]));
-  parts[0].measure_band();
+  measure_band(parts[0].shape, [table = parts[0].table()](Index row) {
+    return std::pair(table[row].first->column, table[row].last[-1].end());
+  });
   return std::make_unique<StoredChannel>(simd, threads, grace, std::move(parts[0]));
 }
 

@@ -8,6 +8,7 @@
 #include "host/cpu/data_sets.hpp"
 #include "host/cpu/hessian.hpp"
 #include "host/cpu/parallel.hpp"
+#include "host/cpu/scattered_channel.hpp"
 #include "host/cpu/sum_laws.hpp"
 #include "host/system/resources.hpp"
 
@@ -76,10 +77,12 @@ class CpuBackend final : public Backend {
     const Index count = rows.empty() ? matrix.rows : static_cast<Index>(rows.size());
     const Index width = matrix.sparse() ? 1 + matrix.row_starts[matrix.rows] / matrix.rows : matrix.columns;
     const Index group_count = groups.empty() ? 1 : *std::max_element(groups.begin(), groups.end()) + 1;
-    return make_channel(simd_, threads_, grace_, count, matrix.columns, group_count, count * width,
-                        [&](Index first, Index last, Rows& into) {
-                          add_matrix_rows(simd_, matrix, groups, rows, first, last, grace_, into);
-                        });
+    const RowAdder add = [&](Index first, Index last, Rows& into) {
+      add_matrix_rows(simd_, matrix, groups, rows, first, last, grace_, into);
+    };
+    if (is_scattered(matrix, rows))
+      return make_scattered_channel(simd_, threads_, grace_, count, matrix.columns, group_count, add);
+    return make_channel(simd_, threads_, grace_, count, matrix.columns, group_count, count * width, add);
   }
 
   std::unique_ptr<Channel> build(const ChannelProgram& program, const Table& points) override {

@@ -52,14 +52,15 @@ void Rows::append(Rows&& more) {
   more = {};
 }
 
-void Rows::measure_band() {
+void measure_band(Shape& shape,
+                  const std::function<std::pair<std::int32_t, std::int32_t>(Index row)>& extent) {
   if (!has_band_measured(shape)) return;
   std::vector<std::int32_t> reached(shape.rows);  // By any row up to this one.
   shape.band = 1;
   for (Index row = 0; row < shape.rows; ++row) {
-    const RowRuns mine = table()[row];
-    reached[row] = larger(mine.last[-1].end(), row > 0 ? reached[row - 1] : 0);
-    while (shape.band < row && reached[row - shape.band - 1] > mine.first->column) ++shape.band;
+    const auto [first, end] = extent(row);
+    reached[row] = larger(end, row > 0 ? reached[row - 1] : 0);
+    while (shape.band < row && reached[row - shape.band - 1] > first) ++shape.band;
   }
 }
 

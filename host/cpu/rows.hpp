@@ -30,9 +30,22 @@ struct Rows {
   void end_grouped_row(const Kernels& simd, double output_entropy, std::span<const double> sums,
                        Index first_group);
   void append(Rows&& more);
-  /// Sets shape.band, where there are enough rows for it to matter.
-  void measure_band();
 };
+
+/// Calls visit(column, cell) for each cell but the zeros.
+template <class Visit>
+void for_each_cell(RowRuns row, Visit&& visit) {
+  for (const Run& run : row) {
+    for (std::int32_t k = 0; k < run.length; ++k) {
+      if (run.values[k] != 0) visit(run.column + k, run.scale * run.values[k]);
+    }
+  }
+}
+
+/// Sets shape.band, where there are enough rows for it to matter. `extent` gives a row's first column, and
+/// the one after its last.
+void measure_band(Shape& shape,
+                  const std::function<std::pair<std::int32_t, std::int32_t>(Index row)>& extent);
 
 /// Appends rows `first` to `last` of the list (or of the matrix, if the list is empty), without copying if
 /// dense.

@@ -46,9 +46,9 @@ const cuda::Module& load(const std::string& file) {
     throw BackendError(std::string("its back end cannot be loaded: ") + dlerror() +
                        (file == kModuleName ? "; it is built only where the CUDA toolkit is installed" : ""));
   }
-  void* entry = dlsym(module, "pirp_cuda_module_3");
+  void* entry = dlsym(module, "pirp_cuda_module_4");
   if (entry == nullptr) throw BackendError(file + " is not the CUDA back end of this version of pirp");
-  return *reinterpret_cast<decltype(&pirp_cuda_module_3)>(entry)();
+  return *reinterpret_cast<decltype(&pirp_cuda_module_4)>(entry)();
 }
 
 }  // namespace

@@ -11,7 +11,7 @@ std::unique_ptr<Backend> make_cuda_backend(const Target& target) {
   if (target.kind == Target::kGpu) return cuda_module().make_backend(2);
 #ifdef PIRP_EMULATED_CUDA
   emulator::set_seed(target.seed);
-  return pirp_cuda_module_3()->make_backend(2);
+  return pirp_cuda_module_4()->make_backend(2);
 #else
   throw NoCard("the emulator needs the CUDA toolkit's headers");
 #endif
@@ -26,6 +26,28 @@ std::vector<long double> plain_mixture(const Dense& p, std::span<const double> w
     if (group_count > 1) mass[p.columns + groups[y]] += mass[y];
   }
   return mass;
+}
+
+void expect_products(HessianOperator& hessian, const Dense& p, const Mixture& mixture,
+                     const std::vector<std::int32_t>& groups) {
+  std::vector<double> vector(p.rows), found(p.rows);
+  for (Index i = 0; i < p.rows; ++i)
+    vector[i] = std::sin(static_cast<double>(i + 1)) / static_cast<double>(p.rows);
+  const std::vector<long double> mixed = plain_mixture(p, vector, groups);
+  std::vector<long double> product(p.rows), diagonal(p.rows);
+  for (Index i = 0; i < p.rows; ++i) {
+    const Dense row{1, p.columns, {&p.values[i * p.columns], &p.values[i * p.columns] + p.columns}};
+    const std::vector<long double> cells = plain_mixture(row, std::vector{1.0}, groups);
+    for (Index y = 0; y < std::ssize(cells); ++y) {
+      const long double ratio = (y < p.columns ? cells[y] : -cells[y]) / mixture.mass[y];
+      product[i] += ratio * mixed[y];
+      diagonal[i] += ratio * cells[y];
+    }
+  }
+  hessian.multiply(vector, found);
+  EXPECT_TRUE(all_near(found, product, 1e-10, 1e-10)) << "a product with K";
+  hessian.diagonal(found);
+  EXPECT_TRUE(all_near(found, diagonal, 1e-10, 1e-10)) << "K's diagonal";
 }
 
 }  // namespace
@@ -72,6 +94,9 @@ void EachBackend::expect_channel(Channel& channel, const Dense& truth,
   std::vector<double> product(both.size());
   channel.score_each(std::vector<const Mixture*>{&other, &mixture}, product);
   EXPECT_TRUE(all_near(product, both, 1e-12)) << "scores under two mixtures";
+
+  if (const std::unique_ptr<HessianOperator> hessian = channel.hessian_operator(mixture))
+    expect_products(*hessian, truth, mixture, groups);
 
   // The second sweep scores the prior that one step of Blahut-Arimoto gives.
   Dense stepped{1, truth.rows};

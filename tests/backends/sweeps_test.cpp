@@ -1,5 +1,6 @@
 #include <cstring>
 
+#include "solvers/discrete.hpp"
 #include "tests/backends/fixture.hpp"
 
 namespace pirp::testing {
@@ -80,6 +81,35 @@ TEST_P(EachBackend, SparseRowsMatchTheDefinitions) {
     const Sparse sparse(p);
     expect_channel(*backend_->upload(sparse.view(), {}, {}), p);
   }
+}
+
+TEST_P(EachBackend, ManyRowsOfLoneCellsMatchTheDefinitions) {
+  Dense p = thinned(dirichlet(2100, 150, 1, seed()), 0.02, seed());
+  for (Index i = 0; i < p.rows; i += 3) p(i, 77) = 0.3;  // One long column.
+  for (Index y = 0; y < p.columns; ++y) p(9, y) = 0.01;  // And one long row.
+  const Sparse sparse(p.normalize());
+  const std::unique_ptr<Channel> channel = backend_->upload(sparse.view(), {}, {});
+  EXPECT_TRUE(channel->shape().scattered);
+  expect_channel(*channel, p);
+  std::vector<Index> odd;
+  for (Index row = p.rows - 1; row > 0; row -= 2) odd.push_back(row);
+  expect_channel(*channel->select(odd), some_rows(p, odd));
+  expect_channel(*channel->select_for_newton(std::vector<Index>{9, 3}), some_rows(p, {9, 3}));
+  const std::vector<std::int32_t> groups = scattered_groups(p.columns, 3);
+  expect_channel(*backend_->upload(sparse.view(), groups, odd), some_rows(p, odd), groups);
+  expect_channel(*backend_->upload(p.matrix(), {}, odd), some_rows(p, odd));
+}
+
+TEST_P(EachBackend, AHugeSupportIsFoundFromProductsAlone) {
+  const Dense p = thinned(dirichlet(1100, 900, 1, seed()), 0.006, seed());
+  const Sparse sparse(p);
+  std::string last_step;
+  const RunContext context{.on_iteration = [&](const Iteration& step) { last_step = step.kind; }};
+  const Solution found = solve_rows(*backend_->upload(sparse.view(), {}, {}), {}, {1e-4}, context);
+  EXPECT_EQ(last_step, "products");
+  const Bounds truth = bounds(p, spread(found.rows, found.weights, p.rows));
+  EXPECT_NEAR(found.lower, truth.lower, 1e-11);
+  EXPECT_LT(truth.upper - truth.lower, 1e-4);
 }
 
 TEST_P(EachBackend, GroupsMayBeScatteredOverTheColumns) {

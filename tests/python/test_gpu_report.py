@@ -15,7 +15,7 @@ EMULATOR = ROOT / "build/emulator/libpirp_emulated_cuda.so"
 
 @pytest.fixture
 def report(tmp_path):
-    for name in ("gpu_report.py", "gpu_host.py"):
+    for name in ("gpu_report.py", "gpu_host.py", "gpu_inputs.py"):
         shutil.copy(ROOT / "bench" / name, tmp_path)
     (tmp_path / "bin").symlink_to(ROOT / "build/bin")
 
