@@ -163,11 +163,16 @@ class Strategy {
     if (!gate_.finished()) search.emplace(channel_, budgets_, from, gap, gate_);
   }
 
+  /// The atoms are also told apart by what S says, which is at most the logarithm of this.
+  [[nodiscard]] double group_count() const {
+    return static_cast<double>(larger<Index>(1, channel_.shape().columns - channel_.shape().outputs));
+  }
+
   /// Rows that are a few lone cells are seldom alike, so many of them may keep weight.
   [[nodiscard]] bool may_have_huge_support(double information = kInfinity) const {
     const Shape& shape = channel_.shape();
-    const double support =
-        smaller(static_cast<double>(smaller(rows_, shape.outputs)), kAtomsPerState * std::exp(information));
+    const double support = smaller(static_cast<double>(smaller(rows_, shape.outputs)),
+                                   kAtomsPerState * std::exp(information) * group_count());
     return shape.scattered && matrix_free_pays_off(shape, support, gate_.context);
   }
 
@@ -203,10 +208,8 @@ class Strategy {
   /// A row for each cluster, from ever larger samples of the weights, and whether even the largest sample
   /// was mostly of unlike rows.
   std::pair<Solution, bool> clusters(std::span<const double> weights, const Ascent& ascent) {
-    // The information counts what S says too: at most log(groups).
     const double fewest = 32 + kAtomsPerState * std::exp(ascent.lower);
-    const double most =
-        fewest * static_cast<double>(larger<Index>(1, channel_.shape().columns - channel_.shape().outputs));
+    const double most = fewest * group_count();
     Solution start;
     bool unlike = true;
     for (double wanted = fewest;

@@ -45,12 +45,10 @@ class Rounds {
     if (!channel_.hessian_operator(fit_.mixture)) return;
     fit_.upper = score_all();
     fit_.lower = std::inner_product(weights_.begin(), weights_.end(), scores_.begin(), 0.0);
-    for (Index row = 0; row < std::ssize(weights_); ++row) {
-      if (!budgets_.barred(row)) members_.push_back(row);
-    }
+    admit_all();
     // Until budgets have their prices, a score says nothing of what a row is worth.
     double gap = budgets_.any() ? 1 : fit_.upper - fit_.lower, best_gap = kInfinity;
-    bool rows_leave = budgets_.any() || choose_members();
+    bool rows_leave = budgets_.any() || choose_members(), keeps_all = false;
     for (int idle = 0; idle < kPatience; ++idle) {
       fit_members(gap, larger(rows_leave ? gap * kShareOfGap : 0,
                               kShareOfAllowed * gate_.rule.allowed_gap(fit_.lower)));
@@ -60,12 +58,22 @@ class Rounds {
         best_gap = gap;
         idle = -1;
       }
-      rows_leave = choose_members();
+      // Where outputs or whole groups lose their mass, the scores hang on tiny weights, which must then stay.
+      keeps_all = keeps_all || idle >= 0;
+      if (keeps_all) admit_all();
+      rows_leave = !keeps_all && choose_members();
     }
   }
 
  private:
   [[nodiscard]] bool is_affordable() const { return rows_multiplied_ < affordable_rows_; }
+
+  void admit_all() {
+    members_.clear();
+    for (Index row = 0; row < std::ssize(weights_); ++row) {
+      if (!budgets_.barred(row)) members_.push_back(row);
+    }
+  }
 
   /// Sets the priced scores, and returns the highest.
   double score_all() {
