@@ -34,12 +34,13 @@ void PanelHessian::pack(const Rows& rows, const Mixture& mixture) {
       spans_.emplace_back(place(run) / kWidth, (place(run) + run.length + kWidth - 1) / kWidth);
     }
     std::sort(spans_.begin(), spans_.end());
-    Panel panel{static_cast<Index>(panel_runs_.size()), 0, 0, {{INT32_MAX, 0}, {INT32_MAX, 0}}};
+    Panel panel{std::ssize(panel_runs_), std::ssize(panel_runs_), 0, 0, {{INT32_MAX, 0}, {INT32_MAX, 0}}};
     for (std::size_t k = 0; k < spans_.size();) {
       auto [from, to] = spans_[k];
       for (; k < spans_.size() && spans_[k].first <= to; ++k) to = larger(to, spans_[k].second);
       const bool group = from >= first_group_chunk;
-      panel_runs_.push_back({nullptr, group ? -1.0 : 1.0, from, to - from});
+      panel_runs_.push_back({nullptr, 1, from, to - from});
+      if (!group) panel.first_group_run = std::ssize(panel_runs_);
       panel.hull[group][0] = smaller(panel.hull[group][0], from);
       panel.hull[group][1] = to;
       panel.chunks += to - from;
@@ -112,9 +113,14 @@ void PanelHessian::form(const Rows& rows, const Mixture& mixture) {
   pack(rows, mixture);
   lay_out_envelope();
   const auto count = static_cast<int>(panels_.size());
-  const auto runs = [&](int i) {
-    return RowRuns{panel_runs_.data() + panels_[i].first_run, panel_runs_.data() + panels_[i].last_run};
+  const Run* runs = panel_runs_.data();
+  const auto outputs = [&](int i) {
+    return RowRuns{runs + panels_[i].first_run, runs + panels_[i].first_group_run};
   };
+  const auto groups = [&](int i) {
+    return RowRuns{runs + panels_[i].first_group_run, runs + panels_[i].last_run};
+  };
+  const bool has_groups = rows.shape.columns > rows.shape.outputs;
   // A slab of panels stays in the second-level cache while the earlier ones stream past it.
   constexpr Index kSlabChunks = (256 << 10) / sizeof(Chunk);
   const auto slab = static_cast<int>(std::clamp<Index>(kSlabChunks * count / packed_chunks_, 2, 16));
@@ -128,8 +134,12 @@ void PanelHessian::form(const Rows& rows, const Mixture& mixture) {
         if (j % kPanelsBetweenPolls == 0) grace_.throw_if_over();
         for (int i = larger(top, j); i < bottom; ++i) {
           if (j < 2 * factor_panels_[i].first) continue;
-          double products[16];
-          simd_.tile(runs(i), runs(j), products);
+          double products[16], of_groups[16];
+          simd_.tile(outputs(i), outputs(j), products);
+          if (has_groups) {
+            simd_.tile(groups(i), groups(j), of_groups);
+            simd_.add_scaled(of_groups, 16, -1, products);
+          }
           for (int r = 0; r < 4; ++r) std::copy_n(products + 4 * r, 4, &entry(gram_, 4 * i + r, 4 * j));
         }
       }

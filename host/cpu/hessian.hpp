@@ -23,7 +23,7 @@ class PanelHessian final : public Hessian {
  private:
   /// Four rows of the channel over sqrt(mass), as runs of chunks.
   struct Panel {
-    Index first_run, last_run;
+    Index first_run, first_group_run, last_run;
     Index chunks;
     std::int32_t hull[2][2];  ///< The chunks that it spans among the outputs, and among the groups.
   };

@@ -1,49 +1,20 @@
 // Rows of a model, from its ChannelProgram.
 #include <algorithm>
 
+#include "host/cpu/machine.hpp"
 #include "host/cpu/rows.hpp"
 
 namespace pirp::cpu {
 namespace {
 
-/// A program with its registers, for a block of cells at a time.
-class Machine {
- public:
-  Machine(const Kernels& simd, const Program& program)
-      : simd_(simd),
-        program_(program),
-        registers_(program.registers),
-        scratch_(new double[static_cast<std::size_t>(program.registers) * kBlock]) {
-    for (std::size_t k = 0; k < program.constants.size(); ++k)
-      registers_[program.inputs + k] = {&program.constants[k], true};
-  }
-
-  void bind(int input, Operand operand) { registers_[input] = operand; }
-  /// Binds an input to its own block, for the caller to fill.
-  double* own(int input) {
-    double* block = scratch_.get() + static_cast<Index>(input) * kBlock;
-    bind(input, {block, false});
-    return block;
-  }
-  void run(int n) { simd_.interpret(program_.code, registers_.data(), scratch_.get(), n); }
-  /// The first output as an array, even if every cell has the same value.
-  const double* spread_output(int n) {
-    if (!output(0).uniform) return output(0).values;
-    spread_.assign(n, *output(0).values);
-    return spread_.data();
-  }
-  [[nodiscard]] Operand output(int k) const { return registers_[program_.outputs[k]]; }
-  [[nodiscard]] const double& output(int k, int i) const {
-    return output(k).values[output(k).uniform ? 0 : i];
-  }
-
- private:
-  const Kernels& simd_;
-  const Program& program_;
-  std::vector<Operand> registers_;
-  std::unique_ptr<double[]> scratch_;
-  std::vector<double> spread_;
-};
+/// How many of the ascending `positions` pass the test. No branch depends on them, since it would be guessed
+/// wrong half the time.
+template <class Test>
+int count_leading(const double* positions, int length, Test passes) {
+  const double* first = positions;
+  for (; length > 1; length -= length / 2) first += passes(first[length / 2 - 1]) ? length / 2 : 0;
+  return static_cast<int>(first - positions) + passes(*first);
+}
 
 /// Takes the stage's results in order (row, segment, term), and turns them into runs and rows.
 class RowMaker {
@@ -54,23 +25,23 @@ class RowMaker {
         into_(into),
         cell_(simd, program.cell),
         carried_(static_cast<int>(program.stage.outputs.size()) - ChannelProgram::kFirstCarried),
+        may_wait_(program.terms == 1 && (!program.factored || program.segments.size() == 1)),
         block_sums_(program.block_weights.size()) {}
 
   void add_term(Index row, const Segment& segment, const Machine& stage, int i) {
     const double scale = stage.output(ChannelProgram::kScale, i);
-    if (!(scale >= 0 && scale < kInfinity)) throw InvalidRow(row);
+    if (!(scale >= 0 && scale < kInfinity)) refuse(row, stage);
     if (scale == 0) return;
     if (program_.factored && !pieces_.empty()) return add_piece(segment, scale, pieces_.front());
 
     const double low = stage.output(ChannelProgram::kLow, i), high = stage.output(ChannelProgram::kHigh, i);
-    if (std::isnan(low) || std::isnan(high)) throw InvalidRow(row);
+    if (std::isnan(low) || std::isnan(high)) refuse(row, stage);
     const double* positions = program_.positions.data() + segment.first_feature;
-    const double* end = positions + segment.length;
-    const auto from =
-        static_cast<int>(low <= *positions ? 0 : std::lower_bound(positions, end, low) - positions);
-    const auto to =
-        static_cast<int>((high >= end[-1] ? end : std::upper_bound(positions, end, high)) - positions);
+    const int from = count_leading(positions, segment.length, [=](double at) { return at < low; });
+    const int to = count_leading(positions, segment.length, [=](double at) { return at <= high; });
     if (from >= to) return;
+    if (may_wait_ && to - from <= kLongestWaiting) return wait(row, segment, stage, i, from, to - from);
+    finish_waiting(stage);
     for (int k = 0; k < carried_; ++k)
       cell_.bind(k, {&stage.output(ChannelProgram::kFirstCarried + k, i), true});
     if (program_.terms == 1 && to - from <= kBlock) {
@@ -100,11 +71,79 @@ class RowMaker {
   }
 
   void end_row(Index row) {
+    if (waiting_.empty()) return close_row(row);
+    // A row without a run of its own is closed, and found invalid, in its turn.
+    waiting_.back().rows_ended++;
+  }
+
+  /// Computes the runs that wait, and closes the rows that they end.
+  void finish_waiting(const Machine& stage) {
+    if (waiting_.empty()) return;
+    for (int k = 0; k < carried_; ++k) {
+      const Operand carried = stage.output(ChannelProgram::kFirstCarried + k);
+      if (carried.uniform) {
+        cell_.bind(k, carried);
+      } else {
+        simd_.repeat_in_runs(short_runs_, carried.values, cell_.own(k));
+      }
+    }
+    int input = carried_;
+    for (const std::vector<double>& feature : program_.column_features)
+      simd_.copy_to_runs(short_runs_, feature.data(), cell_.own(input++));
+    const Machine::Logged cells = cell_.run_with_logs(std::exchange(waiting_cells_, 0));
+    RunSummary summaries[kBlock / Chunk::kColumns];
+    simd_.summarize_runs(short_runs_, cells.values, cells.logs, kNegligibleMass / 4, summaries);
+    for (std::size_t k = 0; k < waiting_.size(); ++k) {
+      const Waiting& run = waiting_[k];
+      const RunSummary& found = summaries[k];
+      if (!(found.sum < kInfinity) || std::isnan(found.entropy)) throw InvalidRow(run.row);
+      if (found.sum >= kLeastSum) {
+        const double inverse = 1 / found.sum;
+        double* kept = into_.take(found.length);
+        simd_.set_scaled(cells.values + short_runs_[k].at + found.first, found.length, inverse, kept);
+        const Run masses{kept, 0, run.from + found.first, found.length};
+        add_piece(*run.segment, run.scale,
+                  {masses, found.sum, found.entropy * inverse, found.peak * inverse});
+      }
+      for (int ended = 0; ended < run.rows_ended; ++ended) close_row(run.row + ended);
+    }
+    waiting_.clear();
+    short_runs_.clear();
+  }
+
+ private:
+  /// A run of a few vectors is bound by the latency of its formula, so such runs wait to share a block.
+  static constexpr int kLongestWaiting = kBlock / 2;
+  /// A smaller sum cannot be divided by.
+  static constexpr double kLeastSum = 1e-290;
+
+  struct Waiting {
+    Index row;
+    const Segment* segment;
+    double scale;
+    int from, rows_ended = 0;
+  };
+
+  /// An earlier row may be invalid too.
+  [[noreturn]] void refuse(Index row, const Machine& stage) {
+    finish_waiting(stage);
+    throw InvalidRow(row);
+  }
+
+  void wait(Index row, const Segment& segment, const Machine& stage, int i, int from, int length) {
+    const int padded = (length + Chunk::kColumns - 1) / Chunk::kColumns * Chunk::kColumns;
+    if (waiting_cells_ + padded > kBlock) finish_waiting(stage);
+    waiting_.push_back({row, &segment, stage.output(ChannelProgram::kScale, i), from});
+    short_runs_.push_back({waiting_cells_, length, i, segment.first_feature + from});
+    waiting_cells_ += padded;
+  }
+
+  void close_row(Index row) {
     for (double sum : block_sums_) {
       if (!(sum > 0 && sum < kInfinity)) throw InvalidRow(row);
     }
     const double level = kNegligibleMass / static_cast<double>(4 * pieces_.size());
-    long double entropy = 0;
+    double entropy = 0, lost = 0;
     Index first_group = -1;
     group_sums_.clear();
     for (const Piece& piece : pieces_) {
@@ -114,29 +153,32 @@ class RowMaker {
       if (mass <= level) continue;
       into_.runs.push_back(
           {piece.run.values, mass, segment.first_column + piece.run.column, piece.run.length});
-      entropy += mass * (piece.entropy + std::log(mass));
+      // Kahan's summation, since a row may have thousands of pieces.
+      const double term = mass * (piece.entropy + std::log(mass * piece.peak)) - lost, next = entropy + term;
+      lost = (next - entropy) - term;
+      entropy = next;
       if (first_group < 0) first_group = segment.group;
       group_sums_.resize(segment.group - first_group + 1);
       group_sums_.back() += mass;
     }
-    into_.end_grouped_row(simd_, static_cast<double>(entropy), group_sums_, first_group);
+    into_.end_grouped_row(simd_, entropy, group_sums_, first_group);
     pieces_.clear();
     std::fill(block_sums_.begin(), block_sums_.end(), 0);
   }
 
- private:
   /// A run within its segment. Its values sum to 1, and summed to `sum` as the cell program gave them.
   struct Piece {
     Run run;
-    double sum, entropy;
-    const Segment* segment;
+    double sum;
+    double entropy, peak = 1;  ///< The sum of v log(v / peak).
+    const Segment* segment = nullptr;
   };
 
-  void add_piece(const Segment& segment, double scale, Piece piece) {
+  [[gnu::always_inline]] void add_piece(const Segment& segment, double scale, Piece piece) {
     piece.segment = &segment;
     piece.run.scale = scale * piece.sum;
     block_sums_[segment.block] += piece.run.scale;
-    pieces_.push_back(piece);
+    pieces_.emplace_back() = piece;
   }
 
   /// Leaves the masses of n <= kBlock cells in block_, and returns their sum.
@@ -155,7 +197,7 @@ class RowMaker {
   /// Keeps the masses, less their negligible ends, with a sum of 1: no later scale then overflows, and the
   /// entropy is taken once.
   void store(const Segment& segment, double scale, Run masses, double sum) {
-    if (sum < 1e-290) return;
+    if (sum < kLeastSum) return;
     const double level = sum * kNegligibleMass / (4 * masses.length);
     for (; *masses.values <= level; ++masses.values, ++masses.column) --masses.length;
     while (masses.values[masses.length - 1] <= level) --masses.length;
@@ -170,6 +212,10 @@ class RowMaker {
   Rows& into_;
   Machine cell_;
   int carried_;
+  bool may_wait_;
+  std::vector<Waiting> waiting_;
+  std::vector<ShortRun> short_runs_;
+  int waiting_cells_ = 0;
   const double* block_ = nullptr;
   std::vector<double> masses_, block_sums_, group_sums_;
   std::vector<Piece> pieces_;
@@ -232,6 +278,7 @@ void add_program_rows(const Kernels& simd, const ChannelProgram& program, const 
       maker.end_segment(segment);
       if (&segment == &program.segments.back()) maker.end_row(places[i].row);
     }
+    maker.finish_waiting(stage);
   }
 }
 

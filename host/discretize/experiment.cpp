@@ -204,7 +204,16 @@ void Experiment::check_laws(std::size_t outputs, Mask varying, const Values& at)
 }
 
 void Experiment::check_coverage(const Table& points) const {
+  if (overflows_.empty() || points.size() == 0) return;
+  std::vector<numerics::Interval> hull(points[0].begin(), points[0].end());
+  for (Index i = 1; i < points.size(); ++i) {
+    for (int k = 0; k < points.width; ++k)
+      hull[k] = {smaller(hull[k].low, points[i][k]), larger(hull[k].high, points[i][k])};
+  }
   for (const auto& [overflows, source] : overflows_) {
+    numerics::Interval anywhere;
+    overflows.evaluate<numerics::Interval>(hull, {&anywhere, 1});
+    if (anywhere.high < 1) continue;
     for (Index i = 0; i < points.size(); ++i) {
       if (overflows(points[i]) != 1) continue;
       source->fail(fmt::format("the law makes too sudden an excursion at {}; split the range, or narrow it",

@@ -23,6 +23,7 @@ namespace pirp::simd::HWY_NAMESPACE {
 
 #include "host/simd/bytecode_kernel-inl.hpp"
 #include "host/simd/panel_kernels-inl.hpp"
+#include "host/simd/short_run_kernels-inl.hpp"
 
 const Kernels* table() {
   static const Kernels all{hwy::TargetName(HWY_TARGET),
@@ -31,6 +32,7 @@ const Kernels* table() {
                            find_group,
                            logarithms,
                            add_scaled,
+                           set_scaled,
                            root_dot,
                            score,
                            mix,
@@ -38,6 +40,9 @@ const Kernels* table() {
                            tile,
                            factor,
                            substitute,
+                           repeat_in_runs,
+                           copy_to_runs,
+                           summarize_runs,
                            interpret};
   return &all;
 }

@@ -53,6 +53,19 @@ struct Operand {
   bool uniform;
 };
 
+/// A few cells of a row, which share a block with others. Each run starts on a whole chunk.
+struct ShortRun {
+  std::int32_t at, length;  ///< In the block.
+  std::int32_t place;       ///< Of the values that its cells have in common.
+  std::int32_t feature;     ///< Of its first cell's own.
+};
+
+struct RunSummary {
+  double sum, peak;
+  double entropy;              ///< The sum of v log(v / peak). NaN if a cell is negative.
+  std::int32_t first, length;  ///< Without the ends that are under `negligible` of the mean.
+};
+
 struct Kernels {
   const char* target;
 
@@ -64,6 +77,7 @@ struct Kernels {
   Index (*find_group)(const double* values, Index from, Index n, double level, bool above);
   void (*logarithms)(const double* values, Index n, double sign, double* into);
   void (*add_scaled)(const double* values, Index n, double scale, double* into);
+  void (*set_scaled)(const double* values, Index n, double scale, double* into);
   double (*root_dot)(const double* a, const double* b, Index n);
 
   /// scores[i - first] = h[i] - row i . logs
@@ -74,12 +88,19 @@ struct Kernels {
   /// Writes run * roots into one row of a panel, where chunks[0] holds columns 0 to 7 and the run starts at
   /// `at`.
   void (*pack)(const Run& run, const double* roots, Chunk* chunks, int row, Index at);
-  /// The 4 x 4 dot products of two panels, whose runs count in chunks and carry the columns' sign as scale.
+  /// The 4 x 4 dot products of two panels, whose runs count in chunks.
   void (*tile)(RowRuns a, RowRuns b, double* products);
   /// Cholesky's method in place, after the first `done` panels. The diagonal is stored inverted in `inverse`.
   bool (*factor)(std::span<const FactorPanel> panels, int done, double* inverse);
   /// `x` is padded to whole chunks.
   void (*substitute)(std::span<const FactorPanel> panels, const double* inverse, double* x);
+
+  /// Fills each run with the value at its place, or with those from its feature on.
+  void (*repeat_in_runs)(std::span<const ShortRun> runs, const double* values, double* block);
+  void (*copy_to_runs)(std::span<const ShortRun> runs, const double* features, double* block);
+  /// `logs` has the logarithms of the cells in `block`.
+  void (*summarize_runs)(std::span<const ShortRun> runs, const double* block, const double* logs,
+                         double negligible, RunSummary* into);
 
   /// Runs the code on n <= kBlock cells. Register r is written to scratch + r * kBlock.
   void (*interpret)(std::span<const Instruction> code, Operand* registers, double* scratch, int n);

@@ -19,37 +19,52 @@ void pack(const Run& run, const double* roots, Chunk* chunks, int row, Index at)
   }
 }
 
-/// products[4i + j] = row i of a . row j of b, over `count` chunks.
-HWY_INLINE void chunk_products(const Chunk* a, const Chunk* b, int count, double* products) {
-  // As many rows of `a` at once as the registers hold sums for.
-  constexpr int kAtOnce = kLanes == 8 ? 4 : 2;
-  for (int top = 0; top < 4; top += kAtOnce) {
-    Vector sums[4 * kAtOnce];
+/// As many rows of a panel at once as the registers hold sums for.
+constexpr int kRowsAtOnce = kLanes == 8 ? 4 : 2;
+
+/// products[4i + j] = row i of one panel . row j of another, over the stretches of chunks that
+/// for_stretches(add) gives to add(a, b, count).
+template <class ForStretches>
+HWY_INLINE void panel_products(ForStretches&& for_stretches, double* products) {
+  for (int top = 0; top < 4; top += kRowsAtOnce) {
+    Vector sums[4 * kRowsAtOnce];
 #pragma GCC unroll 16
     for (Vector& sum : sums) sum = splat(0);
-    for (int c = 0; c < count; ++c) {
-      for (int lane = 0; lane < Chunk::kColumns; lane += kLanes) {
+    for_stretches([&](const Chunk* a, const Chunk* b, int count) __attribute__((always_inline)) {
+      for (int c = 0; c < count; ++c) {
+        for (int lane = 0; lane < Chunk::kColumns; lane += kLanes) {
 #pragma GCC unroll 16
-        for (int k = 0; k < 4 * kAtOnce; ++k) {
-          sums[k] = hn::MulAdd(hn::Load(kTag, a[c].cells[top + k / 4] + lane),
-                               hn::Load(kTag, b[c].cells[k % 4] + lane), sums[k]);
+          for (int k = 0; k < 4 * kRowsAtOnce; ++k) {
+            sums[k] = hn::MulAdd(hn::Load(kTag, a[c].cells[top + k / 4] + lane),
+                                 hn::Load(kTag, b[c].cells[k % 4] + lane), sums[k]);
+          }
         }
       }
-    }
+    });
     sum_each(sums, products + 4 * top);
   }
 }
 
-void tile(RowRuns a, RowRuns b, double* products) {
-  std::fill_n(products, 16, 0);
-  for (const Run *x = a.first, *y = b.first; x != a.last && y != b.last; ++(x->end() < y->end() ? x : y)) {
-    const int from = larger(x->column, y->column), count = smaller(x->end(), y->end()) - from;
-    if (count <= 0) continue;
-    double part[16];
-    chunk_products(reinterpret_cast<const Chunk*>(x->values) + (from - x->column),
-                   reinterpret_cast<const Chunk*>(y->values) + (from - y->column), count, part);
-    add_scaled(part, 16, x->scale, products);
-  }
+HWY_INLINE void chunk_products(const Chunk* a, const Chunk* b, int count, double* products) {
+  panel_products(
+      [&](auto add) __attribute__((always_inline)) { add(a, b, count); }, products);
+}
+
+HWY_FLATTEN void tile(RowRuns a, RowRuns b, double* products) {
+  panel_products(
+      [&](auto add) __attribute__((always_inline)) {
+        for (const Run *x = a.first, *y = b.first; x != a.last && y != b.last;) {
+          const int from = larger(x->column, y->column), count = smaller(x->end(), y->end()) - from;
+          if (count > 0) {
+            add(reinterpret_cast<const Chunk*>(x->values) + (from - x->column),
+                reinterpret_cast<const Chunk*>(y->values) + (from - y->column), count);
+          }
+          const bool is_x_done = x->end() < y->end();
+          x += is_x_done;
+          y += !is_x_done;
+        }
+      },
+      products);
 }
 
 /// The 4 x 4 block of a panel at columns 4j on. Its rows are Chunk::kColumns apart.

@@ -45,6 +45,10 @@ HWY_INLINE void add_scaled(const double* values, Index n, double scale, double* 
   });
 }
 
+void set_scaled(const double* values, Index n, double scale, double* into) {
+  for_vectors(n, [&](auto place) { place.store(splat(scale) * place.load(values), into); });
+}
+
 double root_dot(const double* a, const double* b, Index n) {
   return sum_vectors(
       n, [&](auto place, Vector total) { return total + hn::Sqrt(place.load(a) * place.load(b)); });

@@ -268,7 +268,7 @@ class MeshRefiner {
     std::vector<Index> order(points_.size()), place(points_.size());
     std::iota(order.begin(), order.end(), 0);
     std::sort(order.begin(), order.end(), [&](Index a, Index b) { return points_[a] < points_[b]; });
-    Mesh mesh{.complete = complete};
+    Mesh mesh{.ranges = dimensions(), .complete = complete};
     for (Index k : order) {
       if (mesh.points.empty() || mesh.points.back() != points_[k])
         mesh.points.push_back(std::move(points_[k]));

@@ -11,6 +11,7 @@ namespace pirp::continuum {
 struct Mesh {
   std::vector<Point> points;  ///< In lexicographic order.
   std::vector<std::pair<Index, Index>> edges;
+  int ranges = 0;
   bool complete = true;  ///< False if time or memory ran out. It then has only a few points, and no edges.
 };
 

@@ -21,6 +21,9 @@ constexpr double kCloseStart = 0.01;
 /// The mesh is solved to this tolerance at most. Textbook sweeps could only afford the second, and an
 /// unfinished mesh is worth no more.
 constexpr double kMeshTolerance = 1e-9, kMeshToleranceForSweeps = 1e-3;
+/// A large mesh in several ranges misses the capacity by more than this anyway, and its last digits are dear.
+constexpr Index kLargeMesh = 8000;
+constexpr double kLargeMeshTolerance = 3e-5;
 /// In standard errors for each axis: over the mesh's edges, and under the distance between R's peaks.
 constexpr double kMeshMergeReach = 0.85;
 /// A cost's minimum is wanted to the square of a place's rounding.
@@ -41,11 +44,16 @@ constexpr double kGapProgress = 0.9;
 constexpr int kPatienceWhileTight = 4, kPatience = 20;
 /// A round that raises the information by less than this share of the allowed gap has gained nothing.
 constexpr double kNoGain = 1e-2;
-constexpr int kStepsPerRound = 30;
+constexpr int kStepsPerRound = 30, kStepsPerCrowdedRound = 8;
 /// At first, atoms are moved to within this share of the allowed gap of their maxima.
 constexpr double kFirstStrictness = 0.2;
 /// A gap of up to so many times the allowed one is a near miss.
 constexpr double kNearMiss = 4;
+
+/// Of more atoms than this, nobody reads the places one by one.
+constexpr std::size_t kFewAtoms = 100;
+/// Among so many, a maximum need not be found if it stays under this share of the allowed gap.
+constexpr double kHarmlessRipple = 0.7;
 
 std::vector<Site> sites_of(const Table& points) {
   std::vector<Site> sites;
@@ -101,6 +109,11 @@ class ExchangeSearch {
   }
 
  private:
+  /// Many atoms in several ranges leave R nearly flat, so they creep, and each round is dear.
+  [[nodiscard]] bool is_crowded(const Atoms& atoms) const {
+    return mesh_.ranges > 1 && atoms.sites.size() > kFewAtoms;
+  }
+
   /// A budget that no point of the mesh undercuts may still be met between them.
   void add_cheapest_point(const PointConstraint& constraint) {
     const auto cheaper = [&](const Point& a, const Point& b) {
@@ -170,9 +183,11 @@ class ExchangeSearch {
   Atoms from_mesh(AtomMover& mover, const Budgets& budgets) {
     const RunContext auxiliary = gate_.context.for_auxiliary_solve();
     const bool textbook = goal_.method == Method::kBlahutArimoto;
-    const Goal rough{
-        larger(goal_.tolerance, textbook || !mesh_.complete ? kMeshToleranceForSweeps : kMeshTolerance),
-        goal_.method};
+    const bool is_large = mesh_.ranges > 1 && points_.size() > kLargeMesh;
+    const Goal rough{larger(goal_.tolerance, textbook || !mesh_.complete ? kMeshToleranceForSweeps
+                                             : is_large                  ? kLargeMeshTolerance
+                                                                         : kMeshTolerance),
+                     goal_.method};
     const Solution start = solve_points(points_, *rows_, constraints_, rough, auxiliary);
     gate_.sweeps += start.sweeps;
     gate_.newton_steps += start.newton_steps;
@@ -196,18 +211,19 @@ class ExchangeSearch {
     const std::vector<double> scores = score(points_, *rows_);
     ++gate_.sweeps;
     const double lower = atoms.fit.lower, allowed = gate_.rule.allowed_gap(lower);
-    std::vector<Site> starts = mesh_peaks(mesh_, space_.domain, scores, lower);
+    const double level = lower + (is_crowded(atoms) ? kHarmlessRipple * allowed : 0);
+    std::vector<Site> starts = mesh_peaks(mesh_, space_.domain, scores, level);
     starts.insert(starts.end(), atoms.sites.begin(), atoms.sites.end());
     if (!mesh_.complete) starts.clear();
     std::vector<LocalMaximum> maxima =
-        local_maxima(space_, std::move(starts), score, lower, kMaximaPrecision * allowed, gate_.context);
+        local_maxima(space_, std::move(starts), score, level, kMaximaPrecision * allowed, gate_.context);
 
     Solution found{.points = {space_.dimensions()},
                    .weights = atoms.fit.weights,
                    .multipliers = atoms.fit.multipliers,
                    .lower = lower};
     for (const Site& site : atoms.sites) found.points.push_back(site.at);
-    found.upper = *std::max_element(scores.begin(), scores.end());
+    found.upper = larger(level, std::ranges::max(scores));
     for (const LocalMaximum& maximum : maxima) found.upper = larger(found.upper, maximum.ceiling);
     // A mesh or a local search that was cut short proves nothing, and then only the number of outputs bounds
     // the capacity.
@@ -256,19 +272,23 @@ class ExchangeSearch {
     for (int idle = 0, rounds = 0; idle < kPatience; ++idle) {
       const double allowed = gate_.rule.allowed_gap(atoms.fit.lower), before = gate_.best().lower;
       if (moving && mesh_.complete)
-        mover.polish(atoms, kStepsPerRound, larger(allowed * strictness, gate_.rule.rounding));
+        mover.polish(atoms, is_crowded(atoms) ? kStepsPerCrowdedRound : kStepsPerRound,
+                     larger(allowed * strictness, gate_.rule.rounding));
       const std::vector<LocalMaximum> maxima = certify(mover, atoms, gap);
       if (gate_.finished() || !mesh_.complete) break;
       // A round that fails shows that the atoms must stand nearer their maxima than the gap suggests.
-      strictness /= 10;
+      strictness /= is_crowded(atoms) ? 2 : 10;
       // After a near miss that is all it takes, and new atoms would only crowd the old.
-      if (std::exchange(is_first, false) && gap < kNearMiss * allowed) continue;
+      if (std::exchange(is_first, false) && gap < kNearMiss * allowed && !is_crowded(atoms)) continue;
       // Moves are judged by the information. Once it cannot tell them apart, adding atoms alone still
       // converges.
       const bool has_tails =
           mover.is_light(*std::min_element(atoms.fit.weights.begin(), atoms.fit.weights.end()));
-      const bool flat = atoms.fit.lower - before < kNoGain * allowed && (has_tails || gap > best_gap / 2);
-      if (idle >= kPatienceWhileTight || (flat && has_tails) || ++rounds > kPatience) mover.loosen();
+      const bool flat = !is_crowded(atoms) && atoms.fit.lower - before < kNoGain * allowed &&
+                        (has_tails || gap > best_gap / 2);
+      if (idle >= kPatienceWhileTight * (is_crowded(atoms) ? 2 : 1) || (flat && has_tails) ||
+          ++rounds > kPatience)
+        mover.loosen();
       moving = moving && !flat && !mover.is_loose();
       if (gap < kGapProgress * best_gap) {
         best_gap = gap;
@@ -282,7 +302,7 @@ class ExchangeSearch {
   /// Atoms too light to change the information may only have pinned down a multiplier, which stays known
   /// without them.
   void drop_light_atoms(AtomMover& mover, Atoms& atoms) {
-    if (!gate_.converged() || gate_.context.stopped()) return;
+    if (!gate_.converged() || gate_.context.stopped() || is_crowded(atoms)) return;
     std::optional<Atoms> heavy = mover.without_light_atoms(atoms);
     if (!heavy) return;
     double gap = 0;
@@ -292,7 +312,6 @@ class ExchangeSearch {
 
   /// Within the tolerance, two close atoms may still stand for one. That matters only where there are few.
   void merge_close_atoms(AtomMover& mover, const Atoms& atoms, bool moving) {
-    constexpr std::size_t kFewAtoms = 100;
     constexpr double kReaches[] = {0.6, 0.2};  // In standard errors: the bolder first.
     constexpr double kRecoverableLoss = 1e-3;  // What moving the merged atoms may be hoped to win back.
     const double allowed = gate_.rule.allowed_gap(atoms.fit.lower);
