@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -9,6 +9,7 @@
 #include "cli/flags.hpp"
 #include "cli/terminal.hpp"
 #include "cli/values.hpp"
+#include "pirp/cluster.hpp"
 
 namespace pirp::cli {
 namespace {
@@ -131,12 +132,13 @@ int run_bench(const Arguments& arguments, const Options& common) {
   throw InputError("pirp plot needs the Python package. In the source folder, run: pip install \".[plot]\"");
 }
 
-int run(int count, char** words) {
+int run(int count, char** words, Cluster* cluster) {
   if (count > 1 && std::string_view(words[1]) == "plot") hand_over_to_plot(words + 1);
   const auto parsed = parse_arguments(count, words);
   if (!parsed) return kSuccess;
   const Arguments& arguments = *parsed;
-  const Options options = solver_options(arguments);
+  Options options = solver_options(arguments);
+  options.cluster = cluster;
   if (arguments.command == "devices") return run_devices(arguments.json);
   start_clock(options.time_limit_seconds);
   if (arguments.command == "bench") return run_bench(arguments, options);
@@ -160,6 +162,18 @@ int run(int count, char** words) {
   return status;
 }
 
+/// Under an MPI launcher, the first rank reads, prints and writes, and the others only work for it.
+int run_on_any_rank(int count, char** words) {
+  const std::unique_ptr<Cluster> cluster =
+      Cluster::join(fmt::format("{}", fmt::join(words + 1, words + count, "\n")));
+  // The message comes before the ranks part, since the launcher ends them all once one has failed.
+  if (!cluster || cluster->is_leader()) return guarded([&] { return run(count, words, cluster.get()); });
+  // A launcher signals every rank, and the first then stops the others.
+  for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, SIG_IGN);
+  cluster->serve();
+  return kSuccess;
+}
+
 }  // namespace
 }  // namespace pirp::cli
 
@@ -167,5 +181,5 @@ int main(int count, char** words) {
   pirp::cli::reserve_standard_streams();
   std::signal(SIGXFSZ,
               SIG_IGN);  // So that a quota is an error like a full disk, and temporary files are removed.
-  return pirp::cli::guarded([&] { return pirp::cli::run(count, words); });
+  return pirp::cli::guarded([&] { return pirp::cli::run_on_any_rank(count, words); });
 }

@@ -1,15 +1,17 @@
 # What `cmake --install`, CPack and pip deliver.
 set_target_properties(pirp_cli PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
-set(cuda_module)
-if(TARGET pirp_cuda)
-  set(cuda_module pirp_cuda)
-endif()
+set(modules)
+foreach(module pirp_cuda pirp_mpi)
+  if(TARGET ${module})
+    list(APPEND modules ${module})
+  endif()
+endforeach()
 
-# The program and the Python module each look for the CUDA module beside themselves, or in ../lib.
+# The program and the Python module each look for the modules beside themselves, or in ../lib.
 if(SKBUILD)
   set_target_properties(pirp_python PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
-  install(TARGETS pirp_python ${cuda_module} LIBRARY DESTINATION pirp)
-  install(TARGETS pirp_cli ${cuda_module} RUNTIME DESTINATION ${SKBUILD_SCRIPTS_DIR} LIBRARY DESTINATION ${SKBUILD_DATA_DIR}/lib)
+  install(TARGETS pirp_python ${modules} LIBRARY DESTINATION pirp)
+  install(TARGETS pirp_cli ${modules} RUNTIME DESTINATION ${SKBUILD_SCRIPTS_DIR} LIBRARY DESTINATION ${SKBUILD_DATA_DIR}/lib)
   return()
 endif()
 
@@ -27,7 +29,7 @@ set_target_properties(pirp_shared PROPERTIES
 include(CMakePackageConfigHelpers)
 write_basic_package_version_file(pirpConfigVersion.cmake COMPATIBILITY SameMinorVersion)
 install(TARGETS pirp_shared EXPORT pirp LIBRARY DESTINATION lib)
-install(TARGETS pirp_cli ${cuda_module} RUNTIME DESTINATION bin LIBRARY DESTINATION lib)
+install(TARGETS pirp_cli ${modules} RUNTIME DESTINATION bin LIBRARY DESTINATION lib)
 install(EXPORT pirp FILE pirpConfig.cmake NAMESPACE pirp:: DESTINATION lib/cmake/pirp)
 install(FILES ${PROJECT_BINARY_DIR}/pirpConfigVersion.cmake DESTINATION lib/cmake/pirp)
 install(DIRECTORY include/pirp DESTINATION include)

@@ -15,6 +15,9 @@ struct RowSource {
   bool is_matrix = false;     ///< It lies in the host's memory, where sweeping it beats sending it again.
   /// Several such channels live at once, beside a scan, and K is formed from a copy of them.
   bool is_one_of_several = false;
+  /// Roughly, where the rows are worth sweeping on other machines: a back end gets them whole, from one call.
+  Index cells_to_share = 0;
+  Method method = Method::kAuto;
 };
 
 /// The size of a job, from which its back end is chosen.

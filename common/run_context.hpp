@@ -36,6 +36,14 @@ struct Stopped {
   Shortfall reason;
 };
 
+/// A batch's members are dealt out to the ranks in turn.
+struct Share {
+  int rank = 0, ranks = 1;
+
+  [[nodiscard]] int owner(Index member) const { return static_cast<int>(member % ranks); }
+  [[nodiscard]] bool has(Index member) const { return owner(member) == rank; }
+};
+
 /// The default has no limits and no listeners, which is all that a solver of a ready channel needs.
 struct RunContext {
   Stopwatch clock;
@@ -53,6 +61,7 @@ struct RunContext {
   std::function<void(Channel&)> on_channel;
   /// The solve only serves another, so its bounds are not the problem's.
   bool auxiliary = false;
+  Share share;
 
   [[nodiscard]] double seconds() const { return clock.seconds(); }
 

@@ -1,5 +1,7 @@
 #include "cuda/card.hpp"
 
+#include <cstdlib>
+
 namespace pirp::cuda {
 namespace {
 
@@ -32,6 +34,9 @@ Hardware usable_hardware() {
   if (status == cudaErrorInsufficientDriver)
     throw BackendError("the NVIDIA driver is too old for CUDA " + std::to_string(CUDART_VERSION / 1000));
   check(status);
+
+  if (const char* wanted = std::getenv("PIRP_CUDA_DEVICE"); wanted != nullptr && count > 0)
+    check(cudaSetDevice(static_cast<int>(std::strtoul(wanted, nullptr, 10) % count)));
 
   Hardware found;
   check(cudaGetDevice(&found.index));

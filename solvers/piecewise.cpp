@@ -7,6 +7,40 @@
 
 namespace pirp {
 
+void add_part(Mixture& total, std::span<const double> mass, const Shape& shape) {
+  for (Index y = 0; y < shape.columns; ++y) total.mass[y] += mass[y] - floored(0, y, shape.outputs);
+}
+
+void finish_parts(Mixture& mixture, double weight, const Shape& shape) {
+  mixture.log.resize(shape.columns);
+  for (Index y = 0; y < shape.columns; ++y) {
+    mixture.mass[y] = floored(mixture.mass[y] / weight, y, shape.outputs);
+    mixture.log[y] = column_sign(y, shape.outputs) * std::log(mixture.mass[y]);
+  }
+}
+
+void ascend_in_parts(Channel& channel, std::span<double> weights, Ascent& ascent,
+                     const std::function<bool()>& go_on, const SweepInParts& sweep) {
+  std::vector<RowAscent> states(weights.size());
+  std::transform(weights.begin(), weights.end(), states.begin(), RowAscent::of);
+  Mixture mixture, next;
+  channel.mix(weights, mixture);
+  do {
+    SweepTotals totals;
+    next.mass.assign(channel.shape().columns, 0);
+    try {
+      sweep(states, mixture, totals, next);
+    } catch (const Stopped&) {
+      if (ascent.sweeps == 0) throw;
+      return;
+    }
+    ascent.finish_sweep(totals);
+    for (std::size_t i = 0; i < states.size(); ++i) weights[i] = std::exp(states[i].scored);
+    finish_parts(next, totals.next_total, channel.shape());
+    std::swap(mixture, next);
+  } while (!ascent.finished() && go_on());
+}
+
 PiecewiseChannel::PiecewiseChannel(const Shape& shape) : shape_(shape) { shape_.in_one_piece = false; }
 
 void PiecewiseChannel::mix(std::span<const double> weights, Mixture& into) {
@@ -14,7 +48,7 @@ void PiecewiseChannel::mix(std::span<const double> weights, Mixture& into) {
   for_pieces([&](Channel& piece, Index first, std::size_t count) {
     add_mix(piece, weights.subspan(first, count), into);
   });
-  finish(into, 1);
+  finish_parts(into, 1, shape_);
 }
 
 void PiecewiseChannel::score(const Mixture& mixture, std::span<double> into) {
@@ -43,43 +77,22 @@ Scan PiecewiseChannel::scan(const Mixture& mixture, std::span<const double> pric
 }
 
 void PiecewiseChannel::ascend(std::span<double> weights, Ascent& ascent, const std::function<bool()>& go_on) {
-  std::vector<RowAscent> states(weights.size());
-  std::transform(weights.begin(), weights.end(), states.begin(), RowAscent::of);
-  Mixture mixture, next;
-  mix(weights, mixture);
-  do {
-    SweepTotals totals;
-    next.mass.assign(shape_.columns, 0);
-    try {
-      for_pieces([&](Channel& piece, Index first, std::size_t count) {
-        std::vector<double> values(count);
-        piece.score(mixture, values);
-        for (std::size_t i = 0; i < count; ++i)
-          values[i] = ascent.update(states[first + i], values[i], totals);
-        add_mix(piece, values, next);
+  ascend_in_parts(
+      *this, weights, ascent, go_on,
+      [&](std::span<RowAscent> states, const Mixture& mixture, SweepTotals& totals, Mixture& next) {
+        for_pieces([&](Channel& piece, Index first, std::size_t count) {
+          std::vector<double> values(count);
+          piece.score(mixture, values);
+          for (std::size_t i = 0; i < count; ++i)
+            values[i] = ascent.update(states[first + i], values[i], totals);
+          add_mix(piece, values, next);
+        });
       });
-    } catch (const Stopped&) {
-      if (ascent.sweeps == 0) throw;
-      return;  // With the last whole sweep.
-    }
-    ascent.finish_sweep(totals);
-    for (std::size_t i = 0; i < states.size(); ++i) weights[i] = std::exp(states[i].scored);
-    finish(next, totals.next_total);
-    std::swap(mixture, next);
-  } while (!ascent.finished() && go_on());
 }
 
 void PiecewiseChannel::add_mix(Channel& piece, std::span<const double> weights, Mixture& total) {
   piece.mix(weights, part_);
-  for (Index y = 0; y < shape_.columns; ++y) total.mass[y] += part_.mass[y] - floored(0, y, shape_.outputs);
-}
-
-void PiecewiseChannel::finish(Mixture& mixture, double total) const {
-  mixture.log.resize(shape_.columns);
-  for (Index y = 0; y < shape_.columns; ++y) {
-    mixture.mass[y] = floored(mixture.mass[y] / total, y, shape_.outputs);
-    mixture.log[y] = column_sign(y, shape_.outputs) * std::log(mixture.mass[y]);
-  }
+  add_part(total, part_.mass, shape_);
 }
 
 namespace {

@@ -5,6 +5,17 @@
 
 namespace pirp {
 
+/// Adds one piece's mixture to the total, without its floor.
+void add_part(Mixture& total, std::span<const double> mass, const Shape& shape);
+/// Makes a mixture of what the pieces added up to, under weights with this sum.
+void finish_parts(Mixture& mixture, double weight, const Shape& shape);
+
+/// Scores and updates every row, and adds their next weights' mixture to `next`, in parts.
+using SweepInParts = std::function<void(std::span<RowAscent>, const Mixture&, SweepTotals&, Mixture& next)>;
+/// Channel::ascend(), which a stop within a sweep leaves at the last whole one.
+void ascend_in_parts(Channel& channel, std::span<double> weights, Ascent& ascent,
+                     const std::function<bool()>& go_on, const SweepInParts& sweep);
+
 class PiecewiseChannel : public Channel {
  public:
   [[nodiscard]] const Shape& shape() const final { return shape_; }
@@ -25,7 +36,6 @@ class PiecewiseChannel : public Channel {
 
  private:
   void add_mix(Channel& piece, std::span<const double> weights, Mixture& total);
-  void finish(Mixture& mixture, double total) const;
 
   Shape shape_;
   Mixture part_;

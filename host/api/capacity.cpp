@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "host/api/check_matrix.hpp"
+#include "host/api/dealing.hpp"
 #include "host/api/matrix_batch.hpp"
 #include "host/api/observed_inputs.hpp"
 #include "host/estimate/estimate.hpp"
@@ -88,11 +89,12 @@ void add_estimates(std::span<Result> results, const Matrix& counts, const Capaci
 }  // namespace
 
 Report capacity(std::span<const Matrix> channels, const CapacityOptions& options) {
-  Command command(options);
   const Index budgets = count_budgets(options, std::ssize(channels));
   check_batch_size(channels.size(), options);
   for (const Matrix& matrix : channels) check_matrix(matrix, options);
+  if (std::optional<Report> dealt = dealt_out(channels, options)) return std::move(*dealt);
 
+  Command command(options);
   Report report;
   report.results = options.normalize ? solve_counts(channels, options, command)
                                      : solve_matrices(channels, options, command, command.context());

@@ -22,6 +22,7 @@ class Checkpoint final : public PriorStore {
   /// Writes at most once a second.
   void keep(std::uint64_t problem, const Solution& solution) override;
   void flush() override;
+  [[nodiscard]] const std::map<std::uint64_t, Solution>& priors() const { return priors_; }
 
  private:
   void read(std::istream& file);

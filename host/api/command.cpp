@@ -5,6 +5,7 @@
 #include "host/io/write/atomic_file.hpp"
 #include "host/io/write/npy.hpp"
 #include "host/system/resources.hpp"
+#include "pirp/cluster.hpp"
 
 namespace pirp {
 namespace {
@@ -15,6 +16,8 @@ constexpr Index kLeastMemory = 1 << 20;
 constexpr double kSecondsBetweenProgress = 0.1;
 
 void check(const Options& options) {
+  if (options.cluster != nullptr && !options.cluster->is_leader() && !options.cluster->node().job)
+    throw InputError("only the leader of a cluster runs commands; the others serve");
   if (options.tolerance && !(*options.tolerance > 0 && *options.tolerance < 1))
     throw InputError(fmt::format("`tol` must lie between 0 and 1, and {} does not", *options.tolerance));
   if (options.threads < 0 || options.threads > kMostThreads)
@@ -80,6 +83,13 @@ Command::Command(const Options& options) : context_(context_of(options)), backen
       save_channel(channel, path, grace_);
     };
   }
+  cluster::Node* node = options.cluster != nullptr ? &options.cluster->node() : nullptr;
+  if (node != nullptr && node->job) {
+    context_.share = node->job->share;
+    context_.checkpoint = node->job->checkpoint;
+    return;
+  }
+  if (node != nullptr) context_.backends = &ranks_.emplace(*node, backends_, options, context_);
   if (!options.checkpoint.empty()) context_.checkpoint = &checkpoint_.emplace(options.checkpoint);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "host/api/checkpoint.hpp"
+#include "host/cluster/cluster_backends.hpp"
 #include "host/devices/local_backends.hpp"
 
 namespace pirp {
@@ -28,6 +29,7 @@ class Command {
   RunContext context_;
   GracePeriod grace_{context_};
   LocalBackends backends_;
+  std::optional<cluster::ClusterBackends> ranks_;
   std::optional<Checkpoint> checkpoint_;
 };
 

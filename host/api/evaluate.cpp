@@ -1,3 +1,4 @@
+#include "host/api/dealing.hpp"
 #include "host/api/model_report.hpp"
 #include "host/asymptotics/ordered/ordered_analysis.hpp"
 #include "host/discretize/experiment.hpp"
@@ -7,10 +8,12 @@
 namespace pirp {
 
 Report evaluate(const Model& model, const EvaluateOptions& options) {
+  if (std::optional<Report> dealt = dealt_out(BatchCommand::kEvaluate, model, options))
+    return std::move(*dealt);
   Command command(options);
   const model::Spec spec = asymptotics::with_fitted_priors(model.spec(), command.context());
   std::vector<Evaluation> evaluations;
-  for (const model::Setting& setting : model::batch(spec)) {
+  for (const model::Setting& setting : model::share_of(model::batch(spec), command.context().share)) {
     try {
       if (!evaluations.empty()) command.context().throw_if_stopped();
       evaluations.push_back(evaluation::evaluate_member(spec, setting, options, command.context()));

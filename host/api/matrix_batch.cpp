@@ -172,7 +172,13 @@ class Batch {
       }
     };
     const double cells_per_row = static_cast<double>(stored_cells(matrix)) / static_cast<double>(matrix.rows);
-    return {matrix.rows, load, (sizeof(double) + sizeof(Run)) * (cells_per_row + 1), true};
+    // Where a sparse matrix is slow, that is for its many short steps, which one machine takes best.
+    return {.rows = matrix.rows,
+            .load = load,
+            .most_row_bytes = (sizeof(double) + sizeof(Run)) * (cells_per_row + 1),
+            .is_matrix = true,
+            .cells_to_share = matrix.sparse() ? 0 : stored_cells(matrix),
+            .method = goal_.method};
   }
 
   void solve_channel(std::size_t k, bool on_host) {

@@ -1,10 +1,10 @@
 #include "host/devices/cuda_module.hpp"
 
 #include <dlfcn.h>
-#include <link.h>
 
 #include <cstdlib>
-#include <filesystem>
+
+#include "host/system/modules.hpp"
 
 namespace pirp {
 namespace {
@@ -19,25 +19,6 @@ void require_card() {
   const int status = start == nullptr ? kStubLibrary : start(0);
   if (status == kStubLibrary) throw NoCard("no NVIDIA driver is installed (libcuda.so.1 is a stub)");
   if (status == kNoDevice) throw NoCard("the NVIDIA driver finds no card");
-}
-
-/// The program or shared library that holds this code.
-std::filesystem::path own_file() {
-  Dl_info info;
-  link_map* map = nullptr;
-  dladdr1(&kModuleName, &info, reinterpret_cast<void**>(&map), RTLD_DL_LINKMAP);
-  std::error_code ignored;
-  return std::filesystem::canonical(map && *map->l_name ? map->l_name : "/proc/self/exe", ignored);
-}
-
-std::string installed_module() {
-  const std::filesystem::path folder = own_file().parent_path();
-  for (const char* place : {".", "../lib", "../lib64"}) {
-    const std::filesystem::path file = folder / place / kModuleName;
-    std::error_code ignored;
-    if (!folder.empty() && std::filesystem::exists(file, ignored)) return file;
-  }
-  return kModuleName;  // A program linked with the static library finds it on the loader's path.
 }
 
 const cuda::Module& load(const std::string& file) {
@@ -57,7 +38,7 @@ const cuda::Module& cuda_module() {
   if (const char* named = std::getenv("PIRP_CUDA_MODULE"); named != nullptr && *named != '\0')
     return load(named);
   require_card();
-  return load(installed_module());
+  return load(system::installed_module(kModuleName));
 }
 
 }  // namespace pirp

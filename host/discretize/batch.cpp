@@ -72,6 +72,20 @@ Named<double> batch_values(const Spec& spec, const Setting& setting) {
   return values;
 }
 
+std::vector<Index> member_numbers(std::span<const Setting> settings, bool by_series) {
+  std::vector<Index> numbers(settings.size());
+  for (std::size_t k = 1; k < settings.size(); ++k)
+    numbers[k] = numbers[k - 1] + !(by_series && settings[k].values == settings[k - 1].values);
+  return numbers;
+}
+
+Settings share_of(Settings settings, Share share, bool by_series) {
+  const std::vector<Index> numbers = member_numbers(settings, by_series);
+  std::erase_if(settings,
+                [&](const Setting& setting) { return !share.has(numbers[&setting - settings.data()]); });
+  return settings;
+}
+
 Settings batch(const Spec& spec) {
   auto members = static_cast<double>(std::max<std::size_t>(spec.n.size(), 1));
   for (const Constant& constant : spec.constants) members *= static_cast<double>(constant.values.size());

@@ -201,6 +201,7 @@ Discretized Experiment::discretize_chain(const Resolution& resolution) const {
     result.group_ends.back() = segment.first_column + segment.length;
   }
   result.rows = rows_of(std::move(assembly));
+  result.is_one_program = true;
   return result;
 }
 

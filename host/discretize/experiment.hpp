@@ -16,6 +16,11 @@ namespace pirp::model {
 
 /// Every member of the model's batch, n varying fastest. Throws InputError.
 std::vector<Setting> batch(const Spec& spec);
+/// The numbers by which settings are dealt out to ranks. With `by_series`, those that differ only in n share
+/// one.
+std::vector<Index> member_numbers(std::span<const Setting> settings, bool by_series);
+/// The settings that fall to one rank.
+std::vector<Setting> share_of(std::vector<Setting> settings, Share share, bool by_series = false);
 
 /// What tells a member from the others, apart from n, without the work of building it.
 Named<double> batch_values(const Spec& spec, const Setting& setting);
@@ -49,6 +54,7 @@ struct Discretized {
   /// Each averaged nuisance parameter and statistic, with its value in every group.
   Coordinates groups;
   std::vector<Index> group_ends;  ///< The column after each group's last.
+  bool is_one_program = false;    ///< `rows` is a single Backend::build().
 };
 
 class Experiment {

@@ -24,6 +24,7 @@ Table some_points(const Table& points, std::span<const Index> rows) {
 ModelRows::ModelRows(const RunContext& context, const Discretized& discretized)
     : backends_(context.backends),
       rows_(discretized.rows),
+      is_one_program_(discretized.is_one_program),
       work_per_cell_(std::max(1.0, static_cast<double>(discretized.work_per_cell) / kBinomialWork)) {
   const Index needed = kBytesPerColumn * discretized.columns;
   if (needed <= backends_->memory_budget(backends_->host())) return;
@@ -40,9 +41,11 @@ std::unique_ptr<Channel> ModelRows::on_host(const Table& points) {
 }
 
 std::unique_ptr<Channel> ModelRows::for_sweeps(const Table& points, Method method) {
-  const RowSource rows = source(points);
+  RowSource rows = source(points);
   const Workload workload{
       .cells = cells_per_row_ * points.size(), .method = method, .work_per_cell = work_per_cell_};
+  rows.cells_to_share = is_one_program_ ? workload.cells : 0;
+  rows.method = method;
   return backends_->open(rows, backends_->card_for(workload));
 }
 

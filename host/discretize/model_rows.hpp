@@ -21,6 +21,7 @@ class ModelRows {
 
   BackendPool* backends_;
   Discretized::Rows rows_;
+  bool is_one_program_;
   double work_per_cell_;
   Index sized_for_ = 0, cells_per_row_ = 0;
   double most_row_bytes_ = 0;

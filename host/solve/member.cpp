@@ -124,9 +124,9 @@ SolvedMember Member::solve(const Solution* start) {
   return solve_on_samples(*instance_, *sampled_, goal(), options_.seed, context_, start);
 }
 
-std::vector<Result> solve_batch(const model::Spec& spec, const Options& options, const RunContext& context,
+std::vector<Result> solve_batch(const model::Spec& spec, std::span<const model::Setting> settings,
+                                const Options& options, const RunContext& context,
                                 const std::function<void(const Member&, SolvedMember&)>& visit) {
-  const std::vector<model::Setting> settings = model::batch(spec);
   std::vector<Result> results;
   std::optional<Solution> previous;
   Covers covers = options.columns == Columns::kSampled ? Covers::kSearch : Covers::kContinuum;

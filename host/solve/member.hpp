@@ -62,9 +62,10 @@ std::optional<model::Resolution> one_level_finer(
 SolvedMember solve_exactly(const model::Experiment& experiment, const Goal& goal, const RunContext& context,
                            const Solution* start = nullptr);
 
-/// Solves the whole batch in order, each member from the one before, and shows each to `visit`, which may
+/// Solves these members in order, each from the one before, and shows each to `visit`, which may
 /// add to its result.
-std::vector<Result> solve_batch(const model::Spec& spec, const Options& options, const RunContext& context,
+std::vector<Result> solve_batch(const model::Spec& spec, std::span<const model::Setting> settings,
+                                const Options& options, const RunContext& context,
                                 const std::function<void(const Member&, SolvedMember&)>& visit);
 
 }  // namespace pirp

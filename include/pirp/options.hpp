@@ -9,6 +9,8 @@
 
 namespace pirp {
 
+class Cluster;
+
 enum class Method {
   kAuto,          ///< The fastest certified method.
   kBlahutArimoto  ///< The textbook iteration, kept as the reference.
@@ -57,7 +59,8 @@ struct Options {
   /// Called on the caller's thread, after every step.
   std::function<void(const Iteration&)> on_iteration;
   Columns columns = Columns::kAuto;
-  std::uint64_t seed = 0;  ///< Fixes whatever is simulated, on any number of threads.
+  std::uint64_t seed = 0;      ///< Fixes whatever is simulated, on any number of threads.
+  Cluster* cluster = nullptr;  ///< Its ranks share a large channel's rows, or a batch's members.
 };
 
 }  // namespace pirp

@@ -2,6 +2,7 @@
 
 #include "pirp/benchmark.hpp"
 #include "pirp/capacity.hpp"
+#include "pirp/cluster.hpp"
 #include "pirp/devices.hpp"
 #include "pirp/error.hpp"
 #include "pirp/export.hpp"

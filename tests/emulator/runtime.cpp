@@ -62,6 +62,8 @@ cudaError_t cudaGetDeviceCount(int* count) {
   return status_of_call();
 }
 
+cudaError_t cudaSetDevice(int device) { return device == 0 ? status_of_call() : cudaErrorInvalidDevice; }
+
 cudaError_t cudaGetDevice(int* device) {
   *device = 0;
   return status_of_call();

@@ -1,0 +1,1 @@
+pirp_add_part(pirp_cluster USES pirp_devices LIBRARIES ${CMAKE_DL_LIBS})

@@ -1,0 +1,12 @@
+# MPI is a module, so nothing else links with it. Where it is not installed, the module is left out.
+if(NOT PIRP_MPI)
+  return()
+endif()
+set(MPI_CXX_SKIP_MPICXX ON)
+find_package(MPI 3 QUIET COMPONENTS CXX)
+if(NOT MPI_FOUND)
+  return()
+endif()
+add_library(pirp_mpi MODULE ranks.cpp)
+target_link_libraries(pirp_mpi PRIVATE pirp_common MPI::MPI_CXX)
+set_target_properties(pirp_mpi PROPERTIES CXX_VISIBILITY_PRESET hidden INSTALL_RPATH_USE_LINK_PATH ON)
