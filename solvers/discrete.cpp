@@ -8,6 +8,7 @@
 #include <optional>
 
 #include "solvers/audit.hpp"
+#include "solvers/best_multipliers.hpp"
 #include "solvers/fit.hpp"
 #include "solvers/matrix_free.hpp"
 #include "solvers/newton_room.hpp"
@@ -121,6 +122,7 @@ class Strategy {
     search.reset();
     // Whatever stopped the faster methods, sweeps converge.
     try {
+      if (budgets_.count() > 1 && !settle() && !gate_.best().weights.empty()) offer(gate_.best());
       if (method_ == Method::kAuto && !settle()) sweep_from(gate_.best(), kShareForOthers);
     } catch (const Stopped&) {
       if (!settle()) throw;
@@ -140,6 +142,11 @@ class Strategy {
     used->score(mixture, scores);
     prior.lower = std::inner_product(scores.begin(), scores.end(), prior.weights.begin(), 0.0);
     prior.multipliers.assign(budgets_.count(), 0);
+    if (budgets_.count() > 1) {
+      scores.resize(rows_);
+      channel_.score(mixture, scores);
+      prior.multipliers = best_multipliers(budgets_, scores);
+    }
     prior.upper = channel_.scan(mixture, budgets_.prices(prior.multipliers), kInfinity).upper;
     ++gate_.sweeps;
     gate_.offer("start", prior);

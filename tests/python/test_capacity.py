@@ -147,3 +147,13 @@ def test_ctrl_c_from_another_thread_keeps_the_best_prior():
 def test_errors_spell_options_as_keywords(call, spelling):
     with pytest.raises(pirp.InputError, match=spelling):
         call()
+
+
+@pytest.mark.parametrize("rows", [3, 5, 9])
+def test_budgets_that_leave_almost_no_choice_are_certified(rows):
+    for seed in range(150):
+        random = np.random.default_rng(seed)
+        p, costs = random.dirichlet(np.full(7, 0.05), rows), random.random((3, rows))
+        budgets = costs[:, :2] @ random.dirichlet([1, 1]) * (1 + 1e-15)
+        found = pirp.capacity(p, cost=list(costs), budget=[[budget] for budget in budgets], tol=1e-8)[0]
+        assert np.all(costs @ found.weights <= budgets + 1e-13) and found.upper - found.lower <= 1e-8
