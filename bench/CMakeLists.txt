@@ -1,5 +1,6 @@
 # One program from each *_bench.cpp. `benchmarks` builds them all.
 find_package(benchmark REQUIRED)
+find_package(hwy REQUIRED)
 add_custom_target(benchmarks)
 
 file(GLOB sources CONFIGURE_DEPENDS *_bench.cpp)
@@ -13,6 +14,8 @@ foreach(source ${sources})
   target_compile_definitions(${name} PRIVATE PIRP_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   add_dependencies(benchmarks ${name})
 endforeach()
+
+target_link_libraries(sweep_bench PRIVATE hwy::hwy)
 
 if(TARGET pirp_cuda)
   find_package(CUDAToolkit REQUIRED QUIET)

@@ -1,5 +1,7 @@
 // One sweep, beside the same work as two matrix-vector products and beside the memory's plain speed.
 // The CPU takes 0.5 GB of cells. A GPU takes 8 GB, or a third of its memory if that is less.
+#include <hwy/targets.h>
+
 #include "bench/backends.hpp"
 #include "host/api/benchmark_speeds.hpp"
 
@@ -51,6 +53,16 @@ void two_gemvs(State& state, Channel& channel) {
   }
   count_bytes(state, channel);
 }
+
+/// As on a processor without AVX-512.
+void sweep_with_avx2(State& state) {
+  hwy::SetSupportedTargetsForTest(HWY_AVX2 | HWY_STATIC_TARGET);
+  const std::unique_ptr<Backend> backend = cpu::make_backend(0);
+  const Matrix matrix = random_channels(1, 12'000, 4100, 1).front();
+  sweep(state, *backend->upload(matrix, {}, {}));
+  hwy::SetSupportedTargetsForTest(0);
+}
+BENCHMARK(sweep_with_avx2)->UseManualTime()->Iterations(1);
 
 /// The CPU reads, and a GPU copies.
 void peak(State& state, Backend& backend) {

@@ -3,58 +3,16 @@
 #include <algorithm>
 #include <atomic>
 
-#include "common/whole.hpp"
 #include "host/cpu/channel.hpp"
 #include "host/cpu/data_sets.hpp"
-#include "host/cpu/hessian.hpp"
 #include "host/cpu/parallel.hpp"
 #include "host/cpu/scattered_channel.hpp"
+#include "host/cpu/small_solver.hpp"
 #include "host/cpu/sum_laws.hpp"
 #include "host/system/resources.hpp"
 
 namespace pirp::cpu {
 namespace {
-
-/// One thread's small channel, as Newton's `Rows`. Its memory serves one channel after another.
-class SmallRows {
- public:
-  explicit SmallRows(const Kernels& simd) : simd_(simd), hessian_(simd, 1, GracePeriod::endless()) {}
-
-  SmallSolution solve_channel(const MatrixView& matrix, double tolerance, double* weights) {
-    rows_.reset(matrix.columns, 1);
-    try {
-      add_matrix_rows(simd_, matrix, {}, {}, 0, matrix.rows, GracePeriod::endless(), rows_);
-    } catch (const InvalidRow&) {
-      return {.worst_sum = kInfinity};
-    }
-    size_ = static_cast<int>(matrix.rows);
-    const StopRule rule = StopRule::of(tolerance, rows_.shape.largest_entropy);
-    const WholeOutcome found = solve_whole(SerialTeam{}, *this, size_, rule, weights, workspace_);
-    return {found.lower,  found.upper,        rows_.shape.worst_sum, rows_.shape.largest_entropy,
-            found.sweeps, found.newton_steps, found.converged};
-  }
-
-  void score(const double* weights, double* scores) {
-    mixture_.mass.assign(rows_.shape.columns, 0);
-    simd_.mix(rows_.table(), 0, size_, weights, mixture_.mass.data());
-    finish_mixture(simd_, rows_.shape, mixture_);
-    simd_.score(rows_.table(), 0, size_, mixture_.log.data(), scores);
-  }
-  void form_hessian(double* diagonal) {
-    hessian_.form(rows_, mixture_);
-    hessian_.diagonal({diagonal, size_});
-  }
-  bool factor(const double* shift) { return hessian_.factor({shift, size_}); }
-  void solve(double* sides, int count) { hessian_.solve({sides, count * size_}); }
-
- private:
-  const Kernels& simd_;
-  Rows rows_;
-  Mixture mixture_;
-  PanelHessian hessian_;
-  std::size_t size_ = 0;
-  double workspace_[newton_doubles(kSmallRows, 0)];
-};
 
 /// A thread's share of a few live channels may waste a tenth of this on huge pages.
 constexpr Index kAmpleBytesPerThread = 128 << 20;
@@ -114,9 +72,9 @@ class CpuBackend final : public Backend {
       std::atomic<Index> next = first;
       const int parts = static_cast<int>(smaller<Index>(last - first, parts_for(cells, threads_)));
       in_parts(parts, parts, [&](int, Index, Index) {
-        SmallRows rows(simd_);
+        SmallSolver solver(simd_);
         for (Index k = next++; k < last; k = next++)
-          solutions[k] = rows.solve_channel(channels[k], tolerance, &weights[offsets[k]]);
+          solutions[k] = solver.solve(channels[k], tolerance, &weights[offsets[k]]);
       });
     }
   }
