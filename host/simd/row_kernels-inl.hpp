@@ -87,6 +87,11 @@ HWY_INLINE void dot_four(const Run* run, const double* logs, double* dots) {
           b = hn::MulAdd(place.load(run[1].values), x, b);
           c = hn::MulAdd(place.load(run[2].values), x, c);
           d = hn::MulAdd(place.load(run[3].values), x, d);
+          // Narrow vectors keep too few lines in flight. A sweep has fetched the other two rows already.
+          if constexpr (kLanes < Chunk::kColumns) {
+            constexpr Index kAhead = 256;
+            for (const int k : {2, 3}) __builtin_prefetch(run[k].values + place.at + kAhead);
+          }
         },
         from);
     dots[0] += sum_of(a);
