@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "common/parallel.hpp"
 #include "solvers/newton_room.hpp"
 #include "solvers/sweeps.hpp"
 
@@ -77,7 +78,9 @@ void WorkingSet::run(Channel& channel, std::vector<WorkingSet*> searches) {
   const Index rows = channel.shape().rows;
   std::vector<double> scores;
   while (true) {
-    std::erase_if(searches, [](WorkingSet* search) { return !search->fit_members(); });
+    std::vector<char> goes_on(searches.size());
+    for_each(channel, searches, [&](Index k) { goes_on[k] = searches[k]->fit_members(); });
+    std::erase_if(searches, [&](WorkingSet* const& search) { return !goes_on[&search - searches.data()]; });
     if (searches.empty()) return;
     std::vector<const Mixture*> mixtures(searches.size());
     std::transform(searches.begin(), searches.end(), mixtures.begin(),
@@ -87,14 +90,32 @@ void WorkingSet::run(Channel& channel, std::vector<WorkingSet*> searches) {
       scores.resize(searches.size() * rows);
       channel.score_each(mixtures, scores);
     }
-    for (std::size_t k = 0; k < searches.size(); ++k) {
-      WorkingSet& search = *searches[k];
+    std::vector<Scan> scans(searches.size());
+    for_each(channel, searches, [&](Index k) {
+      const WorkingSet& search = *searches[k];
       const std::vector<double> prices = search.budgets_.prices(search.fit_.multipliers);
       const double level = search.violation_level();
-      search.take(shared ? Scan::of(std::span(scores).subspan(k * rows, rows), prices, level)
-                         : channel.scan(*mixtures[k], prices, level));
-    }
+      scans[k] = shared ? Scan::of(std::span(scores).subspan(k * rows, rows), prices, level)
+                        : channel.scan(*mixtures[k], prices, level);
+    });
+    for (std::size_t k = 0; k < searches.size(); ++k) searches[k]->take(scans[k]);
   }
+}
+
+/// A small fit cannot use several threads, but several fits can. That needs rows that the host holds, room
+/// for every K at once, and no listener, who must be called on this thread.
+void WorkingSet::for_each(Channel& channel, std::span<WorkingSet* const> searches,
+                          const std::function<void(Index)>& work) {
+  if (searches.size() < 2) return searches.empty() ? void() : work(0);
+  const RunContext& context = searches[0]->gate_.context;
+  Index members = 0;
+  for (const WorkingSet* search : searches) members += std::ssize(search->rows_);
+  const bool together = channel.shape().in_one_piece && !channel.needs_audit() && !context.on_iteration &&
+                        newton_fits(channel.shape(), members, context);
+  const int parts = together ? std::clamp(context.threads, 1, static_cast<int>(searches.size())) : 1;
+  in_parts(parts, parts, [&](int part, Index, Index) {
+    for (Index k = part; k < std::ssize(searches); k += parts) work(k);
+  });
 }
 
 /// False if the search is over.

@@ -28,6 +28,8 @@ class WorkingSet {
     double weight;
   };
 
+  static void for_each(Channel& channel, std::span<WorkingSet* const> searches,
+                       const std::function<void(Index)>& work);
   bool fit_members();
   [[nodiscard]] double violation_level() const;
   void take(const Scan& scan);

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "common/parallel.hpp"
 #include "host/cpu/hessian.hpp"
-#include "host/cpu/parallel.hpp"
 
 namespace pirp::cpu {
 namespace {

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <atomic>
 
+#include "common/parallel.hpp"
 #include "host/cpu/channel.hpp"
 #include "host/cpu/data_sets.hpp"
-#include "host/cpu/parallel.hpp"
 #include "host/cpu/scattered_channel.hpp"
 #include "host/cpu/small_solver.hpp"
 #include "host/cpu/sum_laws.hpp"

@@ -6,9 +6,9 @@
 #include <deque>
 #include <numeric>
 
+#include "common/parallel.hpp"
 #include "host/cpu/block_pass.hpp"
 #include "host/cpu/even_selection.hpp"
-#include "host/cpu/parallel.hpp"
 
 namespace pirp::cpu {
 namespace {

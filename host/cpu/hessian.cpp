@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "host/cpu/parallel.hpp"
+#include "common/parallel.hpp"
 
 namespace pirp::cpu {
 namespace {
@@ -51,15 +51,17 @@ void PanelHessian::pack(const Rows& rows, const Mixture& mixture) {
   }
 
   packed_.rewind();
-  for (int top = 0; top < size_; top += Chunk::kRows) {
-    grace_.throw_if_over();
-    const Panel& panel = panels_[top / Chunk::kRows];
-    double* const cells = packed_.take(panel.chunks * Chunk::kDoubles);
+  cells_of_panel_.clear();
+  for (const Panel& panel : panels_) cells_of_panel_.push_back(packed_.take(panel.chunks * Chunk::kDoubles));
+  const auto fill = [&](Index p) {
+    const Panel& panel = panels_[p];
+    double* const cells = cells_of_panel_[p];
     std::fill_n(cells, panel.chunks * Chunk::kDoubles, 0);
     double* next = cells;
     for (Index k = panel.first_run; k < panel.last_run; ++k) {
       panel_runs_[k].values = std::exchange(next, next + panel_runs_[k].length * Chunk::kDoubles);
     }
+    const auto top = static_cast<int>(p * Chunk::kRows);
     for (int i = top; i < smaller(size_, top + Chunk::kRows); ++i) {
       const Run* home = &panel_runs_[panel.first_run];
       for (const Run& run : table[i]) {
@@ -68,7 +70,13 @@ void PanelHessian::pack(const Rows& rows, const Mixture& mixture) {
                    place(run) - static_cast<Index>(home->column) * kWidth);
       }
     }
-  }
+  };
+  in_parts(std::ssize(panels_), parts_for(2 * rows.shape.cells, threads_), [&](int, Index first, Index last) {
+    for (Index p = first; p < last; ++p) {
+      grace_.throw_if_over();
+      fill(p);
+    }
+  });
 }
 
 void PanelHessian::lay_out_envelope() {

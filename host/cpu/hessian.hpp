@@ -40,6 +40,7 @@ class PanelHessian final : public Hessian {
   std::vector<Run> panel_runs_;
   std::vector<std::pair<std::int32_t, std::int32_t>> spans_, reached_;
   Arena packed_;
+  std::vector<double*> cells_of_panel_;
   Index packed_chunks_ = 0;
   std::vector<Chunk> gram_, factor_;
   std::vector<FactorPanel> factor_panels_;

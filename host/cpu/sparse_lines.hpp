@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "host/cpu/parallel.hpp"
+#include "common/parallel.hpp"
 
 namespace pirp::cpu {
 

@@ -5,7 +5,7 @@
 #include <numbers>
 #include <unsupported/Eigen/FFT>
 
-#include "host/cpu/parallel.hpp"
+#include "common/parallel.hpp"
 
 namespace pirp::cpu {
 namespace {

@@ -1,4 +1,7 @@
+// Loops over the host's threads.
 #pragma once
+
+#include <omp.h>
 
 #include <algorithm>
 #include <chrono>
@@ -7,7 +10,7 @@
 
 #include "common/portable.hpp"
 
-namespace pirp::cpu {
+namespace pirp {
 
 /// How many threads this much work, in cells, is worth.
 inline int parts_for(Index cells, int threads) {
@@ -49,7 +52,7 @@ void in_parts(Index n, int parts, Work&& work) {
   std::vector<std::exception_ptr> failures(parts);
   std::vector<Contention::Clock::duration> taken(parts);
   const auto began = Contention::Clock::now();
-  const bool together = !contention.is_likely(began);
+  const bool together = omp_in_parallel() == 0 && !contention.is_likely(began);
 #pragma omp parallel for num_threads(parts) schedule(static, 1) if (together)
   for (int part = 0; part < parts; ++part) {
     const auto start = Contention::Clock::now();
@@ -66,4 +69,4 @@ void in_parts(Index n, int parts, Work&& work) {
   }
 }
 
-}  // namespace pirp::cpu
+}  // namespace pirp
