@@ -4,5 +4,4 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(pirp_cli ${sources})
 set_target_properties(pirp_cli PROPERTIES OUTPUT_NAME pirp)
 target_link_libraries(pirp_cli PRIVATE pirp CLI11::CLI11 fmt::fmt)
-# Parsing flags takes microseconds, and CLI11 is slow to optimise.
-set_source_files_properties(arguments.cpp PROPERTIES COMPILE_OPTIONS -O1)
+pirp_optimize_lightly(pirp_cli)

@@ -6,3 +6,8 @@ function(pirp_add_part name)
   add_library(${name} STATIC ${sources})
   target_link_libraries(${name} PUBLIC pirp_common fmt::fmt ${part_USES} PRIVATE ${part_LIBRARIES})
 endfunction()
+
+# For code that runs once in a command. It compiles in half the time.
+function(pirp_optimize_lightly target)
+  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
+endfunction()

@@ -1,5 +1,5 @@
-# Compiles a target's sources a few at a time. The sanitizers and clang-tidy spend most of their time on the standard
-# headers, so this makes them several times faster. Sources that define the same name are kept apart.
+# Compiles a target's sources two dozen at a time, since most of a small file's time goes into the standard
+# headers. Sources that define the same name are kept apart.
 
 # The constants, types and functions that start in a source's first column.
 function(pirp_names_defined source result)
@@ -12,7 +12,7 @@ function(pirp_names_defined source result)
 endfunction()
 
 function(pirp_group_sources target)
-  set(most_in_group 8)
+  set(most_in_group 24)
   get_target_property(sources ${target} SOURCES)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
   foreach(source ${sources})

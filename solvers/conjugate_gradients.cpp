@@ -6,7 +6,7 @@
 // is within a fifth of the better one, on random sparse matrices and on deletion channels alike.
 #include "solvers/conjugate_gradients.hpp"
 
-#include <Eigen/Dense>
+#include <Eigen/Cholesky>
 
 namespace pirp {
 namespace {

@@ -1,1 +1,2 @@
 pirp_add_part(pirp_solve USES pirp_discretize pirp_sampled)
+pirp_optimize_lightly(pirp_solve)
