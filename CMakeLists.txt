@@ -9,6 +9,7 @@ option(PIRP_PYTHON "Build the Python module" OFF)
 option(PIRP_TESTS "Build the tests" OFF)
 option(PIRP_BENCHMARKS "Build the benchmarks" OFF)
 option(PIRP_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
+option(PIRP_BUNDLE_LIBARCHIVE "Put a copy of libarchive in the wheel" OFF)
 option(PIRP_UNITY "Compile sources in groups, which is twice as fast from a cold start" ON)
 
 if(NOT CMAKE_BUILD_TYPE)

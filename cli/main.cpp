@@ -126,8 +126,9 @@ int run_bench(const Arguments& arguments, const Options& common) {
 
 /// Pictures are the Python package's job. Its program lies beside this one after `pip install`.
 [[noreturn]] void hand_over_to_plot(char** words) {
-  const std::string beside = std::filesystem::read_symlink("/proc/self/exe").replace_filename("pirp-plot");
-  execv(beside.c_str(), words);
+  const std::filesystem::path folder = std::filesystem::read_symlink("/proc/self/exe").parent_path();
+  // From a wheel, this one lies in lib/python3.N/site-packages/pirp.scripts.
+  for (const char* place : {"pirp-plot", "../../../../bin/pirp-plot"}) execv((folder / place).c_str(), words);
   execvp("pirp-plot", words);
   throw InputError("pirp plot needs the Python package. In the source folder, run: pip install \".[plot]\"");
 }

@@ -7,11 +7,23 @@ foreach(module pirp_cuda pirp_mpi)
   endif()
 endforeach()
 
-# The program and the Python module each look for the modules beside themselves, or in ../lib.
+# The program and the Python module each look for the modules beside themselves, in ../lib, or in the package.
 if(SKBUILD)
   set_target_properties(pirp_python PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
   install(TARGETS pirp_python ${modules} LIBRARY DESTINATION pirp)
-  install(TARGETS pirp_cli ${modules} RUNTIME DESTINATION ${SKBUILD_SCRIPTS_DIR} LIBRARY DESTINATION ${SKBUILD_DATA_DIR}/lib)
+  install(TARGETS pirp_cli RUNTIME DESTINATION ${SKBUILD_SCRIPTS_DIR})
+  if(TARGET pirp_cuda)
+    # Where NVIDIA's own wheels put its libraries.
+    set_target_properties(pirp_cuda PROPERTIES INSTALL_RPATH "$ORIGIN/../nvidia/cu13/lib")
+  endif()
+  if(PIRP_BUNDLE_LIBARCHIVE)
+    # Such a wheel goes on to auditwheel, which moves the program beside the package.
+    find_package(LibArchive REQUIRED)
+    file(REAL_PATH ${LibArchive_LIBRARY} libarchive)
+    install(PROGRAMS ${libarchive} DESTINATION pirp RENAME libarchive.so.13)
+  elseif(modules)
+    install(TARGETS ${modules} LIBRARY DESTINATION ${SKBUILD_DATA_DIR}/lib)
+  endif()
   return()
 endif()
 

@@ -22,7 +22,7 @@ std::filesystem::path own_file() {
 
 std::string installed_module(const char* name) {
   const std::filesystem::path folder = own_file().parent_path();
-  for (const char* place : {".", "../lib", "../lib64"}) {
+  for (const char* place : {".", "../lib", "../lib64", "../pirp"}) {
     const std::filesystem::path file = folder / place / name;
     std::error_code ignored;
     if (!folder.empty() && std::filesystem::exists(file, ignored)) return file;

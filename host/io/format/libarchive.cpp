@@ -5,10 +5,12 @@
 #include <stdexcept>
 #include <string>
 
+#include "host/system/modules.hpp"
+
 namespace pirp::io {
 namespace {
 
-/// The name of every libarchive 3.
+/// The name of every libarchive 3. A wheel has its own copy.
 constexpr const char* kSharedObject = "libarchive.so.13";
 
 void* loaded(void* address) {
@@ -25,7 +27,8 @@ const LibArchive& LibArchive::get() {
 }
 
 void* LibArchive::address_of(const char* function) {
-  static void* const library = loaded(dlopen(kSharedObject, RTLD_LAZY | RTLD_LOCAL));
+  static void* const library =
+      loaded(dlopen(system::installed_module(kSharedObject).c_str(), RTLD_LAZY | RTLD_LOCAL));
   return loaded(dlsym(library, function));
 }
 
