@@ -164,3 +164,10 @@ def test_the_gallerys_power_sweep_starts_at_shannons_formula(run_section):
     sweep = run_section("gallery.md", "A power sweep")["sweep"]
     assert np.log(2) / 2 - 1e-3 < sweep.lower[0] < np.log(2) / 2
     assert sweep[-1].constraints[0].multiplier == pytest.approx(0, abs=1e-6)
+
+
+@pytest.mark.skipif("R_LIBS" not in os.environ or not (ROOT / "build/r/pirp").exists(), reason="scripts/check-r runs this")
+def test_the_r_page_runs(tmp_path):
+    code = "".join(re.findall(r"^```r\n(.*?)^```", (ROOT / "docs/r.md").read_text(), flags=re.M | re.S))
+    subprocess.run(["Rscript", "-"], input=code, text=True, cwd=tmp_path, check=True)
+    assert "the formula itself" in (tmp_path / "jeffreys.stan").read_text()

@@ -1,0 +1,4 @@
+library(testthat)
+library(pirp)
+
+test_check("pirp")
