@@ -146,6 +146,43 @@ TEST(Fuzz, DataFiles) {
        });
 }
 
+TEST(Fuzz, Observations) {
+  const std::string path = testing::TempDir() + "pirp-fuzz-" + std::to_string(getpid());
+  fuzz({"x,y,s,k\na,1.5,u,3\nb,2,u,1\na,,v,2\nb,-1e3,v,7\n",
+        "Title;;;\r\n\r\nX;Y;S;K\r\n0,5;low;1;2\r\n1;high;1;40\r\n1;NA;2;1\r\n",
+        "x y s k\n1 0 0 1\n2 1 0 5\n2 0 1 2\n"},
+       [&](const std::string& text, Mutator& random) {
+         std::ofstream(path) << text;
+         ObservationOptions columns{.input = {"x"}, .output = {random.below(2) == 0 ? "y" : "2"}};
+         if (random.below(2) == 0) columns.count = "k";
+         if (random.below(2) == 0) (random.below(2) == 0 ? columns.given : columns.output).emplace_back("s");
+         if (random.below(4) == 0) columns.categories = {"y"};
+         const Observations list = read_observations(path, columns);
+         ASSERT_GT(inputs_of(list).rows, 0);
+         constexpr size_t kReadForEachSolved = 100;
+         if (random.below(kReadForEachSolved) > 0) return;
+         const Result found = capacity(list, {{.threads = 1}}).results.at(0);
+         ASSERT_TRUE(0 <= found.lower && found.lower <= found.upper);
+       });
+  std::filesystem::remove(path);
+}
+
+TEST(Fuzz, CompressedFiles) {
+  Texts seeds;
+  for (const auto& entry : std::filesystem::directory_iterator(PIRP_SOURCE_DIR "/tests/fuzz/compressed")) {
+    std::ifstream file(entry.path());
+    seeds.emplace_back(std::istreambuf_iterator(file), std::istreambuf_iterator<char>());
+  }
+  std::ranges::sort(seeds);
+  // Each has a checksum, so what is accepted as compressed must be whole.
+  fuzz(seeds, [](const std::string& bytes, Mutator&) {
+    const Matrix matrix = parse_matrices(bytes, "m").at(0);
+    if (matrix.rows * matrix.columns < 4) return;
+    ASSERT_EQ(std::vector(matrix.values, matrix.values + matrix.rows * matrix.columns),
+              (std::vector{0.125, 0.875, 0.75, 0.25}));
+  });
+}
+
 TEST(Fuzz, Arrays) {
   const Texts seeds = {npy<double>("<f8", {2, 2}, {.5, .5, .1, .9}),
                        npy<float>("<f4", {2, 1, 2}, {.5, .5, 1, 0}),
@@ -197,7 +234,9 @@ TEST(Fuzz, Results) {
       {R"({"format":1,"results":[{"given":{},"lower":0.1,"upper":0.2,"inputs":3,"constraints":[{"budget":1}],"prior":{"atoms":{"row":[0,2],"label":["a","b"]},"weights":[0.5,0.5]}}]})",
        R"({"format":1,"results":[{"n":2,"given":{"A":1},"lower":0,"upper":1,"covers":"grid","to_limit":{"w1":{"p":1}},"prior":{"atoms":{"p":[0,1]},"weights":[0.5,0.5]}}]})",
        R"({"format":1,"regime":"none","at":{"p":[0,1]},"pirp":{"density":[null,1]},"limit":{"atoms":{"p":[0]},"weights":[1]},"data":{"v":[1,"inf"],"X":[[1,2],[3,"-inf"]]}})",
-       R"({"format":1,"results":[{"given":{},"information":1,"by_value":{"s":[0],"probability":[1],"information":[1]},"at":{"p":[0]},"f_k":[1]}]})"},
+       R"({"format":1,"results":[{"given":{},"information":1,"by_value":{"s":[0],"probability":[1],"information":[1]},"at":{"p":[0]},"f_k":[1]}]})",
+       R"({"format":1,"results":[{"given":{},"lower":0.1,"upper":0.2,"inputs":2,"outputs":2,"standard_error":0.01,"estimate":{"capacity":0.1,"interval":[0,0.3],"p_value":0.5,"observations":9,"method":"m"},"prior":{"atoms":{"row":[0,1]},"weights":[0.5,0.5]}}]})",
+       R"({"format":1,"regime":"regular","integers":["k"],"at":{"m":[0,1]},"jeffreys":{"density":[1,2],"log_density":[0,0.7],"normalized":false,"proper":false},"joint":{"at":{"m":[0],"s":[1]},"density":[1]}})"},
       [](const std::string& text, Mutator&) {
         const Report report = from_json(text);
         ASSERT_EQ(to_json(from_json(to_json(report))), to_json(report));
@@ -215,6 +254,11 @@ TEST(Fuzz, Models) {
     if (!code.empty()) models.push_back(code);
   }
   std::ranges::sort(models);
+  // These name files beside them.
+  for (std::string& model : models) {
+    for (size_t at = 0; (at = model.find("file = \"", at)) != std::string::npos;)
+      model.insert(at += 8, PIRP_SOURCE_DIR "/examples/");
+  }
   models.push_back(models[0] + "[data]\nv = [1, -2.5, inf]\nM = [[1, 2], [3, 4]]\n");
   fuzz(models, [](const std::string& text, Mutator&) {
     ranges(Model::from_text(text, "a name too long for a short string"));
@@ -223,12 +267,13 @@ TEST(Fuzz, Models) {
 
 TEST(Fuzz, Expressions) {
   fuzz({"inv_logit(2 * p - 1)^2", "min(p, 1 - p) + abs(-p) / (n + 1e3)", "(p <= 0.5) * exp(-log(1 + p)) / pi",
-        "sqrt(p * (1 - p))"},
+        "sqrt(p * (1 - p))", "mean([p ^ i for i in 1:3])", "inv_logit(sum(M @ v * p) - M[1, 2] * v[2])"},
        [](const std::string& text, Mutator&) {
-         ranges(Model::from_text("maximize = 'I(p; t)'\nn = 3\nsubject_to = ['E(" + text +
-                                 ") <= 1']\n[parameters]\np = {range = [0, 1]}\n"
-                                 "[statistics]\nt = 'binomial(n, " +
-                                 text + ")'"));
+         ranges(Model::from_text(
+             "maximize = 'I(p; t)'\nn = 3\nsubject_to = ['E(" + text +
+             ") <= 1']\ndata = {v = [1, -2], M = [[1, 2], [3, 4]]}\n[parameters]\np = {range = [0, 1]}\n"
+             "[statistics]\nt = 'binomial(n, " +
+             text + ")'"));
        });
 }
 

@@ -166,7 +166,9 @@ def test_the_gallerys_power_sweep_starts_at_shannons_formula(run_section):
     assert sweep[-1].constraints[0].multiplier == pytest.approx(0, abs=1e-6)
 
 
-@pytest.mark.skipif("R_LIBS" not in os.environ or not (ROOT / "build/r/pirp").exists(), reason="scripts/check-r runs this")
+@pytest.mark.skipif(
+    "R_LIBS" not in os.environ or not (ROOT / "build/r/pirp").exists(), reason="scripts/check-r runs this"
+)
 def test_the_r_page_runs(tmp_path):
     code = "".join(re.findall(r"^```r\n(.*?)^```", (ROOT / "docs/r.md").read_text(), flags=re.M | re.S))
     subprocess.run(["Rscript", "-"], input=code, text=True, cwd=tmp_path, check=True)
