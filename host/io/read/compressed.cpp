@@ -1,13 +1,37 @@
 #include "host/io/read/compressed.hpp"
 
+#include <boost/crc.hpp>
+#include <cstring>
+
 #include "host/io/format/libarchive.hpp"
 
 namespace pirp::io {
+namespace {
+
+constexpr std::string_view kGzipMagic = "\x1F\x8B";
+
+/// libarchive checks the sums of xz and zstd, but not that of gzip. Where several files were joined, the
+/// trailer covers only the last.
+bool matches_gzip_trailer(std::string_view file, std::string_view contents) {
+  struct {
+    std::uint32_t checksum, length;
+  } trailer{};
+  if (file.size() < sizeof trailer) return false;
+  std::memcpy(&trailer, file.end() - sizeof trailer, sizeof trailer);
+  if (trailer.length > contents.size()) return false;
+  if (static_cast<std::uint32_t>(contents.size()) != trailer.length)
+    contents.remove_prefix(contents.size() - trailer.length);
+  boost::crc_32_type checksum;
+  checksum.process_bytes(contents.data(), contents.size());
+  return checksum.checksum() == trailer.checksum;
+}
+
+}  // namespace
 
 InputFile uncompressed(InputFile file) {
   // The test spares other files the loading of libarchive.
   const auto starts_with = [&](std::string_view magic) { return file.bytes.starts_with(magic); };
-  if (!starts_with("\x1F\x8B") && !starts_with("\3757zXZ") && !starts_with("\x28\xB5\x2F\xFD")) return file;
+  if (!starts_with(kGzipMagic) && !starts_with("\3757zXZ") && !starts_with("\x28\xB5\x2F\xFD")) return file;
 
   const LibArchive& library = LibArchive::get();
   const std::unique_ptr<archive, int (*)(archive*)> reader(library.read_new(), library.read_free);
@@ -30,6 +54,7 @@ InputFile uncompressed(InputFile file) {
   });
   // A file that is cut within its header is passed through, as one that is not compressed.
   require_sound(contents.bytes != file.bytes);
+  require_sound(!starts_with(kGzipMagic) || matches_gzip_trailer(file.bytes, contents.bytes));
   return contents;
 }
 
