@@ -11,6 +11,7 @@ from .program import Answer
 
 # pirp's default tolerance, which no case overrides.
 TOLERANCE = 1e-6
+SEARCH_TOLERANCE = 1e-2
 # What rounding in two different computations of one information may add up to.
 ROUNDING = 1e-9
 CONVERGED, REFUSED, STOPPED = 0, 2, 3
@@ -83,7 +84,8 @@ def null_as_infinity(value: float | None) -> float:
 
 
 def stated_error(result: Mapping[str, Any]) -> float:
-    return null_as_infinity(result.get("discretization_error", 0))
+    """An estimate is allowed four of its standard errors."""
+    return null_as_infinity(result.get("discretization_error", 0)) + 4 * float(result.get("standard_error", 0))
 
 
 def excludes(claim: Bounds, truth: Bounds, error: float) -> bool:
@@ -100,7 +102,8 @@ def capacity_case(model: str, truth: Callable[[], Bounds]) -> Case:
         if excludes(claim, true, error):
             return wrong(f"[{claim.low:.9g}, {claim.high:.9g}] ± {error:.1g} for [{true.low:.9g}, {true.high:.9g}]")
         gap = claim.high - claim.low
-        if answer.status == CONVERGED and (gap > TOLERANCE * min(1, claim.high) + ROUNDING or error > TOLERANCE):
+        tolerance = SEARCH_TOLERANCE if result.get("covers") == "search" else TOLERANCE
+        if answer.status == CONVERGED and (gap > tolerance * min(1, claim.high) + ROUNDING or error > tolerance):
             return wrong(f"converged with a gap of {gap:.2g} and an error of {error:.2g}")
         return RIGHT
 

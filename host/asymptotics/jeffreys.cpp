@@ -82,10 +82,19 @@ bool has_same_density(const Jeffreys& jeffreys, const std::optional<AsymptoticPr
   return first.has_value();
 }
 
+/// Correlated outputs are written out as a chain, each given those before it. Beyond a few links, resolving
+/// their formulas in many parameters takes minutes.
+bool has_long_chain(const Instance& instance) {
+  constexpr int kMostLinks = 2;
+  const auto is_link = [](const Output& output) { return (output.law.parents() >> kFirstOutput) != 0; };
+  return can_write_out(instance) && std::ranges::count_if(stated_law(instance).outputs, is_link) > kMostLinks;
+}
+
 /// Null if the integral is infinite, or out of reach.
 std::shared_ptr<const Density> normalized(const std::shared_ptr<Jeffreys>& jeffreys) {
   const Domain& box = jeffreys->instance().domain;
   const double most_values = kMostIntegralWork / jeffreys->work();
+
   if (std::ssize(box.axes) > kMostSeparated ||
       (box.axes.size() >= kMostNormalized && jeffreys->work() > kDearValue))
     return nullptr;
@@ -108,6 +117,7 @@ std::shared_ptr<const Density> normalized(const std::shared_ptr<Jeffreys>& jeffr
             : 1;
     if (std::ranges::any_of(groups, is_too_large) || growth * values_to_integrate(box, groups) > most_values)
       return nullptr;
+    if (box.axes.size() > kMostNormalized && has_long_chain(jeffreys->instance())) return nullptr;
     const std::optional<Domain> domain = jeffreys->resolved_domain();
     const auto density =
         domain ? affordable_density(*domain, log_density, most_values, jeffreys->context()) : nullptr;

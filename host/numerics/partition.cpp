@@ -11,8 +11,9 @@ namespace {
 constexpr double kWideRatio = 16;
 /// In more dimensions, a cell for every combination of decades would be too many.
 constexpr int kMostAxesByDecades = 3;
-/// So many cells take a few milliseconds, and are all that most models need.
+/// So many cells usually take a few milliseconds, and are all that most models need. A stop allows that long.
 constexpr Index kCellsHoweverLate = 1000;
+constexpr double kSecondsHoweverLate = 0.1;
 /// Near 0 the doubles go on for a thousand halvings. This share of an axis is beyond any model's scales.
 constexpr double kSmallestShare = 1e-40;
 /// Enough tests for several descents to the last bit. More would mean that the enclosure is merely too wide.
@@ -128,8 +129,11 @@ Partition adaptive_partition(std::span<const Axis> axes, const CellTest& test, I
   Partitioner partitioner(axes, test);
   Partition partition;
   std::deque<Box> waiting = {whole};
+  const Stopwatch clock;
   while (!waiting.empty() && std::ssize(partition.cells) + std::ssize(waiting) < most_cells) {
-    if (std::ssize(partition.cells) + std::ssize(waiting) > kCellsHoweverLate && context.stopped()) break;
+    const bool is_small = std::ssize(partition.cells) + std::ssize(waiting) <= kCellsHoweverLate &&
+                          clock.seconds() < kSecondsHoweverLate;
+    if (!is_small && context.stopped()) break;
     const Box cell = std::move(waiting.front());
     waiting.pop_front();
     if (test.is_outside(cell)) continue;
