@@ -28,7 +28,10 @@ Expr with_finite_logarithms(const Expr& formula) {
 /// The logarithm of a chance near 0 or 1 keeps its digits, which a low rank of the coefficients depends on.
 Expr with_exact_logarithms(const Expr& formula) {
   return rewritten(formula, kPointSide, [](const Expr& node) {
-    if (node.is(Op::kLog) && !node.uses(kDataSide)) return max(log_magnitude(node[0]), kLowestLog);
+    // A longer sum is over nodes. Nothing in it cancels, and looking would take the square of its length.
+    constexpr std::size_t kMostSummands = 16;
+    if (node.is(Op::kLog) && !node.uses(kDataSide))
+      return max(summands(node[0]).size() > kMostSummands ? node : log_magnitude(node[0]), kLowestLog);
     if (node.is(Op::kLog1p) && node[0].is(Op::kNegate)) return max(log_magnitude(1 - node[0][0]), kLowestLog);
     return node.is(Op::kLog1p) ? max(node, kLowestLog) : node;
   });
