@@ -32,14 +32,34 @@ bool moves_with_point(const Link& link, const Chain& chain) {
                             (chain.uses_interest(law.arguments[0]) || chain.uses_interest(law.arguments[1])));
 }
 
+/// Whether a child's law jumps in a continuous value that is integrated out. The nodes of that move with the
+/// point, so the likelihood is then a staircase.
+bool jumps_in_child(const Link& hidden, const Chain& chain) {
+  if (hidden.law.discrete || !chain.uses_interest(all_of_law(hidden.law))) return false;
+  const auto is_step_in_it = [&](const Expr& node) {
+    const auto is_it = [&](const Expr& element) {
+      return element.source()->hash == hidden.drawn.source()->hash;
+    };
+    return (node.is(Op::kLess) || node.is(Op::kLessEqual) || node.is(Op::kFloor)) &&
+           std::ranges::any_of(elements_in(node, kDataSide), is_it);
+  };
+  return std::ranges::any_of(chain.links, [&](const Link& child) {
+    return &child != &hidden && std::ranges::any_of(all_nodes(child.law.arguments), is_step_in_it);
+  });
+}
+
 }  // namespace
 
 CompiledLikelihood::CompiledLikelihood(Chain& chain, const Probes& probes, std::span<const Factor> factors,
                                        const Expr& log_evidence)
     : chain_(chain) {
-  has_moving_jumps = std::ranges::any_of(chain.links, [&](const Link& link) {
-    return link.role != Role::kHidden && moves_with_point(link, chain);
-  });
+  for (const Link& link : chain.links) {
+    if (link.role == Role::kHidden) {
+      is_staircase |= jumps_in_child(link, chain);
+    } else {
+      has_moving_jumps |= moves_with_point(link, chain);
+    }
+  }
   const auto is_logarithm = [](const Expr& node) {
     return (node.is(Op::kLog) || node.is(Op::kLog1p)) && node.uses(kPointSide);
   };

@@ -18,7 +18,7 @@ class CompiledLikelihood {
   std::vector<double> centres, spreads;
   /// Among the coefficients, if the evidence depends on what is integrated out.
   std::optional<Index> evidence;
-  bool has_moving_jumps = false;
+  bool has_moving_jumps = false, is_staircase = false;  ///< As in SampledModel.
   bool has_logarithms = false;  ///< Of the point. Only then can a border make an outcome impossible.
 
   /// A list for each row of inputs. `slopes` is as in Simulator::coefficients(). Throws InputError where a

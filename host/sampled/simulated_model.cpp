@@ -42,7 +42,8 @@ class SimulatedModel final : public search::SampledModel {
       if (!link.law.normalized) link.law = normalized(link, *probes_);
       probes_->add(link);
     }
-    has_moving_jumps = at_level(0).likelihoods[0].has_moving_jumps;
+    is_staircase = at_level(0).likelihoods[0].is_staircase;
+    has_moving_jumps = is_staircase || at_level(0).likelihoods[0].has_moving_jumps;
   }
 
   search::Simulators simulators(const Table& points, double accuracy, int level) override {

@@ -98,7 +98,8 @@ void Member::sample() {
 bool Member::try_sampling() {
   try {
     sample();
-    return true;
+    if (sampled_->is_staircase) sampled_.reset();
+    return sampled_ != nullptr;
   } catch (const InputError&) {
     return false;
   }

@@ -40,7 +40,7 @@ class Member {
 
  private:
   void sample();
-  /// The same, if the model can be simulated.
+  /// The same, if the model can be simulated and searched well.
   bool try_sampling();
 
   const model::Spec& spec_;

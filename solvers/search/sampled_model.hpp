@@ -44,6 +44,9 @@ class SampledModel {
   std::vector<PointConstraint> constraints;
   /// A density jumps at a place that moves with the point, so the slope of R is not that of the likelihoods.
   bool has_moving_jumps = false;
+  /// The likelihood is flat between its nodes' jumps, so a search has no scale on which to find a narrow
+  /// peak.
+  bool is_staircase = false;
 
   /// The first is that of T and S. At and around these points, log-likelihoods are right to about `accuracy`.
   /// Each level has twice the nodes for what is integrated out. Throws NotComputable past the last.

@@ -196,3 +196,9 @@ def test_an_invalid_law_is_refused_with_its_place(law, cause):
 def test_exact_columns_can_be_demanded():
     with pytest.raises(pirp.InputError, match="cannot be listed"):
         pirp.solve(DECAYS, columns="exact")
+
+
+def test_a_narrow_window_on_a_hidden_value_is_not_left_to_a_search():
+    laws = {"u": "double_exponential(x, 7.9e-6)", "y": "bernoulli(abs(u + 0.345) < 1.4e-5)"}
+    with pytest.raises(pirp.InputError, match="nodes"):
+        pirp.solve({"maximize": "I(x; y)", "parameters": {"x": {"range": [-1, 1]}}, "statistics": laws})
