@@ -43,6 +43,28 @@ def run_section(tmp_path, monkeypatch):
     return run
 
 
+def test_the_readme_shows_what_its_commands_print(run_section):
+    blocks = re.findall(r"^```console\n\$ scripts/run (.*?)\n(.*?)^```", (ROOT / "README.md").read_text(), re.M | re.S)
+    assert len(blocks) == 3
+    for command, shown in blocks:
+        printed = subprocess.check_output(["pirp", *command.split()], text=True)
+        # Later digits, and the places of the atoms, depend on the processor.
+        capacities = re.compile(r"\b(\d\.\d{4})\d{4}\b")
+        assert not shown or capacities.findall(printed) == capacities.findall(shown)
+    assert "pirp_lpdf" in Path("firth.stan").read_text()
+
+
+def test_every_link_within_the_manual_leads_somewhere():
+    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]:
+        prose = re.sub(r"^```.*?^```|`[^`]*`", "", page.read_text(), flags=re.M | re.S)
+        for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose):
+            target = page.parent / path if path else page
+            assert target.exists(), f"{page.name}: {path}"
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.M) if anchor else []
+            anchors = [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+            assert not anchor or anchor in anchors, f"{page.name}: {path}#{anchor}"
+
+
 def test_the_python_page_runs(run_section):
     names = run_section("python.md", "Matrices", "Measured", "Models", "Data", "Tracing")
     assert names["r"].lower == pytest.approx(np.log(1.25))
