@@ -38,10 +38,10 @@ std::string ArrayShape::text() const {
   return counted(rows, "row") + " and " + counted(columns, "column");
 }
 
-Array Array::of_data(std::shared_ptr<const DataArray> data, std::string name) {
+Array Array::of_data(const std::shared_ptr<const DataArray>& data, std::string name) {
   const ArrayShape shape{data->rows, data->columns};
   const Expr column = shape.rank() == 2 ? column_index() : 0;
-  return {Expr::element(Source::of_data(std::move(data)), row_index(), column), shape, std::move(name)};
+  return {Expr::element(Source::of_data(data), row_index(), column), shape, std::move(name)};
 }
 
 Array Array::of_input(Index offset, ArrayShape shape, Mask mask, std::string name) {

@@ -29,7 +29,7 @@ struct Array {
   ArrayShape shape;
   std::string name;  ///< Of what gave it its shape, for messages.
 
-  static Array of_data(std::shared_ptr<const DataArray> data, std::string name);
+  static Array of_data(const std::shared_ptr<const DataArray>& data, std::string name);
   static Array of_values(std::vector<double> values, std::string name = {});
   /// It lies among a function's inputs from `offset` on.
   static Array of_input(Index offset, ArrayShape shape, Mask mask, std::string name);

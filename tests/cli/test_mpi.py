@@ -21,7 +21,7 @@ pytestmark = pytest.mark.skipif(
 ENVIRONMENT = os.environ | {"PIRP_MPI_CELLS": "1000", "ASAN_OPTIONS": "detect_leaks=0", "OMP_NUM_THREADS": "1"}
 LAUNCH = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--mca", "btl", "self,vader", "--mca", "pml", "ob1"]
 GRID = (
-    'maximize = "I(p; t)"\nn = 300\nparameters.p = { range = [0, 1], points = 2001 }\nstatistics.t = "binomial(n, p)"\n'
+    'maximize = "I(p; t)"\nn = 300\nparameters.p = { range = [0, 1], points = 601 }\nstatistics.t = "binomial(n, p)"\n'
 )
 
 

@@ -64,6 +64,7 @@ std::optional<std::vector<Direction>> randomly_censored_directions(const Law& la
   std::optional<RuleMatrix> rule = rule_matrix(whole, ends, columns, level);
   if (!rule) return {};
   std::vector<Composition> parameters;
+  parameters.reserve(columns);
   for (int k = 0; k < columns; ++k) parameters.push_back({Expr::variable(k), 1});
   return directions_of(std::move(rule->information), parameters);
 }

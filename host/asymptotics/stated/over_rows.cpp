@@ -78,6 +78,7 @@ struct EnclosedRows {
 /// dose of 0 is nothing like one at a tiny dose.
 std::vector<Box> group_rows(const std::vector<Expr>& parts, Index rows, const Box& parameters) {
   std::vector<std::vector<double>> columns;
+  columns.reserve(parts.size());
   for (const Expr& part : parts) columns.push_back(values_of({part, {rows}}));
   std::map<Index, Box> groups;
   for (Index row = 0; row < rows; ++row) {
@@ -93,6 +94,7 @@ std::vector<Box> group_rows(const std::vector<Expr>& parts, Index rows, const Bo
     }
   }
   std::vector<Box> boxes;
+  boxes.reserve(groups.size());
   for (auto& group : groups) boxes.push_back(std::move(group.second));
   return boxes;
 }

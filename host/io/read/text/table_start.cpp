@@ -154,7 +154,8 @@ void TableStart::arrange(Record& record) const {
   if (record.comment && record.width() == width && may_be_marked_row(record, separator))
     record.comment = false;
   remove_margin(record, margin);
-  if (labels_last && !record.comment) std::ranges::rotate(record.cells, record.cells.end() - 1);
+  if (labels_last && !record.comment)
+    std::rotate(record.cells.begin(), record.cells.end() - 1, record.cells.end());
 }
 
 TableStart find_table(const InputFile& file, bool labels_last) {
