@@ -62,7 +62,9 @@ double newton_cost_in_steps(const Shape& shape, double support) {
 std::unique_ptr<Channel> rows_for_newton(Channel& channel, std::span<const Index> rows,
                                          const RunContext& context) {
   std::unique_ptr<Channel> some = channel.select_for_newton(rows);
-  const Shape shape = some->shape();
+  Shape shape = some->shape();
+  // A selection's own band may not have been measured. In their order, it is no wider than the channel's.
+  shape.band = smaller(shape.band, channel.shape().band);
   const Index copy = shape.cells * kBytesPerCell;
   if (copy <= kLeastForCopy || !shape.in_one_piece || some->needs_audit()) return some;
   // Where K passes its half, the copy makes up for it.
