@@ -18,9 +18,10 @@ constexpr double kTrialScales[] = {0.5, 1.5, 3};
 constexpr std::size_t kMostCutDimensions = 3;
 /// The middle is no place for the constant if its log density is this far from the anchor's.
 constexpr double kSingularMiddle = 15;
-/// So many axes of a block are tried for a divergence, if each takes no more than this.
+/// So many axes of a block are tried for a divergence, while all take no more than this. Far out, where
+/// the information is nearly singular, a value takes so many times its usual work.
 constexpr std::size_t kMostAxesTried = 8;
-constexpr double kMostAxisWork = 3e8;
+constexpr double kMostWorkOnAxes = 5e8, kFarValueCost = 10;
 
 constexpr const char* kNestedBoxes =
     "it takes one limit of growing boxes within another, and whether their order matters cannot be decided";
@@ -137,8 +138,11 @@ double OrderedPrior::log_kernel_in_middle(const Block& block) const {
 }
 
 bool OrderedPrior::diverges_along_an_axis(const Block& block) const {
+  double work = 0;
   for (const int k : std::span(block.members).first(std::min(block.members.size(), kMostAxesTried))) {
-    if (kValuesPerLine * kernel_work(block) > std::min(work_left_, kMostAxisWork)) break;
+    const double usual = kValuesPerLine * kernel_work(block);
+    work += block.averaged.empty() ? kFarValueCost * usual : usual;
+    if (work > std::min(work_left_, kMostWorkOnAxes)) break;
     const LineFunction along = [&, point = anchor_](double position) mutable {
       point[k] = position;
       return log_kernel(block, point);
