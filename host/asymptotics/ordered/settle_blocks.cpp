@@ -18,10 +18,9 @@ constexpr double kTrialScales[] = {0.5, 1.5, 3};
 constexpr std::size_t kMostCutDimensions = 3;
 /// The middle is no place for the constant if its log density is this far from the anchor's.
 constexpr double kSingularMiddle = 15;
-/// So many axes of a block are tried for a divergence, while all take no more than this. Far out, where
-/// the information is nearly singular, a value takes so many times its usual work.
+/// So many axes of a block are tried for a divergence, if each takes no more than this.
 constexpr std::size_t kMostAxesTried = 8;
-constexpr double kMostWorkOnAxes = 5e8, kFarValueCost = 10;
+constexpr double kMostAxisWork = 3e8;
 
 constexpr const char* kNestedBoxes =
     "it takes one limit of growing boxes within another, and whether their order matters cannot be decided";
@@ -138,17 +137,16 @@ double OrderedPrior::log_kernel_in_middle(const Block& block) const {
 }
 
 bool OrderedPrior::diverges_along_an_axis(const Block& block) const {
-  double work = 0;
   for (const int k : std::span(block.members).first(std::min(block.members.size(), kMostAxesTried))) {
-    const double usual = kValuesPerLine * kernel_work(block);
-    work += block.averaged.empty() ? kFarValueCost * usual : usual;
-    if (work > std::min(work_left_, kMostWorkOnAxes)) break;
+    if (kValuesPerLine * kernel_work(block) > std::min(work_left_, kMostAxisWork)) break;
     const LineFunction along = [&, point = anchor_](double position) mutable {
       point[k] = position;
       return log_kernel(block, point);
     };
-    const LineDensity ray([&](double position) { return value_or_nan(along, position); },
-                          line_setting(k, !block.averaged.empty()));
+    // This only looks for a quick no, and looking across valleys would take forty times the values.
+    auto setting = line_setting(k, !block.averaged.empty());
+    setting.valley_widths = 0;
+    const LineDensity ray([&](double position) { return value_or_nan(along, position); }, std::move(setting));
     if (ray.is_proper() == false) return true;
   }
   return false;
