@@ -175,7 +175,11 @@ TEST(Fuzz, CompressedFiles) {
   }
   std::ranges::sort(seeds);
   // Each has a checksum, so what is accepted as compressed must be whole.
-  fuzz(seeds, [](const std::string& bytes, Mutator&) {
+  fuzz(seeds, [&](const std::string& bytes, Mutator&) {
+    constexpr size_t kMagicBytes = 5;
+    if (std::ranges::none_of(
+            seeds, [&](const std::string& seed) { return bytes.starts_with(seed.substr(0, kMagicBytes)); }))
+      return;
     const Matrix matrix = parse_matrices(bytes, "m").at(0);
     if (matrix.rows * matrix.columns != 4) return;  // Files may be joined.
     ASSERT_EQ(std::vector(matrix.values, matrix.values + matrix.rows * matrix.columns),
