@@ -105,7 +105,11 @@ class Channel {
   /// R of every row under each mixture in turn: a matrix product, which reads the rows only once.
   virtual void score_each(std::span<const Mixture* const> mixtures, std::span<double> into) = 0;
   /// Scores every row, less its price if there are any, and finds the peaks above `level`.
-  virtual Scan scan(const Mixture& mixture, std::span<const double> prices, double level) = 0;
+  virtual Scan scan(const Mixture& mixture, std::span<const double> prices, double level) {
+    std::vector<double> scores(shape().rows);
+    score(mixture, scores);
+    return Scan::of(scores, prices, level);
+  }
   /// Sweeps from `weights`, with a fresh `ascent`, until it has finished or `go_on` says no, which is asked
   /// after the first sweep and then at least every few milliseconds or every sweep.
   /// Leaves in `weights` the prior that the bounds belong to.

@@ -92,12 +92,6 @@ class SpreadChannel final : public Channel {
     }
   }
 
-  Scan scan(const Mixture& mixture, std::span<const double> prices, double level) override {
-    std::vector<double> scores(shape_.rows);
-    score(mixture, scores);
-    return Scan::of(scores, prices, level);
-  }
-
   void ascend(std::span<double> weights, Ascent& ascent, const std::function<bool()>& go_on) override {
     std::vector<double> values(weights.size());
     ascend_in_parts(

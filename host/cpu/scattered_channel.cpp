@@ -79,12 +79,6 @@ class ScatteredChannel final : public Channel {
     for (std::size_t k = 0; k < mixtures.size(); ++k) score(*mixtures[k], into.subspan(k * shape_.rows));
   }
 
-  Scan scan(const Mixture& mixture, std::span<const double> prices, double level) override {
-    std::vector<double> scores(shape_.rows);
-    score(mixture, scores);
-    return Scan::of(scores, prices, level);
-  }
-
   void ascend(std::span<double> weights, Ascent& ascent, const std::function<bool()>& go_on) override {
     std::vector<double> values(weights.size());
     ascend_by(*this, weights, ascent, go_on, [&](std::vector<RowAscent>& states, Mixture& mixture) {

@@ -1,4 +1,4 @@
-# A result is the library's JSON as lists. It keeps the text too, so it outlives its session.
+# A result is the library's JSON as lists. It keeps the text too, so saveRDS() keeps it whole.
 
 parse_report <- function(json) {
   jsonlite::parse_json(json, simplifyVector = TRUE, simplifyDataFrame = FALSE, simplifyMatrix = FALSE)
