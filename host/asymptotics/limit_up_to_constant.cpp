@@ -30,8 +30,7 @@ struct LargeModel {
 };
 
 void require_plain(const Instance& instance) {
-  const std::vector<bool> behind_side = parameters_behind(
-      instance, [](const Statistic& s) { return s.role != Role::kTarget && s.role != Role::kHidden; });
+  const std::vector<bool> behind_side = parameters_behind(instance, &Statistic::is_after_bar);
   const std::vector<bool> behind_target =
       parameters_behind(instance, [](const Statistic& s) { return s.role == Role::kTarget; });
   for (int k = 0; k < std::ssize(instance.parameters); ++k) {

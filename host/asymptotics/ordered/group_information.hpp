@@ -26,6 +26,12 @@ struct PrintableInformation {
 
 class GroupInformation {
  public:
+  /// A pivot's error may be the rounding over the square of its share of its column. Below this share it is
+  /// too large for a strict test.
+  static constexpr double kStrictShare = 1e-4;
+  /// In nanoseconds: of placing a law's nodes for one point alone, and the most that one value may take.
+  static constexpr double kOwnNodesWork = 3e5, kMostValueWork = 6e10;
+
   virtual ~GroupInformation() = default;
 
   /// Half of log h for each group, and NaN where it cannot be had. If it `is_strict`, that is also where the

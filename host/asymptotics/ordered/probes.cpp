@@ -23,6 +23,9 @@ constexpr double kReachOfMovingEnd = 20;
 /// edge.
 constexpr double kNearScales[] = {0.1, 1}, kFarScales[] = {3, 6, 15};
 constexpr int kChecksPerScale = 8;
+/// An anchor is looked for at so many points of each scale about 0, until one is well conditioned.
+constexpr double kAnchorScales[] = {1, 0.1, 0.01, 1e-3, 1e-4, 1e-6, 3, 6, 12};
+constexpr int kAnchorsPerScale = 4;
 /// Narrow features are looked for out to this position on an unbounded range, and to the second on another.
 constexpr double kFeatureReach = 8, kBoundedFeatureReach = 12;
 /// An integral takes a panel for so many cells, and no more panels than the second figure.
@@ -102,6 +105,23 @@ std::vector<Point> scattered_positions(const OpenParameters& parameters, const P
     }
   }
   return points;
+}
+
+Point origin_of(const OpenParameters& parameters) {
+  Point zero = parameters.centre();
+  for (int k = 0; k < parameters.size(); ++k) {
+    if (!parameters[k].is_listed() && std::abs(zero[k]) < 1 && parameters.conditions().empty()) zero[k] = 0;
+  }
+  return zero;
+}
+
+std::vector<Point> anchor_candidates(const OpenParameters& parameters) {
+  std::vector<Point> candidates =
+      scattered_positions(parameters, origin_of(parameters), kAnchorScales, kAnchorsPerScale);
+  candidates.insert(candidates.begin(), parameters.centre());
+  std::erase_if(candidates,
+                [&](const Point& at) { return !parameters.satisfies_where(parameters.values_at(at)); });
+  return candidates;
 }
 
 void check_priors(const OpenParameters& parameters) {

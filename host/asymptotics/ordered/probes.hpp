@@ -11,6 +11,12 @@ namespace pirp::asymptotics {
 std::vector<Point> scattered_positions(const OpenParameters& parameters, const Point& origin,
                                        std::span<const double> scales, int count);
 
+/// Positions of 0, where those are within reach and nothing cuts the domain.
+Point origin_of(const OpenParameters& parameters);
+
+/// The centre, and then positions ever nearer to the origin and some further out. All satisfy `where`.
+std::vector<Point> anchor_candidates(const OpenParameters& parameters);
+
 /// How far a parameter's position can go towards an end, if not further than `farthest`.
 double reach_of(const OpenParameter& parameter, int side, double farthest);
 

@@ -45,6 +45,8 @@ struct Quantity {
   std::string name, place;
   Role role = Role::kHidden;
   std::optional<Formula> fixed;  ///< For Role::kFixed.
+
+  [[nodiscard]] bool is_after_bar() const { return role != Role::kTarget && role != Role::kHidden; }
 };
 
 /// Where a nuisance parameter's prior comes from.

@@ -1,10 +1,10 @@
-#include "host/asymptotics/ordered/group_information.hpp"
-
+// The information in T over n, as n grows, for each group.
 #include <fmt/format.h>
 
 #include <numeric>
 
 #include "host/asymptotics/assumptions.hpp"
+#include "host/asymptotics/ordered/group_information.hpp"
 #include "host/asymptotics/ranks.hpp"
 #include "host/model/joint.hpp"
 #include "host/model/quadrature/mass_profile.hpp"
@@ -18,44 +18,19 @@ namespace {
 
 using namespace model;
 
-/// A pivot's error may be the rounding over the square of its share of its column. Below the first share it
-/// is too large for a strict test, and below the second the parameter counts as explained by the others.
-constexpr double kStrictShare = 1e-4, kExplainedShare = 1e-7;
+/// Below this share of its column, a parameter counts as explained by the others. Above the second, an anchor
+/// is so well conditioned that no better one is looked for.
+constexpr double kExplainedShare = 1e-7, kAmpleShare = 100 * GroupInformation::kStrictShare;
 /// In a logarithm: two levels are wanted to agree to the first, and a value is given if they do to the
 /// second.
 constexpr double kLevelTolerance = 1e-7, kUsableLevelError = 1e-5;
 constexpr int kLastLevel = 5;
-/// In nanoseconds, of placing a law's nodes for one point alone.
-constexpr double kOwnNodesWork = 3e5;
-/// No one value may take longer.
-constexpr double kMostValueWork = 6e10;
-/// An anchor is looked for at so many points of each scale about 0, until one is well conditioned.
-constexpr double kAnchorScales[] = {1, 0.1, 0.01, 1e-3, 1e-4, 1e-6, 3, 6, 12};
-constexpr int kAnchorsPerScale = 4;
 /// Points that the statistics cannot tell apart are looked for within so many parameters, and this far out.
 constexpr int kMostSearched = 3;
 constexpr double kSearchRadius = 2.5;
 
 bool is_finite(std::span<const double> values) {
   return std::ranges::all_of(values, [](double value) { return std::isfinite(value); });
-}
-
-/// Positions of 0, where those are within reach and nothing cuts the domain.
-Point origin_of(const OpenParameters& parameters) {
-  Point zero = parameters.centre();
-  for (int k = 0; k < parameters.size(); ++k) {
-    if (!parameters[k].is_listed() && std::abs(zero[k]) < 1 && parameters.conditions().empty()) zero[k] = 0;
-  }
-  return zero;
-}
-
-std::vector<Point> anchor_candidates(const OpenParameters& parameters) {
-  std::vector<Point> candidates =
-      scattered_positions(parameters, origin_of(parameters), kAnchorScales, kAnchorsPerScale);
-  candidates.insert(candidates.begin(), parameters.centre());
-  std::erase_if(candidates,
-                [&](const Point& at) { return !parameters.satisfies_where(parameters.values_at(at)); });
-  return candidates;
 }
 
 /// The information at one level, by the quickest method that applies.
@@ -86,7 +61,7 @@ class Level {
   [[nodiscard]] const GrowingInformation* sum() const { return sum_.get(); }
   [[nodiscard]] bool is_exact() const { return sum_ && sum_->stated().is_exact(); }
   [[nodiscard]] double work() const {
-    return (sum_ ? sum_->stated().work() : 0) + (is_exact() ? 0 : kOwnNodesWork);
+    return (sum_ ? sum_->stated().work() : 0) + (is_exact() ? 0 : GroupInformation::kOwnNodesWork);
   }
 
   /// A root for each value of what stays random.
@@ -175,12 +150,10 @@ class LimitingInformation final : public GroupInformation {
 
   void refuse_side_information() const {
     const Instance& instance = model_.instance();
-    const auto is_side = [](const Statistic& one) {
-      return one.role != Role::kTarget && one.role != Role::kHidden;
-    };
-    const std::vector<bool> behind = parameters_behind(instance, is_side);
+    const std::vector<bool> behind = parameters_behind(instance, &Statistic::is_after_bar);
     if (std::count(behind.begin(), behind.begin() + instance.dimension, true) > 0 ||
-        (!instance.spec.observations.empty() && std::ranges::any_of(instance.spec.statistics, is_side))) {
+        (!instance.spec.observations.empty() &&
+         std::ranges::any_of(instance.spec.statistics, &Statistic::is_after_bar))) {
       throw NotComputable(
           "a statistic after the bar depends on the parameters, which needs finite ranges and a stated, "
           "independent prior for each nuisance parameter");
@@ -252,7 +225,7 @@ class LimitingInformation final : public GroupInformation {
     for (const Point& candidate : anchor_candidates(parameters_)) {
       const auto worst = worst_of(pivots_or_nans(level(0), parameters_.values_at(candidate)));
       if (worst.first > best.first) std::tie(best, anchor) = std::pair(worst, candidate);
-      if (best.first > kStrictShare * 100) break;
+      if (best.first > kAmpleShare) break;
     }
     if (best.first > kExplainedShare) return;
     std::ignore = pivots(level(0), parameters_.values_at(anchor));  // It may know the cause.
@@ -312,69 +285,6 @@ class LimitingInformation final : public GroupInformation {
   int first_level_ = 0;  ///< Without a formula, each value goes on from there until two levels agree.
 };
 
-class StatedGroupInformation final : public GroupInformation {
- public:
-  StatedGroupInformation(const OpenParameters& parameters, const RunContext& context)
-      : parameters_(parameters) {
-    check_open_laws(parameters, StandIn(parameters, parameters.core()));
-    // With large covariates the laws overflow on the core, but not on a small box about 0.
-    constexpr double kSmallRadius = 1e-5;
-    const auto prepare = [&](const std::vector<OpenRange>& box) {
-      const auto is_of_interest = [](const OpenParameter& one) { return one.source->role == Role::kTarget; };
-      jeffreys_.emplace(parameters.with_ranges(box, is_of_interest), parameters.setting(), Discretizer(),
-                        kMostValueWork, context);
-    };
-    try {
-      prepare(parameters.core());
-    } catch (const std::runtime_error&) {
-      if (parameters.spec().data.empty() || !parameters.conditions().empty()) throw;
-      prepare(parameters.box_about(origin_of(parameters), kSmallRadius));
-    }
-    const std::vector<Point> candidates = anchor_candidates(parameters);
-    const auto found = std::ranges::find_if(candidates, [&](const Point& candidate) {
-      return std::isfinite(log_density(parameters.values_at(candidate)));
-    });
-    if (found == candidates.end()) throw NotComputable("the Fisher information is singular or undefined");
-    anchor = *found;
-  }
-
-  [[nodiscard]] std::vector<double> at(std::span<const double> values, bool is_strict) const override {
-    const double found = log_density(values);
-    return {is_strict && std::isfinite(found) &&
-                    jeffreys_->is_nearly_singular(of_interest(values), kStrictShare)
-                ? NAN
-                : found};
-  }
-  [[nodiscard]] double work() const override { return jeffreys_->work() + (is_exact() ? 0 : kOwnNodesWork); }
-  [[nodiscard]] bool is_exact() const override { return jeffreys_->has_formula(); }
-
-  [[nodiscard]] std::optional<PrintableInformation> printable(std::span<const double>) const override {
-    std::optional<InformationFormula> formula =
-        is_exact() ? information_formula(jeffreys_->instance(), {}) : std::nullopt;
-    if (!formula) return {};
-    std::vector<int> order(parameters_.dimension());
-    std::iota(order.begin(), order.end(), 0);
-    const double log_copies = std::log(formula->copies);
-    return PrintableInformation{std::move(*formula), &jeffreys_->instance(), jeffreys_->nuisances(), order,
-                                log_copies};
-  }
-
- private:
-  [[nodiscard]] Point of_interest(std::span<const double> values) const {
-    return to_point(values.first(parameters_.dimension()));
-  }
-  [[nodiscard]] double log_density(std::span<const double> values) const {
-    try {
-      return jeffreys_->log_density(of_interest(values));
-    } catch (const std::runtime_error&) {
-      return NAN;  // As in LimitingInformation.
-    }
-  }
-
-  const OpenParameters& parameters_;
-  std::optional<Jeffreys> jeffreys_;
-};
-
 }  // namespace
 
 bool grows_with_n(const Spec& spec) {
@@ -389,13 +299,6 @@ std::unique_ptr<GroupInformation> limiting_information(const OpenParameters& par
   } catch (const CannotDiscretize& error) {
     throw NotComputable(error.what());
   }
-}
-
-std::unique_ptr<GroupInformation> stated_group_information(const OpenParameters& parameters,
-                                                           const RunContext& context) {
-  auto information = std::make_unique<StatedGroupInformation>(parameters, context);
-  information->edges = feature_edges(parameters, context);
-  return information;
 }
 
 }  // namespace pirp::asymptotics
