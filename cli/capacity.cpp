@@ -10,25 +10,31 @@
 namespace pirp::cli {
 namespace {
 
+/// The channel whose labels, of rows or of columns, stand for those of all: the first that has any.
+const Matrix& labelled_channel(std::span<const Matrix> channels, std::vector<std::string> Matrix::*labels) {
+  const Matrix* labelled = channels.data();
+  for (const Matrix& other : channels) {
+    if ((labelled->*labels).empty() && !(other.*labels).empty()) labelled = &other;
+    if (!(other.*labels).empty() && other.*labels != labelled->*labels) {
+      throw InputError(
+          fmt::format("{} and {} differ in their labels, so one file of costs or groups cannot serve both",
+                      labelled->name, other.name));
+    }
+  }
+  return *labelled;
+}
+
 /// With the costs and the groups, which are matched to the channels' labels.
 CapacityOptions capacity_options(const Arguments& arguments, const Options& common,
                                  std::span<const Matrix> channels) {
   CapacityOptions options{common};
   options.normalize = arguments.normalize;
   options.estimate = !arguments.no_estimate;
-  if (!arguments.groups.empty()) options.groups = read_groups(arguments.groups, channels[0]);
+  if (!arguments.groups.empty())
+    options.groups = read_groups(arguments.groups, labelled_channel(channels, &Matrix::column_labels));
   for (size_t k = 0; k < arguments.costs.size(); ++k) {
-    options.costs.push_back(
-        {read_costs(arguments.costs[k], channels[0]), number_list("--budget", arguments.budgets[k])});
-  }
-  for (const Matrix& other : channels) {
-    const auto differ = [](const auto& a, const auto& b) { return !a.empty() && !b.empty() && a != b; };
-    if ((!options.costs.empty() && differ(channels[0].labels, other.labels)) ||
-        (!options.groups.empty() && differ(channels[0].column_labels, other.column_labels))) {
-      throw InputError(
-          fmt::format("{} and {} differ in their labels, so one file of costs or groups cannot serve both",
-                      channels[0].name, other.name));
-    }
+    options.costs.push_back({read_costs(arguments.costs[k], labelled_channel(channels, &Matrix::labels)),
+                             number_list("--budget", arguments.budgets[k])});
   }
   return options;
 }

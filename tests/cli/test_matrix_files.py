@@ -88,6 +88,17 @@ def test_labels_from_pandas_are_kept(pirp, options):
     assert result["prior"]["atoms"]["label"] == labels[:2]
 
 
+def test_costs_follow_the_labels_of_a_batch_whose_first_channel_has_none(pirp):
+    Path("m.csv").write_text("on,1,0\noff,0,1\n")
+    Path("turned.csv").write_text("off,1,0\non,0,1\n")
+    Path("costs.csv").write_text("off,0\non,1\n")
+    costs = ("--cost", "costs.csv", "--budget", "1/4")
+    prior = pirp.json("capacity", "z.csv", "m.csv", *costs)["results"][1]["prior"]
+    assert prior["atoms"]["label"] == ["on", "off"]
+    assert prior["weights"] == pytest.approx([0.25, 0.75], abs=1e-5)
+    assert "differ in their labels" in pirp.refusal("capacity", "z.csv", "m.csv", "turned.csv", *costs)
+
+
 def test_costs_follow_their_labels(pirp):
     Path("m.csv").write_text("off,1,0\non,0,1\n")
     pd.Series({"on": 1.0, "off": 0.0}).to_csv("costs.csv")
