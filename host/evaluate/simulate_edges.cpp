@@ -31,6 +31,10 @@ constexpr int kMostEndHalvings = 40;
 constexpr int kPosteriorNodes = 8;
 constexpr double kFirstPanelShare = 1.0 / 8;
 
+/// Where the prior's log density is this far below its mean, a source may lie far from its samples'
+/// posteriors.
+constexpr double kUnlikelySource = 2;
+
 /// What the likelihood needs of a sample.
 struct Summaries {
   double least = kInfinity, most = -kInfinity;
@@ -56,15 +60,22 @@ class EdgeModel {
     features_ = Function(features);
     if (!form) log_density_ = Function(law_.log_density_anywhere());
     if (!law_.normalized) tabulate_normalizer();
+    for (Index j = 0; j < rule_.size() && !prior.is_discrete(); ++j) {
+      const double log_density = prior.log_density(rule_.points[j]);
+      if (std::isfinite(log_density)) mean_log_prior_ += rule_.weights[j] * log_density;
+    }
   }
 
   [[nodiscard]] const DiscreteMeasure& rule() const { return rule_; }
 
   [[nodiscard]] Trial trial(double theta) const {
     const Law here = law_.with(at_point({&theta, 1}));
-    return [this, theta, draw = Sampler(here), support = here.support](Random& random) {
+    const bool is_unlikely =
+        !prior_.is_discrete() && prior_.log_density({&theta, 1}) < mean_log_prior_ - kUnlikelySource;
+    return [this, theta, is_unlikely, draw = Sampler(here), support = here.support](Random& random) {
       const Summaries sample = is_uniform() ? extremes(support, random) : summarize(draw, random);
-      return log_likelihood(theta, sample) - log_evidence(theta, sample);
+      return log_likelihood(theta, sample) -
+             log_evidence(is_unlikely ? likeliest(theta, sample) : theta, sample);
     };
   }
 
@@ -132,7 +143,16 @@ class EdgeModel {
     return likelihood > -kInfinity ? likelihood + prior_.log_density({&theta, 1}) : -kInfinity;
   }
 
-  /// How far the posterior stays above the floor, to one side of the source.
+  /// Of the source and the prior's nodes, the one where the posterior is highest.
+  [[nodiscard]] double likeliest(double source, const Summaries& sample) const {
+    std::pair best(log_joint(source, sample), source);
+    for (const double node : rule_.points.values) {
+      if (const double found = log_joint(node, sample); found > best.first) best = {found, node};
+    }
+    return best.second;
+  }
+
+  /// How far the posterior stays above the floor, to one side of `theta`.
   [[nodiscard]] double reach(double theta, double side, double floor, const Summaries& sample) const {
     const auto matters = [&](double offset) { return log_joint(theta + side * offset, sample) > floor; };
     Bracket bracket{0, range_.width() / static_cast<double>(n_)};
@@ -142,7 +162,7 @@ class EdgeModel {
     return (bracket.inside + bracket.outside) / 2;
   }
 
-  /// log m(x), for a sample that came from `theta`.
+  /// log m(x), for a sample whose posterior lies about `theta`.
   [[nodiscard]] double log_evidence(double theta, const Summaries& sample) const {
     std::vector<double> logs;
     if (prior_.is_discrete()) {
@@ -171,6 +191,7 @@ class EdgeModel {
   Index n_;
   const AnyPrior& prior_;
   DiscreteMeasure rule_;
+  double mean_log_prior_ = 0;
   Function parts_;  ///< The support's ends, the constant term of the log density, and each feature's factor.
   Function features_;
   std::optional<Function> log_density_;  ///< Where it does not separate into features.

@@ -78,6 +78,20 @@ TEST(Evaluate, SimulatesWhereTheSupportMoves) {
   EXPECT_GT(found.f_k_standard_error.at(0), 0);
 }
 
+TEST(Evaluate, ScoresAPointFarFromThePriorWhereTheSupportMoves) {
+  // Every sample from a = 1.5 has the same evidence, which is the prior's mean of a^-n.
+  const auto score = [](const std::string& prior) {
+    const std::string parameter = "a = { range = [1, 3], prior = '" + prior + "' }";
+    return evaluated(model_of("I(a; x)", parameter, "", draws_of("uniform(0, a)", 20)), {{"a", {1.5}}})
+        .gradient.at(0);
+  };
+  const double log_likelihood = -20 * std::log(1.5);
+  EXPECT_NEAR(score("uniform(2, 3)"), log_likelihood - std::log((std::pow(2, -19) - std::pow(3, -19)) / 19),
+              0.005);
+  const double variance = std::pow(20 * 0.02, 2);
+  EXPECT_NEAR(score("lognormal(0.9, 0.02)"), log_likelihood + 20 * 0.9 - variance / 2, 0.005);
+}
+
 TEST(Evaluate, SimulatesTheSameInformationAsTheChannelGives) {
   // A mixture of a law with itself is that law, but it shows no sufficient statistic.
   const std::string range = "a = { range = [0, 2], prior = 'beta(2, 3)' }";
