@@ -60,7 +60,7 @@ def run(
     try:
         for path in paths:
             left = None if time_limit is None else max(0, time_limit - (time.monotonic() - started))
-            limits = {"threads": options.get("threads"), "memory_limit": options.get("memory_limit")}
+            limits = {key: options.get(key) for key in ("device", "threads", "memory_limit")}
             saved &= report.save(path, exported, {"time_limit": left, **limits})
         if raised is not None:
             raise raised
