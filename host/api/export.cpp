@@ -48,11 +48,6 @@ std::string why_absent(const Limit& limit, Exported prior) {
                      at_settings(limit.given), limit.reason);
 }
 
-const std::optional<ContinuousPrior>& chosen(const Limit& limit, Exported prior) {
-  if (prior == Exported::kJoint) return limit.joint;
-  return prior == Exported::kJeffreys ? limit.jeffreys : prior == Exported::kPirp ? limit.pirp : limit.limit;
-}
-
 /// The report, cut down to one kind of prior.
 Report only(Exported prior, const Report& report, const Options& options) {
   Report part = without_members(report);
@@ -62,10 +57,10 @@ Report only(Exported prior, const Report& report, const Options& options) {
   }
   part.limits = ExportPriors(report, prior, options).limits();
   for (Limit& limit : part.limits) {
-    if (!chosen(limit, prior)) throw_if_cut_short(limit.stop);
-    if (!chosen(limit, prior)) throw InputError(why_absent(limit, prior));
+    if (!prior_in(limit, prior)) throw_if_cut_short(limit.stop);
+    if (!prior_in(limit, prior)) throw InputError(why_absent(limit, prior));
     for (auto* other : {&limit.pirp, &limit.limit, &limit.jeffreys, &limit.joint}) {
-      if (other != &chosen(limit, prior)) other->reset();
+      if (other != &prior_in(limit, prior)) other->reset();
     }
   }
   return part;
@@ -87,7 +82,7 @@ SamplerPriors::Discrete discrete(const Result& result) {
 
 /// Says why a member's limit or PIRP is no density, and adds its atoms if it has any.
 void add_collapsed(SamplerPriors& priors, const Limit& limit, Exported prior) {
-  const auto& found = chosen(limit, prior);
+  const auto& found = prior_in(limit, prior);
   if (!found) {
     priors.why_no_density = why_absent(limit, prior);
     return;
@@ -118,7 +113,7 @@ void add_continuous(SamplerPriors& priors, const Report& report, Exported prior,
   ExportPriors recorded(report, prior, options);
   const std::vector<Limit> limits = recorded.limits();
   for (const Limit& limit : limits) {
-    const auto& found = chosen(limit, prior);
+    const auto& found = prior_in(limit, prior);
     if (!found) throw_if_cut_short(limit.stop);
     if (prior == Exported::kJeffreys || (found && found->atoms.empty())) {
       priors.continuous.push_back(recorded.density(limit, prior));

@@ -34,8 +34,8 @@ Options with_time_to_export(Options options) {
   return options;
 }
 
-const std::optional<asymptotics::AsymptoticPrior>& prior_in(const asymptotics::Analysis& analysis,
-                                                            Exported prior) {
+const std::optional<asymptotics::AsymptoticPrior>& analyzed_prior(const asymptotics::Analysis& analysis,
+                                                                  Exported prior) {
   return prior == Exported::kJeffreys ? analysis.jeffreys
          : prior == Exported::kPirp   ? analysis.pirp
                                       : analysis.limit;
@@ -53,8 +53,8 @@ bool is_formula_in_vectors(const model::Instance& instance) {
 }
 
 bool is_jeffreys(const asymptotics::Analysis& analysis, Exported which) {
-  if (!analysis.jeffreys || !prior_in(analysis, which)) return false;
-  const asymptotics::AsymptoticPrior& prior = *prior_in(analysis, which);
+  if (!analysis.jeffreys || !analyzed_prior(analysis, which)) return false;
+  const asymptotics::AsymptoticPrior& prior = *analyzed_prior(analysis, which);
   if (!prior.unnormalized) {
     const auto& own = analysis.jeffreys->pieces;
     return !own.empty() && prior.pieces.size() == 1 && prior.pieces[0].density == own[0].density;
@@ -70,6 +70,11 @@ bool is_jeffreys(const asymptotics::Analysis& analysis, Exported which) {
 }
 
 }  // namespace
+
+const std::optional<ContinuousPrior>& prior_in(const Limit& limit, Exported prior) {
+  if (prior == Exported::kJoint) return limit.joint;
+  return prior == Exported::kJeffreys ? limit.jeffreys : prior == Exported::kPirp ? limit.pirp : limit.limit;
+}
 
 std::string title_of(Exported prior) {
   return prior == Exported::kJeffreys ? "Jeffreys' prior"
@@ -120,7 +125,7 @@ io::SamplerPriors::Continuous ExportPriors::density(const Limit& limit, Exported
   } catch (const InputError&) {
     if (!opens_ends(*member)) throw;
   }
-  return open_density(*member, prior);
+  return open_density(*member, prior, prior_in(limit, prior));
 }
 
 io::SamplerPriors::Continuous ExportPriors::closed_density(Member& member, Exported prior) {
@@ -140,7 +145,7 @@ io::SamplerPriors::Continuous ExportPriors::closed_density(Member& member, Expor
     if (std::optional<FormulaProgram> program = formula(member, prior)) return as_formula(*program);
   }
   const asymptotics::Analysis& analysis = analysis_of(member, of_jeffreys);
-  const std::optional<asymptotics::AsymptoticPrior>& chosen = prior_in(analysis, prior);
+  const std::optional<asymptotics::AsymptoticPrior>& chosen = analyzed_prior(analysis, prior);
   if (of_jeffreys && !chosen) throw InputError(analysis.why_no_jeffreys);
   if (!chosen || (chosen->pieces.empty() && !chosen->unnormalized) || chosen->curved)
     throw InputError("the recorded model does not give this prior");
@@ -174,7 +179,7 @@ std::optional<FormulaProgram> ExportPriors::formula(Member& member, Exported pri
 SplineTable ExportPriors::table(Member& member, Exported prior) {
   const model::Instance& instance = *member.instance;
   const asymptotics::Analysis& analysis = analysis_of(member);
-  const asymptotics::AsymptoticPrior& chosen = *prior_in(analysis, prior);
+  const asymptotics::AsymptoticPrior& chosen = *analyzed_prior(analysis, prior);
   std::vector<std::string> names(instance.dimension);
   for (int k = 0; k < instance.dimension; ++k) names[k] = instance.parameters[k].name;
   const auto density = [&](const Table& points) {

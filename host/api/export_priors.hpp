@@ -40,7 +40,8 @@ class ExportPriors {
   std::vector<Member>& members();
   io::SamplerPriors::Continuous closed_density(Member& member, Exported prior);
   io::SamplerPriors::Continuous closed_joint(Member& member);
-  io::SamplerPriors::Continuous open_density(Member& member, Exported prior);
+  io::SamplerPriors::Continuous open_density(Member& member, Exported prior,
+                                             const std::optional<ContinuousPrior>& recorded);
   /// Sets `ordered` if the closed ranges fail at their ends, and open ones do not.
   bool opens_ends(Member& member);
   const asymptotics::Analysis& analysis_of(Member& member, bool with_jeffreys = false);
@@ -54,6 +55,8 @@ class ExportPriors {
   std::optional<model::Spec> spec_;
   std::vector<Member> members_;
 };
+
+const std::optional<ContinuousPrior>& prior_in(const Limit& limit, Exported prior);
 
 /// Such as "the PIRP".
 std::string title_of(Exported prior);

@@ -53,7 +53,8 @@ bool ExportPriors::opens_ends(Member& member) {
   return member.is_open = member.ordered.has_value();
 }
 
-Continuous ExportPriors::open_density(Member& member, Exported prior) {
+Continuous ExportPriors::open_density(Member& member, Exported prior,
+                                      const std::optional<ContinuousPrior>& recorded) {
   const RunContext& context = command_.context();
   if (!member.ordered) member.ordered = asymptotics::analyze_ordered(*spec_, member.setting, context);
   asymptotics::OrderedAnalysis& analysis = *member.ordered;
@@ -63,9 +64,13 @@ Continuous ExportPriors::open_density(Member& member, Exported prior) {
   if (chosen == nullptr) throw InputError(of_jeffreys ? analysis.why_no_jeffreys : analysis.reason);
 
   const int end = prior == Exported::kJoint ? analysis.parameters->size() : analysis.parameters->dimension();
+  // Looking for a divergence again would take most of the time. On closed ranges, the record may not have
+  // looked.
+  const bool has_looked = recorded && asymptotics::has_open_parameters(*spec_, member.setting);
   Continuous found{
       title_of(prior) + io::at_settings(member.given, of_jeffreys ? member.setting.n : std::nullopt),
-      lowering::product_program(*chosen, end, context), chosen->is_normalized(end), chosen->is_proper(end)};
+      lowering::product_program(*chosen, end, context), chosen->is_normalized(end),
+      has_looked ? recorded->proper : chosen->is_proper(end)};
   unwrap_lone_factor(found);
   return found;
 }

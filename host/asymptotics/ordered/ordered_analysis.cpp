@@ -44,11 +44,8 @@ bool has_same_roots(const OpenParameters& parameters, const GroupInformation& on
 
 /// What is seen is the same whole sample or statistics, whether n is given or grows.
 bool is_all_per_n(const Spec& spec) {
-  const auto is_side = [](const Statistic& one) {
-    return one.role != Role::kTarget && one.role != Role::kHidden;
-  };
   return !spec.observations.empty() && !sees_only_summaries(spec) &&
-         std::ranges::none_of(spec.observations, is_side);
+         std::ranges::none_of(spec.observations, &Statistic::is_after_bar);
 }
 
 }  // namespace
@@ -72,7 +69,7 @@ OrderedAnalysis analyze_ordered(const Spec& spec, const Setting& setting, const 
         "There is no PIRP: its mean needs finite ranges of interest, and stated, independent priors.";
   analysis.verdict =
       std::string(grows_with_n(spec) ? "As n grows" : "As the experiment is repeated") + ", the priors" +
-      (analysis.joint->is_proper(parameters.size()) == true ? "" : " on growing boxes") + " tend to " +
+      (analysis.joint->is_shown_proper(parameters.size()) ? "" : " on growing boxes") + " tend to " +
       (parameters.size() > parameters.dimension() ? "the ordered reference prior." : "the PIRP.");
   return analysis;
 }
@@ -89,8 +86,7 @@ void add_open_jeffreys(OrderedAnalysis& analysis, const RunContext& context) {
     if (parameters.spec().has_conditional_parameters()) {
       throw NotComputable(
           "integrating out a conditional prior needs finite ranges; for that of all parameters, name them "
-          "all "
-          "in maximize");
+          "all in maximize");
     }
     const std::shared_ptr<const GroupInformation> information = stated_group_information(parameters, context);
     analysis.jeffreys =

@@ -25,12 +25,15 @@ constexpr double kLoneTolerance = 1e-8, kNestedTolerance = 1e-5;
 constexpr double kNearPosition = 6;
 /// Lines are kept for reuse, up to so many. Each takes some kilobytes.
 constexpr std::size_t kMostLines = 1000;
+/// So are densities that take a mean: more than a default grid has points.
+constexpr std::size_t kMostKeptDensities = 10'000;
 /// The density on an end is read here and a decade further in. A larger rise is a pole, or a zero.
 constexpr double kEndPosition = 18, kUnboundedRise = 0.05;
 
 }  // namespace
 
 std::optional<bool> OrderedPrior::is_proper(int end) const {
+  try_remaining_axes();
   std::optional<bool> all = true;
   for (const Block& block : blocks_) {
     if (block.members[0] >= end) break;
@@ -38,6 +41,12 @@ std::optional<bool> OrderedPrior::is_proper(int end) const {
     if (!status_of(block).is_proper) all.reset();
   }
   return all;
+}
+
+bool OrderedPrior::is_shown_proper(int end) const {
+  return std::ranges::all_of(blocks_, [&](const Block& block) {
+    return block.members[0] >= end || status_of(block).is_proper == true;
+  });
 }
 
 bool OrderedPrior::is_normalized(int end) const {
@@ -206,12 +215,23 @@ double OrderedPrior::log_block_density(const Block& block, const Point& position
          log_mass(block, positions);
 }
 
+double OrderedPrior::kept_block_density(const Block& block, const Point& positions) const {
+  if (block.averaged.empty()) return log_block_density(block, positions);
+  std::pair key(block.members[0], Point());
+  for (const int k : block.parents) key.second.push_back(positions[k]);
+  for (const int k : block.members) key.second.push_back(positions[k]);
+  if (const auto found = block_densities_.find(key); found != block_densities_.end()) return found->second;
+  const double density = log_block_density(block, positions);
+  if (block_densities_.size() >= kMostKeptDensities) block_densities_.clear();
+  return block_densities_[key] = density;
+}
+
 double OrderedPrior::log_density_inside(const Point& positions, int end) const {
   const Point values = parameters().values_at(positions);
   double total = 0;
   for (const Block& block : blocks_) {
     if (block.members[0] >= end) break;
-    total += log_block_density(block, positions);
+    total += kept_block_density(block, positions);
     for (const int k : block.members) {
       if (!parameters()[k].is_listed())
         total -= parameters()[k].standard.log_slope(positions[k]) + parameters().log_stretch(k, values);
@@ -238,6 +258,7 @@ double OrderedPrior::log_density(std::span<const double> given) const {
   double found = log_density_inside(near, end);
   if (further_in != near) {
     const double rise = found - log_density_inside(further_in, end);
+    // If each further decade adds a tenth of the last one's rise, together they add a ninth.
     found = std::abs(rise) > kUnboundedRise ? rise * kInfinity : found + rise / 9;
   }
   if (std::isnan(found))

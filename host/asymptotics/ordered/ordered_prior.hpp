@@ -36,7 +36,11 @@ class OrderedPrior {
 
   // Below, `end` takes in the parameters before it: those of interest, say, or all.
 
+  /// Where a block is too dear to normalise, this looks along its axes for a divergence, which may take
+  /// longer than all else.
   [[nodiscard]] std::optional<bool> is_proper(int end) const;
+  /// The same as is_proper(end) == true, but at once.
+  [[nodiscard]] bool is_shown_proper(int end) const;
   /// Otherwise each factor that is not is 1 at the middle of its positions.
   [[nodiscard]] bool is_normalized(int end) const;
   /// Of one value, as in StatedInformation::work().
@@ -59,9 +63,10 @@ class OrderedPrior {
   struct Status {
     std::optional<bool> is_proper;
     bool is_normalized = false;
-    bool has_line = false;     ///< Its only member has no parents, and has been followed into its tails.
-    bool needs_boxes = false;  ///< Its kernel is a limit of them.
-    double log_constant = 0;   ///< Its mass at the anchor, or what stands in for that.
+    bool has_line = false;          ///< Its only member has no parents, and has been followed into its tails.
+    bool needs_boxes = false;       ///< Its kernel is a limit of them.
+    bool has_untried_axes = false;  ///< One of them may yet show that it is improper.
+    double log_constant = 0;        ///< Its mass at the anchor, or what stands in for that.
   };
 
   [[nodiscard]] const Status& status_of(const Block& block) const {
@@ -76,12 +81,15 @@ class OrderedPrior {
   /// The kernel of a block with one member, which may come from a tail.
   [[nodiscard]] double log_on_line(const Block& block, const Point& positions) const;
   [[nodiscard]] double log_block_density(const Block& block, const Point& positions) const;
+  /// The same, from memory if it takes a mean and has been asked for before.
+  [[nodiscard]] double kept_block_density(const Block& block, const Point& positions) const;
   [[nodiscard]] double log_density_inside(const Point& positions, int end) const;
 
-  // The parts of the constructor, in settle_blocks.cpp.
+  // The parts of the constructor and of is_proper(), in settle_blocks.cpp.
   void settle(const Block& block, Status& status);
   void refuse_nested_boxes(const Block& block, Status& status) const;
   void try_to_normalize(const Block& block, Status& status) const;
+  void try_remaining_axes() const;
   [[nodiscard]] bool diverges_along_an_axis(const Block& block) const;
   [[nodiscard]] double log_mass_within_cuts(const Block& block) const;
   [[nodiscard]] double log_kernel_in_middle(const Block& block) const;
@@ -91,9 +99,11 @@ class OrderedPrior {
   const RunContext& context_;
   Point anchor_;
   std::vector<Block> blocks_;
-  std::vector<Status> statuses_;
+  mutable std::vector<Status> statuses_;
   std::vector<int> block_numbers_;  ///< Of each parameter.
+  /// By a parameter, or a block's first, and the positions on which the entry depends.
   mutable std::map<std::pair<int, Point>, std::shared_ptr<const LineDensity>> lines_;
+  mutable std::map<std::pair<int, Point>, double> block_densities_;
   mutable double work_left_ = kInfinity;
 };
 

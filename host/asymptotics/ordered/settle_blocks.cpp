@@ -152,6 +152,20 @@ bool OrderedPrior::diverges_along_an_axis(const Block& block) const {
   return false;
 }
 
+void OrderedPrior::try_remaining_axes() const {
+  work_left_ = kMostNormalizingWork;
+  for (std::size_t number = 0; number < blocks_.size(); ++number) {
+    Status& status = statuses_[number];
+    try {
+      if (status.has_untried_axes && diverges_along_an_axis(blocks_[number])) status.is_proper = false;
+    } catch (const NotComputable&) {
+      // It stays undecided.
+    }
+    status.has_untried_axes = false;
+  }
+  work_left_ = kInfinity;
+}
+
 double OrderedPrior::log_mass_within_cuts(const Block& block) const {
   const OpenParameters& all = parameters();
   const auto positions_of = [&](std::span<const double> values) {
@@ -186,11 +200,14 @@ void OrderedPrior::try_to_normalize(const Block& block, Status& status) const {
   std::shared_ptr<const LineDensity> density;
   try {
     if (is_cut) return keep(log_mass_within_cuts(block));
+    if (kernel_work(block) * std::pow(kValuesPerLine, block.members.size()) > work_left_) {
+      status.has_untried_axes = !is_alone;
+      return;
+    }
     if (!is_alone && diverges_along_an_axis(block)) {
       status.is_proper = false;
       return;
     }
-    if (kernel_work(block) * std::pow(kValuesPerLine, block.members.size()) > work_left_) return;
     density = line(first, anchor_);
     status.has_line = is_alone;
     if (density->is_proper() == false) status.is_proper = false;
