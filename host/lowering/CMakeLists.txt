@@ -1,2 +1,2 @@
-pirp_add_part(pirp_lowering USES pirp_asymptotics LIBRARIES Eigen3::Eigen)
+pirp_add_part(pirp_lowering USES pirp_asymptotics)
 pirp_optimize_lightly(pirp_lowering)

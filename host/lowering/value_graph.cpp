@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
-#include <Eigen/Cholesky>
 #include <algorithm>
 #include <map>
 
+#include "host/numerics/matrices.hpp"
 #include "pirp/error.hpp"
 
 namespace pirp::lowering {
@@ -13,7 +13,6 @@ namespace {
 
 using numerics::Interval;
 using Loop = FormulaProgram::Loop;
-using ByRows = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
 
 /// Stan keeps 32 bytes for each number of an array that it differentiates, so this many take a gigabyte.
 constexpr double kMostNumbers = 3e7;
@@ -49,6 +48,10 @@ const Smooth& smooth_function(Op op) {
 Index count_along(const Loops& loops, int index) {
   const auto found = std::ranges::find(loops, index, &Loop::index);
   return found == loops.end() ? 1 : found->count;
+}
+
+Table as_table(std::span<const double> numbers, const Loops& loops) {
+  return {static_cast<int>(loops[1].count), {numbers.begin(), numbers.end()}};
 }
 
 }  // namespace
@@ -265,19 +268,18 @@ int ValueGraph::assemble(const Loops& loops, const std::vector<Part>& parts) {
 int ValueGraph::cholesky(int a) {
   const Loops loops = (*this)[a].loops;
   if ((*this)[a].kind != Kind::kData) return add({Kind::kMatrixCall, "cholesky", {a}, loops}, kAnything);
-  const ByRows lower = ByRows::Map(numbers_of(a).data(), loops[0].count, loops[1].count).llt().matrixL();
-  return store(loops, {.numbers = {lower.data(), lower.data() + lower.size()}});
+  std::optional<Table> lower = numerics::cholesky(as_table(numbers_of(a), loops));
+  if (!lower) throw InputError("the covariance of multi_normal must be positive definite");
+  return store(loops, {.numbers = std::move(lower->values)});
 }
 
 int ValueGraph::solve(int lower, int a) {
   const Loops loops = (*this)[a].loops;
   if ((*this)[lower].kind != Kind::kData || (*this)[a].kind != Kind::kData)
     return add({Kind::kMatrixCall, "solve", {lower, a}, loops}, kAnything);
-  const Index rows = loops[0].count;
-  const ByRows solved = ByRows::Map(numbers_of(lower).data(), rows, rows)
-                            .triangularView<Eigen::Lower>()
-                            .solve(ByRows::Map(numbers_of(a).data(), rows, loops[1].count));
-  return store(loops, {.numbers = {solved.data(), solved.data() + solved.size()}});
+  Table columns = numerics::transposed(as_table(numbers_of(a), loops));
+  numerics::solve_lower(as_table(numbers_of(lower), (*this)[lower].loops), columns.values);
+  return store(loops, {.numbers = numerics::transposed(columns).values});
 }
 
 int ValueGraph::whiten(int lower, int a) {

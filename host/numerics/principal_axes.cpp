@@ -2,7 +2,10 @@
 // eigenvectors of the components' Gram matrix then turn it to its principal axes.
 #include "host/numerics/principal_axes.hpp"
 
-#include <Eigen/Eigenvalues>
+#include <Eigen/Core>
+
+#include "host/numerics/matrices.hpp"
+#include "host/numerics/vectors.hpp"
 
 namespace pirp::numerics {
 
@@ -28,11 +31,14 @@ PrincipalAxes principal_axes(Table vectors, double tolerance, int most) {
   if (count == 0) return found;
 
   const auto taken = components.leftCols(count);
-  const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver(taken.transpose().lazyProduct(taken));
+  Table gram = zeros(count, count);
+  Eigen::MatrixXd::Map(gram.values.data(), count, count) = taken.transpose().lazyProduct(taken);
+  const Eigensystem axes = eigensystem(gram);
   for (int k = count - 1; k >= 0; --k) {
-    const Eigen::VectorXd direction = span.leftCols(count) * solver.eigenvectors().col(k);
+    const Eigen::VectorXd direction =
+        span.leftCols(count) * Eigen::VectorXd::Map(axes.vectors[k].data(), count);
     found.directions.push_back({direction.data(), static_cast<std::size_t>(direction.size())});
-    found.widths.push_back(std::sqrt(larger(0.0, solver.eigenvalues()[k])));
+    found.widths.push_back(std::sqrt(larger(0.0, axes.values[k])));
   }
   return found;
 }

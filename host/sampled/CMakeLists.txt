@@ -1,1 +1,1 @@
-pirp_add_part(pirp_sampled USES pirp_model pirp_solvers LIBRARIES Eigen3::Eigen)
+pirp_add_part(pirp_sampled USES pirp_model pirp_solvers)

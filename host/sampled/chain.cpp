@@ -4,10 +4,10 @@
 
 #include <fmt/format.h>
 
-#include <Eigen/Cholesky>
 #include <algorithm>
 
 #include "host/model/joint.hpp"
+#include "host/numerics/matrices.hpp"
 
 namespace pirp::sampled {
 namespace {
@@ -219,12 +219,11 @@ class ChainReader {
   /// With Sigma = L L', the numbers of y under the inverse of L are independent. False if there is no such L.
   bool add_whitened(const MultiNormal& law, Index copies, const Statistic& statistic) {
     const Index count = law.mean.shape.rows;
-    std::vector<double> entries = values_of(law.covariance);
-    Eigen::Map<Eigen::MatrixXd> matrix(entries.data(), count, count);
-    const Eigen::LLT<Eigen::MatrixXd> factor(matrix);
-    if (factor.info() != Eigen::Success || !matrix.isApprox(matrix.transpose(), MultiNormal::kAsymmetry))
-      return false;
-    matrix = factor.matrixL().solve(Eigen::MatrixXd::Identity(count, count));
+    const std::optional<Table> lower = law.constant_factor();
+    if (!lower) return false;
+    std::vector<double> entries(count * count);
+    for (Index k = 0; k < count; ++k) entries[k * count + k] = 1;
+    numerics::solve_lower(*lower, entries);
     const Array inverse =
         Array::of_data(std::make_shared<DataArray>(DataArray{count, count, std::move(entries)}), {});
     const Expr mean =

@@ -1,9 +1,9 @@
 #include "host/sampled/projected_simulator.hpp"
 
-#include <Eigen/Core>
 #include <bit>
 
 #include "host/numerics/geometry.hpp"
+#include "host/numerics/matrices.hpp"
 #include "host/numerics/principal_axes.hpp"
 #include "host/numerics/sobol.hpp"
 #include "host/numerics/vectors.hpp"
@@ -11,8 +11,6 @@
 
 namespace pirp::sampled {
 namespace {
-
-using RowMajor = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
 
 /// More directions than this, or than this share of the features, do not repay the projection.
 constexpr int kMostDirections = 128;
@@ -120,13 +118,12 @@ void ProjectedSimulator::find_axes(const Table& coefficients) {
 Table ProjectedSimulator::projected(const Table& whole, int each, bool is_centred) const {
   if (directions_.values.empty()) return whole;
   const Index features = directions_.width, kept = directions_.size();
-  const Eigen::Map<const RowMajor> directions(directions_.values.data(), kept, features);
-  const Eigen::VectorXd shift = directions * Eigen::Map<const Eigen::VectorXd>(mean_.data(), features);
+  std::vector<double> shift(kept);
+  numerics::multiply(directions_, mean_, shift);
   Table found = numerics::zeros(whole.size(), whole.width - (features - kept) * each);
   for (Index i = 0; i < whole.size(); ++i) {
-    Eigen::Map<RowMajor> into(found[i].data(), kept, each);
-    into.noalias() = directions * Eigen::Map<const RowMajor>(whole[i].data(), features, each);
-    if (is_centred) into.col(0) -= shift;
+    numerics::multiply(directions_, whole[i].first(features * each), found[i].first(kept * each));
+    for (Index k = 0; is_centred && k < kept; ++k) found[i][k * each] -= shift[k];
     std::ranges::copy(whole[i].subspan(features * each), found[i].begin() + kept * each);
   }
   return found;

@@ -3,10 +3,11 @@
 // For y ~ multi_normal(mu, Sigma), with Sigma = L L' (Mardia and Marshall, 1984),
 //
 //     J[j, k] = (L^-1 mu_j) . (L^-1 mu_k) + <L^-1 Sigma_j L^-T, L^-1 Sigma_k L^-T> / 2.
-#include <Eigen/Cholesky>
 #include <numbers>
 
 #include "host/asymptotics/stated/formula.hpp"
+#include "host/numerics/matrices.hpp"
+#include "host/numerics/vectors.hpp"
 
 namespace pirp::asymptotics {
 namespace {
@@ -18,8 +19,13 @@ constexpr ArrayView kOnes{&kOne};
 /// In nanoseconds: of one operation of the bytecode, of one product in a tile, and of a call as such.
 constexpr double kOperationWork = 0.5, kProductWork = 0.05, kCallWork = 2000;
 
-Eigen::MatrixXd to_matrix(const ArrayView& view, Index rows, Index columns) {
-  return Eigen::MatrixXd::NullaryExpr(rows, columns, view);
+/// Each column of the array is a row of the table.
+Table columns_in(const ArrayView& view, Index rows, Index columns) {
+  Table table = numerics::zeros(columns, rows);
+  for (Index j = 0; j < columns; ++j) {
+    for (Index i = 0; i < rows; ++i) table[j][i] = view(i, j);
+  }
+  return table;
 }
 
 ArrayView column_of(const ArrayView& matrix, Index column) {
@@ -45,10 +51,9 @@ class FormulaInformation final : public StatedInformation {
     const ArrayView* view = (*predictors_)(parameters).data();
     std::vector<double> numbers;
     for (const Array& predictor : formula_.predictors) {
-      const Eigen::MatrixXd values =
-          to_matrix(*view++, predictor.shape.rows, larger(predictor.shape.columns, Index{1}));
-      std::ranges::copy(projections({values.data(), static_cast<std::size_t>(values.size())}, count),
-                        std::back_inserter(numbers));
+      const Table columns =
+          columns_in(*view++, predictor.shape.rows, larger(predictor.shape.columns, Index{1}));
+      std::ranges::copy(projections(columns.values, count), std::back_inserter(numbers));
     }
     return numbers;
   }
@@ -124,22 +129,26 @@ class FormulaInformation final : public StatedInformation {
   void add_normal(std::size_t number, const ArrayView*& next, std::span<const double> parameters,
                   double scale, InformationSum& into) const {
     const Index count = formula_.normals[number].law.mean.shape.rows;
-    const Eigen::MatrixXd covariance = to_matrix(*next++, count, count);
-    const Eigen::LLT<Eigen::MatrixXd> factor(covariance);
-    const bool is_symmetric = covariance.isApprox(covariance.transpose(), MultiNormal::kAsymmetry);
-    if (factor.info() != Eigen::Success || !is_symmetric) {
+    Table covariance = columns_in(*next++, count, count);
+    const bool is_symmetric = numerics::is_symmetric(covariance, MultiNormal::kAsymmetry);
+    const std::optional<Table> lower = numerics::cholesky(std::move(covariance));
+    if (!lower || !is_symmetric) {
       formula_.normals[number].source->fail(std::string("the covariance of multi_normal must be ") +
                                             (is_symmetric ? "positive definite" : "symmetric") +
                                             ", but it is not so at " +
                                             instance_.describe(parameters, kAnyInput));
     }
     const auto add_whitened = [&](const std::vector<Index>& columns, bool is_matrix) {
-      std::vector<Eigen::MatrixXd> whitened(columns.size());
+      std::vector<Table> whitened(columns.size());
       std::vector<ColumnTerm> terms;
       for (std::size_t k = 0; k < columns.size(); ++k) {
-        whitened[k] = factor.matrixL().solve(to_matrix(*next++, count, is_matrix ? count : 1));
-        if (is_matrix) whitened[k] = factor.matrixL().solve(whitened[k].transpose().eval());
-        terms.push_back({columns[k], kOnes, {whitened[k].data(), 1}});
+        whitened[k] = columns_in(*next++, count, is_matrix ? count : 1);
+        numerics::solve_lower(*lower, whitened[k].values);
+        if (is_matrix) {
+          whitened[k] = numerics::transposed(whitened[k]);
+          numerics::solve_lower(*lower, whitened[k].values);
+        }
+        terms.push_back({columns[k], kOnes, {whitened[k].values.data(), 1}});
       }
       into.add(terms, is_matrix ? count * count : count, is_matrix ? scale / std::numbers::sqrt2 : scale);
     };

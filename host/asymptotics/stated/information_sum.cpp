@@ -1,9 +1,9 @@
 #include "host/asymptotics/stated/information_sum.hpp"
 
-#include <Eigen/Cholesky>
 #include <Eigen/Jacobi>
 #include <algorithm>
 
+#include "host/numerics/matrices.hpp"
 #include "host/numerics/vectors.hpp"
 
 namespace pirp::asymptotics {
@@ -15,6 +15,10 @@ using simd::kBlock;
 /// With its diagonal scaled to 1, a sum of products that is no worse than this keeps nine digits of its
 /// determinant. Products below the second figure may have underflowed.
 constexpr double kLeastReciprocalCondition = 1e-7, kLeastDiagonal = 1e-250;
+
+/// Up to so many entries in all of the outer products, packing them for the kernels takes longer than they
+/// do.
+constexpr Index kFewProducts = 64;
 
 constexpr int kChunksInBlock = kBlock / Chunk::kColumns;
 
@@ -47,20 +51,23 @@ Table InformationSum::root(Index dimension, const Gather& gather, const RunConte
 Table InformationSum::careful_root(Index dimension, const Gather& gather, const RunContext& context) {
   InformationSum rotations(dimension, true, context);
   gather(rotations);
-  Table& root = rotations.matrix_;
-  Eigen::Map<Eigen::MatrixXd>(root.values.data(), dimension, dimension).transposeInPlace();
-  return std::move(root);
+  return numerics::transposed(rotations.matrix_);
 }
 
 std::optional<Table> InformationSum::cholesky() const {
-  Table root = matrix_;
-  // Eigen goes by columns, so to it the lower triangle is the upper.
-  Eigen::Map<Eigen::MatrixXd> matrix(root.values.data(), dimension(), dimension());
-  if (!matrix.allFinite() || matrix.diagonal().minCoeff() < kLeastDiagonal) return {};
-  const Eigen::VectorXd lengths = matrix.diagonal().cwiseSqrt(), scales = lengths.cwiseInverse();
-  const Eigen::LLT<Eigen::MatrixXd, Eigen::Upper> factor(scales.asDiagonal() * matrix * scales.asDiagonal());
-  if (factor.info() != Eigen::Success || factor.rcond() < kLeastReciprocalCondition) return {};
-  matrix = factor.matrixU().toDenseMatrix() * lengths.asDiagonal();
+  std::vector<double> lengths(dimension());
+  Table scaled = matrix_;
+  for (Index i = 0; i < dimension(); ++i) {
+    if (matrix_[i][i] < kLeastDiagonal) return {};
+    lengths[i] = std::sqrt(matrix_[i][i]);
+    for (Index j = 0; j <= i; ++j) {
+      if (!std::isfinite(scaled[i][j] /= lengths[i] * lengths[j])) return {};
+    }
+  }
+  std::optional<Table> root = numerics::cholesky(std::move(scaled), kLeastReciprocalCondition);
+  for (Index i = 0; root && i < dimension(); ++i) {
+    for (double& entry : (*root)[i]) entry *= lengths[i];
+  }
   return root;
 }
 
@@ -80,6 +87,10 @@ void InformationSum::rotate_in() {
 
 void InformationSum::add(std::span<const double> vector, double scale) {
   for (Index k = 0; k < dimension(); ++k) vector_[k] = scale * vector[k];
+  add_vector();
+}
+
+void InformationSum::add_vector() {
   if (rotates_) return rotate_in();
   for (Index a = 0; a < dimension(); ++a) {
     for (Index b = 0; b <= a; ++b) matrix_[a][b] += vector_[a] * vector_[b];
@@ -87,7 +98,7 @@ void InformationSum::add(std::span<const double> vector, double scale) {
 }
 
 void InformationSum::add(std::span<const ColumnTerm> terms, Index count, double scale) {
-  if (!rotates_) {
+  if (!rotates_ && count * dimension() * dimension() > kFewProducts) {
     std::vector<ColumnTerm> sorted(terms.begin(), terms.end());
     const auto is_dense = [](const ColumnTerm& term) { return !term.component; };
     const std::size_t dense = std::stable_partition(sorted.begin(), sorted.end(), is_dense) - sorted.begin();
@@ -100,7 +111,7 @@ void InformationSum::add(std::span<const ColumnTerm> terms, Index count, double 
     std::ranges::fill(vector_, 0);
     for (const ColumnTerm& term : terms)
       vector_[entry_of(term, i)] += scale * term.factor(i) * term.values(i);
-    rotate_in();
+    add_vector();
   }
 }
 

@@ -39,6 +39,8 @@ class InformationSum {
  private:
   InformationSum(Index dimension, bool rotates, const RunContext& context);
 
+  /// Adds the outer product of vector_, which it may spoil.
+  void add_vector();
   void rotate_in();
   void add_products(std::span<const ColumnTerm> dense, Index count, double scale);
   void add_scattered(std::span<const ColumnTerm> terms, std::size_t dense, Index count, double scale);

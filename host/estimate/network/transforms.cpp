@@ -1,11 +1,12 @@
 #include "host/estimate/network/transforms.hpp"
 
-#include <Eigen/Eigenvalues>
 #include <algorithm>
 #include <boost/math/special_functions/erf.hpp>
 #include <numbers>
 
 #include "host/estimate/sorting.hpp"
+#include "host/numerics/matrices.hpp"
+#include "host/numerics/vectors.hpp"
 
 namespace pirp::estimate {
 namespace {
@@ -101,14 +102,21 @@ Eigen::MatrixXf whitening(const Eigen::MatrixXf& standard) {
   constexpr double kLeastRidge = 1e-6, kRidgeAtSquare = 0.1;
   constexpr Index kAtOnce = 1024;  // Floats can sum this many products.
   const Index size = standard.rows(), n = standard.cols();
-  Eigen::MatrixXd correlations = Eigen::MatrixXd::Zero(size, size);
+  Table entries = numerics::zeros(size, size);
+  Eigen::Map<Eigen::MatrixXd> correlations(entries.values.data(), size, size);
   for (Index first = 0; first < n; first += kAtOnce) {
     const Eigen::MatrixXf some = standard.middleCols(first, smaller(kAtOnce, n - first));
     correlations += (some * some.transpose()).cast<double>() / static_cast<double>(n);
   }
   correlations.diagonal().array() +=
       kLeastRidge + kRidgeAtSquare * std::pow(static_cast<double>(size) / static_cast<double>(n), 2);
-  return Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd>(correlations).operatorInverseSqrt().cast<float>();
+  const numerics::Eigensystem axes = numerics::eigensystem(entries);
+  Table shrunk = axes.vectors, root = numerics::zeros(size, size);
+  for (Index k = 0; k < size; ++k) {
+    for (double& entry : shrunk[k]) entry /= std::sqrt(axes.values[k]);
+  }
+  numerics::multiply(numerics::transposed(axes.vectors), shrunk.values, root.values);
+  return Eigen::MatrixXd::Map(root.values.data(), size, size).cast<float>();
 }
 
 /// The likelihood of independent Cauchy sources, climbed along its natural gradient (Amari, Cichocki and

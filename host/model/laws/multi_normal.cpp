@@ -3,7 +3,9 @@
 
 #include <fmt/format.h>
 
+#include "host/expr/array_function.hpp"
 #include "host/model/laws/family.hpp"
+#include "host/numerics/matrices.hpp"
 
 namespace pirp::model {
 
@@ -20,6 +22,11 @@ MultiNormal::MultiNormal(const Formula& call, const Scope& scope, std::vector<Ch
   }
   if (count > kMostComponents) call.fail(fmt::format("multi_normal may have {} components", kMostComponents));
   mean.shape = {count};
+}
+
+std::optional<Table> MultiNormal::constant_factor() const {
+  Table matrix{static_cast<int>(mean.shape.rows), values_of(covariance)};
+  return numerics::is_symmetric(matrix, kAsymmetry) ? numerics::cholesky(std::move(matrix)) : std::nullopt;
 }
 
 std::vector<Law> MultiNormal::chain(int first_variable) const {

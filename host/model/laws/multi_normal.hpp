@@ -1,6 +1,7 @@
 // The normal law of a vector. Its arguments are a vector and a matrix, so it is no LawFamily.
 #pragma once
 
+#include "common/table.hpp"
 #include "host/model/laws/law.hpp"
 
 namespace pirp::model {
@@ -19,6 +20,8 @@ struct MultiNormal {
 
   /// The normal law of each component, given those before it, in consecutive variables.
   [[nodiscard]] std::vector<Law> chain(int first_variable) const;
+  /// For a covariance that uses no parameter, the lower triangular L with L L' = Sigma, if there is one.
+  [[nodiscard]] std::optional<Table> constant_factor() const;
 };
 
 }  // namespace pirp::model

@@ -1,11 +1,11 @@
 // Let y = F c + sigma e, with e standard normal, and F = Q R. Then Q' y ~ normal(R c, sigma), and the sum of
 // squares of the rest of y is sigma^2 times a chi-square. Together they are sufficient for c and sigma.
-#include <Eigen/Cholesky>
 #include <algorithm>
 #include <numeric>
 
 #include "host/expr/array_function.hpp"
 #include "host/model/reduction/reduction.hpp"
+#include "host/numerics/matrices.hpp"
 #include "host/numerics/qr.hpp"
 #include "host/numerics/vectors.hpp"
 
@@ -77,14 +77,11 @@ std::optional<std::vector<Law>> normal_projections(const MultiNormal& law, doubl
   const Index count = law.mean.shape.rows;
   std::optional<LinearForm> means = form_of_means(law.mean.element, count);
   if (!means || law.covariance.element.uses(~kAnyIndex)) return {};
-  const std::vector<double> entries = values_of(law.covariance);
-  const Eigen::Map<const Eigen::MatrixXd> covariance(entries.data(), count, count);
-  const Eigen::LLT<Eigen::MatrixXd> factor(covariance / copies);
-  if (factor.info() != Eigen::Success ||
-      !covariance.isApprox(covariance.transpose(), MultiNormal::kAsymmetry))
-    return {};
-  Eigen::Map<Eigen::MatrixXd> features(means->features.values.data(), count, means->features.size());
-  factor.matrixL().solveInPlace(features);
+  const std::optional<Table> lower = law.constant_factor();
+  if (!lower) return {};
+  // The mean of the copies has the covariance Sigma / copies.
+  numerics::solve_lower(*lower, means->features.values);
+  for (double& feature : means->features.values) feature *= std::sqrt(copies);
   return project(std::move(*means), 1, 0, first_variable);
 }
 
