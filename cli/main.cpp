@@ -180,7 +180,7 @@ int run_on_any_rank(int count, char** words) {
 
 int main(int count, char** words) {
   pirp::cli::reserve_standard_streams();
-  std::signal(SIGXFSZ,
-              SIG_IGN);  // So that a quota is an error like a full disk, and temporary files are removed.
+  // So that a quota is an error like a full disk, and temporary files are removed.
+  std::signal(SIGXFSZ, SIG_IGN);
   return pirp::cli::guarded([&] { return pirp::cli::run_on_any_rank(count, words); });
 }

@@ -27,10 +27,11 @@ const Solution* RemoteCheckpoint::find(std::uint64_t problem) {
 }
 
 void RemoteCheckpoint::keep(std::uint64_t problem, const Solution& solution) {
+  constexpr double kSecondsBetweenNews = 1;  // The leader writes its file no more often.
   if (untold_ != problem) flush();
   priors_[problem] = solution;
   untold_ = problem;
-  if (since_told_.seconds() >= 1) flush();
+  if (since_told_.seconds() >= kSecondsBetweenNews) flush();
 }
 
 void RemoteCheckpoint::flush() {

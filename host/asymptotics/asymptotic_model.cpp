@@ -19,20 +19,22 @@ using namespace model;
 
 namespace {
 
-constexpr int kProbes = 5;
+constexpr int kModelProbes = 5;
 /// Each level doubles the nodes.
-constexpr int kMostLevels = 5;
+constexpr int kFinestLevel = 5;
 /// Errors in a logarithm. The limit in n is wanted to the first, and the average over the nuisance parameters
 /// to the second. Beyond the third, the quantity is taken not to exist.
-constexpr double kLimitTolerance = 1e-7, kAverageTolerance = 1e-6, kUsableError = 1e-3;
+constexpr double kLimitTolerance = 1e-7, kAverageTolerance = 1e-6, kLargestLogError = 1e-3;
 /// Gauss's rule for a nuisance parameter starts with this many nodes. A product rule of more than the second
 /// number is not refined, since every value of a density would pay for it.
-constexpr int kFirstGaussNodes = 3;
+constexpr int kFirstRuleNodes = 3;
 constexpr Index kLargestRefinableRule = 625;
 /// Where Gauss's rule is off by more than this, a grid is tried, if only one parameter needs it.
 constexpr double kGaussFails = 1e-5;
 /// A further level of the grid would reach no deeper into the tails, and so could not show a divergence.
 constexpr int kGridLevels = 4;
+/// A grid ends at nodes of this weight at level 0, and at this share of that at each further level.
+constexpr double kLightestGridNode = 1e-9, kDeeperPerLevel = 1e-3;
 /// The search for indistinguishable points spans a rule of this size in a parameter that is integrated out.
 constexpr int kHiddenSearchNodes = 6;
 
@@ -60,7 +62,7 @@ AsymptoticModel::AsymptoticModel(const Spec& spec, const Setting& setting, const
   }
   if (!is_written_out && !resolve_over_rows(instance_, context_)) throw CannotIntegrate(kTooRough);
   if (is_written_out && !resolve_for_integrals(instance_, false, context_)) throw NotComputable(kTooRough);
-  probes_ = generic_points(domain(), kProbes);
+  probes_ = generic_points(domain(), kModelProbes);
   add_probes_in_features(domain(), probes_);
   std::ranges::copy(probes_[0], typical.begin());
   try {
@@ -122,11 +124,11 @@ std::shared_ptr<const Density> AsymptoticModel::density(const ScalarField& log_d
 
 void AsymptoticModel::require_pirp() const {
   if (ranks_.pirp == 0) throw NotComputable("the information in T does not grow in proportion to n");
-  if (pirp_error_ > kUsableError) throw NotComputable(kAverageFails);
+  if (pirp_error_ > kLargestLogError) throw NotComputable(kAverageFails);
 }
 
 void AsymptoticModel::require_ratio() const {
-  if (ratio_error_ > kUsableError) throw NotComputable(kAverageFails);
+  if (ratio_error_ > kLargestLogError) throw NotComputable(kAverageFails);
   if (ranks_.vary)
     throw NotComputable("what the statistics identify changes with the value of what is averaged over");
 }
@@ -152,7 +154,7 @@ std::vector<double> AsymptoticModel::measure_ranks() {
 void AsymptoticModel::take_limit_in_n(const std::function<std::unique_ptr<Fisher>(int level)>& fisher_at) {
   std::unique_ptr<Fisher> coarser;
   const auto at_level = [&](std::span<const int> levels) -> std::optional<Approximation> {
-    if (levels[0] > kMostLevels) return std::nullopt;
+    if (levels[0] > kFinestLevel) return std::nullopt;
     coarser = std::exchange(fisher_, fisher_at(levels[0]));
     if (levels[0] == 0) likely_ = nuisance_ = nuisance_rule(NodeKind::kPlain, 0);
     if (levels[0] == 0 && fisher_->work() > kDearValue)
@@ -160,13 +162,14 @@ void AsymptoticModel::take_limit_in_n(const std::function<std::unique_ptr<Fisher
     return Approximation{measure_ranks()};
   };
   const double error = refine_until_stable(1, {kLimitTolerance}, at_level, context_).error;
-  if (error > kUsableError) throw NotComputable("the information is neither bounded nor proportional to n");
+  if (error > kLargestLogError)
+    throw NotComputable("the information is neither bounded nor proportional to n");
   if (error <= kLimitTolerance) fisher_ = std::move(coarser);  // It is as good, and cheaper.
 }
 
 DiscreteMeasure AsymptoticModel::nuisance_rule(NodeKind kind, int level) const {
   // The levels of a grid end at different depths, so they disagree where the integral diverges.
-  const double lightest = kind != NodeKind::kGrid ? 0 : std::pow(1e-3, 3 + level);
+  const double lightest = kind != NodeKind::kGrid ? 0 : kLightestGridNode * std::pow(kDeeperPerLevel, level);
   std::vector<DiscreteMeasure> rules;
   for (int i = dimension(); i < std::ssize(instance_.parameters); ++i) {
     const FreeParameter& parameter = instance_.parameters[i];
@@ -174,7 +177,7 @@ DiscreteMeasure AsymptoticModel::nuisance_rule(NodeKind kind, int level) const {
       rules.push_back(DiscreteMeasure::on_line({instance_.region.extents[i].low}, {1}));
       continue;
     }
-    const int count = kFirstGaussNodes << level;
+    const int count = kFirstRuleNodes << level;
     const DiscreteMeasure rule = kind == NodeKind::kPlain || !parameter.is_continuous()
                                      ? plain_prior_quadrature(parameter, count)
                                  : kind == NodeKind::kGauss ? prior_quadrature(parameter, count)
@@ -213,12 +216,12 @@ void AsymptoticModel::choose_nuisance_rule() {
     };
     return refine_until_stable(1, {kAverageTolerance}, at_level, context_);
   };
-  Refinement found = refine(NodeKind::kGauss, kMostLevels);
+  Refinement found = refine(NodeKind::kGauss, kFinestLevel);
   if (found.error <= kAverageTolerance) {
     nuisance_ = nuisance_rule(NodeKind::kGauss, found.levels[0] - 1);  // It is as good, and cheaper.
     return;
   }
-  if (found.error > kGaussFails && !has_panels && likely_.size() < kFirstGaussNodes * kFirstGaussNodes)
+  if (found.error > kGaussFails && !has_panels && likely_.size() < kFirstRuleNodes * kFirstRuleNodes)
     found = refine(NodeKind::kGrid, kGridLevels);
 
   // One of the two averages may exist without the other.

@@ -19,6 +19,9 @@ constexpr TiltingRule kTilting{.most_passes = 2000, .tolerance = 1e-11, .most_co
 /// Each rule has this many times the nodes to an axis of the one before, up to the second number in all.
 constexpr double kRuleGrowth = 1.5, kLargestRule = 1e5;
 constexpr int kMostRules = 16;
+/// One parameter can afford many more nodes, and so digits, than several, which share their first count.
+constexpr double kToleranceOnLine = 1e-6, kToleranceInBox = 1e-4, kFirstCountOnLine = 96,
+                 kFirstCountInBox = 48;
 
 /// The unknowns of the fixed point.
 struct Tilt {
@@ -130,10 +133,9 @@ LogDensity tilted_density(const AsymptoticModel& model, const Family& side, cons
 
 AsymptoticPrior solve_fixed_point(const AsymptoticModel& model, const Family& side,
                                   std::shared_ptr<const Density> start) {
-  // One parameter can afford many more nodes, and so digits, than several.
   const int dimension = model.dimension();
-  const double tolerance = dimension == 1 ? 1e-6 : 1e-4;
-  const double first_count = dimension == 1 ? 96 : 48.0 / dimension;
+  const double tolerance = dimension == 1 ? kToleranceOnLine : kToleranceInBox;
+  const double first_count = dimension == 1 ? kFirstCountOnLine : kFirstCountInBox / dimension;
 
   std::shared_ptr<const Density> density = std::move(start);
   Tilt tilt{.multipliers = Point(model.instance().constraints.size())};

@@ -158,8 +158,7 @@ std::unique_ptr<Node> Node::join(std::uint64_t purpose) {
   if (entry == nullptr) {
     throw InputError(
         fmt::format("started as one of several MPI ranks, but the MPI module cannot be loaded ({}). Build "
-                    "pirp where MPI is "
-                    "installed, or set PIRP_MPI=0 to let each rank work alone",
+                    "pirp where MPI is installed, or set PIRP_MPI=0 to let each rank work alone",
                     dlerror()));
   }
   std::unique_ptr<mpi::Ranks> ranks(reinterpret_cast<decltype(&pirp_join_ranks_1)>(entry)());

@@ -214,8 +214,7 @@ Discretized Experiment::discretize_sums(const Sums& sums, const OutputGrid& grid
     if (!parameter.dependence.log_tilt) continue;
     throw CannotDiscretize(
         fmt::format("the prior of {} changes its shape with other parameters, and sums of a sample that have "
-                    "no named law "
-                    "need one that does not",
+                    "no named law need one that does not",
                     parameter.name));
   }
   // The draws are independent only given the nuisance parameters, so each value gets a law of its own.

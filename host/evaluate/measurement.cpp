@@ -127,11 +127,8 @@ Measurement measure_by_quadrature(const model::Experiment& experiment, const Any
 
 bool needs_simulation(const model::Instance& instance) {
   const model::Spec& spec = instance.spec;
-  const auto is_condition = [](const model::Statistic& statistic) {
-    return statistic.role != Role::kHidden && statistic.role != Role::kTarget;
-  };
   if (!instance.observation || spec.observations[0].role != Role::kTarget ||
-      std::ranges::any_of(spec.statistics, is_condition)) {
+      std::ranges::any_of(spec.statistics, &model::Statistic::is_after_bar)) {
     return false;
   }
   return (model::read_sample(instance).irreducible && !has_affordable_counts(instance)) ||

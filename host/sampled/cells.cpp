@@ -64,6 +64,10 @@ std::vector<Law> extreme_members(const Link& link, const Probes& probes) {
 /// Gives a law its reach and its bumps, from quadratures of its extreme members.
 void locate(Law& law, std::span<const Law> members) {
   constexpr double kTailMass = 1e-12, kMargin = 0.25;
+  // A normal law has this mass beyond one standard deviation, so these quantiles give the width of the body.
+  constexpr double kBeyondBody = 0.16;
+  // A peak is passed over below this share of the highest, and is no narrower than this share of the body.
+  constexpr double kLeastPeak = 1e-3, kNarrowestPeak = 1.0 / 16;
   const LineTransform line = line_of(law);
   double low = kInfinity, high = -kInfinity;
   for (const Law& member : members) {
@@ -79,22 +83,21 @@ void locate(Law& law, std::span<const Law> members) {
     low = smaller(low, finite(kTailMass));
     high = larger(high, finite(1 - kTailMass));
     if (law.discrete) continue;
+    const double body = (finite(1 - kBeyondBody) - finite(kBeyondBody)) / 2;
     // A node is heaviest at a peak, and the nodes around it are a known share of its width apart.
     const std::vector<double>& values = rule.points.values;
     for (std::size_t i = 1; i + 1 < values.size(); ++i) {
       const double weight = rule.weights[i];
       if (weight < rule.weights[i - 1] || weight <= rule.weights[i + 1] ||
-          weight < 1e-3 * std::ranges::max(rule.weights))
+          weight < kLeastPeak * std::ranges::max(rule.weights))
         continue;
       const double middle = place(values[i]),
                    width = kFine * (place(values[i + 1]) - place(values[i - 1])) / 2;
-      const double body = (finite(0.84) - finite(0.16)) / 2;
-      law.bumps.push_back(
-          {line.from_line(middle), smaller(body, larger(width, body / 16)) * exp(line.log_slope(middle))});
+      law.bumps.push_back({line.from_line(middle), smaller(body, larger(width, kNarrowestPeak * body)) *
+                                                       exp(line.log_slope(middle))});
     }
     if (law.bumps.empty())
-      law.bumps.push_back({line.from_line(finite(0.5)),
-                           (finite(0.84) - finite(0.16)) / 2 * exp(line.log_slope(finite(0.5)))});
+      law.bumps.push_back({line.from_line(finite(0.5)), body * exp(line.log_slope(finite(0.5)))});
   }
   const double margin = law.discrete ? kMargin * (high - low) + 1 : 0;
   law.reach =
