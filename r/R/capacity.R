@@ -11,24 +11,29 @@ capacity <- function(x, ..., input = NULL, output = NULL, count = NULL, given = 
     return(compute("observations", c(common, observations_of(x, roles))))
   }
   transpose <- isTRUE(flag(transpose, "transpose"))
-  members <- batch_of(x)
-  channels <- Map(channel_of, members, names(members), transpose)
   layout <- list(transpose = transpose, totals = flag(totals, "totals"), labels = flag(labels, "labels"))
-  compute("matrices", c(common, layout, list(channels = unname(channels))))
+  compute("matrices", c(common, layout, list(channels = channels_of(x, transpose))))
 }
 
-# The channels in `x`, by the names that messages give them.
-batch_of <- function(x) {
+channels_of <- function(x, transpose) {
   if (is.table(x) && length(dim(x)) != 2) {
     refuse("a table needs inputs in its rows and outputs in its columns. For more, pass as.data.frame(x), with ",
            "`input`, `output` and count = \"Freq\"")
   }
-  if (length(dim(x)) == 3) x <- asplit(x, 3)
+  if (length(dim(x)) == 3) {
+    slices <- member_names(dimnames(x)[[3]], dim(x)[3])
+    return(list(cells_of(numbers(if (transpose) x else aperm(x, c(2, 1, 3)), slices[1]), slices)))
+  }
   if (is.character(x) && is.null(dim(x))) x <- as.list(x)
-  if (!is.list(x) || is.data.frame(x)) return(list(x = x))
-  if (length(x) == 0) refuse("`x` holds no channel")
-  known <- if (is.null(names(x))) character(length(x)) else names(x)
-  stats::setNames(as.list(x), ifelse(nzchar(known), known, sprintf("x[[%d]]", seq_along(x))))
+  if (!is.list(x) || is.data.frame(x)) return(list(channel_of(x, "x", transpose)))
+  unname(Map(channel_of, x, member_names(names(x), length(x)), transpose))
+}
+
+# What messages call the channels of a batch.
+member_names <- function(known, count) {
+  if (count == 0) refuse("`x` holds no channel")
+  numbered <- sprintf("x[[%d]]", seq_len(count))
+  if (is.null(known)) numbered else ifelse(nzchar(known), known, numbered)
 }
 
 # A first column of text names the rows.
@@ -48,15 +53,14 @@ channel_of <- function(x, name, transpose) {
   if (is_string(x)) return(list(path = path.expand(x)))
   if (is.data.frame(x)) x <- matrix_in_frame(x, name)
   if (length(dim(x)) != 2) refuse(name, " must be a matrix, a table, a data frame or the name of a file")
-  # R stores columns, and the library rows.
-  if (inherits(x, "Matrix")) {
-    x <- sparse_columns(if (transpose) x else Matrix::t(x))
-    cells <- list(values = x@x, row_starts = x@p, column_of = x@i)
-  } else {
-    x <- numbers(if (transpose) x else t(x), name)
-    cells <- list(values = x)
-  }
-  c(cells, list(name = name, rows = ncol(x), columns = nrow(x), labels = colnames(x), column_labels = rownames(x)))
+  if (inherits(x, "Matrix")) return(cells_of(sparse_columns(if (transpose) x else Matrix::t(x)), name))
+  cells_of(numbers(if (transpose) x else t(x), name), name)
+}
+
+# R stores columns, and the library rows, so `x` comes transposed. An array has a name for each slice.
+cells_of <- function(x, names) {
+  cells <- if (inherits(x, "Matrix")) list(values = x@x, row_starts = x@p, column_of = x@i) else list(values = x)
+  c(cells, list(names = names, rows = ncol(x), columns = nrow(x), labels = colnames(x), column_labels = rownames(x)))
 }
 
 # Every cell, as doubles by columns, even where `x` stores half of a symmetric matrix or only a pattern.

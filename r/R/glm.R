@@ -71,8 +71,14 @@ stan_code <- function(found, coefficients, file) {
   save_result(found, file, prior = "jeffreys")
   code <- paste0(readLines(file, encoding = "UTF-8"), "\n", collapse = "")
   beside <- sub("stan$", "data.json", file)
-  data <- if (grepl(basename(beside), code, fixed = TRUE)) jsonlite::read_json(beside, simplifyVector = TRUE)
+  data <- if (grepl(basename(beside), code, fixed = TRUE)) stan_data(beside)
   structure(code, coefficients = coefficients, data = data, class = "pirp_stan")
+}
+
+# JSON has a matrix as a list of rows.
+stan_data <- function(path) {
+  entries <- parse_json(readChar(path, file.size(path), useBytes = TRUE))
+  lapply(entries, function(entry) if (is.list(entry)) do.call(rbind, entry) else entry)
 }
 
 print.pirp_stan <- function(x, ...) {

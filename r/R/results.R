@@ -1,23 +1,21 @@
 # A result is the library's JSON as lists. It keeps the text too, so saveRDS() keeps it whole.
 
-parse_report <- function(json) {
-  jsonlite::parse_json(json, simplifyVector = TRUE, simplifyDataFrame = FALSE, simplifyMatrix = FALSE)
-}
+parse_json <- function(json) .Call(C_simplify, jsonlite::parse_json(json)) # nolint: object_usage_linter.
 
-# JSON counts rows from 0, and has null for infinity.
+# JSON counts rows from 0, and has weights only for those in use.
 with_r_conventions <- function(member) {
-  rows <- member[["prior"]][["atoms"]][["row"]]
-  if (!is.null(member[["inputs"]]) && !is.null(rows)) {
-    member$prior$atoms$row <- rows + 1L
-    member$weights <- replace(numeric(member[["inputs"]]), rows + 1L, member$prior$weights)
-  }
-  is_null <- vapply(member, is.null, TRUE)
-  member[is_null] <- Inf
+  prior <- member[["prior"]]
+  rows <- prior[["atoms"]][["row"]] + 1L
+  if (is.null(member[["inputs"]]) || length(rows) == 0) return(member)
+  weights <- numeric(member[["inputs"]])
+  weights[rows] <- prior$weights
+  member$prior$atoms$row <- rows
+  member$weights <- weights
   member
 }
 
 new_result <- function(json) {
-  report <- parse_report(json)
+  report <- parse_json(json)
   report$results <- lapply(report[["results"]], with_r_conventions)
   members <- report$results
   if (length(members) == 1) report[names(members[[1]])] <- members[[1]]
@@ -50,6 +48,8 @@ as.data.frame.pirp_result <- function(x, row.names = NULL, optional = FALSE, ...
   save_result(x, file, prior = prior)
   table <- utils::read.csv(file, check.names = FALSE, colClasses = "character", na.strings = "", encoding = "UTF-8")
   is_text <- names(table) %in% c("channel", "label")
+  # The file guards text such as "+dose" from spreadsheets, with an apostrophe.
+  table[is_text] <- lapply(table[is_text], sub, pattern = "^'([-=+@\t\r])", replacement = "\\1")
   table[!is_text] <- lapply(table[!is_text], utils::type.convert, as.is = TRUE)
   if ("converged" %in% names(table)) table$converged <- as.logical(table$converged)
   if (is.null(x[["model"]]) && "row" %in% names(table)) table$row <- table$row + 1L

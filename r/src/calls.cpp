@@ -3,6 +3,7 @@
 #include <future>
 
 #include "convert.hpp"
+#include "simplify.hpp"
 
 namespace pirp::r {
 namespace {
@@ -64,9 +65,11 @@ list of_matrices(const list& given) {
         channels.push_back(std::move(read));
       continue;
     }
-    Matrix& matrix = channels.emplace_back(matrix_of(channel));
-    if (!matrix.sparse() && (!matrix.labels.empty() || !matrix.column_labels.empty() || reading.totals))
-      drop_totals(matrix, reading.totals);
+    for (Matrix& matrix : matrices_of(channel)) {
+      if (!matrix.sparse() && (!matrix.labels.empty() || !matrix.column_labels.empty() || reading.totals))
+        drop_totals(matrix, reading.totals);
+      channels.push_back(std::move(matrix));
+    }
   }
   return report_of(capacity_options(given, channels),
                    [&](const CapacityOptions& with) { return capacity(channels, with); });
@@ -153,7 +156,9 @@ SEXP call_library(SEXP what, SEXP given) {
 
 extern "C" void R_init_pirp(DllInfo* library) {
   static const R_CallMethodDef kCalls[] = {
-      {"C_call_library", reinterpret_cast<DL_FUNC>(&pirp::r::call_library), 2}, {}};
+      {"C_call_library", reinterpret_cast<DL_FUNC>(&pirp::r::call_library), 2},
+      {"C_simplify", reinterpret_cast<DL_FUNC>(&pirp::r::simplify), 1},
+      {}};
   R_registerRoutines(library, nullptr, kCalls, nullptr, nullptr);
   R_useDynamicSymbols(library, FALSE);
 }

@@ -51,8 +51,9 @@ inline void set_options(Options& options, const cpp11::list& given) {
   }
 }
 
-/// Dense `values` come transposed, and so in the library's order. They are not copied.
-inline Matrix matrix_of(const cpp11::list& given) {
+/// Dense `values` come transposed, and so in the library's order. They are not copied. They hold a
+/// matrix for each name, one after another.
+inline std::vector<Matrix> matrices_of(const cpp11::list& given) {
   Matrix matrix{{field<int>(given, "rows"), field<int>(given, "columns"), REAL(given["values"])}};
   if (given["row_starts"] != R_NilValue) {
     const auto places = std::make_shared<std::pair<std::vector<Index>, std::vector<Index>>>(
@@ -61,10 +62,15 @@ inline Matrix matrix_of(const cpp11::list& given) {
     matrix.column_of = places->second.data();
     matrix.owner = places;
   }
-  matrix.name = field<std::string>(given, "name");
   matrix.labels = field<Strings>(given, "labels");
   matrix.column_labels = field<Strings>(given, "column_labels");
-  return matrix;
+  std::vector<Matrix> matrices;
+  for (std::string& name : field<Strings>(given, "names")) {
+    Matrix& member = matrices.emplace_back(matrix);
+    member.name = std::move(name);
+    member.values += (std::ssize(matrices) - 1) * matrix.rows * matrix.columns;
+  }
+  return matrices;
 }
 
 inline std::vector<ObservedColumn> columns_of(const cpp11::list& given) {

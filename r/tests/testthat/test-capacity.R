@@ -23,6 +23,14 @@ test_that("a list and an array are batches", {
   expect_equal(capacity(array(c(z, diag(2)), c(2, 2, 2)))$lower, log(c(1.25, 2)), tolerance = 1e-6)
 })
 
+test_that("an array's slices keep their names and labels, in either orientation", {
+  slices <- list(first = cbind(z, 0), second = rbind(sent = c(0, 0, 1), lost = c(0.5, 0.5, 0)))
+  stack <- simplify2array(slices)
+  fields <- function(found) lapply(found$results, `[`, c("name", "lower", "prior", "weights"))
+  expect_identical(fields(capacity(stack)), fields(capacity(slices)))
+  expect_identical(fields(capacity(aperm(stack, c(2, 1, 3)), transpose = TRUE)), fields(capacity(slices)))
+})
+
 test_that("costs go by label, and budgets make a curve", {
   channel <- rbind(off = c(1, 0), on = c(0, 1))
   found <- capacity(channel, cost = c(on = 1, off = 0), budget = c(0.1, 0.2))

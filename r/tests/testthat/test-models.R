@@ -20,6 +20,15 @@ test_that("the priors tend to the arcsine law", {
   expect_equal(limit(coin, at = list(p = at))$limit$density, dbeta(at, 0.5, 0.5), tolerance = 1e-6)
 })
 
+test_that("infinities are numbers", {
+  expect_equal(limit(coin, at = list(p = c(0, 0.5)))$limit$density, c(Inf, 2 / pi), tolerance = 1e-6)
+  rate <- list(
+    maximize = "I(rate; t)", n = 1,
+    parameters = list(rate = list(range = c(0, Inf))), statistics = list(t = "poisson(n * rate)")
+  )
+  expect_equal(limit(rate, at = list(rate = c(-1, 1, 4)))$limit$log_density, c(-Inf, 0, -log(2)), tolerance = 1e-6)
+})
+
 test_that("a prior is evaluated from a data frame or a result", {
   ends <- data.frame(p = c(0, 1), weight = c(0.25, 0.75))
   expect_equal(evaluate(coin, ends, n = 1)$information, -sum(ends$weight * log(ends$weight)))
@@ -43,6 +52,11 @@ test_that("results print, plot, become data frames, and are saved whole", {
     expect_true(par("usr")[1] < 0.05 && par("usr")[2] > 0.95)
   }
   expect_silent(plot(labelled, main = "A title"))
+})
+
+test_that("a data frame keeps labels that a spreadsheet would take for formulas", {
+  labels <- c("+dose", "-dose", "'tis")
+  expect_equal(as.data.frame(capacity(`rownames<-`(diag(3), labels)))$label, labels)
 })
 
 test_that("an error in a model names its line", {
