@@ -1,18 +1,18 @@
-# Compiles a target's sources two dozen at a time, since most of a small file's time goes into the standard
-# headers. Sources that define the same name are kept apart.
+# Compiles a target's sources four dozen at a time, since most of a small file's time goes into the standard
+# headers and their templates. Sources that define the same name are kept apart.
 
 # The constants, types and functions that start in a source's first column.
 function(pirp_names_defined source result)
   file(READ ${source} text)
   string(REGEX REPLACE "[][;]" " " text "${text}")
   string(REGEX MATCHALL "\n(constexpr [^\n]*|(struct|class|enum class|using) [A-Za-z0-9_]+|[A-Za-z][^\n(=]* [a-z0-9_]+\\()" lines "${text}")
-  string(REGEX MATCHALL "k[A-Z][A-Za-z0-9]*|[a-z0-9_]+\\(|(struct|class|using) [A-Z][A-Za-z0-9_]*" names "${lines}")
-  list(TRANSFORM names REPLACE "^[a-z]+ " "")
+  string(REGEX MATCHALL "k[A-Z][A-Za-z0-9]* *[={]|[a-z0-9_]+\\(|(struct|class|using) [A-Z][A-Za-z0-9_]*" names "${lines}")
+  list(TRANSFORM names REPLACE "^[a-z]+ | *[={]$" "")
   set(${result} ${names} PARENT_SCOPE)
 endfunction()
 
 function(pirp_group_sources target)
-  set(most_in_group 24)
+  set(most_in_group 48)
   get_target_property(sources ${target} SOURCES)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
   foreach(source ${sources})

@@ -22,8 +22,8 @@ constexpr Index kSideSize = 72'000;
 constexpr double kAncillary = 1e-9;
 constexpr int kAncillaryProbes = 16;
 /// Two log densities are the same if their difference varies by less than this over so many points.
-constexpr double kSameDensity = 1e-8;
-constexpr int kDensityProbes = 12;
+constexpr double kSameOffset = 1e-8;
+constexpr int kOffsetProbes = 12;
 
 /// The model whose only statistic is S.
 Spec side_alone(const AsymptoticModel& model) {
@@ -71,14 +71,14 @@ Family side_channel(const AsymptoticModel& model, Setting setting, const Discret
 /// g less the logarithm of the unnormalised PIRP, if that is a constant.
 std::optional<double> offset_from_pirp(const AsymptoticModel& model) {
   std::optional<double> first;
-  std::vector<Point> points = generic_points(model.domain(), kDensityProbes);
+  std::vector<Point> points = generic_points(model.domain(), kOffsetProbes);
   add_probes_in_features(model.domain(), points);
   if (model.fisher().work() > kDearValue) points.resize(kProbesOfDearValues + 1);
   for (const Point& point : points) {
     const double g = model.log_ratio(point), log_pirp = model.log_pirp(point);
     if (g == -kInfinity && log_pirp == -kInfinity) continue;
     if (!first) first = g - log_pirp;
-    if (!(std::abs(g - log_pirp - *first) < kSameDensity)) return std::nullopt;
+    if (!(std::abs(g - log_pirp - *first) < kSameOffset)) return std::nullopt;
   }
   return first;
 }

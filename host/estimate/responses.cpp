@@ -7,7 +7,7 @@ namespace pirp::estimate {
 namespace {
 
 // More would not be legible in one picture.
-constexpr Index kMostInputs = 64, kMostBins = 64, kMostOutputs = 3;
+constexpr Index kMostShownInputs = 64, kMostBins = 64, kMostShownOutputs = 3;
 
 /// Even, or even in the logarithm where the values span decades. Whole numbers get whole bins.
 std::vector<double> edges_for(std::vector<double> values) {
@@ -50,7 +50,7 @@ std::vector<std::string> labels_or_numbers(std::vector<std::string> labels, Inde
 std::vector<Responses> responses_of(const Sample& sample) {
   std::vector<Responses> all;
   for (const auto& [name, values, categories] : sample.outputs) {
-    if (std::ssize(sample.labels) > kMostInputs || std::ssize(all) == kMostOutputs) break;
+    if (std::ssize(sample.labels) > kMostShownInputs || std::ssize(all) == kMostShownOutputs) break;
     const std::vector<double> edges = categories.empty() ? edges_for(values) : std::vector<double>();
     const Index bins = categories.empty() ? std::ssize(edges) - 1 : std::ssize(categories);
     if (bins < 1 || bins > kMostBins) continue;
@@ -67,7 +67,7 @@ std::vector<Responses> responses_of(const Sample& sample) {
 }
 
 std::vector<Responses> responses_of(const Matrix& counts) {
-  if (counts.sparse() || counts.rows > kMostInputs || counts.columns > kMostBins) return {};
+  if (counts.sparse() || counts.rows > kMostShownInputs || counts.columns > kMostBins) return {};
   Responses one{.output = "output",
                 .inputs = labels_or_numbers(counts.labels, counts.rows),
                 .categories = labels_or_numbers(counts.column_labels, counts.columns)};

@@ -103,8 +103,8 @@ ContinuousPrior with_densities(std::vector<double> logs, bool is_normalized, std
 }
 
 /// Of the first `count` parameters, at no points or at points in just those.
-std::optional<ContinuousPrior> shown(const OrderedPrior& prior, int count, const Coordinates& points,
-                                     std::string& reason) {
+std::optional<ContinuousPrior> shown_at(const OrderedPrior& prior, int count, const Coordinates& points,
+                                        std::string& reason) {
   std::optional<ContinuousPrior> found;
   attempt(reason, "A density is left out", [&] {
     found = with_densities(log_densities(prior, points), prior.is_normalized(count), prior.is_proper(count));
@@ -178,12 +178,12 @@ Limit describe_ordered(const OrderedAnalysis& analysis, const Coordinates& at, J
   const Coordinates named = found.at = named_points(parameters, at);
   if (at.empty()) found.at = grid_for(parameters, dimension, {analysis.joint.get(), analysis.jeffreys.get()});
   const Coordinates points = of_interest(parameters, found.at);
-  if (analysis.joint) found.limit = shown(*analysis.joint, dimension, points, found.reason);
+  if (analysis.joint) found.limit = shown_at(*analysis.joint, dimension, points, found.reason);
   if (analysis.is_pirp) found.pirp = found.limit;
   if (analysis.jeffreys) {
     found.jeffreys = analysis.jeffreys == analysis.joint && found.limit
                          ? found.limit
-                         : shown(*analysis.jeffreys, dimension, points, found.jeffreys_reason);
+                         : shown_at(*analysis.jeffreys, dimension, points, found.jeffreys_reason);
   } else if (jeffreys != JeffreysWanted::kNo && parameters.spec().has_conditional_parameters() &&
              !points.empty()) {
     add_jeffreys_of_channel(analysis, points, jeffreys, context, found);
@@ -191,7 +191,8 @@ Limit describe_ordered(const OrderedAnalysis& analysis, const Coordinates& at, J
   if (found.jeffreys) found.n = parameters.setting().n;
   if (found.limit && parameters.size() > dimension) {
     const Coordinates all = joint_points(*analysis.joint, named);
-    if ((found.joint = shown(*analysis.joint, parameters.size(), all, found.reason))) found.joint->at = all;
+    if ((found.joint = shown_at(*analysis.joint, parameters.size(), all, found.reason)))
+      found.joint->at = all;
   }
   if (!found.limit && !found.jeffreys) found.at.clear();
   return found;

@@ -16,7 +16,7 @@ constexpr double kFewNodes = 1000;
 /// Products and extremes have no loop of their own, and are written out up to this length.
 constexpr Index kMostFactors = 256;
 /// Of one evaluation of a formula, which then takes a second or so.
-constexpr double kMostTerms = 2e9;
+constexpr double kMostSummedTerms = 2e9;
 
 std::vector<Expr> elements_of(const Array& array) {
   const Index rows = larger(array.shape.rows, Index{1});
@@ -35,8 +35,8 @@ std::vector<std::string> ArrayAlgebra::function_names() {
 }
 
 Expr ArrayAlgebra::sum_over(const Expr& index, Index count, const Expr& term, Index copies) const {
-  if (repeats_ * static_cast<double>(copies) * static_cast<double>(count) > kMostTerms)
-    source_.fail(fmt::format("its sums have over {:.0e} terms in all", kMostTerms));
+  if (repeats_ * static_cast<double>(copies) * static_cast<double>(count) > kMostSummedTerms)
+    source_.fail(fmt::format("its sums have over {:.0e} terms in all", kMostSummedTerms));
   const Expr sum = Expr::sum(index, count, term);
   const bool is_short = count <= kFewTerms || static_cast<double>(count) * term.size() <= kFewNodes;
   return !keeps_sums_ && is_short && term.uses_index(index) && count > 1 && sum.is(kSum) ? unrolled(sum)

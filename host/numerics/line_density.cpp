@@ -19,7 +19,7 @@ constexpr double kFirstDistances[] = {2, 6, 16}, kTailEnds[] = {0.05, 0.25, 1, 3
 /// An integral that may be off by more than this share is not given.
 constexpr double kUsableIntegral = 1e-4, kUsableTail = 1e-5;
 constexpr std::size_t kMostAddedPieces = 300;
-constexpr int kMostPeaks = 100;
+constexpr int kMostSeparatePeaks = 100;
 constexpr double kNarrowestPiece = 1e-13;
 /// A node that stands this far above both neighbours may stand beside a peak that none of them has seen.
 constexpr double kSharpPeak = 3;
@@ -37,7 +37,7 @@ LineDensity::LineDensity(LineFunction log_density, LineSetting setting)
 
 Tail LineDensity::last_tail(double reach) {
   double from = setting_.start;
-  for (int peak = 0; peak < kMostPeaks; ++peak) {
+  for (int peak = 0; peak < kMostSeparatePeaks; ++peak) {
     const Tail tail = trace_tail(log_density_, from, reach, setting_.depth);
     const bool has_plunged = tail.is_integrable == true && (tail.is_explosive() || !tail.is_settled);
     const std::optional<double> next = has_plunged ? across_valley(tail, from, reach) : std::nullopt;

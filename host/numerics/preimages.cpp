@@ -28,7 +28,9 @@ constexpr int kMostStarts = 32;
 
 /// Two solutions are one if they are this close, or if the residual between them is this small.
 constexpr double kSameSolution = 1e-5, kLevelResidual = 1e-7;
-constexpr double kOffCentre = 0.43, kSameComponent = 1e-4;
+/// The way between them is tried at this share of it, which no symmetry singles out.
+constexpr double kShareBetween = 0.43;
+constexpr double kSameComponent = 1e-4;
 /// A collision is reported only between points that print differently.
 constexpr double kCollisionDistance = 1e-4;
 
@@ -122,14 +124,14 @@ bool PreimageSearch::are_separate(const Point& a, const Point& b, const std::vec
   // Where the map merely levels off, it has the same value in between too. By symmetry it may have that
   // value exactly half way in any case.
   return scaled_distance(domain_, a, b) > kSameSolution &&
-         !(euclidean_distance(image_of(interpolate(a, b, kOffCentre)), target) < kLevelResidual);
+         !(euclidean_distance(image_of(interpolate(a, b, kShareBetween)), target) < kLevelResidual);
 }
 
 /// A component that spans many decades has a tiny residual throughout the lower ones. So each must also agree
 /// beside its own size, or beside how far it strays between the points.
 bool PreimageSearch::have_one_image(const Point& a, const Point& b) const {
   const std::vector<double> first = image_of(a), second = image_of(b),
-                            between = image_of(interpolate(a, b, kOffCentre));
+                            between = image_of(interpolate(a, b, kShareBetween));
   for (std::size_t k = 0; k < first.size(); ++k) {
     const double size = std::fmax(std::abs(first[k]), std::abs(between[k] - first[k]));
     if (std::abs(first[k] - second[k]) > kSameComponent * size) return false;

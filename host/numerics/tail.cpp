@@ -20,7 +20,7 @@ constexpr double kNoiseSpacing = 3e-4, kMostNoise = 1e-6, kMostRelativeNoise = 1
 constexpr double kFirstNoisyStride = 3;
 /// Where the function fails is found to this share of its distance from the start, within so many halvings.
 constexpr double kEdgeShare = 1.0 / 16;
-constexpr int kEdgeHalvings = 40;
+constexpr int kFailureHalvings = 40;
 /// Just short of where it fails, a function may be smooth and wrong. Far out, the edge is drawn in by the
 /// second.
 constexpr double kLeastDrawnIn = 12, kDrawnIn = 2;
@@ -175,7 +175,7 @@ class Walk {
                value_ < peak_ - depth;
       };
       failure = bisect(
-                    {edge_, place}, [&](double x) { return step_to(x); }, is_narrow, kEdgeHalvings)
+                    {edge_, place}, [&](double x) { return step_to(x); }, is_narrow, kFailureHalvings)
                     .outside;
       if (std::abs(edge_ - start_) > kLeastDrawnIn) step_to(edge_ - side_ * kDrawnIn);
       break;

@@ -19,7 +19,7 @@ using numerics::NotComputable;
 
 /// A less likely value of the earlier laws is passed over, unless it is where all the information lies. So
 /// far out, its square root still is a double.
-constexpr double kNegligibleCase = 1e-280;
+constexpr double kLeastCaseWeight = 1e-280;
 /// In nanoseconds, of one law at one node.
 constexpr double kNodeWork = 150;
 /// Of one sum in a rule_matrix() at level 0.
@@ -211,7 +211,7 @@ class ChainInformation final : public StatedInformation {
     const numerics::DiscreteMeasure nodes = link.values->at(values);
     for (Index i = 0; i < nodes.size(); ++i) {
       values[index_of(link.output.law.variable)] = nodes.points[i][0];
-      if (weight * nodes.weights[i] > kNegligibleCase)
+      if (weight * nodes.weights[i] > kLeastCaseWeight)
         add_from(depth + 1, values, weight * nodes.weights[i], into);
     }
   }

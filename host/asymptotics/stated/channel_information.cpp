@@ -14,7 +14,7 @@ constexpr double kLongestStep = 10 * kStepShare;
 /// A step that leaves the domain is halved so often at most.
 constexpr int kMostHalvings = 40;
 /// In nanoseconds: of making a channel at all, and of one of its columns here.
-constexpr double kCallWork = 2e4, kColumnWork = 3;
+constexpr double kChannelCallWork = 2e4, kColumnWork = 3;
 
 class ChannelInformation final : public StatedInformation {
  public:
@@ -49,7 +49,7 @@ class ChannelInformation final : public StatedInformation {
 
   [[nodiscard]] double work() const override {
     const double of_row = channel_.work_per_row + kColumnWork * static_cast<double>(channel_.columns);
-    return kCallWork + (2 * dimension() + 1) * of_row;
+    return kChannelCallWork + (2 * dimension() + 1) * of_row;
   }
 
  private:

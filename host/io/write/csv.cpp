@@ -7,8 +7,6 @@
 namespace pirp::io {
 namespace {
 
-using Cell = TidyTable::Cell;
-
 /// An apostrophe keeps a spreadsheet from running the text as a formula.
 void append_text(std::string& csv, std::string_view text) {
   const bool formula = text.find_first_of("=+-@\t\r") == 0 &&
@@ -19,7 +17,7 @@ void append_text(std::string& csv, std::string_view text) {
   if (enclosed) csv += '"';
 }
 
-void append_cell(std::string& csv, const Cell& cell) {
+void append_cell(std::string& csv, const TidyCell& cell) {
   char buffer[32];
   if (const auto* number = std::get_if<double>(&cell))
     csv.append(buffer, std::to_chars(buffer, std::end(buffer), *number).ptr);
@@ -35,7 +33,7 @@ std::string to_csv(const Report& report) {
   std::string csv;
   for (size_t line = 0; line <= table.rows; ++line) {
     for (const auto& column : table.columns) {
-      append_cell(csv, line == 0 ? Cell(column.name) : column.cells[line - 1]);
+      append_cell(csv, line == 0 ? TidyCell(column.name) : column.cells[line - 1]);
       csv += &column == &table.columns.back() ? '\n' : ',';
     }
   }

@@ -15,12 +15,11 @@
 namespace pirp::io {
 namespace {
 
-using Cell = TidyTable::Cell;
-
 template <class T>
-std::string npy_numbers(std::string_view type, std::span<const Cell> cells, const std::vector<Index>& shape) {
+std::string npy_numbers(std::string_view type, std::span<const TidyCell> cells,
+                        const std::vector<Index>& shape) {
   std::string npy = npy_header(type, shape);
-  for (const Cell& cell : cells) {
+  for (const TidyCell& cell : cells) {
     const auto value = std::visit(
         []<class Held>(const Held& held) -> T {
           if constexpr (std::is_arithmetic_v<Held>) return held;
@@ -33,10 +32,10 @@ std::string npy_numbers(std::string_view type, std::span<const Cell> cells, cons
 }
 
 /// NumPy's texts are UTF-32, each padded to the length of the longest.
-std::string npy_texts(std::span<const Cell> cells, const std::vector<Index>& shape) {
+std::string npy_texts(std::span<const TidyCell> cells, const std::vector<Index>& shape) {
   std::vector<std::wstring> texts;
   size_t longest = 1;
-  for (const Cell& cell : cells) {
+  for (const TidyCell& cell : cells) {
     const auto* text = std::get_if<std::string_view>(&cell);
     texts.push_back(decode_utf8(text != nullptr ? *text : "").value_or(L"?"));
     longest = std::max(longest, texts.back().size());
@@ -51,12 +50,12 @@ std::string npy_texts(std::span<const Cell> cells, const std::vector<Index>& sha
 }
 
 template <class T>
-bool holds(const Cell& cell) {
+bool holds(const TidyCell& cell) {
   return std::holds_alternative<T>(cell);
 }
 
 /// A column with an empty cell is one of doubles, with NaN there, unless it holds text.
-std::string to_npy(std::span<const Cell> cells, const std::vector<Index>& shape) {
+std::string to_npy(std::span<const TidyCell> cells, const std::vector<Index>& shape) {
   if (std::ranges::any_of(cells, holds<std::string_view>)) return npy_texts(cells, shape);
   if (std::ranges::all_of(cells, holds<Index>)) return npy_numbers<Index>("<i8", cells, shape);
   if (std::ranges::all_of(cells, holds<bool>)) return npy_numbers<bool>("|b1", cells, shape);
@@ -74,10 +73,10 @@ std::string to_npy(const DataArray& array) {
 
 std::string to_npz(const Report& report) {
   Named<std::string> files;
-  const auto add = [&](std::string name, std::span<const Cell> cells, const std::vector<Index>& shape) {
+  const auto add = [&](std::string name, std::span<const TidyCell> cells, const std::vector<Index>& shape) {
     files.emplace_back(name.append(kNpzMemberEnding), to_npy(cells, shape));
   };
-  const auto add_scalar = [&](const std::string& name, const Cell& cell) { add(name, {&cell, 1}, {}); };
+  const auto add_scalar = [&](const std::string& name, const TidyCell& cell) { add(name, {&cell, 1}, {}); };
 
   const TidyTable table = tidy_table(report);
   for (const auto& column : table.columns) add(column.name, column.cells, {std::ssize(column.cells)});

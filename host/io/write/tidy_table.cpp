@@ -15,24 +15,23 @@
 namespace pirp::io {
 namespace {
 
-using Cell = TidyTable::Cell;
 using Column = TidyTable::Column;
 using Place = Field::Place;
 
 template <class T>
-Cell to_cell(const T& value) {
+TidyCell to_cell(const T& value) {
   if constexpr (std::is_enum_v<T>) {
     return name_of(value);
   } else if constexpr (std::is_floating_point_v<T>) {
-    return std::isnan(value) ? Cell() : Cell(value);
+    return std::isnan(value) ? TidyCell() : TidyCell(value);
   } else {
     return value;
   }
 }
 
 template <class T>
-std::vector<Cell> to_cells(const std::vector<T>& values) {
-  std::vector<Cell> cells(values.size());
+std::vector<TidyCell> to_cells(const std::vector<T>& values) {
+  std::vector<TidyCell> cells(values.size());
   std::ranges::transform(values, cells.begin(), to_cell<T>);
   return cells;
 }
@@ -41,8 +40,8 @@ std::vector<Cell> to_cells(const std::vector<T>& values) {
 struct TableField {
   std::string name;
   Field field;
-  Cell single;
-  std::vector<Cell> list;  ///< Empty for a single value.
+  TidyCell single;
+  std::vector<TidyCell> list;  ///< Empty for a single value.
   bool in_part = false;
 };
 
@@ -210,7 +209,7 @@ class TableBuilder {
   size_t add_rows(size_t count) { return std::exchange(table_.rows, table_.rows + count); }
 
   /// The cells of a column above row `first`, for the caller to append the rest.
-  std::vector<Cell>& cells_above(size_t first, std::string_view name, bool named_by_user) {
+  std::vector<TidyCell>& cells_above(size_t first, std::string_view name, bool named_by_user) {
     auto& columns = table_.columns;
     auto column = std::ranges::find_if(columns, [&](const Column& known) {
       return known.named_by_user == named_by_user && known.name == name;
@@ -221,10 +220,10 @@ class TableBuilder {
   }
 
   // These fill from row `first` to the last row.
-  void fill(std::string_view name, const Cell& cell, size_t first, bool named_by_user = false) {
+  void fill(std::string_view name, const TidyCell& cell, size_t first, bool named_by_user = false) {
     cells_above(first, name, named_by_user).resize(table_.rows, cell);
   }
-  void fill_list(std::string_view name, std::span<const Cell> list, size_t first,
+  void fill_list(std::string_view name, std::span<const TidyCell> list, size_t first,
                  bool named_by_user = false) {
     invariant(first + list.size() == table_.rows, "a list has one value for each of its points");
     auto& cells = cells_above(first, name, named_by_user);
@@ -233,12 +232,12 @@ class TableBuilder {
   void fill_points(const Named<double>& given, const Coordinates& points, size_t first) {
     const auto cell_of = [](bool is_whole, double value) {
       const std::optional<Index> whole = is_whole ? as_whole(value) : std::nullopt;
-      return whole ? Cell(*whole) : to_cell(value);
+      return whole ? TidyCell(*whole) : to_cell(value);
     };
     for (const auto& [name, value] : given)
       fill(name, cell_of(is_among(integers_, name), value), first, kNamedByUser);
     for (const auto& [name, values] : points) {
-      std::vector<Cell> cells(values.size());
+      std::vector<TidyCell> cells(values.size());
       std::ranges::transform(values, cells.begin(), std::bind_front(cell_of, is_among(integers_, name)));
       fill_list(name, cells, first, kNamedByUser);
     }

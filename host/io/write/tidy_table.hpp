@@ -10,14 +10,14 @@
 
 namespace pirp::io {
 
-struct TidyTable {
-  /// Empty, a number, a count, a flag, or a view of the report's text.
-  using Cell = std::variant<std::monostate, double, Index, bool, std::string_view>;
+/// Empty, a number, a count, a flag, or a view of the report's text.
+using TidyCell = std::variant<std::monostate, double, Index, bool, std::string_view>;
 
+struct TidyTable {
   struct Column {
     std::string name;
-    bool named_by_user = false;  ///< As a parameter or a constant is. It gives way where two names clash.
-    std::vector<Cell> cells;     ///< One per row.
+    bool named_by_user = false;   ///< As a parameter or a constant is. It gives way where two names clash.
+    std::vector<TidyCell> cells;  ///< One per row.
   };
 
   std::vector<Column> columns;

@@ -70,8 +70,8 @@ LogMeasure compressed(LogMeasure measure, double width) {
 }
 
 /// b(y) exp(tilt t(y)) between the ends, as a measure on t.
-LogMeasure base_measure(const Law& seen, const Expr& feature, const Expr& log_base, double tilt,
-                        const Region& region) {
+LogMeasure tilted_base_measure(const Law& seen, const Expr& feature, const Expr& log_base, double tilt,
+                               const Region& region) {
   OutputGrid grid(seen, region);
   const Nodes nodes = grid.nodes(kDrawFineness);
   // What the grid's masses have beyond the density is the slope of its map.
@@ -132,7 +132,7 @@ std::optional<Law> law_of_censored_totals(const StatedLaw& stated, double draws,
   try {
     const Law seen = conditioned(law, *tails, ends);
     const LogMeasure base =
-        compressed(base_measure(seen, term.feature, form->log_base, tilt, instance.region), width);
+        compressed(tilted_base_measure(seen, term.feature, form->log_base, tilt, instance.region), width);
     if (!base.empty()) powers = powers_of(base, static_cast<Index>(draws), width);
   } catch (const CannotDiscretize&) {
     return {};

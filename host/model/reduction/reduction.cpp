@@ -89,7 +89,7 @@ std::optional<std::vector<Law>> group_totals(const RowGroups& groups, int first_
   return totals;
 }
 
-double outcomes_of(const std::vector<Law>& laws) {
+double count_outcomes(const std::vector<Law>& laws) {
   double count = 1;
   for (const Law& law : laws) count *= law.support.high.value() - law.support.low.value() + 1;
   return count;
@@ -137,7 +137,7 @@ std::optional<std::vector<Law>> sufficient_laws(const StatedLaw& stated, double 
   std::optional<std::vector<Law>> laws =
       law.family == &families::normal() ? normal_projections(*groups, first_variable) : std::nullopt;
   if (!laws) laws = group_totals(*groups, first_variable);
-  if (law.discrete && (!laws || (laws->size() > 2 && !(outcomes_of(*laws) <= kFewOutcomes)))) {
+  if (law.discrete && (!laws || (laws->size() > 2 && !(count_outcomes(*laws) <= kFewOutcomes)))) {
     if (std::optional<Law> sums = law_of_covariate_sums(*groups, instance, first_variable))
       laws = {std::move(*sums)};
   }

@@ -34,7 +34,7 @@ bool commas_are_decimal(const InputFile& file, Index count) {
   return true;
 }
 
-char choose_separator(const InputFile& file, const WantedList& wanted) {
+char separator_of_list(const InputFile& file, const WantedList& wanted) {
   for (const char separator : {'\t', ';', ',', Records::kBlanks}) {
     const auto records = Records(file.text(), separator).take_all();
     if (records.empty()) file.fail("the file holds no {}", wanted.values);
@@ -179,7 +179,7 @@ void check_values(const InputFile& file, const std::vector<ListItem>& items, cha
 }  // namespace
 
 std::vector<ListItem> read_items(const InputFile& file, const WantedList& wanted) {
-  const char separator = choose_separator(file, wanted);
+  const char separator = separator_of_list(file, wanted);
   auto records = Records(file.text(), separator).take_all();
   if (keys_follow_values(records.back(), wanted)) {
     for (Record& record : records) std::ranges::reverse(record.cells);

@@ -9,7 +9,7 @@ namespace pirp::io {
 namespace {
 
 /// Loose: check_rows() judges the sums, once the reading is settled.
-constexpr double kLargestMiss = 0.05;
+constexpr double kPlausibleMiss = 0.05;
 
 bool has_word(Cells cells) { return std::ranges::any_of(cells, is_word); }
 
@@ -47,7 +47,7 @@ double miss_of(const TableGrid& grid, Index top, Index left, Index right = 0) {
 }
 
 bool is_stochastic(const TableGrid& grid, Index top, Index left) {
-  return miss_of(grid, top, left) < kLargestMiss;
+  return miss_of(grid, top, left) < kPlausibleMiss;
 }
 
 /// Whether `test` holds for most rows, or for all, in the cells that are no names under any reading.
@@ -151,7 +151,7 @@ class NameFinder {
       fractions += grid_.at(0, j) > 0 && grid_.at(0, j) < 1 ? 1 : 0;
     }
     return fractions + 1 >= grid_.width - left ||
-           (std::abs(sum / kPercent - 1) < kLargestMiss && !is_numbering(first_numbers()));
+           (std::abs(sum / kPercent - 1) < kPlausibleMiss && !is_numbering(first_numbers()));
   }
 
   [[nodiscard]] bool labels_probabilities(Index top) const {
@@ -170,9 +170,9 @@ class NameFinder {
     const double as_output = miss_of(grid_, top, 0);
     if (as_output < kRounding) return false;
     const double as_labels = miss_of(grid_, top, 1);
-    if (as_output >= kLargestMiss && as_labels < kLargestMiss && (has_corner || grid_.all_have_points))
+    if (as_output >= kPlausibleMiss && as_labels < kPlausibleMiss && (has_corner || grid_.all_have_points))
       return true;
-    if (as_output < kLargestMiss ? as_labels < as_output - kRounding : beyond_probabilities(cells))
+    if (as_output < kPlausibleMiss ? as_labels < as_output - kRounding : beyond_probabilities(cells))
       file_.fail("{}", labels_doubt());
     return false;
   }
@@ -272,8 +272,8 @@ bool ends_in_numbered_labels(const TableGrid& grid, const ReadOptions& options) 
     return false;
   std::vector<double> last(grid.rows());
   for (Index i = 0; i < grid.rows(); ++i) last[i] = grid.at(i, grid.width - 1);
-  return std::ranges::max(last) >= 1 && miss_of(grid, 0, 0, 1) < kLargestMiss && !is_stochastic(grid, 0, 0) &&
-         !is_stochastic(grid, 0, 1) && count_distinct(last) == grid.rows();
+  return std::ranges::max(last) >= 1 && miss_of(grid, 0, 0, 1) < kPlausibleMiss &&
+         !is_stochastic(grid, 0, 0) && !is_stochastic(grid, 0, 1) && count_distinct(last) == grid.rows();
 }
 
 }  // namespace pirp::io
