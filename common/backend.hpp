@@ -125,6 +125,10 @@ class Channel {
   [[nodiscard]] virtual bool needs_audit() const { return false; }
 
   virtual std::unique_ptr<Hessian> hessian(const Mixture& mixture) = 0;
+  /// K without the rows' tails, if that is faster. Only its eigenvalues below about `negligible` suffer.
+  virtual std::unique_ptr<Hessian> rough_hessian(const Mixture& mixture, double /*negligible*/) {
+    return hessian(mixture);
+  }
   /// It reads this channel, which must outlive it. Null where the rows are not stored in one piece.
   virtual std::unique_ptr<HessianOperator> hessian_operator(const Mixture& /*mixture*/) { return nullptr; }
   /// Bhattacharyya's sum over outputs of sqrt(P[i] P[j]), for each pair of rows.

@@ -11,6 +11,11 @@
 namespace pirp {
 namespace {
 
+/// A step adds slack / w to K, which is over the gap. So eigenvalues under this share of it do not matter.
+constexpr double kNegligibleShare = 1e-3;
+/// Telling like rows from unlike ones takes only a few digits of K.
+constexpr double kNegligibleInCosine = 1e-8;
+
 /// What Newton's `Rows` share, for a channel on any back end.
 struct BackendRows {
   Channel& channel;
@@ -26,12 +31,15 @@ struct BackendRows {
 };
 
 struct FormedRows : BackendRows {
+  double negligible;  ///< In K.
+  std::vector<double>& curvatures;
   std::unique_ptr<Hessian> hessian;
 
   void form_hessian(double* diagonal) {
     hessian.reset();
-    hessian = channel.hessian(mixture);
+    hessian = channel.rough_hessian(mixture, negligible);
     hessian->diagonal({diagonal, size});
+    curvatures.assign(diagonal, diagonal + size);
   }
   [[nodiscard]] bool factor(const double* shift) const {
     if (before_step) before_step();
@@ -89,11 +97,13 @@ void fit_weights(Channel& rows, std::span<const double> excess, FitTarget target
                  Fit& fit) {
   const auto run =
       fit.multipliers.empty() ? run_newton<0, FormedRows> : run_newton<kMostConstraints, FormedRows>;
+  fit.curvatures.clear();
   Fit start{fit.weights, fit.multipliers};
-  run({{rows, gate.context, fit.mixture}}, excess, target, false, gate, fit);
+  run({{rows, gate.context, fit.mixture}, kNegligibleShare * target.gap, fit.curvatures}, excess, target,
+      false, gate, fit);
   if (fit.solved || gate.context.stopped()) return;
   fit = std::move(start);
-  run({{rows, gate.context, fit.mixture}}, excess, target, true, gate, fit);
+  run({{rows, gate.context, fit.mixture}, 0, fit.curvatures}, excess, target, true, gate, fit);
 }
 
 void fit_without_hessian(Channel& rows, std::span<const double> excess, double gap,
@@ -105,7 +115,7 @@ void fit_without_hessian(Channel& rows, std::span<const double> excess, double g
 
 std::vector<int> representatives(Channel& rows, const Mixture& mixture, std::span<const int> order,
                                  double cosine) {
-  const std::unique_ptr<Hessian> hessian = rows.hessian(mixture);
+  const std::unique_ptr<Hessian> hessian = rows.rough_hessian(mixture, kNegligibleInCosine);
   const BandMatrix& k = hessian->entries();
   std::vector<double> norms(k.size);
   for (int i = 0; i < k.size; ++i) norms[i] = std::sqrt(larger(0.0, k.at(i, i)));

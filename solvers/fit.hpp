@@ -14,6 +14,9 @@ struct Fit {
   bool sparse = false;           ///< Unused rows have weight 0.
   std::vector<double> deficits;  ///< How far each priced score is below the best, unless sparse.
   Mixture mixture;
+  /// The diagonal of the last K that was formed, if any was. Times its weight, it is about what R at a row
+  /// would gain without that row.
+  std::vector<double> curvatures;
 };
 
 /// Gaps on the rows at hand.

@@ -10,7 +10,7 @@
 namespace pirp {
 
 bool CertificateGate::offer(const char* step, Solution found) {
-  context.trace(step, found.lower, found.upper, std::ssize(found.weights));
+  if (step != nullptr) context.trace(step, found.lower, found.upper, std::ssize(found.weights));
   if (!(found.upper - found.lower < kInfinity)) return false;
   require_order(found, found.upper);
   if (audit && sweeps >= next_audit_) {

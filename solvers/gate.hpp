@@ -20,7 +20,7 @@ class CertificateGate {
   std::function<Bounds(const Solution&)> audit;
 
   /// Takes a feasible prior with its own bounds. True if they meet the rule. Throws BackendError if they
-  /// cross by more than rounding. `step` names the method, for the trace.
+  /// cross by more than rounding. `step` names the method, for the trace, or is null to leave no line there.
   bool offer(const char* step, Solution found);
   void report(double lower, double upper) const;
   [[nodiscard]] bool converged() const { return converged_; }

@@ -1,6 +1,7 @@
 #include "host/cpu/channel.hpp"
 
 #include <algorithm>
+#include <tuple>
 
 #include "common/parallel.hpp"
 #include "host/cpu/hessian.hpp"
@@ -70,9 +71,11 @@ class StoredChannel final : public Channel {
     return std::make_unique<StoredChannel>(simd_, threads_, grace_, std::move(some));
   }
 
-  std::unique_ptr<Hessian> hessian(const Mixture& mixture) override {
+  std::unique_ptr<Hessian> hessian(const Mixture& mixture) override { return rough_hessian(mixture, 0); }
+
+  std::unique_ptr<Hessian> rough_hessian(const Mixture& mixture, double negligible) override {
     auto formed = std::make_unique<PanelHessian>(simd_, threads_, grace_);
-    formed->form(rows_, mixture);
+    formed->form(rows_, mixture, negligible);
     return formed;
   }
 
@@ -84,12 +87,7 @@ class StoredChannel final : public Channel {
     std::vector<double> found(pairs.size());
     in_parts(static_cast<Index>(pairs.size()), parts_, [&](int, Index first, Index last) {
       for (Index k = first; k < last; ++k) {
-        for_each_overlap(
-            rows_.table()[pairs[k].first], rows_.table()[pairs[k].second], [&](const Run& a, const Run& b) {
-              if (a.column >= shape().outputs) return;
-              found[k] +=
-                  std::sqrt(a.scale) * std::sqrt(b.scale) * simd_.root_dot(a.values, b.values, a.length);
-            });
+        found[k] = affinity(rows_.table()[pairs[k].first], rows_.table()[pairs[k].second]);
       }
     });
     return found;
@@ -141,6 +139,18 @@ class StoredChannel final : public Channel {
     StoredChannel& channel_;
     std::vector<double> curvatures_, zeros_, mixed_;
   };
+
+  [[nodiscard]] double affinity(RowRuns one, RowRuns other) const {
+    double total = 0, roots = 0;
+    std::tuple<const double*, const double*, std::int32_t> last;  // The runs of factored rows repeat.
+    for_each_overlap(one, other, [&](const Run& a, const Run& b) {
+      if (a.column >= shape().outputs) return;
+      const std::tuple cells(a.values, b.values, a.length);
+      if (std::exchange(last, cells) != cells) roots = simd_.root_dot(a.values, b.values, a.length);
+      total += std::sqrt(a.scale) * std::sqrt(b.scale) * roots;
+    });
+    return total;
+  }
 
   [[nodiscard]] Index rows_in_cache() const {
     return std::clamp<Index>(kCellsInCache * shape().rows / shape().cells / 4 * 4, 4, kMostRowsInCache);

@@ -9,21 +9,34 @@ namespace {
 
 /// Even in the largest K, this many panels are formed or factored within a tenth of a second.
 constexpr int kPanelsBetweenPolls = 16;
+/// With fewer rows, finding their tails takes as long as multiplying them.
+constexpr int kRowsWorthTrimming = 64;
 
 }  // namespace
 
-void PanelHessian::pack(const Rows& rows, const Mixture& mixture) {
+/// K is the Gram matrix of the rows over sqrt(mass), so an error in those moves a small eigenvalue only by
+/// its square. With groups it is a difference of two such matrices, and the error counts in full.
+RowTable PanelHessian::without_tails(const Rows& rows, double negligible) {
+  const bool has_groups = rows.shape.columns > rows.shape.outputs;
+  const double level = has_groups ? negligible : std::sqrt(negligible);
+  trimmed_runs_ = rows.runs;
+  in_parts(std::ssize(trimmed_runs_), parts_for(rows.shape.cells, threads_),
+           [&](int, Index first, Index last) {
+             simd_.trim(std::span(trimmed_runs_).subspan(first, last - first), roots_.data(), level);
+           });
+  RowTable table = rows.table();
+  table.runs = trimmed_runs_.data();
+  return table;
+}
+
+void PanelHessian::pack(const Shape& shape, RowTable table) {
   constexpr int kWidth = Chunk::kColumns;
-  const Index outputs = rows.shape.outputs;
-  const RowTable table = rows.table();
+  const Index outputs = shape.outputs;
   // Groups start on a chunk of their own, past a gap, so that a run of chunks has one sign.
   const auto first_group_chunk = static_cast<std::int32_t>(outputs / kWidth + 2);
   const auto place = [&](const Run& run) -> Index {
     return run.column < outputs ? run.column : run.column - outputs + first_group_chunk * kWidth;
   };
-  roots_.resize(mixture.mass.size());
-#pragma omp simd
-  for (std::size_t y = 0; y < roots_.size(); ++y) roots_[y] = 1 / std::sqrt(mixture.mass[y]);
 
   panels_.clear();
   panel_runs_.clear();
@@ -31,7 +44,8 @@ void PanelHessian::pack(const Rows& rows, const Mixture& mixture) {
   for (int top = 0; top < size_; top += Chunk::kRows) {
     spans_.clear();
     for (const Run& run : RowRuns{table[top].first, table[smaller(size_, top + Chunk::kRows) - 1].last}) {
-      spans_.emplace_back(place(run) / kWidth, (place(run) + run.length + kWidth - 1) / kWidth);
+      if (run.length > 0)
+        spans_.emplace_back(place(run) / kWidth, (place(run) + run.length + kWidth - 1) / kWidth);
     }
     std::sort(spans_.begin(), spans_.end());
     Panel panel{std::ssize(panel_runs_), std::ssize(panel_runs_), 0, 0, {{INT32_MAX, 0}, {INT32_MAX, 0}}};
@@ -63,15 +77,16 @@ void PanelHessian::pack(const Rows& rows, const Mixture& mixture) {
     }
     const auto top = static_cast<int>(p * Chunk::kRows);
     for (int i = top; i < smaller(size_, top + Chunk::kRows); ++i) {
-      const Run* home = &panel_runs_[panel.first_run];
+      const Run* home = panel_runs_.data() + panel.first_run;
       for (const Run& run : table[i]) {
+        if (run.length == 0) continue;
         while (place(run) >= static_cast<Index>(home->end()) * kWidth) ++home;
         simd_.pack(run, roots_.data(), reinterpret_cast<Chunk*>(cells + (home->values - cells)), i - top,
                    place(run) - static_cast<Index>(home->column) * kWidth);
       }
     }
   };
-  in_parts(std::ssize(panels_), parts_for(2 * rows.shape.cells, threads_), [&](int, Index first, Index last) {
+  in_parts(std::ssize(panels_), parts_for(2 * shape.cells, threads_), [&](int, Index first, Index last) {
     for (Index p = first; p < last; ++p) {
       grace_.throw_if_over();
       fill(p);
@@ -99,7 +114,7 @@ void PanelHessian::lay_out_envelope() {
     };
     auto j = static_cast<int>(std::partition_point(reached_.begin(), reached_.begin() + i, falls_short) -
                               reached_.begin());
-    while (!meet(panels_[i], panels_[j], 0) && !meet(panels_[i], panels_[j], 1)) ++j;
+    while (j < i && !meet(panels_[i], panels_[j], 0) && !meet(panels_[i], panels_[j], 1)) ++j;
     factor_panels_[i].first = j / 2;
     origins_[i] = chunks - j / 2;
     chunks += i / 2 + 1 - j / 2;
@@ -115,10 +130,14 @@ double& PanelHessian::entry(std::vector<Chunk>& matrix, int i, int j) {
       .cells[i % Chunk::kRows][j % Chunk::kColumns];
 }
 
-void PanelHessian::form(const Rows& rows, const Mixture& mixture) {
+void PanelHessian::form(const Rows& rows, const Mixture& mixture, double negligible) {
   size_ = static_cast<int>(rows.shape.rows);
   band_.size = 0;
-  pack(rows, mixture);
+  roots_.resize(mixture.mass.size());
+#pragma omp simd
+  for (std::size_t y = 0; y < roots_.size(); ++y) roots_[y] = 1 / std::sqrt(mixture.mass[y]);
+  pack(rows.shape,
+       negligible > 0 && size_ >= kRowsWorthTrimming ? without_tails(rows, negligible) : rows.table());
   lay_out_envelope();
   const auto count = static_cast<int>(panels_.size());
   const Run* runs = panel_runs_.data();
@@ -131,7 +150,8 @@ void PanelHessian::form(const Rows& rows, const Mixture& mixture) {
   const bool has_groups = rows.shape.columns > rows.shape.outputs;
   // A slab of panels stays in the second-level cache while the earlier ones stream past it.
   constexpr Index kSlabChunks = (256 << 10) / sizeof(Chunk);
-  const auto slab = static_cast<int>(std::clamp<Index>(kSlabChunks * count / packed_chunks_, 2, 16));
+  const auto slab =
+      static_cast<int>(std::clamp<Index>(kSlabChunks * count / larger<Index>(1, packed_chunks_), 2, 16));
   const int parts = parts_for(std::ssize(gram_) * packed_chunks_ / count * 8, threads_);
   in_parts(parts, parts, [&](int part, Index, Index) {
     for (int top = part * slab; top < count; top += parts * slab) {

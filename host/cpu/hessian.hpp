@@ -13,7 +13,8 @@ class PanelHessian final : public Hessian {
   PanelHessian(const Kernels& simd, int threads, const GracePeriod& grace)
       : simd_(simd), grace_(grace), threads_(threads) {}
 
-  void form(const Rows& rows, const Mixture& mixture);
+  /// `negligible` is as in Channel::rough_hessian().
+  void form(const Rows& rows, const Mixture& mixture, double negligible = 0);
 
   bool factor(std::span<const double> shift) override;
   void solve(std::span<double> sides) override;
@@ -28,7 +29,8 @@ class PanelHessian final : public Hessian {
     std::int32_t hull[2][2];  ///< The chunks that it spans among the outputs, and among the groups.
   };
 
-  void pack(const Rows& rows, const Mixture& mixture);
+  RowTable without_tails(const Rows& rows, double negligible);
+  void pack(const Shape& shape, RowTable table);
   void lay_out_envelope();
   double& entry(std::vector<Chunk>& matrix, int i, int j);
 
@@ -37,7 +39,7 @@ class PanelHessian final : public Hessian {
   int threads_, size_ = 0;
   std::vector<double> roots_, inverse_, side_;
   std::vector<Panel> panels_;
-  std::vector<Run> panel_runs_;
+  std::vector<Run> trimmed_runs_, panel_runs_;
   std::vector<std::pair<std::int32_t, std::int32_t>> spans_, reached_;
   Arena packed_;
   std::vector<double*> cells_of_panel_;

@@ -7,13 +7,23 @@
 namespace pirp::cpu {
 namespace {
 
-/// How many of the ascending `positions` pass the test. No branch depends on them, since it would be guessed
-/// wrong half the time.
+/// How many of the ascending `positions` pass the test. Where the guess is wrong, no branch of the search
+/// depends on them, since it would be mispredicted half the time.
 template <class Test>
-int count_leading(const double* positions, int length, Test passes) {
+int count_leading(const double* positions, int length, double guess, Test passes) {
+  const int count = guess > 0 ? static_cast<int>(smaller<double>(guess, length)) : 0;
+  if ((count == 0 || passes(positions[count - 1])) && (count == length || !passes(positions[count])))
+    return count;
   const double* first = positions;
   for (; length > 1; length -= length / 2) first += passes(first[length / 2 - 1]) ? length / 2 : 0;
   return static_cast<int>(first - positions) + passes(*first);
+}
+
+/// Positions in a unit of length, if they are evenly spaced, as most are.
+double density_of(const ChannelProgram& program) {
+  const Segment& first = program.segments[0];
+  const double* positions = program.positions.data() + first.first_feature;
+  return first.length > 1 ? (first.length - 1) / (positions[first.length - 1] - positions[0]) : 1;
 }
 
 /// Takes the stage's results in order (row, segment, term), and turns them into runs and rows.
@@ -37,8 +47,10 @@ class RowMaker {
     const double low = stage.output(ChannelProgram::kLow, i), high = stage.output(ChannelProgram::kHigh, i);
     if (std::isnan(low) || std::isnan(high)) refuse(row, stage);
     const double* positions = program_.positions.data() + segment.first_feature;
-    const int from = count_leading(positions, segment.length, [=](double at) { return at < low; });
-    const int to = count_leading(positions, segment.length, [=](double at) { return at <= high; });
+    const int from = count_leading(positions, segment.length, (low - positions[0]) * density_ + kUnderOne,
+                                   [=](double at) { return at < low; });
+    const int to = count_leading(positions, segment.length, (high - positions[0]) * density_ + 1,
+                                 [=](double at) { return at <= high; });
     if (from >= to) return;
     if (may_wait_ && to - from <= kLongestWaiting) return wait(row, segment, stage, i, from, to - from);
     finish_waiting(stage);
@@ -114,6 +126,8 @@ class RowMaker {
  private:
   /// A run of a few vectors is bound by the latency of its formula, so such runs wait to share a block.
   static constexpr int kLongestWaiting = kBlock / 2;
+  /// Added before truncating, it rounds up all but whole numbers.
+  static constexpr double kUnderOne = 1 - 1e-9;
   /// A smaller sum cannot be divided by.
   static constexpr double kLeastSum = 1e-290;
 
@@ -213,6 +227,7 @@ class RowMaker {
   Machine cell_;
   int carried_;
   bool may_wait_;
+  double density_ = density_of(program_);
   std::vector<Waiting> waiting_;
   std::vector<ShortRun> short_runs_;
   int waiting_cells_ = 0;

@@ -35,6 +35,9 @@ class OwningChannel final : public Channel {
     return std::make_unique<OwningChannel>(numbers_, inner_->select(rows));
   }
   std::unique_ptr<Hessian> hessian(const Mixture& mixture) override { return inner_->hessian(mixture); }
+  std::unique_ptr<Hessian> rough_hessian(const Mixture& mixture, double negligible) override {
+    return inner_->rough_hessian(mixture, negligible);
+  }
   std::unique_ptr<HessianOperator> hessian_operator(const Mixture& mixture) override {
     return inner_->hessian_operator(mixture);
   }

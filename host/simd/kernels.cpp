@@ -36,6 +36,7 @@ const Kernels* table() {
                            root_dot,
                            score,
                            mix,
+                           trim,
                            pack,
                            tile,
                            factor,

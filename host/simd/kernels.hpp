@@ -85,6 +85,8 @@ struct Kernels {
   /// mass += weights[i - first] * row i
   void (*mix)(RowTable rows, Index first, Index last, const double* weights, double* mass);
 
+  /// Shortens each run, by whole vectors, to where a cell times its column's root is above `level`.
+  void (*trim)(std::span<Run> runs, const double* roots, double level);
   /// Writes run * roots into one row of a panel, where chunks[0] holds columns 0 to 7 and the run starts at
   /// `at`.
   void (*pack)(const Run& run, const double* roots, Chunk* chunks, int row, Index at);

@@ -1,5 +1,20 @@
 // Gram matrices and Cholesky's method on panels. Highway includes this once per instruction set.
 
+void trim(std::span<Run> runs, const double* roots, double level) {
+  for (Run& run : runs) {
+    const Vector least = splat(level / run.scale);
+    Index first = run.length, last = 0;
+    for_vectors(run.length, [&](auto place) {
+      const bool matters =
+          !hn::AllFalse(kTag, place.load(run.values) * place.load(roots + run.column) > least);
+      first = matters ? smaller(first, place.at) : first;
+      last = matters ? place.at + kLanes : last;
+    });
+    const auto length = static_cast<std::int32_t>(larger<Index>(0, smaller<Index>(last, run.length) - first));
+    run = {run.values + first, run.scale, run.column + static_cast<std::int32_t>(first), length};
+  }
+}
+
 void pack(const Run& run, const double* roots, Chunk* chunks, int row, Index at) {
   const Vector scale = splat(run.scale);
   const double *values = run.values, *factors = roots + run.column;

@@ -101,6 +101,27 @@ HWY_INLINE void dot_four(const Run* run, const double* logs, double* dots) {
   }
 }
 
+/// Kahan's summation over the runs, in each lane: a row may have thousands, and short ones are not worth
+/// reducing.
+HWY_INLINE double dot_runs(RowRuns runs, const double* logs) {
+  constexpr Index kShortRun = 16 * kLanes;
+  Vector total = splat(0), lost = splat(0);
+  for (const Run& run : runs) {
+    const double* theirs = logs + run.column;
+    Vector sum = splat(0);
+    if (run.length <= kShortRun) {
+      for_vectors(run.length,
+                  [&](auto place) { sum = hn::MulAdd(place.load(run.values), place.load(theirs), sum); });
+    } else {
+      sum = hn::IfThenElseZero(hn::FirstN(kTag, 1), splat(dot(run.values, theirs, run.length)));
+    }
+    const Vector term = hn::MulSub(splat(run.scale), sum, lost), next = total + term;
+    lost = (next - total) - term;
+    total = next;
+  }
+  return sum_of(total - lost);
+}
+
 void score(RowTable rows, Index first, Index last, const double* logs, double* scores) {
   for (Index i = first; i < last;) {
     if (four_alike(rows, i, last)) {
@@ -110,14 +131,7 @@ void score(RowTable rows, Index first, Index last, const double* logs, double* s
       for (int k = 0; k < 4; ++k, ++i) scores[i - first] = rows.entropies[i] - run[k].scale * dots[k];
       continue;
     }
-    double total = 0, lost = 0;
-    for (const Run& run : rows[i]) {
-      const double term = run.scale * dot(run.values, logs + run.column, run.length) - lost;
-      const double next = total + term;
-      lost = (next - total) - term;
-      total = next;
-    }
-    scores[i - first] = rows.entropies[i] - total;
+    scores[i - first] = rows.entropies[i] - dot_runs(rows[i], logs);
     ++i;
   }
 }

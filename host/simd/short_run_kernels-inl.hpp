@@ -1,14 +1,15 @@
 // Several short runs in one block of cells. Highway includes this once per instruction set.
+// The loops copy each run, since a vector store might otherwise overwrite it for all that the compiler knows.
 
 void repeat_in_runs(std::span<const ShortRun> runs, const double* values, double* block) {
-  for (const ShortRun& run : runs) {
+  for (const ShortRun run : runs) {
     const Vector value = splat(values[run.place]);
     for (Index i = 0; i < run.length; i += kLanes) Whole{i}.store(value, block + run.at);
   }
 }
 
 void copy_to_runs(std::span<const ShortRun> runs, const double* features, double* block) {
-  for (const ShortRun& run : runs) {
+  for (const ShortRun run : runs) {
     for_vectors(run.length, [&](auto place) {
       Whole{place.at}.store(place.load(features + run.feature), block + run.at);
     });
@@ -17,7 +18,7 @@ void copy_to_runs(std::span<const ShortRun> runs, const double* features, double
 
 void summarize_runs(std::span<const ShortRun> runs, const double* block, const double* logs,
                     double negligible, RunSummary* into) {
-  for (const ShortRun& run : runs) {
+  for (const ShortRun run : runs) {
     const double *cells = block + run.at, *their_logs = logs + run.at;
     Vector total = splat(0), peak = splat(0), peak_log = splat(-kInfinity);
     for_vectors(run.length, [&](auto place) {

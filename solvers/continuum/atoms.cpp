@@ -4,8 +4,7 @@
 #include <numeric>
 
 #include "host/numerics/weights.hpp"
-#include "solvers/audit.hpp"
-#include "solvers/budgets.hpp"
+
 #include "solvers/continuum/joint_step.hpp"
 
 namespace pirp::continuum {
@@ -29,29 +28,7 @@ constexpr double kDampingFall = 8, kDampingRise = 10, kLeastDamping = 1e-14, kMo
 /// A polish ends after this many steps that do not halve the gain.
 constexpr int kIdleSteps = 10;
 
-Table places(const Space& space, std::span<const Site> sites) {
-  Table table{space.dimensions()};
-  for (const Site& site : sites) table.push_back(site.at);
-  return table;
-}
-
 }  // namespace
-
-double Excess::operator()(std::span<const double> point) const {
-  return excess_of(constraint->cost(point), constraint->budget, scale);
-}
-
-std::vector<double> AtomMover::priced_scores(const Fit& fit, const Table& points, Channel& rows) const {
-  std::vector<double> scores(points.size()), prices(excesses_.empty() ? 0 : points.size());
-  rows.score(fit.mixture, scores);
-  for (Index i = 0; i < std::ssize(prices); ++i) {
-    for (std::size_t c = 0; c < excesses_.size(); ++c)
-      prices[i] += fit.multipliers[c] * excesses_[c](points[i]);
-    scores[i] -= prices[i];
-  }
-  if (rows.needs_audit()) audit_scores(rows, fit.mixture, prices, scores);
-  return scores;
-}
 
 std::optional<Atoms> AtomMover::weigh(std::vector<Site> sites, std::span<const double> weights,
                                       std::span<const double> multipliers) {
@@ -68,12 +45,9 @@ std::optional<Atoms> AtomMover::weigh(std::vector<Site> sites, std::span<const d
     }
     fit.weights.back() += weights[k];
   }
-  std::vector<double> excess;
-  for (const Excess& of : excesses_) {
-    for (const Site& site : atoms.sites) excess.push_back(of(site.at));
-  }
+  const Table points = places(space_, atoms.sites);
   const double allowed = gate_.rule.allowed_gap(capacity_);
-  fit_weights(*space_.family(places(space_, atoms.sites)), excess,
+  fit_weights(*space_.family(points), pricing_.excesses_at(points),
               loose_ ? FitTarget{allowed / 2} : FitTarget{kFitAim * allowed, kSparseFitAim * allowed}, gate_,
               fit);
   if (!fit.solved) return std::nullopt;
@@ -87,7 +61,7 @@ bool AtomMover::merge(Atoms& atoms, double reach, double affordable) {
   const std::vector<double>& weights = atoms.fit.weights;
   const std::vector<int> stands_for =
       representatives(*space_.family(places(space_, atoms.sites)), atoms.fit.mixture, falling_order(weights),
-                      std::exp(-reach * reach / 4));
+                      cosine_at(reach));
   std::vector<Site> sites = atoms.sites;
   std::vector<double> gathered = weights;
   for (std::size_t k = 0; k < sites.size(); ++k) {
@@ -124,7 +98,7 @@ std::optional<Atoms> AtomMover::without_light_atoms(Atoms atoms) const {
   const auto site_in = [width = space_.dimensions()](std::span<const double> all, std::size_t i) {
     return all.subspan(i * width, width);
   };
-  for (const Excess& excess : excesses_) {
+  for (const Excess& excess : pricing_.excesses()) {
     joint.cuts.emplace_back([&](std::span<const double> all) {
       double mean = 0;
       for (std::size_t i = 0; i < weights.size(); ++i) mean += weights[i] * excess(site_in(all, i));
@@ -154,7 +128,7 @@ std::optional<Atoms> AtomMover::without_light_atoms(Atoms atoms) const {
 /// Atoms with what a Newton step from them needs.
 struct AtomMover::Position {
   Position(AtomMover& mover, Atoms from) : atoms(std::move(from)), stencils(mover.space_, atoms.sites) {
-    const std::vector<double> scores = mover.priced_scores(atoms.fit, stencils.points, *stencils.rows);
+    const std::vector<double> scores = mover.pricing_.scores(atoms.fit)(stencils.points, *stencils.rows);
     for (std::size_t i = 0; i < atoms.sites.size(); ++i) {
       around.push_back(stencils.fit(i, scores));
       if (!mover.is_light(atoms.fit.weights[i])) gain = larger(gain, around.back().slope_gain);
@@ -180,7 +154,7 @@ struct AtomMover::Position {
 };
 
 std::unique_ptr<AtomMover::Position> AtomMover::step_from(Position& from, double damping) {
-  if (!from.joint) from.joint.emplace(from.stencils, from.around, from.atoms.fit, excesses_);
+  if (!from.joint) from.joint.emplace(from.stencils, from.around, from.atoms.fit, pricing_.excesses());
   std::vector<Site> sites = from.atoms.sites;
   std::vector<double> weights = from.atoms.fit.weights;
   if (!from.joint->take(damping, sites, weights)) return nullptr;

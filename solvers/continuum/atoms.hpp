@@ -3,18 +3,10 @@
 
 #include <optional>
 
+#include "solvers/continuum/pricing.hpp"
 #include "solvers/continuum/stencils.hpp"
-#include "solvers/fit.hpp"
 
 namespace pirp::continuum {
-
-/// A constraint as Newton's method takes it: the mean of excess() must not be positive.
-struct Excess {
-  const PointConstraint* constraint;
-  double scale;
-
-  [[nodiscard]] double operator()(std::span<const double> point) const;
-};
 
 struct Atoms {
   std::vector<Site> sites;  ///< In lexicographic order.
@@ -23,8 +15,8 @@ struct Atoms {
 
 class AtomMover {
  public:
-  AtomMover(const Space& space, std::vector<Excess> excesses, CertificateGate& gate)
-      : space_(space), excesses_(std::move(excesses)), gate_(gate) {}
+  AtomMover(const Space& space, const Pricing& pricing, CertificateGate& gate)
+      : space_(space), pricing_(pricing), gate_(gate) {}
 
   /// Fits the weights, from those given, and drops the sites that get none. Nothing if that fails.
   std::optional<Atoms> weigh(std::vector<Site> sites, std::span<const double> weights,
@@ -44,9 +36,6 @@ class AtomMover {
   [[nodiscard]] bool is_loose() const { return loose_; }
   [[nodiscard]] bool is_light(double weight) const { return weight < gate_.rule.allowed_gap(capacity_); }
 
-  /// R less the price of the costs.
-  [[nodiscard]] std::vector<double> priced_scores(const Fit& fit, const Table& points, Channel& rows) const;
-
  private:
   struct Position;
 
@@ -58,7 +47,7 @@ class AtomMover {
   std::unique_ptr<Position> step_along_valley(Position& from, double enough);
 
   const Space& space_;
-  std::vector<Excess> excesses_;
+  const Pricing& pricing_;
   CertificateGate& gate_;
   bool loose_ = false;
   double damping_ = kFirstDamping;

@@ -12,6 +12,8 @@ namespace {
 constexpr int kSmallMatrix = 64;
 /// Raises the Schur complement's diagonal by this share, since two conditions may be the same.
 constexpr double kRegularization = 1e-13;
+/// Differences magnify an error in K by 1 / spacing^2, and this leaves it under the least damping.
+constexpr double kNegligibleInHessian = 1e-21;
 /// Stands in for a multiplier of 0, as a divisor.
 constexpr double kNoPrice = 1e-100;
 /// One step leaves a weight at least this share of itself. The fit that follows decides which atoms go.
@@ -50,7 +52,7 @@ JointStep::JointStep(const Stencils& stencils, std::span<const Quadratic> around
     conditions_[0].coefficients.push_back(1);
     conditions_[0].coefficients.resize(first_.back());
   }
-  form_system(stencils.rows->select(rows)->hessian(fit.mixture)->entries());
+  form_system(stencils.rows->select(rows)->rough_hessian(fit.mixture, kNegligibleInHessian)->entries());
   add_curvatures(around, fit.weights);
   find_coincident_atoms();
   for (std::size_t c = 0; c < excesses.size(); ++c)
@@ -160,7 +162,7 @@ bool JointStep::take(double damping, std::span<Site> sites, std::span<double> we
   for (std::size_t i = 0; i < sites.size(); ++i) {
     weights[i] = larger(weights[i] + step[first_[i]], kLeastWeightKept * weights[i]);
     std::vector<double> move(step.begin() + first_[i] + 1, step.begin() + first_[i + 1]);
-    const double length = norm(move) / weights[i];
+    const double length = length_of(move, sites[i].cosines) / weights[i];
     if (!(length < kInfinity)) return false;
     for (double& part : move) part /= weights[i] * larger(1.0, length / Quadratic::kReach);
     sites[i].at = stencils_.moved(i, move);

@@ -33,9 +33,6 @@ constexpr std::size_t kCellsBetweenLooks = 1024;
 /// Halves are not exact, so a part may be a little longer than its share.
 constexpr double kLengthSlack = 1.25;
 
-/// The smallest batch of rows, and the first, which shows how long they are.
-constexpr Index kFewRows = 8;
-
 struct Corner {
   std::array<double, kMostRanges> at{};
   Index listed = 0;  ///< Which combination of the listed axes' values.
@@ -57,9 +54,15 @@ struct Cell {
 
 using Edge = std::pair<Index, Index>;
 
+struct Length {
+  float standard_errors = 0;
+  bool is_kept = false;  ///< Several cells share an edge, and the mesh needs it once.
+};
+
 class MeshRefiner {
  public:
-  MeshRefiner(const Domain& domain, const Family& family) : domain_(domain), family_(family) {
+  MeshRefiner(const Domain& domain, const Family& family, double coarseness, const Objective& objective)
+      : domain_(domain), family_(family), objective_(objective), coarseness_(coarseness) {
     Domain listed{domain.axes};
     for (std::size_t j = 0; j < domain.axes.size(); ++j) {
       if (!domain.axes[j].values.empty()) continue;
@@ -74,7 +77,7 @@ class MeshRefiner {
   }
 
   Mesh run(const RunContext& context) {
-    const Index most_points = smaller(kLargestMesh, host_memory(context) / kBytesPerPoint[dimensions()]);
+    const Index most_points = most_mesh_points(dimensions(), context);
     bool complete = !domain_.partition || domain_.partition->unresolved.empty();
     for (std::vector<Cell> cells = first_cells(); !cells.empty();) {
       std::vector<Cell> halves;
@@ -207,7 +210,7 @@ class MeshRefiner {
     };
     for (const Cell& cell : cells) {
       for_edges(cell, [&](int, Edge edge) {
-        if (!lengths_.try_emplace(edge, 0).second) return;
+        if (!lengths_.try_emplace(edge).second) return;
         fresh.push_back(edge);
         const Index from = row(edge.first);
         local.emplace_back(from, row(edge.second));
@@ -221,8 +224,10 @@ class MeshRefiner {
       const std::vector<double> affinities = rows->affinities(local);
       for (const double affinity : std::span(affinities).subspan(fresh.size()))
         diameter_ = larger(diameter_, standard_errors(affinity));
-      for (std::size_t k = 0; k < fresh.size(); ++k) lengths_[fresh[k]] = standard_errors(affinities[k]);
-      rows_at_once_ = larger(kFewRows, cells_at_once(context) * ends.size() / rows->shape().cells);
+      for (std::size_t k = 0; k < fresh.size(); ++k)
+        lengths_[fresh[k]] = {static_cast<float>(standard_errors(affinities[k]))};
+      if (objective_) keep_values(objective_(ends, *rows), row_of);
+      rows_at_once_ = rows_at_once(rows->shape(), context);
       if (context.stopped()) return false;
       fresh.clear();
       local.clear();
@@ -232,10 +237,18 @@ class MeshRefiner {
     return true;
   }
 
+  void keep_values(std::span<const double> values, const std::unordered_map<Index, Index>& row_of) {
+    values_.resize(points_.size(), NAN);
+    for (const auto& [point, row] : row_of) values_[point] = values[row];
+  }
+
   void split_or_keep(const Cell& cell, std::vector<Cell>& halves) {
     std::array<double, kMostRanges> longest{};
-    for_edges(cell, [&](int a, Edge edge) { longest[a] = larger(longest[a], lengths_[edge]); });
-    const double allowed = kLongestEdge[dimensions()] * smaller(1.0, diameter_ / kFaintDiameter);
+    for_edges(cell, [&](int a, Edge edge) {
+      longest[a] = larger<double>(longest[a], lengths_[edge].standard_errors);
+    });
+    const double allowed =
+        coarseness_ * kLongestEdge[dimensions()] * smaller(1.0, diameter_ / kFaintDiameter);
     const std::size_t first = halves.size();
     halves.push_back(cell);
     for (int a = 0; a < dimensions(); ++a) {
@@ -250,7 +263,8 @@ class MeshRefiner {
     halves.pop_back();
     // Across a jump, neither side says anything of the other.
     for_edges(cell, [&](int a, Edge edge) {
-      if (!is_break(cell.low.at[a], cell.high[a], axis(a))) edges_.push_back(edge);
+      if (is_break(cell.low.at[a], cell.high[a], axis(a))) return;
+      if (!std::exchange(lengths_[edge].is_kept, true)) edges_.push_back(edge);
     });
   }
 
@@ -258,6 +272,7 @@ class MeshRefiner {
     const std::size_t stride = 1 + points_.size() / count;
     std::erase_if(points_, [&](const Point& point) { return (&point - points_.data()) % stride != 0; });
     edges_.clear();
+    values_.clear();
     return sorted(false);
   }
 
@@ -274,6 +289,10 @@ class MeshRefiner {
         mesh.points.push_back(std::move(points_[k]));
       place[k] = static_cast<Index>(mesh.points.size()) - 1;
     }
+    if (objective_) mesh.values.assign(mesh.points.size(), NAN);
+    for (std::size_t k = 0; k < values_.size(); ++k) {
+      if (!std::isnan(values_[k])) mesh.values[place[k]] = values_[k];
+    }
     for (const auto& [a, b] : edges_) {
       if (place[a] != place[b]) mesh.edges.emplace_back(std::minmax(place[a], place[b]));
     }
@@ -284,20 +303,28 @@ class MeshRefiner {
 
   const Domain& domain_;
   const Family& family_;
+  const Objective& objective_;
+  double coarseness_;
   std::vector<std::size_t> ranges_;
   Table origins_;
   double diameter_ = kFaintestDiameter;  ///< The furthest that any row was seen from the first.
   Index rows_at_once_ = kFewRows;
   std::vector<Point> points_;
+  std::vector<double> values_;  ///< Of the objective, as far as the points have had rows.
   std::vector<Edge> edges_;
   std::unordered_map<Corner, Index, BytesHash> corners_;
-  std::unordered_map<Edge, double, BytesHash> lengths_;
+  std::unordered_map<Edge, Length, BytesHash> lengths_;
 };
 
 }  // namespace
 
-Mesh make_mesh(const Domain& domain, const Family& family, const RunContext& context) {
-  return MeshRefiner(domain, family).run(context);
+Mesh make_mesh(const Domain& domain, const Family& family, const RunContext& context, double coarseness,
+               const Objective& objective) {
+  return MeshRefiner(domain, family, coarseness, objective).run(context);
+}
+
+Index most_mesh_points(int ranges, const RunContext& context) {
+  return smaller(kLargestMesh, host_memory(context) / kBytesPerPoint[ranges]);
 }
 
 }  // namespace pirp::continuum

@@ -11,12 +11,18 @@ namespace pirp::continuum {
 struct Mesh {
   std::vector<Point> points;  ///< In lexicographic order.
   std::vector<std::pair<Index, Index>> edges;
+  std::vector<double> values;  ///< Of the objective, if there was one. NaN at a point without an edge.
   int ranges = 0;
   bool complete = true;  ///< False if time or memory ran out. It then has only a few points, and no edges.
 };
 
-/// Halves the cells of the domain's partition until each edge is a fraction of a standard error long.
-Mesh make_mesh(const Domain& domain, const Family& family, const RunContext& context);
+/// Halves the cells of the domain's partition until each edge is a fraction of a standard error long, or
+/// `coarseness` times that. An `objective` is evaluated on the way, which saves building the rows again.
+Mesh make_mesh(const Domain& domain, const Family& family, const RunContext& context, double coarseness = 1,
+               const Objective& objective = {});
+
+/// A mesh that needs more points than this is not complete.
+Index most_mesh_points(int ranges, const RunContext& context);
 
 inline constexpr Index kLargestMesh = 4'000'000;
 inline constexpr int kMostRanges = 6;

@@ -11,11 +11,12 @@ constexpr double kFirstScale = 0.1;
 /// One measurement changes a scale by at most this factor, since rows that are nearly equal or nearly
 /// disjoint say little. So a few attempts reach any scale.
 constexpr double kMostRescaling = 1e3;
-constexpr int kMostAttempts = 6;
 /// A stencil serves if its size is within this factor of the right one.
 constexpr double kSizeTolerance = 4;
 /// Near another border a stencil is quartered until it fits, at most this often.
 constexpr int kMostQuarterings = 12;
+
+double square(double x) { return x * x; }
 
 Point shifted(Point point, const Point& direction, double length) {
   for (std::size_t j = 0; j < point.size(); ++j) point[j] += length * direction[j];
@@ -44,39 +45,69 @@ Point short_of_breaks(const Domain& domain, const Point& from, Point to) {
   return to;
 }
 
-/// Along each eigenvector of the Hessian: Newton's step where that is within reach, and otherwise a full step
-/// uphill. Sets everything in the quadratic that follows from its gradient and Hessian.
-void add_newton_step(const Eigen::MatrixXd& hessian, Quadratic& found) {
+/// Fisher's metric in a site's coordinates, kept off singular.
+Eigen::MatrixXd metric_of(int n, std::span<const double> cosines) {
+  Eigen::MatrixXd metric = Eigen::MatrixXd::Identity(n, n);
+  auto cosine = cosines.begin();
+  for (int a = 0; a < n; ++a) {
+    for (int b = 0; b < a; ++b) metric(a, b) = metric(b, a) = *cosine++;
+  }
+  return metric;
+}
+
+/// Measured cosines may be those of no real angles. These are, and leave no direction too short.
+void shrink_cosines(int n, std::vector<double>& cosines) {
+  constexpr double kLeast = 1 / (Site::kMostStretch * Site::kMostStretch);
+  if (n < 2) return;
+  const double least = Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd>(metric_of(n, cosines)).eigenvalues()[0];
+  for (double& cosine : cosines) cosine *= least < kLeast ? (1 - kLeast) / (1 - least) : 1;
+}
+
+/// Along each eigenvector of the Hessian in the metric: Newton's step where that is within reach, and
+/// otherwise a full step uphill. Sets everything in the quadratic that follows from its gradient and Hessian.
+void add_newton_step(const Eigen::MatrixXd& hessian, const Eigen::MatrixXd& metric, Quadratic& found) {
   const int n = static_cast<int>(hessian.rows());
-  const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> axes(hessian);
+  const Eigen::GeneralizedSelfAdjointEigenSolver<Eigen::MatrixXd> axes(hessian, metric);
   found.curvature.resize(static_cast<std::size_t>(n) * n);
   found.step.resize(n);
   for (int k = 0; k < n; ++k) {
     const auto direction = axes.eigenvectors().col(k);
+    const Eigen::VectorXd dual = metric * direction;
     double slope = 0;
     for (int a = 0; a < n; ++a) slope += direction[a] * found.gradient[a];
     const double bend = -axes.eigenvalues()[k];
     const double length =
         bend * Quadratic::kReach > std::abs(slope) ? slope / bend : std::copysign(Quadratic::kReach, slope);
+    found.stride = std::hypot(found.stride, length);
     found.gain += length * (slope - bend * length / 2);
     found.slope_gain += std::abs(slope) * smaller(+Quadratic::kReach, std::abs(slope / (2 * bend)));
     for (int a = 0; a < n; ++a) {
       found.step[a] += length * direction[a];
-      for (int b = 0; b < n; ++b) found.curvature[a * n + b] += std::abs(bend) * direction[a] * direction[b];
+      for (int b = 0; b < n; ++b) found.curvature[a * n + b] += std::abs(bend) * dual[a] * dual[b];
     }
   }
 }
 
 }  // namespace
 
-Stencils::Stencils(const Space& space, std::span<Site> sites) : space_(space) {
-  for (int attempt = 0; attempt < kMostAttempts; ++attempt) {
+double length_of(std::span<const double> step, std::span<const double> cosines) {
+  double squares = dot(step, step);
+  auto cosine = cosines.begin();
+  for (std::size_t a = 0; a < step.size(); ++a) {
+    for (std::size_t b = 0; b < a; ++b) squares += 2 * step[a] * step[b] * *cosine++;
+  }
+  return std::sqrt(squares);
+}
+
+Stencils::Stencils(const Space& space, std::span<Site> sites, int attempts) : space_(space) {
+  for (int attempt = 0; attempt < attempts; ++attempt) {
     charts_.clear();
     points = {space.dimensions()};
     for (Site& site : sites) lay_out(site);
     rows.reset();
     rows = space.family(points);
-    if (!rescale(sites)) break;
+    rescale(sites);
+    if (std::ranges::none_of(charts_, &Chart::is_far_off)) break;
   }
 }
 
@@ -103,6 +134,9 @@ void Stencils::lay_out(Site& site) {
     chart.units.push_back(shifted(Point(site.at.size()), directions[a], length));
     chart.lengths.push_back(length);
   }
+  const std::size_t angles = directions.size() * (directions.size() - 1) / 2;
+  if (site.cosines.size() != angles) site.cosines.assign(angles, 0);
+  chart.cosines = site.cosines;
   charts_.push_back(std::move(chart));
 
   points.push_back(site.at);
@@ -119,29 +153,45 @@ void Stencils::lay_out(Site& site) {
   }
 }
 
-/// True if some stencil was far from the size that it should have had.
-bool Stencils::rescale(std::span<Site> sites) {
+/// Each pair of opposite rows gives the length of a direction. A zoomed stencil is too small to be measured.
+void Stencils::rescale(std::span<Site> sites) {
+  const auto directions = [&](std::size_t i) {
+    return sites[i].zoom == 1 ? freedom(i) * (freedom(i) + 1) / 2 : 0;
+  };
   std::vector<std::pair<Index, Index>> pairs;
   for (std::size_t i = 0; i < sites.size(); ++i) {
-    for (int a = 0; a < freedom(i) && sites[i].zoom == 1; ++a)
-      pairs.emplace_back(centre(i) + 1 + 2 * a, centre(i) + 2 + 2 * a);
+    for (int k = 0; k < directions(i); ++k) pairs.emplace_back(centre(i) + 1 + 2 * k, centre(i) + 2 + 2 * k);
   }
-  if (pairs.empty()) return false;
+  if (pairs.empty()) return;
   const std::vector<double> affinities = rows->affinities(pairs);
   auto affinity = affinities.begin();
-  bool far_off = false;
   for (std::size_t i = 0; i < sites.size(); ++i) {
-    for (int a = 0; a < freedom(i) && sites[i].zoom == 1; ++a) {
-      const double measured =
+    std::vector<double> lengths(directions(i));
+    for (double& length : lengths)
+      length =
           std::clamp(standard_errors(*affinity++) / (2 * spacing(i)), 1 / kMostRescaling, kMostRescaling);
-      const double used = charts_[i].lengths[a], longest = charts_[i].longest[a];
-      const double scale = std::clamp(used / measured, Site::kSmallestScale * longest, longest);
-      far_off = far_off || scale < used / kSizeTolerance ||
-                (scale > kSizeTolerance * used && used == sites[i].scales[a]);
-      sites[i].scales[a] = scale;
+    if (!lengths.empty()) rescale(sites[i], charts_[i], lengths);
+  }
+}
+
+void Stencils::rescale(Site& site, Chart& chart, std::span<const double> lengths) {
+  const int n = static_cast<int>(chart.units.size());
+  for (int a = 0; a < n; ++a) {
+    const double used = chart.lengths[a], longest = chart.longest[a];
+    const double scale = std::clamp(used / lengths[a], Site::kSmallestScale * longest, longest);
+    chart.is_far_off = chart.is_far_off || scale < used / kSizeTolerance ||
+                       (scale > kSizeTolerance * used && used == site.scales[a]);
+    site.scales[a] = scale;
+  }
+  for (int a = 0, k = 0; a < n; ++a) {
+    for (int b = 0; b < a; ++b, ++k) {
+      // The law of cosines.
+      const double product = (square(lengths[n + k]) - square(lengths[a]) - square(lengths[b])) / 2;
+      site.cosines[k] = product / (lengths[a] * lengths[b]);
     }
   }
-  return far_off;
+  shrink_cosines(n, site.cosines);
+  chart.cosines = site.cosines;
 }
 
 Point Stencils::moved(std::size_t site, std::span<const double> step) const {
@@ -173,7 +223,7 @@ Quadratic Stencils::fit(std::size_t site, std::span<const double> values) const 
       hessian(a, b) = hessian(b, a) = (second_difference() - hessian(a, a) - hessian(b, b)) / 2;
   }
 
-  add_newton_step(hessian, found);
+  add_newton_step(hessian, metric_of(n, charts_[site].cosines), found);
   return found;
 }
 

@@ -15,7 +15,9 @@ namespace pirp::continuum {
 struct Site {
   Point at;
   std::vector<double> scales;  ///< A standard error along each tangent, as last measured.
-  double zoom = 1;             ///< Shrinks the coordinates.
+  /// Of the angles between the tangents, as the data see them: (1, 0), (2, 0), (2, 1) and so on.
+  std::vector<double> cosines;
+  double zoom = 1;  ///< Shrinks the coordinates.
   /// Of its stencil, in its coordinates. A wide one is biased, and a narrow one magnifies rounding.
   double spacing = 0.01;
 
@@ -23,7 +25,19 @@ struct Site {
   /// A scale is a share of the axis's width. Below this share of the longest, a stencil's points would differ
   /// only by rounding.
   static constexpr double kSmallestScale = 1e-12;
+  /// Where the data hardly tell two coordinates apart, a step between them may be this many times as long.
+  /// Longer ones would leave a curved ridge.
+  static constexpr double kMostStretch = 6;
 };
+
+inline Table places(const Space& space, std::span<const Site> sites) {
+  Table table{space.dimensions()};
+  for (const Site& site : sites) table.push_back(site.at);
+  return table;
+}
+
+/// The length of a step in a site's coordinates, which allows for the angles between them.
+double length_of(std::span<const double> step, std::span<const double> cosines);
 
 /// A function near a site. Its curvature is minus its Hessian, with every eigenvalue made positive.
 struct Quadratic {
@@ -31,6 +45,7 @@ struct Quadratic {
   double spread = 0;  ///< The most that it differs from `value` on the stencil.
   std::vector<double> gradient, curvature;
   std::vector<double> step;  ///< Newton's, no longer than kReach along each eigenvector.
+  double stride = 0;         ///< Its length.
   double gain = 0;           ///< What that step promises.
   double slope_gain = 0;     ///< The part of it that is owed to the gradient, and not to a saddle.
 
@@ -40,14 +55,20 @@ struct Quadratic {
 
 class Stencils {
  public:
-  /// Measures the sites' scales anew.
-  Stencils(const Space& space, std::span<Site> sites);
+  /// Measures the sites' scales anew, and starts again, up to `attempts` times, while any is far off.
+  Stencils(const Space& space, std::span<Site> sites, int attempts = kMostAttempts);
+
+  /// Enough to reach any scale.
+  static constexpr int kMostAttempts = 6;
 
   Table points;
   std::unique_ptr<Channel> rows;
 
   [[nodiscard]] int freedom(std::size_t site) const { return static_cast<int>(charts_[site].units.size()); }
   [[nodiscard]] double spacing(std::size_t site) const { return charts_[site].spacing; }
+  /// The stencil is far from the size that it should have had.
+  [[nodiscard]] bool is_far_off(std::size_t site) const { return charts_[site].is_far_off; }
+
   /// The site's own row. The rows ahead and behind along each coordinate follow it, in pairs.
   [[nodiscard]] Index centre(std::size_t site) const { return charts_[site].first; }
   /// `values` has one entry per row.
@@ -64,10 +85,13 @@ class Stencils {
     std::vector<double> longest;  ///< What they may be.
     Index first = 0;
     double spacing = 0;
+    std::vector<double> cosines;
+    bool is_far_off = false;
   };
 
   void lay_out(Site& site);
-  bool rescale(std::span<Site> sites);
+  void rescale(std::span<Site> sites);
+  void rescale(Site& site, Chart& chart, std::span<const double> lengths);
 
   const Space& space_;
   std::vector<Chart> charts_;

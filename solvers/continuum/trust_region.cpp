@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "solvers/continuum/neighbourhoods.hpp"
+
 namespace pirp::continuum {
 namespace {
 
@@ -28,14 +30,16 @@ struct Iterate {
   Site trial;
   double stride = 0;    ///< The length of the step to `trial`, in the coordinates of `best`.
   double promised = 0;  ///< The gain that the step should bring, or 0 if that is too small to check.
+  int rescalings = 0;   ///< How often the stencil at `trial` was of the wrong size.
   bool done = false;
+  bool is_at_top = false;  ///< It ended for that, and not for being too low to matter.
 };
 
 class TrustRegionSearch {
  public:
-  TrustRegionSearch(const Space& space, const Objective& objective, double level, double precision,
+  TrustRegionSearch(const Space& space, const Objective& objective, const SearchAim& aim,
                     const RunContext& context)
-      : space_(space), objective_(objective), context_(context), level_(level), precision_(precision) {}
+      : space_(space), objective_(objective), context_(context), aim_(aim) {}
 
   /// One stencil for each iterate still on its way. False if there is none, or no time.
   bool advance(std::vector<Iterate>& iterates) {
@@ -50,16 +54,35 @@ class TrustRegionSearch {
       }
       if (active.empty()) return any;
       any = true;
-      const Stencils stencils(space_, sites);
+      const Stencils stencils(space_, sites, 1);
       sites_at_once_ = 1 + cells_at_once(context_) * std::ssize(sites) / stencils.rows->shape().cells;
       const std::vector<double> values = objective_(stencils.points, *stencils.rows);
       highest_ = larger(highest_, *std::max_element(values.begin(), values.end()));
       for (std::size_t i = 0; i < active.size(); ++i) {
         active[i]->trial = sites[i];
+        if (stencils.is_far_off(i) && ++active[i]->rescalings < Stencils::kMostAttempts) continue;
+        active[i]->rescalings = 0;
         take_step(*active[i], stencils, i, values);
       }
     }
     return false;
+  }
+
+  /// Removes the searches that head for a higher maximum which another has found.
+  void drop_followers(std::vector<Iterate>& iterates) const {
+    if (aim_.same_within == 0) return;
+    std::vector<Site> tops;
+    std::vector<double> heights;
+    for (const Iterate& iterate : iterates) {
+      if (!iterate.is_at_top) continue;
+      tops.push_back(iterate.best.site);
+      heights.push_back(iterate.best.value);
+    }
+    const Neighbourhoods around(space_.domain, tops, aim_.same_within);
+    std::erase_if(iterates, [&](const Iterate& iterate) {
+      const std::optional<std::size_t> top = iterate.done ? std::nullopt : around.nearest(iterate.trial.at);
+      return top && heights[*top] >= iterate.best.value;
+    });
   }
 
   bool gives_up() {
@@ -91,8 +114,8 @@ class TrustRegionSearch {
     const std::vector<double> values = objective_(points, *space_.family(points));
     bool any = false;
     for (std::size_t k = 0; k < probes.size(); ++k) {
-      if (!(values[k] > owners[k]->best.value + precision_ * kGainOffBorder)) continue;
-      const Site site{probes[k], owners[k]->best.site.scales, 1, Site::kWidestSpacing};
+      if (!(values[k] > owners[k]->best.value + aim_.precision * kGainOffBorder)) continue;
+      const Site site{probes[k], owners[k]->best.site.scales, {}, 1, aim_.spacing};
       *owners[k] = {{site, values[k]}, site};
       any = true;
     }
@@ -108,20 +131,21 @@ class TrustRegionSearch {
     const double gained = here.value - best.value, promised = std::exchange(iterate.promised, 0);
     if (promised > 0 && gained < kPoorGain * promised) {
       const double zoom = best.site.zoom * std::clamp(iterate.stride, kMostShrinkage, kLeastShrinkage);
-      if (gained > 0) best = {iterate.trial, here.value, best.ceiling};
+      if (gained > 0) best = {iterate.trial, here.value, best.ceiling, iterate.trial.at};
       iterate.trial = best.site;
       iterate.trial.zoom = best.site.zoom = zoom;
       return;
     }
     // A concave function is no higher within the stencil than its centre plus its spread, kinks or not.
     const double unknown = larger(2 * here.gain, here.spread);
-    best = {iterate.trial, here.value, here.value + unknown};
-    const double needed = larger(precision_, kShareOfExcess * (highest_ - level_));
-    iterate.done = unknown <= needed || here.value + kSafety * unknown < level_;
+    best = {iterate.trial, here.value, here.value + unknown, stencils.moved(i, here.step)};
+    const double needed = larger(aim_.precision, kShareOfExcess * (highest_ - aim_.level));
+    iterate.is_at_top = unknown <= needed;
+    iterate.done = iterate.is_at_top || here.value + kSafety * unknown < aim_.level;
     if (iterate.done) return;
 
-    iterate.stride = norm(here.step);
-    iterate.trial.at = stencils.moved(i, here.step);
+    iterate.stride = here.stride;
+    iterate.trial.at = best.next;
     iterate.promised = here.gain > kPoorGain * needed ? here.gain : 0;
     if (iterate.stride < stencils.spacing(i) || iterate.promised == 0) {
       // The maximum lies within the stencil, so only its spread is in the way. That falls as the zoom
@@ -136,7 +160,7 @@ class TrustRegionSearch {
   const Space& space_;
   const Objective& objective_;
   const RunContext& context_;
-  double level_, precision_;
+  SearchAim aim_;
   double highest_ = -kInfinity, give_up_at_ = kInfinity;
   Index sites_at_once_ = 4;  ///< Until a batch has shown how long the rows are.
 };
@@ -144,25 +168,26 @@ class TrustRegionSearch {
 }  // namespace
 
 std::vector<LocalMaximum> local_maxima(const Space& space, std::vector<Site> starts,
-                                       const Objective& objective, double level, double precision,
+                                       const Objective& objective, const SearchAim& aim,
                                        const RunContext& context) {
   std::vector<Iterate> iterates;
   iterates.reserve(starts.size());
   for (Site& start : starts) {
-    start.spacing = Site::kWidestSpacing;
+    start.spacing = aim.spacing;
     iterates.push_back({{start}, std::move(start)});
   }
-  TrustRegionSearch search(space, objective, level, precision, context);
+  TrustRegionSearch search(space, objective, aim, context);
 
   // Each leg frees at least one coordinate from a border.
   for (int leg = 0; leg <= space.dimensions() && !search.gives_up(); ++leg) {
     if (leg > 0 && !search.step_off_borders(iterates)) break;
-    for (int steps = 0; steps < kMostSteps && search.advance(iterates);) ++steps;
+    for (int steps = 0; steps < kMostSteps && search.advance(iterates); ++steps)
+      search.drop_followers(iterates);
   }
   std::vector<LocalMaximum> maxima;
   for (Iterate& iterate : iterates) {
     if (search.gives_up()) iterate.best.ceiling = kInfinity;
-    iterate.best.site = {iterate.best.site.at, iterate.best.site.scales};
+    iterate.best.site = {iterate.best.site.at, iterate.best.site.scales, iterate.best.site.cosines};
     maxima.push_back(std::move(iterate.best));
   }
   return maxima;

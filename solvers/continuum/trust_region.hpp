@@ -9,23 +9,29 @@
 
 namespace pirp::continuum {
 
-/// A function's values at some points, whose rows are at hand.
-using Objective = std::function<std::vector<double>(const Table& points, Channel& rows)>;
-
 struct LocalMaximum {
   Site site;
   double value = -kInfinity;
   double ceiling = kInfinity;  ///< The value, plus what further steps could still add.
+  Point next;                  ///< Where one more step would lead.
 };
 
 /// In place of a level: every maximum matters. It compares false with everything.
 inline constexpr double kNoLevel = NAN;
 
-/// Steps until each maximum is known to within `precision`, or to within a small share of its distance from
-/// `level`: one that is far from the level decides nothing. A second after it is asked to stop, it gives up,
+struct SearchAim {
+  /// A maximum that is far from it decides nothing, and is wanted only to a small share of that distance.
+  double level;
+  double precision;
+  double spacing = Site::kWidestSpacing;  ///< Of the stencils.
+  /// A search ends once it heads for within so many standard errors of a higher maximum, and is left out.
+  double same_within = 0;
+};
+
+/// Steps until each maximum is known as well as `aim` asks. A second after it is asked to stop, it gives up,
 /// and leaves the ceilings infinite.
 std::vector<LocalMaximum> local_maxima(const Space& space, std::vector<Site> starts,
-                                       const Objective& objective, double level, double precision,
+                                       const Objective& objective, const SearchAim& aim,
                                        const RunContext& context);
 
 }  // namespace pirp::continuum
