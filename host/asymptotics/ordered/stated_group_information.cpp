@@ -1,4 +1,5 @@
 // The information behind Jeffreys' prior, as one group.
+#include <algorithm>
 #include <numeric>
 
 #include "host/asymptotics/ordered/group_information.hpp"
