@@ -29,8 +29,8 @@ constexpr int kIdleRoundsPerScan = 5;
 
 /// In standard errors: the radius of a cluster, and the least distance between two summits.
 constexpr double kClusterRadius = 1.2, kSummitsApart = 0.9;
-/// Searches that come so close seek the same maximum: as far as a round cares, and for a certificate.
-constexpr double kRoughlySame = 0.7, kSurelySame = 0.25;
+/// Searches that come so close seek the same maximum, as far as a round cares.
+constexpr double kRoughlySame = 0.7;
 /// Ridges of R are narrow, so wide stencils would mislead. This is the least spacing, and the second figure's
 /// square is how far under the precision it keeps the rounding of a curvature.
 constexpr double kLeastSpacing = 3e-3, kRoundingMargin = 4;
@@ -146,7 +146,7 @@ class ClusterSearch {
   Exchange::Maxima explore() {
     const double scale = larger(gap_, allowed());
     Exchange::Maxima maxima = exchange_.find_maxima(
-        guide_, fit_, starts(), aim(kLevelShare * scale, kPrecisionShare * scale, kRoughlySame));
+        guide_, fit_, starts(), aim(kLevelShare * scale, kPrecisionShare * scale, kRoughlySame), gap_<atof(getenv("RG")?getenv("RG"):"0")*allowed()?Exchange::Care::kAlongRidges:Exchange::Care::kFromPeaks);
     double highest = fit_.upper;
     for (const LocalMaximum& maximum : maxima.all) highest = larger(highest, likely_height(maximum));
     gap_ = highest - fit_.lower;
@@ -162,7 +162,7 @@ class ClusterSearch {
     for (const LocalMaximum& maximum : maxima.all) known.push_back(maximum.site);
     maxima = exchange_.find_maxima(
         scan, fit_, std::move(known),
-        aim(kHarmlessRipple * allowed(), Exchange::kMaximaPrecision * allowed(), kSurelySame));
+        aim(kHarmlessRipple * allowed(), Exchange::kMaximaPrecision * allowed(), Exchange::kSurelySame));
     gap_ = exchange_.offer("climb", sites_, fit_, maxima.upper);
     return maxima.upper < kInfinity;
   }

@@ -4,23 +4,26 @@
 #include <numeric>
 
 #include "solvers/continuum/neighbourhoods.hpp"
-#include "solvers/continuum/peaks.hpp"
+#include "solvers/continuum/crests.hpp"
 
 namespace pirp::continuum {
 
 Exchange::Maxima Exchange::find_maxima(DomainScan& scan, const Fit& fit, std::vector<Site> sites,
-                                       const SearchAim& aim) const {
+                                       const SearchAim& aim, Care care) const {
   if (!scan.mesh().complete) return {{}, kInfinity};
   const Objective objective = pricing.scores(fit);
   const std::vector<double> scores = scan.values(objective);
   ++gate.sweeps;
-  std::vector<Site> starts = mesh_peaks(scan.mesh(), space.domain, scores, aim.level);
+  Crests crests(scan.mesh(), space.domain, scores, aim.level);
+ std::vector<Site> starts = crests.peaks();
   if (aim.same_within > 0) {
     const Neighbourhoods around(space.domain, sites, aim.same_within);
     std::erase_if(starts, [&](const Site& peak) { return around.nearest(peak.at).has_value(); });
   }
   starts.insert(starts.end(), sites.begin(), sites.end());
-  Maxima found{local_maxima(space, std::move(starts), objective, aim, gate.context),
+  MoreStarts more;
+  if (care == Care::kAlongRidges) more = [&](std::span<const Site> visited) { return crests.uncovered(visited); };
+  Maxima found{local_maxima(space, std::move(starts), objective, aim, gate.context, more),
                larger(aim.level, std::ranges::max(scores))};
   for (const LocalMaximum& maximum : found.all) found.upper = larger(found.upper, maximum.ceiling);
   return found;

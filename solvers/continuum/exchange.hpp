@@ -20,6 +20,8 @@ struct Exchange {
 
   /// The local maxima may take this share of the allowed gap.
   static constexpr double kMaximaPrecision = 1.0 / 8;
+  /// In several ranges, searches that come within so many standard errors seek the same maximum.
+  static constexpr double kSurelySame = 0.25;
   /// A round is idle unless it leaves under this share of the least gap so far. After so many, a search has
   /// stalled.
   static constexpr double kGapProgress = 0.9;
@@ -29,9 +31,11 @@ struct Exchange {
     std::vector<LocalMaximum> all;
     double upper;  ///< Infinite if the mesh or a local search was cut short.
   };
-  /// Searches from the sites, and from each peak of the scan that could pass the aim's level.
+  enum class Care { kFromPeaks, kAlongRidges };
+  /// Searches from the sites, and from wherever the scan could hide a maximum above the aim's level. Only searches along
+  /// the ridges too give a bound.
   [[nodiscard]] Maxima find_maxima(DomainScan& scan, const Fit& fit, std::vector<Site> sites,
-                                   const SearchAim& aim) const;
+                                   const SearchAim& aim, Care care = Care::kAlongRidges) const;
   /// The highest of each set that lies within `reach` standard errors: searches from several starts may end
   /// together.
   [[nodiscard]] std::vector<LocalMaximum> distinct(std::vector<LocalMaximum> maxima, const Fit& fit,

@@ -31,7 +31,8 @@ struct Iterate {
   double stride = 0;    ///< The length of the step to `trial`, in the coordinates of `best`.
   double promised = 0;  ///< The gain that the step should bring, or 0 if that is too small to check.
   int rescalings = 0;   ///< How often the stencil at `trial` was of the wrong size.
-  bool done = false;
+  bool has_tried_stepping_off = false;
+bool done = false;
   bool is_at_top = false;  ///< It ended for that, and not for being too low to matter.
 };
 
@@ -41,7 +42,23 @@ class TrustRegionSearch {
                     const RunContext& context)
       : space_(space), objective_(objective), context_(context), aim_(aim) {}
 
-  /// One stencil for each iterate still on its way. False if there is none, or no time.
+  /// Takes every iterate to its end, and returns the sites of the stencils on the way.
+  std::vector<Site> run(std::vector<Iterate>& iterates) {
+    // Each leg frees at least one coordinate from a border.
+    for (int leg = 0; leg <= space_.dimensions() && !gives_up(); ++leg) {
+      if (leg > 0 && !step_off_borders(iterates)) break;
+      for (int steps = 0; steps < kMostSteps && advance(iterates); ++steps) drop_followers(iterates);
+    }
+    return std::exchange(visited_, {});
+  }
+
+  bool gives_up() {
+    if (context_.stopped()) give_up_at_ = smaller(give_up_at_, context_.seconds() + kGraceSeconds);
+    return context_.seconds() > give_up_at_;
+  }
+
+ private:
+/// One stencil for each iterate still on its way. False if there is none, or no time.
   bool advance(std::vector<Iterate>& iterates) {
     bool any = false;
     for (auto next = iterates.begin(); !gives_up();) {
@@ -62,6 +79,7 @@ class TrustRegionSearch {
         active[i]->trial = sites[i];
         if (stencils.is_far_off(i) && ++active[i]->rescalings < Stencils::kMostAttempts) continue;
         active[i]->rescalings = 0;
+ visited_.push_back(sites[i]);
         take_step(*active[i], stencils, i, values);
       }
     }
@@ -85,18 +103,14 @@ class TrustRegionSearch {
     });
   }
 
-  bool gives_up() {
-    if (context_.stopped()) give_up_at_ = smaller(give_up_at_, context_.seconds() + kGraceSeconds);
-    return context_.seconds() > give_up_at_;
-  }
-
   /// A maximum along a border may be no maximum inwards. Sends such iterates on, and is false if there is
   /// none.
   bool step_off_borders(std::vector<Iterate>& iterates) {
     std::vector<Point> probes;
     std::vector<Iterate*> owners;
     for (Iterate& iterate : iterates) {
-      const Site& site = iterate.best.site;
+      if (std::exchange(iterate.has_tried_stepping_off, true)) continue;
+const Site& site = iterate.best.site;
       const Face face = face_of(space_.domain, site.at);
       for (std::size_t j = 0; j < site.at.size() && face != Face{}; ++j) {
         const Axis& axis = space_.domain.axes[j];
@@ -122,8 +136,7 @@ class TrustRegionSearch {
     return any;
   }
 
- private:
-  /// A trust region, whose radius is the site's zoom.
+ /// A trust region, whose radius is the site's zoom.
   void take_step(Iterate& iterate, const Stencils& stencils, std::size_t i,
                  std::span<const double> values) const {
     const Quadratic here = stencils.fit(i, values);
@@ -161,6 +174,7 @@ class TrustRegionSearch {
   const Objective& objective_;
   const RunContext& context_;
   SearchAim aim_;
+ std::vector<Site> visited_;
   double highest_ = -kInfinity, give_up_at_ = kInfinity;
   Index sites_at_once_ = 4;  ///< Until a batch has shown how long the rows are.
 };
@@ -169,21 +183,17 @@ class TrustRegionSearch {
 
 std::vector<LocalMaximum> local_maxima(const Space& space, std::vector<Site> starts,
                                        const Objective& objective, const SearchAim& aim,
-                                       const RunContext& context) {
-  std::vector<Iterate> iterates;
-  iterates.reserve(starts.size());
-  for (Site& start : starts) {
-    start.spacing = aim.spacing;
-    iterates.push_back({{start}, std::move(start)});
-  }
+                                       const RunContext& context, const MoreStarts& more) {
   TrustRegionSearch search(space, objective, aim, context);
-
-  // Each leg frees at least one coordinate from a border.
-  for (int leg = 0; leg <= space.dimensions() && !search.gives_up(); ++leg) {
-    if (leg > 0 && !search.step_off_borders(iterates)) break;
-    for (int steps = 0; steps < kMostSteps && search.advance(iterates); ++steps)
-      search.drop_followers(iterates);
-  }
+  std::vector<Iterate> iterates;
+  do {
+    for (Site& start : starts) {
+      start.spacing = aim.spacing;
+      iterates.push_back({{start}, std::move(start)});
+    }
+    const std::vector<Site> visited = search.run(iterates);
+    starts = more && !search.gives_up() ? more(visited) : std::vector<Site>();
+ } while (!starts.empty());
   std::vector<LocalMaximum> maxima;
   for (Iterate& iterate : iterates) {
     if (search.gives_up()) iterate.best.ceiling = kInfinity;

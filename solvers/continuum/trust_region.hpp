@@ -28,10 +28,13 @@ struct SearchAim {
   double same_within = 0;
 };
 
+/// Further starts, given where searches have been since the last call.
+using MoreStarts = std::function<std::vector<Site>(std::span<const Site> visited)>;
+
 /// Steps until each maximum is known as well as `aim` asks. A second after it is asked to stop, it gives up,
 /// and leaves the ceilings infinite.
 std::vector<LocalMaximum> local_maxima(const Space& space, std::vector<Site> starts,
                                        const Objective& objective, const SearchAim& aim,
-                                       const RunContext& context);
+                                       const RunContext& context, const MoreStarts& more = {});
 
 }  // namespace pirp::continuum
