@@ -46,11 +46,11 @@ class Command {
     either("labels", to_.labels, "The first column names the rows", "The first column is an output");
     either("totals", to_.totals, "Leave out a last row or column of sums", "Keep it");
     app_.add_flag("--no-estimate", to_.no_estimate, "For counts, give only the table's own capacity");
-    repeated("--input", "COLUMN", to_.input,
+    repeated("--input", "COLUMN[,COLUMN...]", to_.input,
              "Each line is an observation, with its input here: a name, or a number from 1");
     repeated("--output", "COLUMN[,COLUMN...]", to_.output, "What was measured");
     single("--count", "COLUMN", to_.count, "How often each line was seen");
-    repeated("--given", "COLUMN", to_.given, "The value of S; maximises I(X;T|S)");
+    repeated("--given", "COLUMN[,COLUMN...]", to_.given, "The value of S; maximises I(X;T|S)");
     repeated("--categories", "COLUMN[,COLUMN...]", to_.categories, "Outputs whose numbers are only names");
     single("--groups", "FILE", to_.groups, "One label per column, the value of S; maximises I(X;T|S)");
     repeated("--cost", "FILE", to_.costs, "One cost per row; repeat, with --budget, for each constraint");
@@ -76,8 +76,9 @@ class Command {
   }
 
   Command& solver() {
-    single("--tol", "T", to_.tolerance,
-           "Stop when upper - lower <= T min(1, upper) (the model's tol, or 1e-6; for an estimate, 1e-2)");
+    const std::string usual =
+        app_.get_name() == "capacity" ? "1e-6" : "the model's tol, or 1e-6; 1e-2 on sampled columns";
+    single("--tol", "T", to_.tolerance, "Stop when upper - lower <= T min(1, upper) (" + usual + ")");
     single("--method", "auto|ba", to_.method, "The fastest certified method, or textbook Blahut-Arimoto");
     single("--device", "auto|cpu|cuda", to_.device, "Where to compute; auto takes the faster");
     single("--seed", "K", to_.seed, "Fixes whatever is simulated (0)");
@@ -101,7 +102,18 @@ class Command {
       single("--prior", "optimal|limit|pirp|jeffreys|joint|FILE", to_.prior,
              "The prior to evaluate; FILE is a JSON export (each parameter's own)");
     } else {
-      single("--prior", "optimal|limit|pirp|jeffreys|joint", to_.prior, "The prior to export");
+      const char* priors = app_.get_name() == "capacity" ? "optimal"
+                           : app_.get_name() == "limit"  ? "limit|pirp|jeffreys|joint"
+                                                         : "optimal|limit|pirp|jeffreys|joint";
+      single("--prior", priors, to_.prior, "The prior to export");
+    }
+    return *this;
+  }
+
+  /// The flags so far are accepted, so that one set can be given to every command, but do nothing here.
+  Command& unlisted() {
+    for (CLI::Option* option : app_.get_options()) {
+      if (option != app_.get_help_ptr() && option->get_name() != "--json") option->group("");
     }
     return *this;
   }
@@ -112,7 +124,7 @@ class Command {
   }
 
  private:
-  void single(const char* name, const char* kind, auto& target, const char* help) {
+  void single(const char* name, const char* kind, auto& target, const std::string& help) {
     const auto store = [&target, name](const CLI::results_t& values) {
       if (values[0].empty()) throw InputError(std::string(name) + ": the value is empty");
       target = values[0];
@@ -179,7 +191,7 @@ std::optional<Arguments> parse_arguments(int count, const char* const* words) {
       .model(false)
       .scale()
       .solver();
-  command("devices", "The back ends that can run here, and why the others cannot").solver();
+  command("devices", "The back ends that can run here, and why the others cannot").solver().unlisted();
   program.add_subcommand("plot", "Draw a JSON result; needs the Python package");
 
   try {

@@ -39,7 +39,7 @@ set_target_properties(pirp_shared PROPERTIES
   INSTALL_RPATH_USE_LINK_PATH ON)
 
 include(CMakePackageConfigHelpers)
-write_basic_package_version_file(pirpConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(pirpConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 install(TARGETS pirp_shared EXPORT pirp LIBRARY DESTINATION lib)
 install(TARGETS pirp_cli ${modules} RUNTIME DESTINATION bin LIBRARY DESTINATION lib)
 install(EXPORT pirp FILE pirpConfig.cmake NAMESPACE pirp:: DESTINATION lib/cmake/pirp)

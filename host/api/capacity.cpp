@@ -104,7 +104,7 @@ Report capacity(std::span<const Matrix> channels, const CapacityOptions& options
     add_estimates(own, channels[k], options, command);
     if (channels.size() == 1) own.back().responses = estimate::responses_of(channels[k]);
   }
-  report.device = command.device();
+  command.sign(report);
   return report;
 }
 

@@ -76,7 +76,10 @@ RunContext context_of(const Options& options) {
 
 }  // namespace
 
-Command::Command(const Options& options) : context_(context_of(options)), backends_(options, grace_) {
+Command::Command(const Options& options)
+    : rank_count_(options.cluster != nullptr ? options.cluster->node().count() : 1),
+      context_(context_of(options)),
+      backends_(options, grace_) {
   context_.backends = &backends_;
   if (!options.save_channel.empty()) {
     context_.on_channel = [this, path = options.save_channel](Channel& channel) {
@@ -91,6 +94,11 @@ Command::Command(const Options& options) : context_(context_of(options)), backen
   }
   if (node != nullptr) context_.backends = &ranks_.emplace(*node, backends_, options, context_);
   if (!options.checkpoint.empty()) context_.checkpoint = &checkpoint_.emplace(options.checkpoint);
+}
+
+void Command::sign(Report& report) const {
+  report.device = backends_.device();
+  report.ranks = rank_count_;
 }
 
 void Command::add_notes(std::vector<std::string>& notes) {

@@ -4,6 +4,7 @@
 #include "host/api/checkpoint.hpp"
 #include "host/cluster/cluster_backends.hpp"
 #include "host/devices/local_backends.hpp"
+#include "pirp/report.hpp"
 
 namespace pirp {
 
@@ -20,12 +21,13 @@ class Command {
   Command& operator=(const Command&) = delete;
 
   [[nodiscard]] const RunContext& context() const { return context_; }
-  /// The back end that did the work.
-  [[nodiscard]] const std::string& device() const { return backends_.device(); }
+  /// Records where the work was done.
+  void sign(Report& report) const;
   /// Adds why the card was given up, to the first result after it was.
   void add_notes(std::vector<std::string>& notes);
 
  private:
+  int rank_count_;
   RunContext context_;
   GracePeriod grace_{context_};
   LocalBackends backends_;

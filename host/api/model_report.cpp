@@ -24,11 +24,11 @@ std::vector<std::string> notes_on_batch(const model::Spec& spec) {
 
 Report report_on(const Model& model, const Command& command) {
   const model::Spec& spec = model.spec();
-  Report report{.device = command.device(),
-                .model = spec.text,
+  Report report{.model = spec.text,
                 .approximation = spec.approximate ? "normal" : "",
                 .data = spec.outside_data,
                 .notes = notes_on_batch(spec)};
+  command.sign(report);
   for (const model::Parameter& parameter : spec.parameters) {
     if (parameter.is_whole) report.integers.push_back(parameter.name);
   }

@@ -103,7 +103,7 @@ Report capacity(std::span<const Observations> lists, const CapacityOptions& opti
   Report report;
   for (const Observations& list : lists)
     std::ranges::move(solve_list(list, options, command), std::back_inserter(report.results));
-  report.device = command.device();
+  command.sign(report);
   return report;
 }
 

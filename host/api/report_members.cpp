@@ -60,7 +60,8 @@ Report without_members(const Report& report) {
           .data = report.data,
           .integers = report.integers,
           .notes = report.notes,
-          .functions = report.functions};
+          .functions = report.functions,
+          .ranks = report.ranks};
 }
 
 Report member(const Report& report, Index index) {

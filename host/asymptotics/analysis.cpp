@@ -64,7 +64,7 @@ Analysis analyze(const model::Spec& spec, const model::Setting& setting, const D
                  const RunContext& context, double most_work) {
   if (spec.has_conditional_parameters()) return analyze_on_finite_ranges(spec, setting, context);
   Analysis analysis{.most_work = most_work};
-  attempt(analysis.reason, "Neither continuous prior is claimed", [&] {
+  attempt(analysis.reason, "Neither the PIRP nor a limit in n is claimed", [&] {
     std::shared_ptr<const AsymptoticModel> model;
     try {
       model = std::make_shared<const AsymptoticModel>(spec, setting, discretize, context);

@@ -66,7 +66,10 @@ class DrawWriter {
 
   Expr from_table(const Law& law, const Expr& level) {
     const std::optional<Cells> cells = Cells::of(law, kTableDepth);
-    if (!cells) link_.source->fail("this law cannot be simulated, so it needs exact columns");
+    if (!cells)
+      link_.source->fail(
+          "this law, or that of a median or extreme of its draws, cannot be simulated, so it needs exact "
+          "columns");
     const double needed = std::ceil(probes_.largest(cells->needed(kTableStep), link_.plate.rows));
     const auto count = static_cast<int>(std::clamp(needed, law.discrete ? 1 : kLeastCells, kMostCells));
     const Expr place = noise(RandomVector::kValue);

@@ -77,8 +77,7 @@ Result result_of(const Attempt& attempt, const model::Instance& instance) {
   if (!attempt.solution.is_scanned && result.stop == Stop::kStalled) {
     result.notes = {
         "The ranges hold more detail than a scan can cover in this memory, so the upper bound is only that "
-        "of "
-        "the outputs. Narrow them, or give them points."};
+        "of the outputs. Narrow them, or give them points."};
   }
   return result;
 }

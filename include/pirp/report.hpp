@@ -151,6 +151,7 @@ struct Report {
   std::vector<std::string> integers;    ///< The parameters that were given as `integers`.
   std::vector<std::string> notes;       ///< On the model as a whole.
   Named<UserFunction> functions;        ///< The model's own code. No export holds it.
+  int ranks = 1;                        ///< The MPI processes that were launched.
 };
 
 }  // namespace pirp

@@ -5,7 +5,7 @@
 namespace pirp {
 
 /// CMake and the Python package read the version from this line.
-inline constexpr std::string_view kVersion = "0.1.0";
+inline constexpr std::string_view kVersion = "0.2.0";
 /// The layout of JSON results and other exports.
 inline constexpr int kFormat = 1;
 

@@ -71,6 +71,10 @@ class View:
     def device(self) -> str | None:
         return self._json.get("device")
 
+    @property
+    def ranks(self) -> int:
+        return int(self._json["ranks"])
+
     def __repr__(self) -> str:
         return self._report.text(_MOST_ROWS_SHOWN).rstrip()
 

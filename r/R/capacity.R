@@ -8,6 +8,9 @@ capacity <- function(x, ..., input = NULL, output = NULL, count = NULL, given = 
   roles <- list(input = input, output = output, count = count, given = given, categories = categories)
   if (any(lengths(roles) > 0)) {
     if (!is.null(groups)) refuse("`groups` is for a matrix. To condition on a column of observations, pass `given`")
+    for_matrices <- c(transpose = isTRUE(transpose), totals = !is.null(totals), labels = !is.null(labels),
+                      estimate = isFALSE(estimate))
+    if (any(for_matrices)) refuse("`", names(which(for_matrices))[1], "` is for a matrix, and not for observations")
     return(compute("observations", c(common, observations_of(x, roles))))
   }
   transpose <- isTRUE(flag(transpose, "transpose"))

@@ -146,7 +146,9 @@ class ClusterSearch {
   Exchange::Maxima explore() {
     const double scale = larger(gap_, allowed());
     Exchange::Maxima maxima = exchange_.find_maxima(
-        guide_, fit_, starts(), aim(kLevelShare * scale, kPrecisionShare * scale, kRoughlySame), gap_<atof(getenv("RG")?getenv("RG"):"0")*allowed()?Exchange::Care::kAlongRidges:Exchange::Care::kFromPeaks);
+        guide_, fit_, starts(), aim(kLevelShare * scale, kPrecisionShare * scale, kRoughlySame),
+        gap_ < atof(getenv("RG") ? getenv("RG") : "0") * allowed() ? Exchange::Care::kAlongRidges
+                                                                   : Exchange::Care::kFromPeaks);
     double highest = fit_.upper;
     for (const LocalMaximum& maximum : maxima.all) highest = larger(highest, likely_height(maximum));
     gap_ = highest - fit_.lower;

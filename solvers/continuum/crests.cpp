@@ -1,5 +1,6 @@
 // Near a maximum R is concave, so along an axis it rises above a crest of the mesh by no more than its
-// steepest fall from there, carried over the longest edge. The edges on the two sides may differ much in length.
+// steepest fall from there, carried over the longest edge. The edges on the two sides may differ much in
+// length.
 #include "solvers/continuum/crests.hpp"
 
 #include <algorithm>
@@ -10,7 +11,7 @@ namespace pirp::continuum {
 namespace {
 
 /// In standard errors: a search that came this near a crest stands for one from there.
-const double kCovered = atof(getenv("CV")?getenv("CV"):"0.4");
+const double kCovered = atof(getenv("CV") ? getenv("CV") : "0.4");
 /// About so many edges make a standard error.
 constexpr double kEdgesInStandardError = 3;
 
@@ -41,7 +42,9 @@ std::optional<double> rise_of(std::span<const Flank> flanks) {
 
 /// With a guess at its scales.
 Site site_at(const Domain& domain, const Point& point, std::span<const Flank> flanks) {
-  const auto scale = [](const Flank& flank) { return flank.longest > 0 ? smaller(kEdgesInStandardError * flank.longest, 1.0) : 1; };
+  const auto scale = [](const Flank& flank) {
+    return flank.longest > 0 ? smaller(kEdgesInStandardError * flank.longest, 1.0) : 1;
+  };
   const Face face = face_of(domain, point);
   if (face.cuts != 0) return {point, {scale(std::ranges::max(flanks, {}, &Flank::longest))}};
   Site site{point};
@@ -53,7 +56,8 @@ Site site_at(const Domain& domain, const Point& point, std::span<const Flank> fl
 
 }  // namespace
 
-Crests::Crests(const Mesh& mesh, const Domain& domain, std::span<const double> scores, double level) : domain_(domain) {
+Crests::Crests(const Mesh& mesh, const Domain& domain, std::span<const double> scores, double level)
+    : domain_(domain) {
   const std::size_t axes = domain.axes.size();
   std::vector<Flank> flanks(scores.size() * axes);
   for (const auto& [a, b] : mesh.edges) {
@@ -61,15 +65,17 @@ Crests::Crests(const Mesh& mesh, const Domain& domain, std::span<const double> s
     const std::size_t axis = main_axis(domain, from, to);
     const double length = travel_distance(domain, from, to);
     flanks[(scores[b] > scores[a] ? a : b) * axes + axis].is_beaten = true;
-    Flank &high = flanks[(scores[b] > scores[a] ? b : a) * axes + axis];
+    Flank& high = flanks[(scores[b] > scores[a] ? b : a) * axes + axis];
     high.steepest = larger(high.steepest, std::abs(scores[a] - scores[b]) / length);
-    for (const Index end : {a, b}) flanks[end * axes + axis].longest = larger(flanks[end * axes + axis].longest, length);
+    for (const Index end : {a, b})
+      flanks[end * axes + axis].longest = larger(flanks[end * axes + axis].longest, length);
   }
   for (std::size_t i = 0; i < scores.size(); ++i) {
     const std::span<const Flank> own = std::span(flanks).subspan(i * axes, axes);
     const std::optional<double> rise = rise_of(own);
     if (!rise || scores[i] + *rise < level) continue;
-    (std::ranges::any_of(own, &Flank::is_beaten) ? others_ : peaks_).push_back(site_at(domain, mesh.points[i], own));
+    (std::ranges::any_of(own, &Flank::is_beaten) ? others_ : peaks_)
+        .push_back(site_at(domain, mesh.points[i], own));
   }
 }
 

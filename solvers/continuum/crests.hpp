@@ -1,8 +1,8 @@
 // Where local searches for the maximum of R start.
 //
-// The mesh's peaks are not enough in several ranges. A ridge of R passes between the mesh's points, and how near it
-// passes changes their scores by more than its own rise and fall does. So a maximum on it may lie beside no peak, and
-// searches must also start all along it.
+// The mesh's peaks are not enough in several ranges. A ridge of R passes between the mesh's points, and how
+// near it passes changes their scores by more than its own rise and fall does. So a maximum on it may lie
+// beside no peak, and searches must also start all along it.
 #pragma once
 
 #include "solvers/continuum/mesh.hpp"
@@ -17,8 +17,8 @@ class Crests {
 
   /// Those that are highest along every axis.
   [[nodiscard]] const std::vector<Site>& peaks() const { return peaks_; }
-  /// Some of the others that no search has come near, given where searches have been since the last call. None once
-  /// all are covered.
+  /// Some of the others that no search has come near, given where searches have been since the last call.
+  /// None once all are covered.
   std::vector<Site> uncovered(std::span<const Site> visited);
 
  private:

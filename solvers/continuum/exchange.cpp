@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
-#include "solvers/continuum/neighbourhoods.hpp"
 #include "solvers/continuum/crests.hpp"
+#include "solvers/continuum/neighbourhoods.hpp"
 
 namespace pirp::continuum {
 
@@ -15,14 +15,15 @@ Exchange::Maxima Exchange::find_maxima(DomainScan& scan, const Fit& fit, std::ve
   const std::vector<double> scores = scan.values(objective);
   ++gate.sweeps;
   Crests crests(scan.mesh(), space.domain, scores, aim.level);
- std::vector<Site> starts = crests.peaks();
+  std::vector<Site> starts = crests.peaks();
   if (aim.same_within > 0) {
     const Neighbourhoods around(space.domain, sites, aim.same_within);
     std::erase_if(starts, [&](const Site& peak) { return around.nearest(peak.at).has_value(); });
   }
   starts.insert(starts.end(), sites.begin(), sites.end());
   MoreStarts more;
-  if (care == Care::kAlongRidges) more = [&](std::span<const Site> visited) { return crests.uncovered(visited); };
+  if (care == Care::kAlongRidges)
+    more = [&](std::span<const Site> visited) { return crests.uncovered(visited); };
   Maxima found{local_maxima(space, std::move(starts), objective, aim, gate.context, more),
                larger(aim.level, std::ranges::max(scores))};
   for (const LocalMaximum& maximum : found.all) found.upper = larger(found.upper, maximum.ceiling);

@@ -32,8 +32,8 @@ struct Exchange {
     double upper;  ///< Infinite if the mesh or a local search was cut short.
   };
   enum class Care { kFromPeaks, kAlongRidges };
-  /// Searches from the sites, and from wherever the scan could hide a maximum above the aim's level. Only searches along
-  /// the ridges too give a bound.
+  /// Searches from the sites, and from wherever the scan could hide a maximum above the aim's level. Only
+  /// searches along the ridges too give a bound.
   [[nodiscard]] Maxima find_maxima(DomainScan& scan, const Fit& fit, std::vector<Site> sites,
                                    const SearchAim& aim, Care care = Care::kAlongRidges) const;
   /// The highest of each set that lies within `reach` standard errors: searches from several starts may end

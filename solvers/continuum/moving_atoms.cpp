@@ -46,9 +46,10 @@ class MovingAtoms {
     const double lower = atoms.fit.lower, allowed = gate_.rule.allowed_gap(lower);
     DomainScan& scan = full_scan_(exchange_.pricing.scores(atoms.fit));
     is_scanned_ = scan.mesh().complete;
-    const SearchAim aim{.level = lower, .precision = Exchange::kMaximaPrecision * allowed, .same_within = scan.mesh().ranges > 1 ? Exchange::kSurelySame : 0};
-Exchange::Maxima maxima =
-        exchange_.find_maxima(scan, atoms.fit, atoms.sites, aim);
+    const SearchAim aim{.level = lower,
+                        .precision = Exchange::kMaximaPrecision * allowed,
+                        .same_within = scan.mesh().ranges > 1 ? Exchange::kSurelySame : 0};
+    Exchange::Maxima maxima = exchange_.find_maxima(scan, atoms.fit, atoms.sites, aim);
     gap = exchange_.offer("climb", atoms.sites, atoms.fit, maxima.upper);
     std::erase_if(maxima.all, [&](const LocalMaximum& maximum) {
       return maximum.value <= lower + larger(allowed / 2, kViolation * gap);

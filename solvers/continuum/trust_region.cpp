@@ -32,7 +32,7 @@ struct Iterate {
   double promised = 0;  ///< The gain that the step should bring, or 0 if that is too small to check.
   int rescalings = 0;   ///< How often the stencil at `trial` was of the wrong size.
   bool has_tried_stepping_off = false;
-bool done = false;
+  bool done = false;
   bool is_at_top = false;  ///< It ended for that, and not for being too low to matter.
 };
 
@@ -58,7 +58,7 @@ class TrustRegionSearch {
   }
 
  private:
-/// One stencil for each iterate still on its way. False if there is none, or no time.
+  /// One stencil for each iterate still on its way. False if there is none, or no time.
   bool advance(std::vector<Iterate>& iterates) {
     bool any = false;
     for (auto next = iterates.begin(); !gives_up();) {
@@ -79,7 +79,7 @@ class TrustRegionSearch {
         active[i]->trial = sites[i];
         if (stencils.is_far_off(i) && ++active[i]->rescalings < Stencils::kMostAttempts) continue;
         active[i]->rescalings = 0;
- visited_.push_back(sites[i]);
+        visited_.push_back(sites[i]);
         take_step(*active[i], stencils, i, values);
       }
     }
@@ -110,7 +110,7 @@ class TrustRegionSearch {
     std::vector<Iterate*> owners;
     for (Iterate& iterate : iterates) {
       if (std::exchange(iterate.has_tried_stepping_off, true)) continue;
-const Site& site = iterate.best.site;
+      const Site& site = iterate.best.site;
       const Face face = face_of(space_.domain, site.at);
       for (std::size_t j = 0; j < site.at.size() && face != Face{}; ++j) {
         const Axis& axis = space_.domain.axes[j];
@@ -136,7 +136,7 @@ const Site& site = iterate.best.site;
     return any;
   }
 
- /// A trust region, whose radius is the site's zoom.
+  /// A trust region, whose radius is the site's zoom.
   void take_step(Iterate& iterate, const Stencils& stencils, std::size_t i,
                  std::span<const double> values) const {
     const Quadratic here = stencils.fit(i, values);
@@ -174,7 +174,7 @@ const Site& site = iterate.best.site;
   const Objective& objective_;
   const RunContext& context_;
   SearchAim aim_;
- std::vector<Site> visited_;
+  std::vector<Site> visited_;
   double highest_ = -kInfinity, give_up_at_ = kInfinity;
   Index sites_at_once_ = 4;  ///< Until a batch has shown how long the rows are.
 };
@@ -193,7 +193,7 @@ std::vector<LocalMaximum> local_maxima(const Space& space, std::vector<Site> sta
     }
     const std::vector<Site> visited = search.run(iterates);
     starts = more && !search.gives_up() ? more(visited) : std::vector<Site>();
- } while (!starts.empty());
+  } while (!starts.empty());
   std::vector<LocalMaximum> maxima;
   for (Iterate& iterate : iterates) {
     if (search.gives_up()) iterate.best.ceiling = kInfinity;

@@ -157,6 +157,13 @@ def test_every_rank_keeps_its_members_in_the_one_checkpoint(pirp, grid):
         assert [one["newton_steps"] for one in again["results"]] == [0] * 4
 
 
+@pytest.mark.parametrize("command", ["solve grid", "solve grid --n 20,30,40", "capacity z.csv z.csv", "limit grid"])
+def test_the_report_counts_the_ranks(pirp, grid, command):
+    arguments = [grid if word == "grid" else word for word in command.split()]
+    assert on_ranks(*arguments)["ranks"] == 3
+    assert pirp.json(*arguments)["ranks"] == 1
+
+
 def test_a_time_limit_holds_on_every_rank(grid):
     found = on_ranks("solve", grid, "--n", "200,300,400", "--method=ba", "--tol=1e-12", "--time-limit=0.5", status=3)
     assert [one["stop"] for one in found["results"]] == ["time-limit"] * 3

@@ -14,7 +14,7 @@ PACKAGE = Path(__file__).parents[2] / "python/pirp"
 MODULES = {path.stem: path for path in PACKAGE.glob("*.py*") if path.suffix in (".py", ".pyi")}
 FIELDS = _native.field_names()
 # What a class offers that is no field of its struct.
-EXPORTS = {"device", "plot", "save", "to_json", "to_pandas"}
+EXPORTS = {"device", "ranks", "plot", "save", "to_json", "to_pandas"}
 EXTRAS = {
     "Result": EXPORTS | {"predictions", "weights"},
     "Evaluation": EXPORTS,

@@ -157,6 +157,7 @@ void describe(auto& visit, Is<Evaluation> auto& evaluation) {
 /// and without its data, which come last because they may be long.
 void describe(auto& visit, Is<Report> auto& report) {
   visit("device", report.device);
+  visit("ranks", report.ranks);
   visit("model", report.model);
   visit("approximation", report.approximation);
   visit("integers", report.integers);

@@ -94,7 +94,12 @@ Names declared_names(Spec& spec) {
                        std::ranges::none_of(name, [](unsigned char c) { return c < ' '; });
     if (!plain)
       throw InputError(fmt::format("{}: \"{}\" is no name: use letters, digits and _", place, name));
-    if (has(names, name)) throw InputError(fmt::format("{}: the name \"{}\" is used twice", place, name));
+    if (has(names, name)) {
+      const bool is_data =
+          std::ranges::any_of(spec.data, [&](const auto& entry) { return entry.first == name; });
+      throw InputError(fmt::format("{}: the name \"{}\" is used twice{}", place, name,
+                                   is_data ? "; leave it out of the data, or rename it" : ""));
+    }
     names.push_back(name);
   };
   for (const Constant& constant : spec.constants) declare(constant.name, spec.file);
