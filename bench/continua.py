@@ -161,7 +161,8 @@ def main() -> None:
         found = pirp.solve(model.spec(), threads=1, time_limit=60)[0]
         times.append(time.process_time() - started)
         lower, upper = true_bounds(model, found)
-        is_wrong = abs(lower - found.lower) > 1e-11 or upper > found.upper + 1e-11
+        # After a stop, the upper bound may be that of an earlier prior.
+        is_wrong = abs(lower - found.lower) > 1e-11 or (found.converged and upper > found.upper + 1e-11)
         verdicts.append("wrong" if is_wrong else "certified" if found.converged else "not converged")
         gaps = f"gap {found.upper - found.lower:.1e}, true {upper - lower:.1e}"
         print(f"{seed}: {verdicts[-1]} in {times[-1]:.2f} s, {len(found.prior.weights)} atoms, {gaps}", flush=True)

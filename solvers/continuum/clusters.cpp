@@ -22,6 +22,8 @@ constexpr double kFitShare = 0.06, kPrecisionShare = 0.3, kLevelShare = 0.05;
 /// In shares of the allowed gap: the closest fit, the height under which a maximum gets no point, the gap at
 /// which the full scan runs, and the height under which that need not find a maximum.
 constexpr double kClosestFit = 0.15, kLeastViolation = 0.3, kPromisingGap = 0.7, kHarmlessRipple = 0.7;
+/// Within so many times the allowed gap, a round follows the ridges too, lest the full scan be the first to.
+constexpr double kNearlyDone = 3;
 /// What the start's gap is taken for.
 constexpr double kFirstGap = 1e-2;
 /// The full scan also runs after so many idle rounds, since it may show what the coarse one misses.
@@ -31,15 +33,17 @@ constexpr int kIdleRoundsPerScan = 5;
 constexpr double kClusterRadius = 1.2, kSummitsApart = 0.9;
 /// Searches that come so close seek the same maximum, as far as a round cares.
 constexpr double kRoughlySame = 0.7;
-/// Ridges of R are narrow, so wide stencils would mislead. This is the least spacing, and the second figure's
-/// square is how far under the precision it keeps the rounding of a curvature.
-constexpr double kLeastSpacing = 3e-3, kRoundingMargin = 4;
 
 /// In shares of the mean weight: what a fit adds to every point at its start, what a new point starts with,
-/// and what a point outside every cluster needs to get a search of its own.
-constexpr double kInteriorWeight = 1e-3, kNewWeight = 0.03, kHeavyWeight = 1.5;
+/// and what a point outside every cluster needs to get a search of its own: in a round, and for a
+/// certificate.
+constexpr double kInteriorWeight = 1e-3, kNewWeight = 0.03, kHeavyWeight = 1.5, kUsedWeight = 0.05;
 /// A point is dropped if that moves R by less than this, and it lies under the best by this share of the gap.
 constexpr double kIdleInfluence = 3e-3, kIdleDeficit = 0.1;
+
+/// A gap of so many times the best is a setback, after which a point must matter so many times less to be
+/// dropped.
+constexpr double kSetback = 10;
 
 struct Member {
   Site site;
@@ -94,6 +98,7 @@ class ClusterSearch {
         best_gap = gap_;
         idle = 0;
       }
+      if (gap_ > kSetback * best_gap) idle_influence_ /= kSetback;
       members = has_progressed ? used_members() : all_members();
       add_members(std::move(maxima.all), members);
     }
@@ -125,30 +130,25 @@ class ClusterSearch {
     return true;
   }
 
-  [[nodiscard]] SearchAim aim(double height, double precision, double same_within) const {
-    const double spacing = kRoundingMargin * std::sqrt(gate_.rule.rounding / precision);
-    return {fit_.lower + height, precision, std::clamp(spacing, kLeastSpacing, +Site::kWidestSpacing),
-            same_within};
-  }
-
-  /// The maxima of the last round, and the heavy points that belong to none.
-  [[nodiscard]] std::vector<Site> starts() const {
-    std::vector<Site> found = summits_;
-    const Neighbourhoods clusters(space_.domain, summits_, kClusterRadius);
+  /// The summits, and the prior's points that lie over `radius` from them all and have over `least` of the
+  /// mean weight.
+  [[nodiscard]] std::vector<Site> with_outliers(std::vector<Site> summits, double radius,
+                                                double least) const {
+    const Neighbourhoods around(space_.domain, summits, radius);
     for (std::size_t k = 0; k < sites_.size(); ++k) {
-      const bool is_heavy = fit_.weights[k] * static_cast<double>(sites_.size()) > kHeavyWeight;
-      if (is_heavy && !clusters.nearest(sites_[k].at)) found.push_back(sites_[k]);
+      const bool is_heavy = fit_.weights[k] * static_cast<double>(sites_.size()) > least;
+      if (is_heavy && !around.nearest(sites_[k].at)) summits.push_back(sites_[k]);
     }
-    return found;
+    return summits;
   }
 
   /// Roughly, and with no claim to have found them all.
   Exchange::Maxima explore() {
     const double scale = larger(gap_, allowed());
     Exchange::Maxima maxima = exchange_.find_maxima(
-        guide_, fit_, starts(), aim(kLevelShare * scale, kPrecisionShare * scale, kRoughlySame),
-        gap_ < atof(getenv("RG") ? getenv("RG") : "0") * allowed() ? Exchange::Care::kAlongRidges
-                                                                   : Exchange::Care::kFromPeaks);
+        guide_, fit_, with_outliers(summits_, kClusterRadius, kHeavyWeight),
+        exchange_.aim_at(fit_.lower + kLevelShare * scale, kPrecisionShare * scale, kRoughlySame),
+        gap_ < kNearlyDone * allowed() ? Exchange::Care::kAlongRidges : Exchange::Care::kFromPeaks);
     double highest = fit_.upper;
     for (const LocalMaximum& maximum : maxima.all) highest = larger(highest, likely_height(maximum));
     gap_ = highest - fit_.lower;
@@ -162,9 +162,11 @@ class ClusterSearch {
     DomainScan& scan = full_scan_(exchange_.pricing.scores(fit_));
     std::vector<Site> known;
     for (const LocalMaximum& maximum : maxima.all) known.push_back(maximum.site);
+    // Clusters flatten R until its maxima may lie much closer than atoms would, and each is beside a point in
+    // use.
     maxima = exchange_.find_maxima(
-        scan, fit_, std::move(known),
-        aim(kHarmlessRipple * allowed(), Exchange::kMaximaPrecision * allowed(), Exchange::kSurelySame));
+        scan, fit_, with_outliers(std::move(known), Exchange::kSurelySame, kUsedWeight),
+        exchange_.aim_at(fit_.lower + kHarmlessRipple * allowed(), Exchange::kMaximaPrecision * allowed()));
     gap_ = exchange_.offer("climb", sites_, fit_, maxima.upper);
     return maxima.upper < kInfinity;
   }
@@ -179,7 +181,7 @@ class ClusterSearch {
     std::vector<Member> members;
     for (std::size_t k = 0; k < sites_.size(); ++k) {
       const bool is_idle = !fit_.curvatures.empty() &&
-                           fit_.weights[k] * fit_.curvatures[k] < kIdleInfluence &&
+                           fit_.weights[k] * fit_.curvatures[k] < idle_influence_ &&
                            fit_.deficits[k] > kIdleDeficit * gap_;
       if (!is_idle) members.push_back({sites_[k], fit_.weights[k]});
     }
@@ -209,7 +211,8 @@ class ClusterSearch {
   std::vector<Site> sites_;  ///< The prior's points, in the order of the fit.
   Fit fit_;
   std::vector<Site> summits_;  ///< Where the last round found maxima.
-  double gap_ = kFirstGap;     ///< As far as the last search could tell.
+  double idle_influence_ = kIdleInfluence;
+  double gap_ = kFirstGap;  ///< As far as the last search could tell.
 };
 
 }  // namespace

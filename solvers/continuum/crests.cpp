@@ -11,7 +11,7 @@ namespace pirp::continuum {
 namespace {
 
 /// In standard errors: a search that came this near a crest stands for one from there.
-const double kCovered = atof(getenv("CV") ? getenv("CV") : "0.4");
+constexpr double kCovered = 0.35;
 /// About so many edges make a standard error.
 constexpr double kEdgesInStandardError = 3;
 

@@ -8,6 +8,15 @@
 
 namespace pirp::continuum {
 
+SearchAim Exchange::aim_at(double level, double precision, double same_within) const {
+  if (space.domain.free_axes().size() < 2) return {level, precision};
+  // Ridges of R are narrow, so wide stencils would mislead. This is the least spacing, and the second
+  // figure's square is how far under the precision it keeps the rounding of a curvature.
+  constexpr double kLeastSpacing = 3e-3, kRoundingMargin = 4;
+  const double spacing = kRoundingMargin * std::sqrt(gate.rule.rounding / precision);
+  return {level, precision, std::clamp(spacing, kLeastSpacing, +Site::kWidestSpacing), same_within};
+}
+
 Exchange::Maxima Exchange::find_maxima(DomainScan& scan, const Fit& fit, std::vector<Site> sites,
                                        const SearchAim& aim, Care care) const {
   if (!scan.mesh().complete) return {{}, kInfinity};

@@ -5,6 +5,8 @@
 // and adds a point at each one that is too high. The highest is the upper bound.
 #pragma once
 
+#include <algorithm>
+
 #include "solvers/continuum/atoms.hpp"
 #include "solvers/continuum/scan.hpp"
 #include "solvers/continuum/trust_region.hpp"
@@ -21,11 +23,13 @@ struct Exchange {
   /// The local maxima may take this share of the allowed gap.
   static constexpr double kMaximaPrecision = 1.0 / 8;
   /// In several ranges, searches that come within so many standard errors seek the same maximum.
-  static constexpr double kSurelySame = 0.25;
+  static constexpr double kSurelySame = 0.2;
   /// A round is idle unless it leaves under this share of the least gap so far. After so many, a search has
   /// stalled.
   static constexpr double kGapProgress = 0.9;
   static constexpr int kPatience = 20;
+
+  [[nodiscard]] SearchAim aim_at(double level, double precision, double same_within = kSurelySame) const;
 
   struct Maxima {
     std::vector<LocalMaximum> all;
@@ -47,6 +51,14 @@ struct Exchange {
 
 /// More atoms than this, in several ranges, leave R so flat that they creep if they are moved.
 inline constexpr std::size_t kCrowd = 130;
+
+/// Whether dozens of atoms are too light for the information to place them, as where S shows a value that the
+/// prior avoids. Fits that would drop some are then slow.
+inline bool has_wide_tails(const Fit& fit) {
+  constexpr double kLight = 1e-4;
+  constexpr int kDozens = 30;
+  return std::ranges::count_if(fit.weights, [](double weight) { return weight < kLight; }) > kDozens;
+}
 
 /// The complete scan of the domain. It may be made at the first call, and evaluate that call's objective on
 /// the way.

@@ -46,10 +46,8 @@ class MovingAtoms {
     const double lower = atoms.fit.lower, allowed = gate_.rule.allowed_gap(lower);
     DomainScan& scan = full_scan_(exchange_.pricing.scores(atoms.fit));
     is_scanned_ = scan.mesh().complete;
-    const SearchAim aim{.level = lower,
-                        .precision = Exchange::kMaximaPrecision * allowed,
-                        .same_within = scan.mesh().ranges > 1 ? Exchange::kSurelySame : 0};
-    Exchange::Maxima maxima = exchange_.find_maxima(scan, atoms.fit, atoms.sites, aim);
+    Exchange::Maxima maxima = exchange_.find_maxima(
+        scan, atoms.fit, atoms.sites, exchange_.aim_at(lower, Exchange::kMaximaPrecision * allowed));
     gap = exchange_.offer("climb", atoms.sites, atoms.fit, maxima.upper);
     std::erase_if(maxima.all, [&](const LocalMaximum& maximum) {
       return maximum.value <= lower + larger(allowed / 2, kViolation * gap);
@@ -71,7 +69,7 @@ class MovingAtoms {
 
   [[nodiscard]] bool is_crowded(const Atoms& atoms, int rounds) const {
     return exchange_.space.domain.free_axes().size() > 1 &&
-           atoms.sites.size() > (rounds < kRoundsForMany ? kCrowd : kFewAtoms);
+           (atoms.sites.size() > (rounds < kRoundsForMany ? kCrowd : kFewAtoms) || has_wide_tails(atoms.fit));
   }
 
   /// False if the atoms are crowded.

@@ -89,7 +89,8 @@ class ContinuumSearch {
     const std::optional<Solution> rough =
         atoms ? std::nullopt : std::optional(solve_on_mesh(setting, kCoarseTolerance));
     if (rough) atoms = atoms_of(*rough, setting);
-    const bool is_crowded = atoms->sites.size() > kCrowd && count_clusters(*atoms) > kCrowd;
+    const bool is_crowded =
+        has_wide_tails(atoms->fit) || (atoms->sites.size() > kCrowd && count_clusters(*atoms) > kCrowd);
     if (!is_crowded && full_size < kLargeMesh) return {};
     if (!is_crowded && rough) atoms = from_mesh(setting, kLargeMeshTolerance, &*rough);
 

@@ -10,6 +10,8 @@ namespace {
 /// A step that gains less than the first share of its prediction is refused. One that gains over the second,
 /// and was cut short by the region, doubles it.
 constexpr double kPoorGain = 1.0 / 8, kGoodGain = 0.5;
+/// A step of this share of the reach was cut short by it.
+constexpr double kWholeStride = 0.99;
 /// The region shrinks to between these shares of itself.
 constexpr double kMostShrinkage = 1.0 / 64, kLeastShrinkage = 0.25;
 /// While some maximum is far above the level, each is wanted only to this share of that excess.
@@ -150,7 +152,10 @@ class TrustRegionSearch {
       return;
     }
     // A concave function is no higher within the stencil than its centre plus its spread, kinks or not.
-    const double unknown = larger(2 * here.gain, here.spread);
+    // A slope that goes on beyond a shrunken region counts as far as a whole one would reach.
+    const bool is_cut_short = here.stride >= kWholeStride * Quadratic::kReach;
+    const double unknown =
+        std::max({2 * here.gain, here.spread, is_cut_short ? 2 * here.slope_gain / iterate.trial.zoom : 0});
     best = {iterate.trial, here.value, here.value + unknown, stencils.moved(i, here.step)};
     const double needed = larger(aim_.precision, kShareOfExcess * (highest_ - aim_.level));
     iterate.is_at_top = unknown <= needed;
@@ -160,12 +165,15 @@ class TrustRegionSearch {
     iterate.stride = here.stride;
     iterate.trial.at = best.next;
     iterate.promised = here.gain > kPoorGain * needed ? here.gain : 0;
+    if (is_cut_short && iterate.trial.zoom < 1 && iterate.promised == 0 && here.spread <= needed) {
+      iterate.promised = here.gain;  // Little, but it has to be followed.
+    }
     if (iterate.stride < stencils.spacing(i) || iterate.promised == 0) {
       // The maximum lies within the stencil, so only its spread is in the way. That falls as the zoom
       // squared.
       iterate.trial.zoom *=
           std::clamp(std::sqrt(needed / here.spread) / 2, 2 * kMostShrinkage, kLeastShrinkage);
-    } else if (gained > kGoodGain * promised && iterate.stride >= 0.99 * Quadratic::kReach) {
+    } else if (gained > kGoodGain * promised && is_cut_short) {
       iterate.trial.zoom = smaller(1.0, 2 * iterate.trial.zoom);
     }
   }
