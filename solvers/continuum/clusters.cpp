@@ -41,8 +41,8 @@ constexpr double kInteriorWeight = 1e-3, kNewWeight = 0.03, kHeavyWeight = 1.5, 
 /// A point is dropped if that moves R by less than this, and it lies under the best by this share of the gap.
 constexpr double kIdleInfluence = 3e-3, kIdleDeficit = 0.1;
 
-/// A gap of so many times the best is a setback, after which a point must matter so many times less to be
-/// dropped.
+/// A gap of so many times the best is a setback. It loosens the next fit no further, and from then on a point
+/// must matter so many times less to be dropped.
 constexpr double kSetback = 10;
 
 struct Member {
@@ -75,14 +75,12 @@ class ClusterSearch {
         full_scan_(full_scan) {}
 
   void run(Atoms start) {
-    std::vector<Member> members;
-    for (std::size_t k = 0; k < start.sites.size(); ++k)
-      members.push_back({start.sites[k], start.fit.weights[k]});
     sites_ = std::move(start.sites);
     fit_ = std::move(start.fit);
+    std::vector<Member> members = all_members();
     // A run that will not finish should still have a useful upper bound.
     double scan_due = std::midpoint(gate_.context.seconds(), gate_.context.time_limit_seconds);
-    double best_gap = kInfinity;
+
     for (int idle = 1; !gate_.finished(); ++idle) {
       const bool is_last = !fit(std::move(members)) || idle == Exchange::kPatience;
       Exchange::Maxima maxima = explore();
@@ -93,12 +91,12 @@ class ClusterSearch {
       }
       // Dropping points lets R rise again where they held it down, so it waits for a round that made
       // progress.
-      const bool has_progressed = gap_ < Exchange::kGapProgress * best_gap;
+      const bool has_progressed = gap_ < Exchange::kGapProgress * best_gap_;
       if (has_progressed) {
-        best_gap = gap_;
+        best_gap_ = gap_;
         idle = 0;
       }
-      if (gap_ > kSetback * best_gap) idle_influence_ /= kSetback;
+      if (gap_ > kSetback * best_gap_) idle_influence_ /= kSetback;
       members = has_progressed ? used_members() : all_members();
       add_members(std::move(maxima.all), members);
     }
@@ -121,8 +119,9 @@ class ClusterSearch {
       next.weights.push_back(member.weight + kInteriorWeight / static_cast<double>(members.size()));
     }
     const Table points = places(space_, sites);
+    const double rough = kFitShare * smaller(gap_, kSetback * best_gap_);
     fit_weights(*space_.family(points), exchange_.pricing.excesses_at(points),
-                {larger(kFitShare * gap_, kClosestFit * allowed())}, gate_, next);
+                {larger(rough, kClosestFit * allowed())}, gate_, next);
     if (!next.within_budgets || !std::isfinite(next.lower)) return false;
     sites_ = std::move(sites);
     fit_ = std::move(next);
@@ -152,7 +151,6 @@ class ClusterSearch {
     double highest = fit_.upper;
     for (const LocalMaximum& maximum : maxima.all) highest = larger(highest, likely_height(maximum));
     gap_ = highest - fit_.lower;
-
     gate_.context.trace("cluster", fit_.lower, highest, std::ssize(sites_));
     return maxima;
   }
@@ -161,6 +159,7 @@ class ClusterSearch {
   bool certify(Exchange::Maxima& maxima) {
     DomainScan& scan = full_scan_(exchange_.pricing.scores(fit_));
     std::vector<Site> known;
+    known.reserve(maxima.all.size());
     for (const LocalMaximum& maximum : maxima.all) known.push_back(maximum.site);
     // Clusters flatten R until its maxima may lie much closer than atoms would, and each is beside a point in
     // use.
@@ -173,6 +172,7 @@ class ClusterSearch {
 
   [[nodiscard]] std::vector<Member> all_members() const {
     std::vector<Member> members;
+    members.reserve(sites_.size());
     for (std::size_t k = 0; k < sites_.size(); ++k) members.push_back({sites_[k], fit_.weights[k]});
     return members;
   }
@@ -211,7 +211,7 @@ class ClusterSearch {
   std::vector<Site> sites_;  ///< The prior's points, in the order of the fit.
   Fit fit_;
   std::vector<Site> summits_;  ///< Where the last round found maxima.
-  double idle_influence_ = kIdleInfluence;
+  double best_gap_ = kInfinity, idle_influence_ = kIdleInfluence;
   double gap_ = kFirstGap;  ///< As far as the last search could tell.
 };
 

@@ -60,6 +60,34 @@ TEST_P(EachBackend, TheHessianIsFormedFactoredAndSolved) {
   }
 }
 
+TEST_P(EachBackend, GiveARoughHessianWhoseSmallEigenvaluesAloneSuffer) {
+  constexpr double kNegligible = 1e-10;
+  const Dense p = binomial(2000, 201);
+  for (const bool grouped : {false, true}) {
+    std::vector<std::int32_t> groups(grouped ? p.columns : 0);
+    for (std::size_t y = 1; y < groups.size(); y += 2) groups[y] = 1;
+    const auto channel = backend_->upload(p.matrix(), groups, {});
+    Mixture mixture;
+    channel->mix(some_prior(p.rows), mixture);
+    const Dense k = plain_hessian(p, mixture, grouped);
+    const auto hessian = channel->rough_hessian(mixture, kNegligible);
+    // Along the rows' differences of high order, K nearly vanishes.
+    std::vector<double> direction(p.rows);
+    direction[p.rows / 2] = 1;
+    for (int order = 0; order < 24; ++order) {
+      double truth = 0, rough = 0;
+      for (int i = 0; i < p.rows; ++i) {
+        for (int j = 0; j < p.rows; ++j) {
+          truth += direction[i] * k(i, j) * direction[j];
+          rough += direction[i] * hessian->entries().at(i, j) * direction[j];
+        }
+      }
+      EXPECT_NEAR(rough, truth, 1e-3 * truth + 100 * kNegligible) << order;
+      for (int i = 0; i + 1 < p.rows; ++i) direction[i] = (direction[i + 1] - direction[i]) / 2;
+    }
+  }
+}
+
 TEST_P(EachBackend, SmallChannelsOfMixedShapesAreSolvedWhole) {
   std::vector<Dense> channels{{2, 2, {0.9, 0.1, 0.1, 0.9}}, {2, 2, {1, -1, 0, 1}},       {2, 2, {2, 0, 0, 5}},
                               dirichlet(1, 5, 1, seed()),   dirichlet(17, 3, 1, seed()), binomial(10, 21)};
