@@ -23,7 +23,6 @@ MODELS = {
         [20, 20, 7],
         ["min(1.3 * a, 0.7 + 0.3 * a)", "0.5 + 0.45 * sin(3 * b + 0.28 * c)", "0.8 * c + 0.15 * (a > 0.34)"],
         where="a + b <= 1",
-        tol=1e-8,
     ),
     "values of S that the prior avoids": Model(2, [100, 100], ["a * b + (1 - b) / 4", "b"], given=True),
 }
