@@ -105,6 +105,9 @@ class RowMaker {
     const Machine::Logged cells = cell_.run_with_logs(std::exchange(waiting_cells_, 0));
     RunSummary summaries[kBlock / Chunk::kColumns];
     simd_.summarize_runs(short_runs_, cells.values, cells.logs, kNegligibleMass / 4, summaries);
+    double peak_logs[kBlock / Chunk::kColumns];
+    for (std::size_t k = 0; k < waiting_.size(); ++k) peak_logs[k] = summaries[k].peak / summaries[k].sum;
+    simd_.logarithms(peak_logs, std::ssize(waiting_), 1, peak_logs);
     for (std::size_t k = 0; k < waiting_.size(); ++k) {
       const Waiting& run = waiting_[k];
       const RunSummary& found = summaries[k];
@@ -113,9 +116,14 @@ class RowMaker {
         const double inverse = 1 / found.sum;
         double* kept = into_.take(found.length);
         simd_.set_scaled(cells.values + short_runs_[k].at + found.first, found.length, inverse, kept);
-        const Run masses{kept, 0, run.from + found.first, found.length};
-        add_piece(*run.segment, run.scale,
-                  {masses, found.sum, found.entropy * inverse, found.peak * inverse});
+        const Run masses{kept, 1, run.from + found.first, found.length};
+        const double entropy = found.entropy * inverse + peak_logs[k];
+        if (is_one_run_ && run.rows_ended == 1) {
+          into_.runs.push_back(masses);
+          into_.end_row(entropy);
+          continue;
+        }
+        add_piece(*run.segment, run.scale, {masses, found.sum, entropy});
       }
       for (int ended = 0; ended < run.rows_ended; ++ended) close_row(run.row + ended);
     }
@@ -168,7 +176,7 @@ class RowMaker {
       into_.runs.push_back(
           {piece.run.values, mass, segment.first_column + piece.run.column, piece.run.length});
       // Kahan's summation, since a row may have thousands of pieces.
-      const double term = mass * (piece.entropy + std::log(mass * piece.peak)) - lost, next = entropy + term;
+      const double term = mass * (piece.entropy + std::log(mass)) - lost, next = entropy + term;
       lost = (next - entropy) - term;
       entropy = next;
       if (first_group < 0) first_group = segment.group;
@@ -184,7 +192,7 @@ class RowMaker {
   struct Piece {
     Run run;
     double sum;
-    double entropy, peak = 1;  ///< The sum of v log(v / peak).
+    double entropy;  ///< The sum of v log v.
     const Segment* segment = nullptr;
   };
 
@@ -227,6 +235,8 @@ class RowMaker {
   Machine cell_;
   int carried_;
   bool may_wait_;
+  /// A row is then its run, with nothing to weigh.
+  bool is_one_run_ = program_.segments.size() == 1 && program_.block_weights[0] == 1;
   double density_ = density_of(program_);
   std::vector<Waiting> waiting_;
   std::vector<ShortRun> short_runs_;

@@ -21,7 +21,7 @@ namespace {
 constexpr double kFitShare = 0.06, kPrecisionShare = 0.3, kLevelShare = 0.05;
 /// In shares of the allowed gap: the closest fit, the height under which a maximum gets no point, the gap at
 /// which the full scan runs, and the height under which that need not find a maximum.
-constexpr double kClosestFit = 0.15, kLeastViolation = 0.3, kPromisingGap = 0.7, kHarmlessRipple = 0.7;
+constexpr double kClosestFit = 0.15, kLeastViolation = 0.3, kPromisingGap = 0.8, kHarmlessRipple = 0.8;
 /// Within so many times the allowed gap, a round follows the ridges too, lest the full scan be the first to.
 constexpr double kNearlyDone = 3;
 /// What the start's gap is taken for.
