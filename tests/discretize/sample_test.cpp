@@ -161,6 +161,38 @@ TEST(Sample, ASufficientConditionLeavesNothingToLearn) {
               1e-12);
 }
 
+TEST(Sample, AKnownFactorIsDividedOutOnlyIfItIsNeverZero) {
+  const auto text = [](const std::string& condition, const std::string& s, const std::string& t) {
+    return sample_model("I(a; t | " + condition + ")", "normal(a - 1.25, 1)",
+                        "s = '" + s + "'\nt = '" + t + "'", 8);
+  };
+  for (const std::string& model :
+       {text("s", "mean(x[:3])", "(s > 0) * mean(x[3:])"),
+        text("s", "mean(x[:3])", "mean(x[3:]) / max(s, 0)"), text("s", "sum(x[:3] > 0)", "s * mean(x[3:])"),
+        text("s = 0", "mean(x[:3])", "s * mean(x[3:])")}) {
+    EXPECT_THAT([&] { solved(model); },
+                ::testing::ThrowsMessage<InputError>(::testing::HasSubstr("no exact joint law")))
+        << model;
+  }
+  const std::array<std::string, 3> kHarmless[] = {
+      {"s", "mean(x[:3])", "s"}, {"s", "sum(x[:3] > 0)", "(s + 1)"}, {"s = 1", "mean(x[:3])", "(s > 0)"}};
+  for (const auto& [condition, s, factor] : kHarmless) {
+    EXPECT_NEAR(solved(text(condition, s, factor + " * mean(x[3:])"), 1e-4).lower,
+                solved(text(condition, s, "mean(x[3:])"), 1e-4).lower, 1e-9)
+        << factor;
+  }
+}
+
+TEST(Sample, FixedValuesMustAgreeWithOneAnother) {
+  const auto text = [](const std::string& total) {
+    return sample_model("I(a; t | s = 1, u = " + total + ")", "poisson(a)",
+                        "s = 'mean(x[:3])'\nu = 'sum(x[:3])'\nt = 'sum(x[3:])'", 8);
+  };
+  EXPECT_TRUE(solved(text("3")).converged());
+  EXPECT_THAT([&] { solved(text("100")); },
+              ::testing::ThrowsMessage<InputError>(::testing::HasSubstr("u cannot take the value")));
+}
+
 TEST(Sample, ASumWithTailsTooHeavyForALatticeIsRefused) {
   EXPECT_THAT([] { solved(sample_model("I(a; t)", "cauchy(a, 1)", "t = 'mean(abs(x))'", 5)); },
               ::testing::ThrowsMessage<InputError>(::testing::HasSubstr("out of reach")));

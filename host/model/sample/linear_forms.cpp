@@ -1,6 +1,9 @@
 // Reduces statistics to linear combinations of a sample's summaries.
 #include <algorithm>
+#include <cmath>
+#include <span>
 
+#include "host/expr/derivative.hpp"
 #include "host/model/sample/sample.hpp"
 
 namespace pirp::model {
@@ -8,6 +11,39 @@ namespace {
 
 /// Elimination leaves this much rounding: relative to the largest coefficient, and beside a whole number.
 constexpr double kZeroRounding = 1e-14, kWholeRounding = 1e-12;
+/// A fixed value that follows from others may be given to six digits. Near 0, it may carry their rounding.
+constexpr double kPrintedRounding = 1e-5, kRoundingNearZero = 1e-9;
+
+/// Whether a formula may keep one value over a stretch of its variables.
+bool has_level_parts(const Expr& formula) {
+  return std::ranges::any_of(all_nodes({&formula, 1}), [](const Expr& node) {
+    return is_step(node) || node.is(Op::kMin) || node.is(Op::kMax) || node.is(Op::kSelect);
+  });
+}
+
+/// Bounds on a function of the summaries, over all samples.
+numerics::Interval range_over_samples(const Expr& function, const Sample& sample) {
+  const Law& draw = sample.draw;
+  std::vector<numerics::Interval> ranges(kVariables, numerics::Interval::whole_line());
+  ranges[index_of(draw.variable)] = {enclosure(draw.support.low).low, enclosure(draw.support.high).high};
+  for (std::size_t i = 0; i < sample.summaries.size(); ++i) {
+    const Summary& summary = sample.summaries[i];
+    const double terms = summary.rank > 0 ? 1 : summary.count();
+    ranges[index_of(summary_variable(i))] = enclosure(terms * summary.feature, ranges);
+  }
+  return enclosure(function, ranges);
+}
+
+/// Whether a function of the summaries may be 0 with a positive chance.
+bool may_vanish(const Expr& function, const Sample& sample) {
+  if (sample.draw.discrete) return true;
+  bool may_have_atoms = has_level_parts(function);
+  for (std::size_t i = 0; i < sample.summaries.size(); ++i)
+    may_have_atoms |= function.uses(summary_variable(i)) && has_level_parts(sample.summaries[i].feature);
+  if (!may_have_atoms) return false;
+  const numerics::Interval range = range_over_samples(function, sample);
+  return !(range.low > 0 || range.high < 0);
+}
 
 /// Finds the form behind each statistic, by peeling one-to-one functions off it.
 class FormFinder {
@@ -22,14 +58,16 @@ class FormFinder {
         return statistic->role == waiting[0]->role && peel(statistic->value, statistic->fixed, *statistic);
       });
       if (found == waiting.end()) return {};
+      if ((*found)->role == Role::kFixed) refuse_contradiction(**found);
       waiting.erase(found);
     }
     return forms_;
   }
 
  private:
-  /// The part of a linear expression that the forms so far leave open. `value` is what it is fixed at.
-  [[nodiscard]] std::optional<Form> remainder(const Expr& expr, double value) const {
+  /// The part of a linear expression that these forms leave open. `value` is what it is fixed at.
+  [[nodiscard]] std::optional<Form> remainder(const Expr& expr, double value,
+                                              std::span<const Form> given) const {
     Form form{.fixed =
                   value - substitute(expr, particular_summaries({}, {}, sample_.summaries.size())).value()};
     double size = 0;
@@ -38,7 +76,7 @@ class FormFinder {
       if (!std::isfinite(form.coefficients[i])) return {};
       size = std::max(size, std::abs(form.coefficients[i]));
     }
-    for (const Form& known : forms_) subtract(known, form);
+    for (const Form& known : given) subtract(known, form);
     for (double& c : form.coefficients) c = std::abs(c) <= kZeroRounding * size ? 0 : c;
     return has_steps(expr) ? std::nullopt : std::optional(form);
   }
@@ -56,17 +94,37 @@ class FormFinder {
     form.fixed -= share * known.fixed;
   }
 
-  [[nodiscard]] bool is_known(const Expr& expr) const {
-    if (const auto form = remainder(expr, 0))
+  [[nodiscard]] bool follows_from(const Expr& expr, std::span<const Form> given) const {
+    if (const auto form = remainder(expr, 0, given))
       return std::ranges::all_of(form->coefficients, [](double c) { return c == 0; });
     return !expr.operands().empty() &&
-           std::ranges::all_of(expr.operands(), [&](const Expr& e) { return is_known(e); });
+           std::ranges::all_of(expr.operands(), [&](const Expr& e) { return follows_from(e, given); });
+  }
+
+  [[nodiscard]] bool is_known(const Expr& expr) const { return follows_from(expr, forms_); }
+
+  /// Whether a known factor leaves the other one to be read off their product, as 0 would not.
+  [[nodiscard]] bool can_be_divided_out(const Expr& factor) const {
+    // The fixed forms come first.
+    const auto fixed = std::span(forms_).first(std::ranges::count(forms_, Role::kFixed, &Form::role));
+    if (!follows_from(factor, fixed)) return !may_vanish(factor, sample_);
+    const double value = fixed_value(factor);
+    return value != 0 && std::isfinite(value);
   }
 
   [[nodiscard]] double fixed_value(const Expr& known) const {
     return substitute(known, particular_summaries(forms_, std::vector<Expr>(forms_.size()),
                                                   sample_.summaries.size()))
         .value();
+  }
+
+  /// A statistic that follows from those fixed before it has only one value left.
+  void refuse_contradiction(const SampleStatistic& statistic) const {
+    if (!forms_.empty() && forms_.back().statistic == &statistic) return;
+    const double value = fixed_value(statistic.value);
+    if (std::abs(value - statistic.fixed) <= kPrintedRounding * std::abs(statistic.fixed) + kRoundingNearZero)
+      return;
+    statistic.source->fail(statistic.name + " cannot take the value that it is fixed at");
   }
 
   void add(Form form, const SampleStatistic& statistic) {
@@ -89,7 +147,7 @@ class FormFinder {
 
   bool peel(const Expr& e, double value, const SampleStatistic& statistic) {
     if (is_known(e)) return true;
-    if (const auto form = remainder(e, value)) {
+    if (const auto form = remainder(e, value, forms_)) {
       add(*form, statistic);
       return true;
     }
@@ -108,8 +166,7 @@ class FormFinder {
       return inside(std::pow(value, 1 / e[1].value()));
     if (!e.is(Op::kMultiply) && !e.is(Op::kDivide)) return false;
     const int side = is_known(e[0]) ? 0 : 1;
-    // A discrete factor may well be 0, which would lose the other.
-    if (!is_known(e[side]) || (sample_.draw.discrete && !e[side].is_constant())) return false;
+    if (!is_known(e[side]) || !can_be_divided_out(e[side])) return false;
     const double other = fixed_value(e[side]);
     return peel(e[1 - side],
                 e.is(Op::kMultiply) ? value / other
