@@ -8,6 +8,8 @@
 // rows of R are the root of J_S. A sum's influence comes from the delta method, and a median's from the
 // representation of Bahadur (1966).
 #include <algorithm>
+#include <cmath>
+#include <optional>
 #include <set>
 
 #include "host/asymptotics/assumptions.hpp"
@@ -71,14 +73,14 @@ class SampleFisher : public Fisher {
     for (std::size_t i = 0; i < sample_.summaries.size(); ++i) {
       const Summary& summary = sample_.summaries[i];
       const bool needed = summary_variable(i).uses(needed_);
-      has_median_ |= needed && summary.rank > 0;
+      if (needed && summary.rank > 0) median_summary_ = static_cast<int>(i);
       integrands.push_back(!needed ? 0 : summary.rank > 0 ? median < law.variable : summary.feature);
     }
     for (const int variable : unknowns_)
       integrands.push_back(derivative(law.log_density, Expr::variable(variable)));
     rule_.emplace(law, integrands, instance.region, level);
     at_median_ = Function({median, substitute(law.log_density, {{law.variable, median}})});
-    if (has_median_ && !centre) {
+    if (has_median() && !centre) {
       plain_.emplace(law, std::vector{law.variable}, instance.region, level);
       if (law.tails) below_median_ = Function(substitute(law.tails->below, {{law.variable, median}}));
     }
@@ -134,6 +136,8 @@ class SampleFisher : public Fisher {
     std::vector<double> means;  ///< Of each integrand.
     Table slopes;               ///< Of each statistic in the sum of each integrand, and then its centre.
   };
+
+  [[nodiscard]] bool has_median() const { return median_summary_ >= 0; }
 
   /// One parameter's vector in the root of the PIRP's matrix: the slopes of T's own means, whitened by their
   /// variance given S. The slopes are R' `both`, and that variance is R_TT' R_TT, so this solves
@@ -204,14 +208,13 @@ class SampleFisher : public Fisher {
   /// Sets the median by Newton's method, with steps of at most a quarter of the spread.
   void find_median(Values& values) const {
     const DiscreteMeasure nodes = plain_->at(values);
-    const auto median = std::ranges::find_if(sample_.summaries, [](const Summary& s) { return s.rank > 0; });
     const double spread = nodes.quantile(0.8) - nodes.quantile(0.2);
     values[kMedian] = nodes.quantile(0.5);
     for (double miss = 1, round = 0; std::abs(miss) > kMedianTolerance && round < kMostMedianSteps; ++round) {
       double here[2];
       at_median_(values, here);
       miss = below_median_.outputs() > 0 ? 0.5 - below_median_(values)
-                                         : rule_->at(values).mean(median - sample_.summaries.begin()) - 0.5;
+                                         : rule_->at(values).mean(median_summary_) - 0.5;
       values[kMedian] += std::clamp(miss / std::exp(here[1] - nodes.log_total), -spread / 4, spread / 4);
     }
   }
@@ -222,7 +225,7 @@ class SampleFisher : public Fisher {
     Linearization linear{rule_->at(values), {}, zeros(std::ssize(statistics_), summaries + 1)};
     for (int k = 0; k < linear.nodes.points.width; ++k) linear.means.push_back(linear.nodes.mean(k));
     double median[2] = {};
-    if (has_median_) at_median_(values, median);
+    if (has_median()) at_median_(values, median);
     for (Index i = 0; i < summaries; ++i) {
       const Summary& summary = sample_.summaries[i];
       values[kFirstScratch + i] = summary.rank > 0 ? median[0] : summary.count() * linear.means[i];
@@ -269,8 +272,12 @@ class SampleFisher : public Fisher {
   void refuse_heavy_tails(const Table& vectors, const DiscreteMeasure& nodes) const {
     for (std::size_t j = 0; j < names_.size() && !sample_.draw.discrete && !nodes.weights.empty(); ++j) {
       const std::span<const double> influence = vectors[static_cast<Index>(j)];
-      const double fringe = (nodes.weights.front() < kTailNode ? std::pow(influence.front(), 2) : 0) +
-                            (nodes.weights.back() < kTailNode ? std::pow(influence.back(), 2) : 0);
+      double fringe = 0;
+      for (std::size_t first = 0; first < influence.size(); first += nodes.weights.size()) {
+        const std::span<const double> slice = influence.subspan(first, nodes.weights.size());
+        if (nodes.weights.front() < kTailNode) fringe += slice.front() * slice.front();
+        if (nodes.weights.back() < kTailNode) fringe += slice.back() * slice.back();
+      }
       if (fringe > kHeavyTailShare * dot(influence, influence)) {
         throw NotComputable("the integral for the variance of " + names_[j] + " diverges");
       }
@@ -279,8 +286,8 @@ class SampleFisher : public Fisher {
 
   int dimension_;
   Index size_;
-  bool whole_;  ///< T is the whole sample.
-  bool has_median_ = false;
+  bool whole_;               ///< T is the whole sample.
+  int median_summary_ = -1;  ///< A median that settles, if there is one.
   Sample sample_;
   std::vector<int> unknowns_;
   std::vector<Index> borders_;

@@ -164,6 +164,33 @@ TEST(Limit, SurvivesAPirpThatDiverges) {
   EXPECT_THAT(present(found.limit).atoms.at(0).second, near({-0.13843, 0.13843}, 2e-5));
 }
 
+TEST(Limit, FindsTheMedianBesideThatOfAFewDraws) {
+  const Model model = model_of("I(a; t | s)", "a = { range = [1, 2] }",
+                               "s = 'median(x[:3])', t = 'median(x)'", draws_of("gamma(3, a)", 9));
+  EXPECT_THAT(relative(present(limit_at(model, {{"a", {1, 2}}}).pirp).density), near({1, 0.5}, 1e-6));
+}
+
+TEST(Limit, PlacesTheStepOfAComparisonThatIsNotLinear) {
+  const auto density = [](const Model& model) {
+    return present(limit_at(model, {{"p", {0.3, 0.9}}}).limit).density;
+  };
+  const std::array<std::string, 3> cases[] = {{"lognormal(p, 1)", "x > 2", "Phi(p - log(2))"},
+                                              {"normal(p, 1)", "x^2 > 1", "Phi(p - 1) + Phi(-1 - p)"},
+                                              {"normal(p, 1)", "sqrt(x) >= 2", "Phi(p - 4)"},
+                                              {"exponential(p)", "log(x) < 1", "-expm1(-e * p)"}};
+  const std::string range = "p = { range = [0.2, 1] }";
+  for (const auto& [law, test, chance] : cases) {
+    EXPECT_THAT(density(model_of("I(p; t)", range, "t = 'sum(" + test + ")'", draws_of(law, 5))),
+                near(density(model_of("I(p; t)", range, "t = 'binomial(n, " + chance + ")'")), 1e-6))
+        << test;
+  }
+}
+
+TEST(Limit, RefusesTheMedianOfAFunctionWithSteps) {
+  const Model model = model_of("I(p; t)", kUnit, "t = 'median(x - floor(x))'", draws_of("normal(p, 1)", 9));
+  EXPECT_THAT([&] { limit_at(model); }, testing::ThrowsMessage<InputError>(HasSubstr("monotone")));
+}
+
 TEST(Limit, SaysWhyAModelIsOutsideTheTheory) {
   const std::string range = "p = { range = [0.1, 1] }";
   const std::pair<Model, const char*> cases[] = {

@@ -139,6 +139,7 @@ TEST(Sample, EquivalentStatisticsGiveTheSameCapacity) {
       {of("normal(3, a)", "sd(x)", 10), of("normal(3, a)", "sum((x - 3)^2)", 9)},
       {of("normal(a, a)", "mean((x - mean(x))^2)", 10), stated("gamma(4.5, 1 / x^2)")},
       {of("normal(a, 1)", "mean(x > 0)", 10), stated("binomial(10, Phi(x))")},
+      {of("normal(a, 1)", "sum(log(x) < 0)", 10), stated("binomial(10, Phi(1 - x) - Phi(-x))")},
       {of("normal(0, a)", "max(x) - min(x)", 2), of("normal(0, a)", "var(x)", 2)},
       {of("student_t(1 + 1e-9, a, 1)", "median(x)", 3), of("cauchy(a, 1)", "median(x)", 3)},
       {of("exponential(a)", "min(x)", 5), stated("exponential(x)")},

@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <set>
 
+#include "host/expr/breaks.hpp"
 #include "host/model/quadrature/quadrature.hpp"
+#include "host/model/sample/solved_comparisons.hpp"
 
 namespace pirp::model {
 namespace {
@@ -148,6 +150,7 @@ class SampleReader {
     if (sample_.draw.discrete && sample_.draw.support.low.is(0) && sample_.draw.support.high.is(1)) {
       feature = substitute(feature, {{x, 0}}) * (1 - x) + substitute(feature, {{x, 1}}) * x;
     }
+    if (!sample_.draw.discrete && !sample_.draw.coding) feature = with_solved_comparisons(feature, x);
     const auto terms = separate(feature, x);
     if (!terms)
       source_->fail("inside a sum, a parameter or another summary may enter only as in a polynomial");
@@ -174,8 +177,9 @@ class SampleReader {
     Expr inner = feature;
     while (inner.is(Op::kExp) || inner.is(Op::kLog) || inner.is(Op::kSqrt)) inner = Expr(inner[0]);
     const double slope = derivative(inner, x).value();
-    if (!(std::abs(slope) > 0))
-      source_->fail("median, min and max take the draws, or a monotone function of them");
+    // The slope does not show a step, which may go the other way.
+    if (!(std::abs(slope) > 0) || !find_breaks(inner, x).empty())
+      source_->fail("median, min and max take the draws, or a monotone function of them that has no steps");
     if (slope < 0) rank = draws.second - draws.first + 1 - rank;
     return substitute(feature, {{x, sample_.variable_for({draws.first, draws.second, x, rank})}});
   }
