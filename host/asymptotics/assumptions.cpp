@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "host/asymptotics/stated/over_rows.hpp"
 #include "host/model/joint.hpp"
@@ -25,6 +26,9 @@ constexpr Index kValidityProbes = 129;
 /// A break is a jump, and no kink, if the log density changes by over kJump across a relative step of
 /// kAcrossBreak. A break nearer 0 than kSmallPlace takes the step of one there.
 constexpr double kJump = 1e-3, kAcrossBreak = 1e-9, kSmallPlace = 1e-3;
+/// The information about a moving end is finite if the density falls as a power above 1 of the distance to
+/// it. Below the second power, that information lies too close to the end to be integrated.
+constexpr double kLeastFinitePower = 1 + 1e-5, kLeastIntegrablePower = 1.4;
 
 /// Generic points are so many, and a nuisance parameter's values among them are this far into its rule.
 constexpr double kGenericQuantiles[] = {0.62, 0.27, 0.83};
@@ -68,13 +72,11 @@ bool is_pinned(const Expr& end, double place) {
   return (end.is(Op::kMin) || end.is(Op::kMax)) && std::ranges::any_of(end.operands(), pins);
 }
 
-/// Whether the density falls faster than the distance to this end of its support, wherever the end is finite.
-/// Only then is the information about a moving end finite.
-bool vanishes_at(const Law& law, const Expr& end, double inwards, const Region& region) {
-  // The power is read off between two distances, as shares of the end's size. Near 1 the information is
-  // finite, but lies too close to the end to be integrated.
-  constexpr double kFar = 1e-6, kNear = 1e-8, kLeastPower = 1.4;
-  if (law.discrete || (law.parents() >> kFirstOutput) != 0) return false;
+/// Whether a density falls at least as this power of the distance to an end of its support, wherever the end
+/// is finite.
+bool vanishes_at(const Law& law, const Expr& end, double inwards, double power, const Region& region) {
+  // The power is read off between two distances, as shares of the end's size.
+  constexpr double kFar = 1e-6, kNear = 1e-8;
   const Function place(end), log_density(law.log_density);
   bool vanishes = true;
   ProbeGrid(region, law.parents(), kValidityProbes).for_each([&](Values at) {
@@ -84,7 +86,7 @@ bool vanishes_at(const Law& law, const Expr& end, double inwards, const Region& 
       return log_density(at);
     };
     if (std::isfinite(edge) && !is_pinned(end, edge))
-      vanishes &= at_depth(kNear) <= at_depth(kFar) - kLeastPower * std::log(kFar / kNear);
+      vanishes &= at_depth(kNear) <= at_depth(kFar) - power * std::log(kFar / kNear);
   });
   return vanishes;
 }
@@ -189,14 +191,23 @@ void refuse_moving_support(const Law& law, const Instance& instance, const Value
     above[index_of(law.variable)] = at + step;
     return std::abs(log_density(below) - log_density(above)) > kJump;
   };
-  const auto carries_mass = [&](const Expr& end, double inwards) {
-    return end.uses(unknown) && !vanishes_at(law, end, inwards, instance.region);
+  const std::string moves = "the support of " + name + " moves with the parameters",
+                    has_none = moves + ", so it has no Fisher information";
+  if (std::ranges::any_of(law.breaks, jumps)) throw NotComputable(has_none);
+
+  const Expr &low = law.support.low, &high = law.support.high;
+  if (!low.uses(unknown) && !high.uses(unknown)) return;
+  if (law.discrete) throw NotComputable(has_none);
+  // The probes know the ranges of parameters only.
+  if ((law.parents() >> kFirstOutput) != 0)
+    throw NotComputable(moves + ", so it may have no Fisher information");
+  const auto ends_vanish = [&](double power) {
+    return (!low.uses(unknown) || vanishes_at(law, low, 1, power, instance.region)) &&
+           (!high.uses(unknown) || vanishes_at(law, high, -1, power, instance.region));
   };
-  if (carries_mass(law.support.low, 1) || carries_mass(law.support.high, -1) ||
-      std::ranges::any_of(law.breaks, jumps)) {
-    throw NotComputable("the support of " + name +
-                        " moves with the parameters, so it has no Fisher information");
-  }
+  if (ends_vanish(kLeastIntegrablePower)) return;
+  if (!ends_vanish(kLeastFinitePower)) throw NotComputable(has_none);
+  throw NotComputable(moves + ", and its Fisher information lies too close to the end to be integrated");
 }
 
 }  // namespace pirp::asymptotics

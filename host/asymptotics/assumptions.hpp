@@ -31,7 +31,7 @@ void refuse_listed_parameters(const model::Instance& instance);
 /// There must be an n, and only the statistics may change with it.
 void refuse_changes_with_n(const model::Spec& spec);
 
-/// Neither the law's support nor one of its jumps may move with an unknown parameter.
+/// No jump of the law may move with an unknown parameter, nor an end at which its density falls slowly.
 void refuse_moving_support(const model::Law& law, const model::Instance& instance,
                            const model::Values& typical, const std::string& name);
 

@@ -201,7 +201,10 @@ TEST(Limit, SaysWhyAModelIsOutsideTheTheory) {
       {model_of("I(p; t)", range + ", b = { values = [0, 0.5] }", "t = 'poisson(n * (p + b))'"),
        "cannot tell"},
       {model_of("I(p; t)", "p = { values = [0.1, 0.5] }", "t = 'binomial(n, p)'"), "listed"},
-      {model_of("I(p; x)", range, "", draws_of("uniform(0, p)")), "support"},
+      {model_of("I(p; x)", range, "", draws_of("uniform(0, p)")), "has no Fisher information"},
+      {model_of("I(p; x)", range, "", draws_of("gev(p, 1, -0.5)")), "has no Fisher information"},
+      {model_of("I(p; x)", range, "", draws_of("gev(p, 1, -0.45)")), "too close to the end"},
+      {model_of("I(p; t)", range, "t = 'mean(x[:n/2])'", draws_of("pareto(1, 1 + p / 2)")), "diverges"},
       {model_of("I(p; t)", range, "t = 'mean(x)'", draws_of("cauchy(p, 1)")), "diverges"},
       {model_of("I(p; t)", range, "t = 'max(x)'", draws_of("normal(p, 1)")), "not asymptotically normal"}};
   for (const auto& [model, cause] : cases) {
