@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pirp import _calls, _inputs, _native
+from pirp._colours import BLUE, ORANGE
 from pirp._errors import InputError
 from pirp._values import Array, ContinuousPrior, Coordinates, Limit
 from pirp._views import RunView, View
@@ -14,8 +15,8 @@ if TYPE_CHECKING:
 
 LINES: dict[str, Any] = {
     "limit": {"color": "black", "linewidth": 1.4},
-    "PIRP": {"color": "#d9730d", "linestyle": "--"},
-    "Jeffreys": {"color": "#1f5fa8", "linestyle": "-."},
+    "PIRP": {"color": ORANGE, "linestyle": "--"},
+    "Jeffreys": {"color": BLUE, "linestyle": "-."},
 }
 
 # A density may be infinite at an end, so its axis is set by a quantile.

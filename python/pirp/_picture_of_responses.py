@@ -5,10 +5,11 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
+from pirp._colours import BLUE, ORANGE, PALE_BLUE
 from pirp._values import Array, Responses
 from pirp._views import ResultView, RunView
 
-_USED, _UNUSED, _WEIGHT = "#1f5fa8", "#9db4cf", "#d9730d"
+_USED, _UNUSED, _WEIGHT = BLUE, PALE_BLUE, ORANGE
 _HEIGHT = 0.85  # Of the tallest bar, in rows.
 _LEAST_WEIGHT = 1e-4  # Less is what the tolerance leaves on an input that is not needed.
 _MOST_LABELS = 24  # More would run together.

@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from pirp._colours import BLUE
 from pirp._errors import InputError
 from pirp._views import ResultView, RunView
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_BLUE = "#1f5fa8"
 # More would leave panels too small to read.
 _MOST_PAIRED = 5
 _MOST_NAMED_OUTPUTS = 12
@@ -26,7 +26,7 @@ def pairs(run: RunView[ResultView], axes: "Axes") -> None:
     step = 1 / (len(names) - 1)
     for across, up in combinations(range(len(names)), 2):
         panel = axes.inset_axes((across * step, 1 - up * step, 0.86 * step, 0.86 * step))
-        panel.scatter(prior.atoms[names[across]], prior.atoms[names[up]], area, _BLUE, linewidths=0)
+        panel.scatter(prior.atoms[names[across]], prior.atoms[names[up]], area, BLUE, linewidths=0)
         is_left, is_bottom = across == 0, up == len(names) - 1
         panel.tick_params(labelleft=is_left, labelbottom=is_bottom, labelsize=7)
         panel.set(xlabel=names[across] if is_bottom else "", ylabel=names[up] if is_left else "")
@@ -42,7 +42,7 @@ def predictions(run: RunView[ResultView], axes: "Axes") -> None:
     curves = np.array(means).T
     for atom in np.argsort(weights)[-_MOST_CURVES:]:
         shade = float(np.sqrt(weights[atom] / weights.max()))
-        axes.plot(places, curves[atom], color=_BLUE, alpha=0.1 + 0.8 * shade, linewidth=0.3 + shade)
+        axes.plot(places, curves[atom], color=BLUE, alpha=0.1 + 0.8 * shade, linewidth=0.3 + shade)
     if len(names) <= _MOST_NAMED_OUTPUTS:
         axes.set_xticks(places, names)
     axes.set(xlabel=f"{names[0]} to {names[-1]}", ylabel="mean", title="What each atom predicts")

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from pirp import _calls, _inputs, _native
+from pirp._colours import BLUE, GREY
 from pirp._density_pictures import LINES, can_draw, density, limit_at
 from pirp._errors import InputError
 from pirp._search_pictures import has_predictions, pairs, predictions
@@ -22,8 +23,6 @@ try:
     from pirp._picture_of_responses import responses
 except ImportError as error:
     raise ImportError("pictures need matplotlib: pip install matplotlib") from error
-
-_BLUE, _GREY = "#1f5fa8", "#444444"
 
 # Past these counts, the marks or their labels would run together.
 _MOST_LABELLED_ROWS = 20
@@ -69,7 +68,7 @@ def atoms(run: RunView[ResultView], axes: Axes) -> None:
     for place, result in zip(places, run, strict=True):
         values = result.prior.atoms[parameter]
         area = min(400, 4000 / len(run)) * result.prior.weights
-        axes.scatter(np.full(len(values), place), values, area, _BLUE, linewidths=0)
+        axes.scatter(np.full(len(values), place), values, area, BLUE, linewidths=0)
     axes.set(ylabel=parameter, title=f"Atoms against {name}")
 
 
@@ -78,8 +77,8 @@ def weights(run: RunView[ResultView], axes: Axes) -> None:
     result = run[-1]
     name, places = next(iter(result.prior.atoms.items()))
     places = places + 1 if result.covers == "matrix" else places
-    axes.vlines(places, 0, result.prior.weights, _BLUE)
-    axes.plot(places, result.prior.weights, "o", color=_BLUE, markersize=4)
+    axes.vlines(places, 0, result.prior.weights, BLUE)
+    axes.plot(places, result.prior.weights, "o", color=BLUE, markersize=4)
     if result.covers == "matrix" and len(places) <= _MOST_LABELLED_ROWS:
         axes.set_xticks(places, result.prior.atoms.get("label", places))
     axes.set(xlabel=name, ylabel="weight", ylim=0, title=f"Optimal prior{_at(result)}")
@@ -114,7 +113,7 @@ def capacity(run: RunView[ResultView], axes: Axes) -> None:
     name, places = _abscissa(run, axes)
     families = _families(run, name)
     for label, members in families.items():
-        colour = _BLUE if len(families) == 1 else None
+        colour = BLUE if len(families) == 1 else None
         axes.plot(places[members], run.lower[members], "o-", color=colour, markersize=4, label=label or "capacity")
     for label, distances in (("limit", [one.to_limit for one in run]), ("PIRP", [one.to_pirp for one in run])):
         expansions = [distance.expansion for distance in distances if distance and distance.expansion is not None]
@@ -135,9 +134,9 @@ def gradient(run: RunView[ResultView], axes: Axes) -> None:
     points = np.union1d(np.linspace(*result._report.ranges()[0], _POINTS_ON_CURVE), places)
     scores = _gradient(result, {name: points})
     if scores is not None:
-        axes.plot(points, scores, color=_BLUE, label=f"R({name})")
-        axes.plot(places, scores[np.searchsorted(points, places)], "o", color=_BLUE, markersize=4, label="atoms")
-    axes.axhline(result.upper, color=_GREY, linewidth=0.8, label="capacity")
+        axes.plot(points, scores, color=BLUE, label=f"R({name})")
+        axes.plot(places, scores[np.searchsorted(points, places)], "o", color=BLUE, markersize=4, label="atoms")
+    axes.axhline(result.upper, color=GREY, linewidth=0.8, label="capacity")
     axes.margins(y=0.25)
     axes.set(xlabel=name, ylabel="nats", title=f"R{_at(result)}")
     axes.legend(loc="upper center", ncols=3)
@@ -148,7 +147,7 @@ def plane(run: RunView[ResultView], axes: Axes) -> None:
     result = run[-1]
     (across, x), (up, y) = list(result.prior.atoms.items())[:2]
     area = result.prior.weights / result.prior.weights.max() * min(200, 5000 / len(x))
-    axes.scatter(x, y, area, _BLUE, linewidths=0, clip_on=False)
+    axes.scatter(x, y, area, BLUE, linewidths=0, clip_on=False)
     axes.set(xlabel=across, ylabel=up, title=f"Optimal prior{_at(result)}")
 
 
