@@ -24,7 +24,6 @@ Law with_breaks_of(const std::vector<Expr>& integrands, Law law) {
   const Index own = std::ssize(law.breaks);
   for (const Expr& integrand : integrands) law.add_breaks_of(integrand);
   // New breaks that cannot be placed are mostly the harmless maximum in a mixture's log density.
-  const auto is_unplaced = [](const Expr& at) { return at.is_constant() && std::isnan(at.value()); };
   law.breaks.erase(std::remove_if(law.breaks.begin() + own, law.breaks.end(), is_unplaced), law.breaks.end());
   return law;
 }

@@ -168,7 +168,7 @@ std::vector<Expr> Experiment::jumps() const {
     std::ranges::copy(output.law.all_breaks(), std::back_inserter(places));
   }
   const auto is_loose = [](const Expr& place) {
-    return place.is_constant() ? std::isnan(place.value()) : place.mask() != 1;
+    return is_unplaced(place) || place.uses(~first_variables(1));
   };
   return jumps && std::ranges::none_of(places, is_loose) ? places : std::vector<Expr>();
 }

@@ -80,20 +80,22 @@ Table SumRows::group_values() const {
 void SumRows::unwrap(const double* masses, const double* periodic, double weight, Cells& cells) const {
   constexpr int kAxes = SumProgram::kMaxComponents;
   Index from[kAxes], to[kAxes];
-  double draws = 0;
   for (int j = 0; j < kAxes; ++j) {
-    double mean = draws = 0;
+    double mean = 0;
     for (std::size_t part = 0; part < program_.counts.size(); ++part) {
       const double* steps = &program_.steps[part * program_.nodes * kAxes + j];
       for (Index k = 0; k < program_.nodes; ++k) mean += program_.counts[part] * masses[k] * steps[k * kAxes];
-      draws += program_.counts[part];
     }
     const auto start = static_cast<Index>(std::ceil(mean - axes_[j].below));
     from[j] = std::max(start, axes_[j].first);
     to[j] = std::min(start + axes_[j].window - 1, axes_[j].last);
   }
-  // Rounding in the transform is raised to the power of the number of draws.
-  const double noise = *std::max_element(periodic, periodic + program_.cells()) * kEpsilon * (8 + draws);
+  // Rounding in the transform is raised to the power of the number of draws. The inverse adds a few of its
+  // own.
+  constexpr double kRoundingsOfInverse = 8;
+  const double draws = std::accumulate(program_.counts.begin(), program_.counts.end(), 0.0);
+  const double noise =
+      *std::max_element(periodic, periodic + program_.cells()) * kEpsilon * (kRoundingsOfInverse + draws);
   const auto wrapped = [&](int j, Index cell) {
     return (cell % axes_[j].window + axes_[j].window) % axes_[j].window;
   };

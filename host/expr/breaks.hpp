@@ -1,6 +1,9 @@
 // The places where a formula does something, read from its graph.
 #pragma once
 
+#include <cmath>
+#include <vector>
+
 #include "host/expr/expr.hpp"
 
 namespace pirp::expr {
@@ -12,6 +15,8 @@ std::vector<Expr> find_landmarks(const Expr& expr, const Expr& variable);
 std::vector<Expr> find_breaks(const Expr& expr, const Expr& variable);
 /// The same for the last operation alone.
 std::vector<Expr> find_own_breaks(const Expr& node, const Expr& variable);
+
+inline bool is_unplaced(const Expr& place) { return place.is_constant() && std::isnan(place.value()); }
 
 /// `low`, the places in ascending order and clamped between the two, and `high`. One that is NaN counts as
 /// `low`.

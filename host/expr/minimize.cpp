@@ -31,7 +31,7 @@ std::vector<Expr> independent_terms(const Expr& sum) {
 }
 
 bool has_steps(const Expr& formula) {
-  return std::ranges::any_of(in_order({&formula, 1}, [](const Expr&) { return false; }),
+  return std::ranges::any_of(all_nodes({&formula, 1}),
                              [](const Expr& node) { return is_step(node) || node.is(Op::kSelect); });
 }
 

@@ -50,7 +50,7 @@ Expr complement(const Expr& p) {
 }
 
 Expr with_single_uses(const Expr& expr, std::span<const numerics::Interval> bounds) {
-  for (const Expr& node : in_order({&expr, 1}, [](const Expr&) { return false; })) {
+  for (const Expr& node : all_nodes({&expr, 1})) {
     const std::optional<Saturation> form = as_saturation(node);
     if (!form || form->shared.is_constant() || node.indices() != 0) continue;
     if (least_value(form->shared, bounds) < 0 || !(least_value(form->other, bounds) > 0)) continue;

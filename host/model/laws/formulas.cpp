@@ -28,8 +28,8 @@ void define_binomial(Law& law, const Expr& n, const Expr& p) {
   law.discrete = true;
   law.support = {0, n};
   law.log_density = times(y, log(p)) + times(n - y, log1p(-p)) + log_choose(n, y);
-  // Chernoff's bound, with KL(p + e, p) >= e^2 / (2 (p + e / 3) (1 - p - e / 3)) (Massart 1990), solved for
-  // e.
+  // Chernoff's bound, solved for the excess e. By Massart (1990),
+  // KL(p + e, p) >= e^2 / (2 (p + e / 3) (1 - p - e / 3)).
   const Expr depth = tail_depth(), damped = max(n, 1) + 2 * depth / 9, skew = depth * (1 - 2 * p) / 3;
   const Expr radius = sqrt(square(skew) + 2 * depth * damped * p * (1 - p));
   const SymbolicInterval likely = around(n * p + n * skew / damped, n * radius / damped);

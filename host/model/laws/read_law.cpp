@@ -11,6 +11,8 @@ namespace {
 
 /// Of a categorical law and its like, each of which is an argument of its own.
 constexpr Index kMostCategories = 1000;
+constexpr const char* kMixtureRule =
+    "the laws of a mixture must be of one number each, and all discrete or all continuous";
 
 const LawFamily& family_called(const Syntax& call, const Formula& source) {
   for (const LawFamily* family : all_families()) {
@@ -43,8 +45,7 @@ void check_argument_count(const LawFamily& family, Index given, const Formula& s
 std::vector<Law> defined(Law law, const Formula& source) {
   for (Law& part : law.components) {
     part = defined(part, source)[0];
-    if (part.discrete != law.components[0].discrete)
-      source.fail("the laws of a mixture must be of one number each, and all discrete or all continuous");
+    if (part.discrete != law.components[0].discrete) source.fail(kMixtureRule);
   }
   const auto* family = law.family;
   return family->define_each(std::move(law));
@@ -117,8 +118,7 @@ void StatedLaw::read_arguments(const Syntax& call, const Scope& scope, Law& into
       const bool is_of_vector =
           call.arguments[i].name == MultiNormal::kName ||
           into.components.emplace_back(read_call(call.arguments[i], scope)).is_part_of_vector();
-      if (is_of_vector)
-        source().fail("the laws of a mixture must be of one number each, and all discrete or all continuous");
+      if (is_of_vector) source().fail(kMixtureRule);
       continue;
     }
     const Array argument = scope.array(call.arguments[i], source(), &index_checks_);

@@ -148,7 +148,7 @@ bool OutputGrid::list_breaks(const Region& region) {
       if (place.uses(Mask{1} << i))
         count *= extent.exhaustive ? static_cast<double>(extent.values.size()) : kInfinity;
     }
-    const bool listed = count <= kMostPlaces && !(place.is_constant() && std::isnan(place.value()));
+    const bool listed = count <= kMostPlaces && !is_unplaced(place);
     complete &= listed;
     const Function where(place);
     const Region uncut{region.extents};

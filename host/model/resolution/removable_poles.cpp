@@ -12,7 +12,7 @@ constexpr int kStandIn = kTermWeight;
 
 RemovablePoles::RemovablePoles(std::vector<Expr> formulas) : formulas_(std::move(formulas)) {
   std::vector<Expr> denominators;
-  for (const Expr& node : in_order(formulas_, [](const Expr&) { return false; })) {
+  for (const Expr& node : all_nodes(formulas_)) {
     if (!node.is(Op::kDivide) || node[1].is_constant() || node.indices() != 0) continue;
     quotients_.push_back(node);
     denominators.push_back(node[1]);

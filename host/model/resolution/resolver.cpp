@@ -81,9 +81,8 @@ LawArguments Resolver::arguments_of(const std::vector<Law>& laws, Mask wanted,
     arguments.add(std::has_single_bit(excess.mask()) ? excess <= Domain::kCutSlack / 2 : excess, 1);
     // One part of a union may be an island. Its middle is an extreme of its own excess, which a corner will
     // be near.
-    for (const Expr& node : std::has_single_bit(excess.mask())
-                                ? std::vector<Expr>()
-                                : in_order({&excess, 1}, [](const Expr&) { return false; })) {
+    for (const Expr& node :
+         std::has_single_bit(excess.mask()) ? std::vector<Expr>() : all_nodes({&excess, 1})) {
       for (const Expr& part : node.is(Op::kMin) ? node.operands() : std::span<const Expr>()) {
         if (!part.is(Op::kMin) && !part.is(Op::kMax)) arguments.add(part, kIslandRate);
       }

@@ -45,6 +45,10 @@ bool may_vanish(const Expr& function, const Sample& sample) {
   return !(range.low > 0 || range.high < 0);
 }
 
+void refuse_fixed_value(const SampleStatistic& statistic) {
+  statistic.source->fail(statistic.name + " cannot take the value that it is fixed at");
+}
+
 /// Finds the form behind each statistic, by peeling one-to-one functions off it.
 class FormFinder {
  public:
@@ -78,13 +82,13 @@ class FormFinder {
     }
     for (const Form& known : given) subtract(known, form);
     for (double& c : form.coefficients) c = std::abs(c) <= kZeroRounding * size ? 0 : c;
-    return has_steps(expr) ? std::nullopt : std::optional(form);
+    return is_arithmetic(expr) ? std::optional(form) : std::nullopt;
   }
 
-  /// Steps have the derivative 0, but are not constant.
-  static bool has_steps(const Expr& e) {
-    if (e.operands().empty()) return false;
-    return (e.op() > Op::kDivide && !e.is(Op::kNegate)) || std::ranges::any_of(e.operands(), has_steps);
+  /// Only then does a constant derivative show that it is linear. A step has the derivative 0.
+  static bool is_arithmetic(const Expr& e) {
+    if (e.operands().empty()) return true;
+    return (e.op() <= Op::kDivide || e.is(Op::kNegate)) && std::ranges::all_of(e.operands(), is_arithmetic);
   }
 
   static void subtract(const Form& known, Form& form) {
@@ -124,7 +128,7 @@ class FormFinder {
     const double value = fixed_value(statistic.value);
     if (std::abs(value - statistic.fixed) <= kPrintedRounding * std::abs(statistic.fixed) + kRoundingNearZero)
       return;
-    statistic.source->fail(statistic.name + " cannot take the value that it is fixed at");
+    refuse_fixed_value(statistic);
   }
 
   void add(Form form, const SampleStatistic& statistic) {
@@ -139,9 +143,7 @@ class FormFinder {
     form.fixed /= lead;
     form.role = statistic.role;
     form.statistic = &statistic;
-    if (form.role == Role::kFixed && !std::isfinite(form.fixed)) {
-      statistic.source->fail(statistic.name + " cannot take the value that it is fixed at");
-    }
+    if (form.role == Role::kFixed && !std::isfinite(form.fixed)) refuse_fixed_value(statistic);
     forms_.push_back(form);
   }
 

@@ -1,11 +1,13 @@
 // The joint law of a sample's order statistics (David and Nagaraja, Order Statistics, 2.2). At ranks r_i,
+// with g_i = r_i - r_(i-1) - 1 draws between one and the next,
 //
-//     p(y_1, ..., y_k) = n! prod_i f(y_i) prod_i (F(y_i) - F(y_(i-1)))^(g_i) / g_i!,   g_i = r_i - r_(i-1) -
-//     1,
+//     p(y_1, ..., y_k) = n! prod_i f(y_i) prod_i (F(y_i) - F(y_(i-1)))^(g_i) / g_i!,
 //
 // where the second product also has a factor for the draws below y_1, and one for those above y_k.
 #include <algorithm>
-#include <numeric>
+#include <cmath>
+#include <map>
+#include <utility>
 
 #include "host/model/quadrature/quadrature.hpp"
 #include "host/model/sample/sample_law.hpp"
@@ -104,14 +106,17 @@ std::optional<Joint> gap_law(const Sample& sample, const std::vector<Form>& form
   const Law& draw = ordering.draw;
   Law spread = make_density(0, {0, kInfinity}, false, joint.next_variable());
   const SymbolicInterval extremes = ordering.without_density(draw.variable).reach;
-  // For a normal law, a share of the ranks near the median spans about 2.5 times that many scales. A gap
-  // of g ranks is then about gamma(g), which gives its lower reach and its width.
-  const Expr typical = draw.bumps[0].scale * (2.5 * (ranks[1] - ranks[0]) / ordering.size);
+  // For a normal law, a share of the ranks near the median spans about this many scales for each unit.
+  constexpr double kScalesPerShare = 2.5;
+  // A gap of g ranks is then about gamma(g). Its lower reach gets a margin in the logarithm, and its width is
+  // a share of 1 / sqrt(g), with a floor.
+  constexpr double kLogMargin = 3, kWidthShare = 0.7, kLeastWidth = 0.25;
+  const double apart = ranks[1] - ranks[0];
+  const Expr typical = draw.bumps[0].scale * (kScalesPerShare * apart / ordering.size);
   spread.normalized = true;
   spread.checks = draw.checks;
-  spread.reach = {typical * exp(-Expr::variable(kTail) / (ranks[1] - ranks[0]) - 3),
-                  extremes.high - extremes.low};
-  spread.bumps = {{typical, typical * std::max(0.25, 0.7 / std::sqrt(ranks[1] - ranks[0]))}};
+  spread.reach = {typical * exp(-Expr::variable(kTail) / apart - kLogMargin), extremes.high - extremes.low};
+  spread.bumps = {{typical, typical * std::max(kLeastWidth, kWidthShare / std::sqrt(apart))}};
   const Expr gap = joint.add({form.statistic->name, spread, is_range ? form.role : other, sample.source},
                              form.fixed / factor);
 
@@ -125,7 +130,7 @@ std::optional<Joint> gap_law(const Sample& sample, const std::vector<Form>& form
   // Neighbouring ranks hold the point between them. Extremes leave it anywhere in the bulk.
   const std::vector<Expr> ends = {
       ordering.marginal(ranks[0], y).log_density, ordering.marginal(ranks[1], y).log_density,
-      ranks[1] - ranks[0] > 1 ? ordering.marginal(std::ceil(ordering.size / 2), y).log_density : -kInfinity};
+      apart > 1 ? ordering.marginal(std::ceil(ordering.size / 2), y).log_density : -kInfinity};
   between.guide->log_density = is_range ? ends[0] : log_sum_exp(ends);
   const Expr point = joint.add(std::move(between), form.fixed / factor);
   label_conditions(sample, forms, {factor * (is_range ? gap : point), 0}, joint);
