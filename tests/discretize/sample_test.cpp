@@ -162,6 +162,20 @@ TEST(Sample, ASufficientConditionLeavesNothingToLearn) {
               1e-12);
 }
 
+/// The figures are from SciPy's genpareto and genextreme.
+TEST(Sample, LawsOfExtremesHaveOrderStatistics) {
+  const std::pair<std::string, double> kCases[] = {{"generalized_pareto(0, a, -0.3)", 0.1776125},
+                                                   {"generalized_pareto(0, 1, a)", 0.0318576},
+                                                   {"gev(0, 1, a - 1.2)", 0.0712031}};
+  for (const auto& [law, capacity] : kCases) {
+    const std::string model = model_text(
+        "I(a; t)",
+        "a = { values = [0.7, 1.6] }\n[observations]\nx = '" + law + "'\n[statistics]\nt = 'median(x)'",
+        "n = 3");
+    EXPECT_NEAR(solved(model, 1e-6).lower, capacity, 1e-6) << law;
+  }
+}
+
 TEST(Sample, AKnownFactorIsDividedOutOnlyIfItIsNeverZero) {
   const auto text = [](const std::string& condition, const std::string& s, const std::string& t) {
     return sample_model("I(a; t | " + condition + ")", "normal(a - 1.25, 1)",

@@ -5,6 +5,13 @@
 namespace pirp::model {
 namespace {
 
+/// The ends that a search keeps its distance from. One that is infinite for some parents, as that of gev is
+/// for one sign of its shape, cannot serve.
+SymbolicInterval sure_ends(const SymbolicInterval& support) {
+  const auto sure = [](const Expr& end) { return end.is(Op::kSelect) && is_open(end[2]) ? end[2] : end; };
+  return {sure(support.low), sure(support.high)};
+}
+
 /// Locates the mass of one member of a family of laws: by its formulas where it has them, and else by search.
 class MassLocator {
  public:
@@ -14,7 +21,7 @@ class MassLocator {
         on_line_(on_line),
         rough_(law.discrete || !law.breaks.empty()) {
     const Expr& y = law.variable;
-    const LineTransform transform{law.discrete ? SymbolicInterval{} : law.support},
+    const LineTransform transform{law.discrete ? SymbolicInterval{} : sure_ends(law.support)},
         shown = on_line ? transform : LineTransform{};
     std::vector<Expr> known = {law.valid(), shown.to_line(law.reach.low), shown.to_line(law.reach.high),
                                transform.to_line(law.reach.low), transform.to_line(law.reach.high)};

@@ -18,7 +18,8 @@ class GeneralizedPareto final : public LawFamily {
     law.support = {least, map.ends().high};
     law.log_density = map.log_density(w, -w);
     law.reach = {map.value_at(exp(-tail_depth())), map.highest()};
-    const Expr hazard = select(least < y, w, 0);
+    // Just above the least value, rounding may leave w negative.
+    const Expr hazard = select(least < y, max(w, 0), 0);
     law.tails = {-expm1(-hazard), exp(-hazard)};
     law.bumps = {map.bump_at(1 / (1 + abs(law.arguments[2])))};
     law.singular = !(law.arguments[2].value() >= 0);
