@@ -22,7 +22,7 @@ constexpr double kFitShare = 0.06, kPrecisionShare = 0.3, kLevelShare = 0.05;
 /// In shares of the allowed gap: the closest fit, the height under which a maximum gets no point, the gap at
 /// which the full scan runs, and the height under which that need not find a maximum.
 constexpr double kClosestFit = 0.15, kLeastViolation = 0.3, kPromisingGap = 0.8, kHarmlessRipple = 0.8;
-/// Within so many times the allowed gap, a round follows the ridges too, lest the full scan be the first to.
+/// Within so many times the allowed gap, a round is thorough, lest the full scan be the first to see a maximum.
 constexpr double kNearlyDone = 3;
 /// What the start's gap is taken for.
 constexpr double kFirstGap = 1e-2;
@@ -144,10 +144,12 @@ class ClusterSearch {
   /// Roughly, and with no claim to have found them all.
   Exchange::Maxima explore() {
     const double scale = larger(gap_, allowed());
-    Exchange::Maxima maxima = exchange_.find_maxima(
-        guide_, fit_, with_outliers(summits_, kClusterRadius, kHeavyWeight),
-        exchange_.aim_at(fit_.lower + kLevelShare * scale, kPrecisionShare * scale, kRoughlySame),
-        gap_ < kNearlyDone * allowed() ? Exchange::Care::kAlongRidges : Exchange::Care::kFromPeaks);
+    SearchAim aim = exchange_.aim_at(fit_.lower + kLevelShare * scale, kPrecisionShare * scale);
+    if (gap_ > kNearlyDone * allowed()) {
+      aim.same_within = kRoughlySame;
+      aim.is_thorough = false;
+    }
+    Exchange::Maxima maxima = exchange_.find_maxima(guide_, fit_, with_outliers(summits_, kClusterRadius, kHeavyWeight), aim);
     double highest = fit_.upper;
     for (const LocalMaximum& maximum : maxima.all) highest = larger(highest, likely_height(maximum));
     gap_ = highest - fit_.lower;

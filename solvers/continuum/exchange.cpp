@@ -8,17 +8,17 @@
 
 namespace pirp::continuum {
 
-SearchAim Exchange::aim_at(double level, double precision, double same_within) const {
+SearchAim Exchange::aim_at(double level, double precision) const {
   if (space.domain.free_axes().size() < 2) return {level, precision};
   // Ridges of R are narrow, so wide stencils would mislead. This is the least spacing, and the second
   // figure's square is how far under the precision it keeps the rounding of a curvature.
   constexpr double kLeastSpacing = 3e-3, kRoundingMargin = 4;
   const double spacing = kRoundingMargin * std::sqrt(gate.rule.rounding / precision);
-  return {level, precision, std::clamp(spacing, kLeastSpacing, +Site::kWidestSpacing), same_within};
+  return {level, precision, std::clamp(spacing, kLeastSpacing, +Site::kWidestSpacing), kSurelySame, true};
 }
 
 Exchange::Maxima Exchange::find_maxima(DomainScan& scan, const Fit& fit, std::vector<Site> sites,
-                                       const SearchAim& aim, Care care) const {
+                                       const SearchAim& aim) const {
   if (!scan.mesh().complete) return {{}, kInfinity};
   const Objective objective = pricing.scores(fit);
   const std::vector<double> scores = scan.values(objective);
@@ -31,7 +31,7 @@ Exchange::Maxima Exchange::find_maxima(DomainScan& scan, const Fit& fit, std::ve
   }
   starts.insert(starts.end(), sites.begin(), sites.end());
   MoreStarts more;
-  if (care == Care::kAlongRidges)
+  if (aim.is_thorough)
     more = [&](std::span<const Site> visited) { return crests.uncovered(visited); };
   Maxima found{local_maxima(space, std::move(starts), objective, aim, gate.context, more),
                larger(aim.level, std::ranges::max(scores))};

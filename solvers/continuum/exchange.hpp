@@ -29,17 +29,16 @@ struct Exchange {
   static constexpr double kGapProgress = 0.9;
   static constexpr int kPatience = 20;
 
-  [[nodiscard]] SearchAim aim_at(double level, double precision, double same_within = kSurelySame) const;
+  /// A thorough one.
+  [[nodiscard]] SearchAim aim_at(double level, double precision) const;
 
   struct Maxima {
     std::vector<LocalMaximum> all;
     double upper;  ///< Infinite if the mesh or a local search was cut short.
   };
-  enum class Care { kFromPeaks, kAlongRidges };
-  /// Searches from the sites, and from wherever the scan could hide a maximum above the aim's level. Only
-  /// searches along the ridges too give a bound.
+  /// Searches from the sites, and from wherever the scan could hide a maximum above the aim's level. Only a thorough aim gives a bound.
   [[nodiscard]] Maxima find_maxima(DomainScan& scan, const Fit& fit, std::vector<Site> sites,
-                                   const SearchAim& aim, Care care = Care::kAlongRidges) const;
+                                   const SearchAim& aim) const;
   /// The highest of each set that lies within `reach` standard errors: searches from several starts may end
   /// together.
   [[nodiscard]] std::vector<LocalMaximum> distinct(std::vector<LocalMaximum> maxima, const Fit& fit,

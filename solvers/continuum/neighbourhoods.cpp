@@ -28,10 +28,10 @@ Neighbourhoods::Neighbourhoods(const Domain& domain, std::span<const Site> sites
         larger(around.high[axis_], highest_end_.empty() ? -kInfinity : highest_end_.back()));
 }
 
-std::optional<std::size_t> Neighbourhoods::nearest(const Point& point) const {
+std::optional<std::size_t> Neighbourhoods::nearest(const Point& point, double within) const {
   const Face face = face_of(domain_, point);
   std::optional<std::size_t> found;
-  double least = reach_;
+  double least = smaller(reach_, within);
   auto around = all_.begin() + (std::ranges::lower_bound(highest_end_, point[axis_]) - highest_end_.begin());
   for (; around != all_.end() && around->low[axis_] <= point[axis_]; ++around) {
     const double away = around->face == face ? distance(*around, point) : kInfinity;

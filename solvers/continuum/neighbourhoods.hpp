@@ -12,8 +12,8 @@ class Neighbourhoods {
   /// A site's neighbourhood is what lies within `reach` of it, on its face and short of any break.
   Neighbourhoods(const Domain& domain, std::span<const Site> sites, double reach);
 
-  /// The nearest site whose neighbourhood holds the point.
-  [[nodiscard]] std::optional<std::size_t> nearest(const Point& point) const;
+  /// The nearest site whose neighbourhood holds the point, and that is less than `within` away.
+  [[nodiscard]] std::optional<std::size_t> nearest(const Point& point, double within = kInfinity) const;
 
  private:
   struct Neighbourhood {

@@ -16,6 +16,10 @@ constexpr double kSizeTolerance = 4;
 /// Near another border a stencil is quartered until it fits, at most this often.
 constexpr int kMostQuarterings = 12;
 
+/// A direction runs along a ridge if its curvature is under this share of the greatest. Where it promises under the
+/// second figure times what crossing the ridge does, a step goes no further along it than the third.
+constexpr double kRidgeFlatness = 0.1, kSwamping = 2, kSwampedReach = 0.05;
+
 double square(double x) { return x * x; }
 
 Point shifted(Point point, const Point& direction, double length) {
@@ -70,23 +74,33 @@ void add_newton_step(const Eigen::MatrixXd& hessian, const Eigen::MatrixXd& metr
   const Eigen::GeneralizedSelfAdjointEigenSolver<Eigen::MatrixXd> axes(hessian, metric);
   found.curvature.resize(static_cast<std::size_t>(n) * n);
   found.step.resize(n);
-  for (int k = 0; k < n; ++k) {
+  double steeper_gain = 0;
+  for (int k = 0; k < n; ++k) {  // The most concave first.
     const auto direction = axes.eigenvectors().col(k);
     const Eigen::VectorXd dual = metric * direction;
     double slope = 0;
     for (int a = 0; a < n; ++a) slope += direction[a] * found.gradient[a];
     const double bend = -axes.eigenvalues()[k];
-    const double length =
-        bend * Quadratic::kReach > std::abs(slope) ? slope / bend : std::copysign(Quadratic::kReach, slope);
-    found.stride = std::hypot(found.stride, length);
-    found.gain += length * (slope - bend * length / 2);
+    const auto gain_of = [&](double length) { return length * (slope - bend * length / 2); };
+    const double whole = bend * Quadratic::kReach > std::abs(slope) ? slope / bend : std::copysign(Quadratic::kReach, slope);
+    found.gain += gain_of(whole);
     found.slope_gain += std::abs(slope) * smaller(+Quadratic::kReach, std::abs(slope / (2 * bend)));
+
+    const bool is_flat = bend < kRidgeFlatness * -axes.eigenvalues()[0];
+    const bool is_swamped = is_flat && gain_of(whole) < kSwamping * steeper_gain && std::abs(whole) > kSwampedReach;
+    const double length = is_swamped ? std::copysign(kSwampedReach, whole) : whole;
+    if (!is_flat) steeper_gain += gain_of(whole);
+    found.is_beside_ridge = found.is_beside_ridge || is_swamped;
+    found.stride = std::hypot(found.stride, length);
+    found.step_gain += gain_of(length);
+    if (is_flat && k > 0) found.along_ridge.assign(direction.begin(), direction.end());
     for (int a = 0; a < n; ++a) {
       found.step[a] += length * direction[a];
       for (int b = 0; b < n; ++b) found.curvature[a * n + b] += std::abs(bend) * dual[a] * dual[b];
     }
   }
 }
+
 
 }  // namespace
 
