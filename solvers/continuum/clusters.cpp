@@ -22,8 +22,6 @@ constexpr double kFitShare = 0.06, kPrecisionShare = 0.3, kLevelShare = 0.05;
 /// In shares of the allowed gap: the closest fit, the height under which a maximum gets no point, the gap at
 /// which the full scan runs, and the height under which that need not find a maximum.
 constexpr double kClosestFit = 0.15, kLeastViolation = 0.3, kPromisingGap = 0.8, kHarmlessRipple = 0.8;
-/// Within so many times the allowed gap, a round is thorough, lest the full scan be the first to see a maximum.
-constexpr double kNearlyDone = 3;
 /// What the start's gap is taken for.
 constexpr double kFirstGap = 1e-2;
 /// The full scan also runs after so many idle rounds, since it may show what the coarse one misses.
@@ -145,11 +143,10 @@ class ClusterSearch {
   Exchange::Maxima explore() {
     const double scale = larger(gap_, allowed());
     SearchAim aim = exchange_.aim_at(fit_.lower + kLevelShare * scale, kPrecisionShare * scale);
-    if (gap_ > kNearlyDone * allowed()) {
-      aim.same_within = kRoughlySame;
-      aim.is_thorough = false;
-    }
-    Exchange::Maxima maxima = exchange_.find_maxima(guide_, fit_, with_outliers(summits_, kClusterRadius, kHeavyWeight), aim);
+    aim.same_within = kRoughlySame;
+    aim.is_thorough = false;
+    Exchange::Maxima maxima =
+        exchange_.find_maxima(guide_, fit_, with_outliers(summits_, kClusterRadius, kHeavyWeight), aim);
     double highest = fit_.upper;
     for (const LocalMaximum& maximum : maxima.all) highest = larger(highest, likely_height(maximum));
     gap_ = highest - fit_.lower;

@@ -31,8 +31,7 @@ Exchange::Maxima Exchange::find_maxima(DomainScan& scan, const Fit& fit, std::ve
   }
   starts.insert(starts.end(), sites.begin(), sites.end());
   MoreStarts more;
-  if (aim.is_thorough)
-    more = [&](std::span<const Site> visited) { return crests.uncovered(visited); };
+  if (aim.is_thorough) more = [&](std::span<const Site> visited) { return crests.uncovered(visited); };
   Maxima found{local_maxima(space, std::move(starts), objective, aim, gate.context, more),
                larger(aim.level, std::ranges::max(scores))};
   for (const LocalMaximum& maximum : found.all) found.upper = larger(found.upper, maximum.ceiling);

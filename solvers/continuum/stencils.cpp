@@ -16,8 +16,9 @@ constexpr double kSizeTolerance = 4;
 /// Near another border a stencil is quartered until it fits, at most this often.
 constexpr int kMostQuarterings = 12;
 
-/// A direction runs along a ridge if its curvature is under this share of the greatest. Where it promises under the
-/// second figure times what crossing the ridge does, a step goes no further along it than the third.
+/// A direction runs along a ridge if its curvature is under this share of the greatest. Where it promises
+/// under the second figure times what crossing the ridge does, a step goes no further along it than the
+/// third.
 constexpr double kRidgeFlatness = 0.1, kSwamping = 2, kSwampedReach = 0.05;
 
 double square(double x) { return x * x; }
@@ -82,12 +83,14 @@ void add_newton_step(const Eigen::MatrixXd& hessian, const Eigen::MatrixXd& metr
     for (int a = 0; a < n; ++a) slope += direction[a] * found.gradient[a];
     const double bend = -axes.eigenvalues()[k];
     const auto gain_of = [&](double length) { return length * (slope - bend * length / 2); };
-    const double whole = bend * Quadratic::kReach > std::abs(slope) ? slope / bend : std::copysign(Quadratic::kReach, slope);
+    const double whole =
+        bend * Quadratic::kReach > std::abs(slope) ? slope / bend : std::copysign(Quadratic::kReach, slope);
     found.gain += gain_of(whole);
     found.slope_gain += std::abs(slope) * smaller(+Quadratic::kReach, std::abs(slope / (2 * bend)));
 
     const bool is_flat = bend < kRidgeFlatness * -axes.eigenvalues()[0];
-    const bool is_swamped = is_flat && gain_of(whole) < kSwamping * steeper_gain && std::abs(whole) > kSwampedReach;
+    const bool is_swamped =
+        is_flat && gain_of(whole) < kSwamping * steeper_gain && std::abs(whole) > kSwampedReach;
     const double length = is_swamped ? std::copysign(kSwampedReach, whole) : whole;
     if (!is_flat) steeper_gain += gain_of(whole);
     found.is_beside_ridge = found.is_beside_ridge || is_swamped;
@@ -100,7 +103,6 @@ void add_newton_step(const Eigen::MatrixXd& hessian, const Eigen::MatrixXd& metr
     }
   }
 }
-
 
 }  // namespace
 

@@ -26,19 +26,19 @@ constexpr double kGraceSeconds = 1;
 /// these shares of a cell, and count if they gain the second figure's share of the precision.
 constexpr double kStepsOffBorder[] = {1e-3, -1e-3, 3e-5, -3e-5, 1e-6, -1e-6}, kGainOffBorder = 1e-3;
 
-/// In standard errors: how far along a ridge searches start from a maximum. A thorough search heads for another's
-/// maximum if its step misses that by less than the second figure, plus the third times its length.
+/// In standard errors: how far along a ridge searches start from a maximum. A thorough search heads for
+/// another's maximum if its step misses that by less than the second figure, plus the third times its length.
 constexpr double kFlank = 0.35, kSureMiss = 0.03, kMissPerStride = 0.3;
 
 /// The state of one search.
 struct Iterate {
   LocalMaximum best;
   Site trial;
-  double stride = 0;    ///< The length of the step to `trial`, in the coordinates of `best`.
-  double promised = 0;  ///< The gain that the step should bring, or 0 if that is too small to check.
-  int rescalings = 0;   ///< How often the stencil at `trial` was of the wrong size.
+  double stride = 0;      ///< The length of the step to `trial`, in the coordinates of `best`.
+  double promised = 0;    ///< The gain that the step should bring, or 0 if that is too small to check.
+  int rescalings = 0;     ///< How often the stencil at `trial` was of the wrong size.
   bool is_flank = false;  ///< It began beside another maximum.
-bool has_tried_stepping_off = false;
+  bool has_tried_stepping_off = false;
   bool done = false;
   bool is_at_top = false;  ///< It ended for that, and not for being too low to matter.
 };
@@ -89,7 +89,7 @@ class TrustRegionSearch {
         active[i]->trial = sites[i];
         if (stencils.is_far_off(i) && ++active[i]->rescalings < Stencils::kMostAttempts) continue;
         active[i]->rescalings = 0;
-        
+
         take_step(*active[i], stencils, i, values);
       }
     }
@@ -108,8 +108,10 @@ class TrustRegionSearch {
     }
     const Neighbourhoods around(space_.domain, tops, aim_.same_within);
     std::erase_if(iterates, [&](const Iterate& iterate) {
-      const double miss = aim_.is_thorough ? kSureMiss + kMissPerStride * iterate.stride * iterate.best.site.zoom : kInfinity;
-      const std::optional<std::size_t> top = iterate.done ? std::nullopt : around.nearest(iterate.trial.at, miss);
+      const double miss =
+          aim_.is_thorough ? kSureMiss + kMissPerStride * iterate.stride * iterate.best.site.zoom : kInfinity;
+      const std::optional<std::size_t> top =
+          iterate.done ? std::nullopt : around.nearest(iterate.trial.at, miss);
       return top && heights[*top] >= iterate.best.value;
     });
   }
@@ -148,9 +150,8 @@ class TrustRegionSearch {
   }
 
   /// A trust region, whose radius is the site's zoom.
-  void take_step(Iterate& iterate, const Stencils& stencils, std::size_t i,
-                 std::span<const double> values) {
-const Quadratic here = stencils.fit(i, values);
+  void take_step(Iterate& iterate, const Stencils& stencils, std::size_t i, std::span<const double> values) {
+    const Quadratic here = stencils.fit(i, values);
     LocalMaximum& best = iterate.best;
     const double gained = here.value - best.value, promised = std::exchange(iterate.promised, 0);
     if (promised > 0 && gained < kPoorGain * promised) {
@@ -170,7 +171,8 @@ const Quadratic here = stencils.fit(i, values);
     iterate.is_at_top = unknown <= needed;
     iterate.done = iterate.is_at_top || here.value + kSafety * unknown < aim_.level;
     if (iterate.done || !here.is_beside_ridge) visited_.push_back(iterate.trial);
-    if (iterate.is_at_top && aim_.is_thorough && !iterate.is_flank) add_flanks(iterate.trial, here.along_ridge, stencils, i);
+    if (iterate.is_at_top && aim_.is_thorough && !iterate.is_flank)
+      add_flanks(iterate.trial, here.along_ridge, stencils, i);
     if (iterate.done) return;
 
     iterate.stride = here.stride;
@@ -189,7 +191,8 @@ const Quadratic here = stencils.fit(i, values);
     }
   }
 
-  void add_flanks(const Site& top, std::span<const double> along_ridge, const Stencils& stencils, std::size_t i) {
+  void add_flanks(const Site& top, std::span<const double> along_ridge, const Stencils& stencils,
+                  std::size_t i) {
     if (along_ridge.empty()) return;
     for (const double side : {-kFlank, kFlank}) {
       std::vector<double> step(along_ridge.begin(), along_ridge.end());
@@ -204,7 +207,7 @@ const Quadratic here = stencils.fit(i, values);
   const RunContext& context_;
   SearchAim aim_;
   std::vector<Site> visited_;
- std::vector<Iterate> flanks_;  ///< They join the others after a step.
+  std::vector<Iterate> flanks_;  ///< They join the others after a step.
   double highest_ = -kInfinity, give_up_at_ = kInfinity;
   Index sites_at_once_ = 4;  ///< Until a batch has shown how long the rows are.
 };

@@ -26,7 +26,8 @@ struct SearchAim {
   double spacing = Site::kWidestSpacing;  ///< Of the stencils.
   /// A search ends once it heads for within so many standard errors of a higher maximum, and is left out.
   double same_within = 0;
-  /// No maximum may be missed. A flat ridge can have two close together, so searches start on either side of each.
+  /// No maximum may be missed. A flat ridge can have two close together, so searches start on either side of
+  /// each.
   bool is_thorough = false;
 };
 
