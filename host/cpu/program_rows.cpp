@@ -165,18 +165,25 @@ class RowMaker {
       if (!(sum > 0 && sum < kInfinity)) throw InvalidRow(row);
     }
     const double level = kNegligibleMass / static_cast<double>(4 * pieces_.size());
+    mass_logs_.resize(pieces_.size());
+    for (std::size_t k = 0; k < pieces_.size(); ++k) {
+      const std::int32_t block = pieces_[k].segment->block;
+      mass_logs_[k] = pieces_[k].run.scale =
+          pieces_[k].run.scale / block_sums_[block] * program_.block_weights[block];
+    }
+    simd_.logarithms(mass_logs_.data(), std::ssize(mass_logs_), 1, mass_logs_.data());
     double entropy = 0, lost = 0;
     Index first_group = -1;
     group_sums_.clear();
-    for (const Piece& piece : pieces_) {
+    for (std::size_t k = 0; k < pieces_.size(); ++k) {
+      const Piece& piece = pieces_[k];
       const Segment& segment = *piece.segment;
-      const double mass =
-          piece.run.scale / block_sums_[segment.block] * program_.block_weights[segment.block];
+      const double mass = piece.run.scale;
       if (mass <= level) continue;
       into_.runs.push_back(
           {piece.run.values, mass, segment.first_column + piece.run.column, piece.run.length});
       // Kahan's summation, since a row may have thousands of pieces.
-      const double term = mass * (piece.entropy + std::log(mass)) - lost, next = entropy + term;
+      const double term = mass * (piece.entropy + mass_logs_[k]) - lost, next = entropy + term;
       lost = (next - entropy) - term;
       entropy = next;
       if (first_group < 0) first_group = segment.group;
@@ -242,7 +249,7 @@ class RowMaker {
   std::vector<ShortRun> short_runs_;
   int waiting_cells_ = 0;
   const double* block_ = nullptr;
-  std::vector<double> masses_, block_sums_, group_sums_;
+  std::vector<double> masses_, mass_logs_, block_sums_, group_sums_;
   std::vector<Piece> pieces_;
   int from_ = INT32_MAX, to_ = 0;
   double scale_ = 1, sum_ = 0;
@@ -264,6 +271,7 @@ struct Cursor {
 /// Binds the next inputs to the table's rows at these places. What a block shares is computed once for it.
 void bind_rows(Machine& machine, int& input, const Table& table, std::span<const Cursor> places,
                Index Cursor::*which) {
+  if (table.width == 0) return;
   const bool shared = std::all_of(places.begin(), places.end(),
                                   [&](const Cursor& place) { return place.*which == places[0].*which; });
   for (int k = 0; k < table.width; ++k, ++input) {

@@ -96,23 +96,32 @@ class TrustRegionSearch {
     return false;
   }
 
-  /// Removes the searches that head for a higher maximum which another has found.
-  void drop_followers(std::vector<Iterate>& iterates) const {
-    if (aim_.same_within == 0) return;
-    std::vector<Site> tops;
-    std::vector<double> heights;
+  /// Lists the tops again once there are an eighth more, since that takes longer than a late step of a few
+  /// searches.
+  void update_tops(const std::vector<Iterate>& iterates) {
+    constexpr std::size_t kShare = 8;
+    const auto count = static_cast<std::size_t>(std::ranges::count_if(iterates, &Iterate::is_at_top));
+    if (tops_ && count <= heights_.size() + heights_.size() / kShare) return;
+    std::vector<Site> sites;
+    heights_.clear();
     for (const Iterate& iterate : iterates) {
       if (!iterate.is_at_top) continue;
-      tops.push_back(iterate.best.site);
-      heights.push_back(iterate.best.value);
+      sites.push_back(iterate.best.site);
+      heights_.push_back(iterate.best.value);
     }
-    const Neighbourhoods around(space_.domain, tops, aim_.same_within);
+    tops_.emplace(space_.domain, sites, aim_.same_within);
+  }
+
+  /// Removes the searches that head for a higher maximum which another has found.
+  void drop_followers(std::vector<Iterate>& iterates) {
+    if (aim_.same_within == 0) return;
+    update_tops(iterates);
     std::erase_if(iterates, [&](const Iterate& iterate) {
       const double miss =
           aim_.is_thorough ? kSureMiss + kMissPerStride * iterate.stride * iterate.best.site.zoom : kInfinity;
       const std::optional<std::size_t> top =
-          iterate.done ? std::nullopt : around.nearest(iterate.trial.at, miss);
-      return top && heights[*top] >= iterate.best.value;
+          iterate.done ? std::nullopt : tops_->nearest(iterate.trial.at, miss);
+      return top && heights_[*top] >= iterate.best.value;
     });
   }
 
@@ -207,6 +216,8 @@ class TrustRegionSearch {
   const RunContext& context_;
   SearchAim aim_;
   std::vector<Site> visited_;
+  std::optional<Neighbourhoods> tops_;
+  std::vector<double> heights_;  ///< Of those tops.
   std::vector<Iterate> flanks_;  ///< They join the others after a step.
   double highest_ = -kInfinity, give_up_at_ = kInfinity;
   Index sites_at_once_ = 4;  ///< Until a batch has shown how long the rows are.
