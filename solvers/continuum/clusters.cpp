@@ -166,6 +166,11 @@ class ClusterSearch {
         scan, fit_, with_outliers(std::move(known), Exchange::kSurelySame, kUsedWeight),
         exchange_.aim_at(fit_.lower + kHarmlessRipple * allowed(), Exchange::kMaximaPrecision * allowed()));
     gap_ = exchange_.offer("climb", sites_, fit_, maxima.upper);
+    // The rounds before may have missed a maximum, so their gaps are no mark for those to come.
+    if (gap_ < Exchange::kGapProgress * best_certified_gap_) {
+      best_certified_gap_ = gap_;
+      best_gap_ = kInfinity;
+    }
     return maxima.upper < kInfinity;
   }
 
@@ -210,7 +215,8 @@ class ClusterSearch {
   std::vector<Site> sites_;  ///< The prior's points, in the order of the fit.
   Fit fit_;
   std::vector<Site> summits_;  ///< Where the last round found maxima.
-  double best_gap_ = kInfinity, idle_influence_ = kIdleInfluence;
+  double best_gap_ = kInfinity, best_certified_gap_ = kInfinity;
+  double idle_influence_ = kIdleInfluence;
   double gap_ = kFirstGap;  ///< As far as the last search could tell.
 };
 

@@ -89,7 +89,6 @@ class TrustRegionSearch {
         active[i]->trial = sites[i];
         if (stencils.is_far_off(i) && ++active[i]->rescalings < Stencils::kMostAttempts) continue;
         active[i]->rescalings = 0;
-
         take_step(*active[i], stencils, i, values);
       }
     }
