@@ -29,6 +29,8 @@ using namespace model;
 constexpr Index kLargeSample = 720'720'000'000;
 /// A slice this short does not grow with n.
 constexpr double kFewDraws = 1e5;
+/// At that size, noise that settles is a far smaller share of a step than this.
+constexpr double kLargestShareOfStep = 1e-2;
 /// The population's median, in a place that no observation uses.
 constexpr int kMedian = kFirstOutput;
 /// A statistic adds nothing if the earlier ones explain all but this share of its influence.
@@ -169,7 +171,24 @@ class SampleFisher : public Fisher {
       if (whole_ && statistic.role == Role::kTarget) continue;
       const bool settles = statistic.value.uses(growing);
       if (statistic.role == Role::kAveraged) (settles ? settled_side : unsettled_side) = used;
+      if (settles) refuse_fine_steps(statistic.value, growing);
       if (settles) add_statistic(statistic);
+    }
+  }
+
+  /// A step hides a slope. That is right where the noise comes to lie within one step, as in floor(mean(x)),
+  /// and wrong where it spans many, as in floor(sum(x)).
+  void refuse_fine_steps(const Expr& statistic, Mask growing) const {
+    for (const Expr& node : all_nodes({&statistic, 1})) {
+      for (std::size_t i = 0; node.is(Op::kFloor) && i < sample_.summaries.size(); ++i) {
+        const Summary& summary = sample_.summaries[i];
+        if (!summary_variable(i).uses(growing)) continue;
+        const double noise = std::pow(summary.count(), summary.rank > 0 ? -0.5 : 0.5);
+        const Expr slope = derivative(node[0], summary_variable(i));
+        if (!slope.is_constant() || std::abs(slope.value()) * noise > kLargestShareOfStep)
+          throw NotComputable(
+              "a statistic is rounded; leave the rounding out if it is fine beside the noise");
+      }
     }
   }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "host/numerics/qr.hpp"
 #include "host/numerics/weights.hpp"
 
 #include "solvers/continuum/joint_step.hpp"
@@ -123,6 +124,33 @@ std::optional<Atoms> AtomMover::without_light_atoms(Atoms atoms) const {
   rows->score(atoms.fit.mixture, scores);
   atoms.fit.lower = dot(weights, scores);
   return atoms;
+}
+
+std::vector<double> AtomMover::stationary_multipliers(Atoms atoms) const {
+  constexpr double kDependence = 1e-8;
+  for (Site& site : atoms.sites) site.spacing = kLeastSpacing;  // Only slopes are wanted.
+
+  const Stencils stencils(space_, atoms.sites);
+  const auto values_and_slopes = [&](std::span<const double> values, double level) {
+    std::vector<double> all;
+    for (std::size_t i = 0; i < atoms.sites.size(); ++i) {
+      const Quadratic around = stencils.fit(i, values);
+      const double root = std::sqrt(atoms.fit.weights[i]);
+      all.push_back(root * (around.value - level));
+      for (const double slope : around.gradient) all.push_back(root * slope);
+    }
+    return all;
+  };
+  std::vector<double> scores(stencils.points.size());
+  stencils.rows->score(atoms.fit.mixture, scores);
+  const std::vector<double> target = values_and_slopes(scores, atoms.fit.lower);
+  const std::vector<double> excesses = pricing_.excesses_at(stencils.points);
+  Table costs{static_cast<int>(target.size())};
+  for (std::size_t first = 0; first < excesses.size(); first += scores.size())
+    costs.push_back(values_and_slopes(std::span(excesses).subspan(first, scores.size()), 0));
+  std::vector<double> multipliers = least_squares(std::move(costs), target, kDependence);
+  for (double& multiplier : multipliers) multiplier = larger(multiplier, 0.0);
+  return multipliers;
 }
 
 /// Atoms with what a Newton step from them needs.

@@ -26,6 +26,9 @@ class AtomMover {
   /// The other atoms with their weights and multipliers as they are, moved by a hair if that is needed to
   /// keep the budgets. Nothing if no atom is light, or if that fails.
   [[nodiscard]] std::optional<Atoms> without_light_atoms(Atoms atoms) const;
+  /// The multipliers under which R, less its price, is as nearly level at and around the atoms as can be. A
+  /// fit of the weights leaves them open where the atoms all cost the same.
+  [[nodiscard]] std::vector<double> stationary_multipliers(Atoms atoms) const;
   /// Takes up to `steps` damped Newton steps on places and weights together. Stops once no atom stands more
   /// than `enough` below its maximum.
   void polish(Atoms& atoms, int steps, double enough);

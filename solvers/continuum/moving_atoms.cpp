@@ -89,6 +89,7 @@ class MovingAtoms {
       // converges.
       const bool has_tails = mover_.is_light(std::ranges::min(atoms.fit.weights));
       const bool flat = atoms.fit.lower - before < kNoGain * allowed && (has_tails || gap > best_gap / 2);
+      if (flat && moving_ && certify_with_other_multipliers(atoms)) break;
       if (idle >= kPatienceWhileTight || (flat && has_tails) || rounds > Exchange::kPatience) mover_.loosen();
       moving_ = moving_ && !flat && !mover_.is_loose();
       if (gap < Exchange::kGapProgress * best_gap) {
@@ -98,6 +99,17 @@ class MovingAtoms {
       add_atoms(atoms, maxima);
     }
     return true;
+  }
+
+  /// The atoms may be right, and only their multipliers wrong. True if so.
+  bool certify_with_other_multipliers(Atoms& atoms) {
+    if (exchange_.pricing.excesses().empty()) return false;
+    Atoms heavy = mover_.without_light_atoms(atoms).value_or(atoms);
+    heavy.fit.multipliers = mover_.stationary_multipliers(heavy);
+    double gap = 0;
+    certify(heavy, gap);
+    if (gate_.converged()) atoms = std::move(heavy);
+    return gate_.converged();
   }
 
   /// Atoms too light to change the information may only have pinned down a multiplier, which stays known

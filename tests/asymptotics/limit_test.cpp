@@ -186,6 +186,19 @@ TEST(Limit, PlacesTheStepOfAComparisonThatIsNotLinear) {
   }
 }
 
+TEST(Limit, DoesNotTakeARoundedSumForOneThatSaysNothing) {
+  const auto given = [](const std::string& side) {
+    return limit_at(model_of("I(p; t | s)", kUnit, "t = 'sum(x^2)', s = '" + side + "'",
+                             draws_of("normal(p, 0.4 + p)", 9)),
+                    {{"p", {0.1, 0.7}}});
+  };
+  const Limit rounded = given("round(sum(x))");
+  EXPECT_FALSE(rounded.pirp);
+  EXPECT_THAT(rounded.reason, HasSubstr("rounded"));
+  EXPECT_THAT(present(given("floor(mean(x))").pirp).density,
+              near(present(given("mean(x) > 0.5").pirp).density, 1e-9));
+}
+
 TEST(Limit, RefusesTheMedianOfAFunctionWithSteps) {
   const Model model = model_of("I(p; t)", kUnit, "t = 'median(x - floor(x))'", draws_of("normal(p, 1)", 9));
   EXPECT_THAT([&] { limit_at(model); }, testing::ThrowsMessage<InputError>(HasSubstr("monotone")));

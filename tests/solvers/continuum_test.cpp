@@ -172,6 +172,19 @@ TEST(Continuum, MeetsShannonsFormulaUnderAPowerBudget) {
   EXPECT_LE(found.mean_costs[0], 1 + 1e-13);
 }
 
+TEST(Continuum, FindsTheMultiplierOfAtomsThatAllCostTheSame) {
+  constexpr double kCuts[] = {-kInfinity, -2, 0, 2, kInfinity};
+  Written family(4, [&](Point x, Index k) {
+    return std::erfc((x[0] - kCuts[k + 1]) / std::numbers::sqrt2) -
+           std::erfc((x[0] - kCuts[k]) / std::numbers::sqrt2);
+  });
+  for (const double power : {0.05, 0.1, 0.2, 0.6}) {
+    const Solution found = family.solve(range(-20, 20), 1e-6, {{[](Point x) { return x[0] * x[0]; }, power}});
+    EXPECT_THAT(found.points.values, Pointwise(DoubleNear(1e-3), {-std::sqrt(power), std::sqrt(power)}))
+        << power;
+  }
+}
+
 TEST(Continuum, TreatsABudgetAtTheLowestCostAsASmallerDomain) {
   Written family = gaussian_family(3);
   const PointFunction off_mesh = [](Point x) { return std::pow(x[0] - 0.3, 2); };
