@@ -75,7 +75,8 @@ std::vector<double> best_multipliers(const Budgets& budgets, std::span<const dou
       basis.col(r) = column;
       gains[r] = program.gain(basic[r]);
     }
-    const Eigen::PartialPivLU<Basis> factors(basis);
+    Eigen::FullPivLU<Basis> factors(basis);
+    factors.setThreshold(0);
     prices = factors.transpose().solve(gains);
     const Index entering = program.entering(prices);
     if (entering < 0) break;

@@ -64,11 +64,27 @@ void solve_lower(const Table& lower, std::span<double> vectors) {
   transpose_of(lower).transpose().triangularView<Eigen::Lower>().solveInPlace(columns);
 }
 
+void solve_transposed(const Table& lower, std::span<double> vectors) {
+  for (std::size_t first = 0; first < vectors.size(); first += lower.width) {
+    Eigen::Map<Eigen::VectorXd> column(&vectors[first], lower.width);
+    transpose_of(lower).triangularView<Eigen::Upper>().solveInPlace(column);
+  }
+}
+
 Eigensystem eigensystem(const Table& symmetric) {
   const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver(transpose_of(symmetric));
   const Eigen::MatrixXd& vectors = solver.eigenvectors();
   return {{solver.eigenvalues().begin(), solver.eigenvalues().end()},
           {symmetric.width, {vectors.data(), vectors.data() + vectors.size()}}};
+}
+
+Eigensystem eigensystem(Table symmetric, const Table& lower) {
+  solve_lower(lower, symmetric.values);
+  symmetric = transposed(symmetric);
+  solve_lower(lower, symmetric.values);
+  Eigensystem found = eigensystem(symmetric);
+  solve_transposed(lower, found.vectors.values);
+  return found;
 }
 
 }  // namespace pirp::numerics

@@ -23,11 +23,22 @@ std::optional<Table> cholesky(Table matrix, double least_reciprocal_condition = 
 /// Multiplies each of some vectors, which lie one after another, by the inverse of a lower triangular matrix.
 void solve_lower(const Table& lower, std::span<double> vectors);
 
+/// The same by the inverse of its transpose.
+void solve_transposed(const Table& lower, std::span<double> vectors);
+
+/// The same by the inverse of L L'.
+inline void solve_factored(const Table& lower, std::span<double> vectors) {
+  solve_lower(lower, vectors);
+  solve_transposed(lower, vectors);
+}
+
 struct Eigensystem {
   std::vector<double> values;  ///< Ascending.
   Table vectors;               ///< Orthonormal, one in each row.
 };
 
 Eigensystem eigensystem(const Table& symmetric);
+/// Of A v = value L L' v. The vectors are orthonormal in the metric L L'.
+Eigensystem eigensystem(Table symmetric, const Table& lower);
 
 }  // namespace pirp::numerics

@@ -81,9 +81,11 @@ class ClusterSearch {
 
     for (int idle = 1; !gate_.finished(); ++idle) {
       const bool is_last = !fit(std::move(members)) || idle == Exchange::kPatience;
-      Exchange::Maxima maxima = explore();
+      Exchange::Maxima maxima = explore(with_outliers(summits_, kClusterRadius, kHeavyWeight), kRoughlySame);
+      // A closer look often spares a second full scan.
+      if (is_promising()) maxima = explore(close_starts(maxima), Exchange::kSurelySame);
       const bool is_late = gate_.context.seconds() > scan_due;
-      if (gap_ <= kPromisingGap * allowed() || idle % kIdleRoundsPerScan == 0 || is_late || is_last) {
+      if (is_promising() || idle % kIdleRoundsPerScan == 0 || is_late || is_last) {
         if (!certify(maxima) || is_last || gate_.finished()) return;
         if (is_late) scan_due = kInfinity;
       }
@@ -102,6 +104,8 @@ class ClusterSearch {
 
  private:
   [[nodiscard]] double allowed() const { return gate_.rule.allowed_gap(fit_.lower); }
+
+  [[nodiscard]] bool is_promising() const { return gap_ <= kPromisingGap * allowed(); }
 
   /// False if that fails, which leaves the last prior.
   bool fit(std::vector<Member> members) {
@@ -139,14 +143,22 @@ class ClusterSearch {
     return summits;
   }
 
-  /// Roughly, and with no claim to have found them all.
-  Exchange::Maxima explore() {
+  /// Clusters flatten R until its maxima may lie much closer than atoms would, and each is beside a point in
+  /// use.
+  [[nodiscard]] std::vector<Site> close_starts(const Exchange::Maxima& maxima) const {
+    std::vector<Site> known;
+    known.reserve(maxima.all.size());
+    for (const LocalMaximum& maximum : maxima.all) known.push_back(maximum.site);
+    return with_outliers(std::move(known), Exchange::kSurelySame, kUsedWeight);
+  }
+
+  /// With no claim to have found them all.
+  Exchange::Maxima explore(std::vector<Site> starts, double same_within) {
     const double scale = larger(gap_, allowed());
     SearchAim aim = exchange_.aim_at(fit_.lower + kLevelShare * scale, kPrecisionShare * scale);
-    aim.same_within = kRoughlySame;
+    aim.same_within = same_within;
     aim.is_thorough = false;
-    Exchange::Maxima maxima =
-        exchange_.find_maxima(guide_, fit_, with_outliers(summits_, kClusterRadius, kHeavyWeight), aim);
+    Exchange::Maxima maxima = exchange_.find_maxima(guide_, fit_, std::move(starts), aim);
     double highest = fit_.upper;
     for (const LocalMaximum& maximum : maxima.all) highest = larger(highest, likely_height(maximum));
     gap_ = highest - fit_.lower;
@@ -157,13 +169,8 @@ class ClusterSearch {
   /// Replaces the maxima by those of the full scan. False if there can be none.
   bool certify(Exchange::Maxima& maxima) {
     DomainScan& scan = full_scan_(exchange_.pricing.scores(fit_));
-    std::vector<Site> known;
-    known.reserve(maxima.all.size());
-    for (const LocalMaximum& maximum : maxima.all) known.push_back(maximum.site);
-    // Clusters flatten R until its maxima may lie much closer than atoms would, and each is beside a point in
-    // use.
     maxima = exchange_.find_maxima(
-        scan, fit_, with_outliers(std::move(known), Exchange::kSurelySame, kUsedWeight),
+        scan, fit_, close_starts(maxima),
         exchange_.aim_at(fit_.lower + kHarmlessRipple * allowed(), Exchange::kMaximaPrecision * allowed()));
     gap_ = exchange_.offer("climb", sites_, fit_, maxima.upper);
     // The rounds before may have missed a maximum, so their gaps are no mark for those to come.

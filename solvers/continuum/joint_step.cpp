@@ -1,9 +1,9 @@
 #include "solvers/continuum/joint_step.hpp"
 
-#include <Eigen/Cholesky>
 #include <algorithm>
 
 #include "common/team.hpp"
+#include "host/numerics/matrices.hpp"
 
 namespace pirp::continuum {
 namespace {
@@ -26,14 +26,14 @@ bool solve_in_place(BandMatrix& matrix, std::span<std::vector<double>> sides) {
     for (std::vector<double>& side : sides) substitute(SerialTeam{}, matrix.view(), side.data());
     return true;
   }
-  Eigen::MatrixXd dense =
-      Eigen::MatrixXd::NullaryExpr(matrix.size, matrix.size, [&](int i, int j) { return matrix.at(i, j); });
-  const Eigen::LLT<Eigen::Ref<Eigen::MatrixXd>> cholesky(dense);
-  for (std::vector<double>& side : sides) {
-    Eigen::Map<Eigen::MatrixXd> column(side.data(), matrix.size, 1);
-    cholesky.solveInPlace(column);
+  Table dense = zeros(matrix.size, matrix.size);
+  for (int i = 0; i < matrix.size; ++i) {
+    for (int j = 0; j <= i; ++j) dense[i][j] = matrix.at(i, j);
   }
-  return cholesky.info() == Eigen::Success;
+  const std::optional<Table> lower = cholesky(std::move(dense));
+  if (!lower) return false;
+  for (std::vector<double>& side : sides) solve_factored(*lower, side);
+  return true;
 }
 
 }  // namespace

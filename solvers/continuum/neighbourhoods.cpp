@@ -14,7 +14,7 @@ Neighbourhoods::Neighbourhoods(const Domain& domain, std::span<const Site> sites
     for (std::size_t j = 0; j < site.at.size(); ++j) {
       double radius = 0;
       for (std::size_t a = 0; a < site.scales.size(); ++a)
-        radius += reach * Site::kMostStretch * site.scales[a] * std::abs(around.tangents[a][j]);
+        radius += reach * kMostStretch * site.scales[a] * std::abs(around.tangents[a][j]);
       const auto [low, high] = domain.axes[j].smooth_stretch(site.at[j]);
       around.low[j] = larger(low, site.at[j] - radius);
       around.high[j] = smaller(high, site.at[j] + radius);

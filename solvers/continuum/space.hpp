@@ -27,7 +27,9 @@ inline Index cells_at_once(const RunContext& context) {
 inline constexpr Index kFewRows = 8;
 
 inline Index rows_at_once(const Shape& last_batch, const RunContext& context) {
-  return larger(kFewRows, cells_at_once(context) * last_batch.rows / last_batch.cells);
+  constexpr Index kMostGrowth = 8;  // The first rows lie in a corner, and may be far shorter than the rest.
+  return larger(kFewRows, smaller(kMostGrowth * last_batch.rows,
+                                  cells_at_once(context) * last_batch.rows / last_batch.cells));
 }
 
 /// Under K, of two rows that are so many standard errors apart.

@@ -1,6 +1,5 @@
 #include "solvers/continuum/stencils.hpp"
 
-#include <Eigen/Eigenvalues>
 #include <algorithm>
 
 namespace pirp::continuum {
@@ -15,11 +14,6 @@ constexpr double kMostRescaling = 1e3;
 constexpr double kSizeTolerance = 4;
 /// Near another border a stencil is quartered until it fits, at most this often.
 constexpr int kMostQuarterings = 12;
-
-/// A direction runs along a ridge if its curvature is under this share of the greatest. Where it promises
-/// under the second figure times what crossing the ridge does, a step goes no further along it than the
-/// third.
-constexpr double kRidgeFlatness = 0.1, kSwamping = 2, kSwampedReach = 0.05;
 
 double square(double x) { return x * x; }
 
@@ -50,70 +44,7 @@ Point short_of_breaks(const Domain& domain, const Point& from, Point to) {
   return to;
 }
 
-/// Fisher's metric in a site's coordinates, kept off singular.
-Eigen::MatrixXd metric_of(int n, std::span<const double> cosines) {
-  Eigen::MatrixXd metric = Eigen::MatrixXd::Identity(n, n);
-  auto cosine = cosines.begin();
-  for (int a = 0; a < n; ++a) {
-    for (int b = 0; b < a; ++b) metric(a, b) = metric(b, a) = *cosine++;
-  }
-  return metric;
-}
-
-/// Measured cosines may be those of no real angles. These are, and leave no direction too short.
-void shrink_cosines(int n, std::vector<double>& cosines) {
-  constexpr double kLeast = 1 / (Site::kMostStretch * Site::kMostStretch);
-  if (n < 2) return;
-  const double least = Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd>(metric_of(n, cosines)).eigenvalues()[0];
-  for (double& cosine : cosines) cosine *= least < kLeast ? (1 - kLeast) / (1 - least) : 1;
-}
-
-/// Along each eigenvector of the Hessian in the metric: Newton's step where that is within reach, and
-/// otherwise a full step uphill. Sets everything in the quadratic that follows from its gradient and Hessian.
-void add_newton_step(const Eigen::MatrixXd& hessian, const Eigen::MatrixXd& metric, Quadratic& found) {
-  const int n = static_cast<int>(hessian.rows());
-  const Eigen::GeneralizedSelfAdjointEigenSolver<Eigen::MatrixXd> axes(hessian, metric);
-  found.curvature.resize(static_cast<std::size_t>(n) * n);
-  found.step.resize(n);
-  double steeper_gain = 0;
-  for (int k = 0; k < n; ++k) {  // The most concave first.
-    const auto direction = axes.eigenvectors().col(k);
-    const Eigen::VectorXd dual = metric * direction;
-    double slope = 0;
-    for (int a = 0; a < n; ++a) slope += direction[a] * found.gradient[a];
-    const double bend = -axes.eigenvalues()[k];
-    const auto gain_of = [&](double length) { return length * (slope - bend * length / 2); };
-    const double whole =
-        bend * Quadratic::kReach > std::abs(slope) ? slope / bend : std::copysign(Quadratic::kReach, slope);
-    found.gain += gain_of(whole);
-    found.slope_gain += std::abs(slope) * smaller(+Quadratic::kReach, std::abs(slope / (2 * bend)));
-
-    const bool is_flat = bend < kRidgeFlatness * -axes.eigenvalues()[0];
-    const bool is_swamped =
-        is_flat && gain_of(whole) < kSwamping * steeper_gain && std::abs(whole) > kSwampedReach;
-    const double length = is_swamped ? std::copysign(kSwampedReach, whole) : whole;
-    if (!is_flat) steeper_gain += gain_of(whole);
-    found.is_beside_ridge = found.is_beside_ridge || is_swamped;
-    found.stride = std::hypot(found.stride, length);
-    found.step_gain += gain_of(length);
-    if (is_flat && k > 0) found.along_ridge.assign(direction.begin(), direction.end());
-    for (int a = 0; a < n; ++a) {
-      found.step[a] += length * direction[a];
-      for (int b = 0; b < n; ++b) found.curvature[a * n + b] += std::abs(bend) * dual[a] * dual[b];
-    }
-  }
-}
-
 }  // namespace
-
-double length_of(std::span<const double> step, std::span<const double> cosines) {
-  double squares = dot(step, step);
-  auto cosine = cosines.begin();
-  for (std::size_t a = 0; a < step.size(); ++a) {
-    for (std::size_t b = 0; b < a; ++b) squares += 2 * step[a] * step[b] * *cosine++;
-  }
-  return std::sqrt(squares);
-}
 
 Stencils::Stencils(const Space& space, std::span<Site> sites, int attempts) : space_(space) {
   for (int attempt = 0; attempt < attempts; ++attempt) {
@@ -229,17 +160,17 @@ Quadratic Stencils::fit(std::size_t site, std::span<const double> values) const 
     found.spread = std::max({found.spread, std::abs(ahead), std::abs(behind)});
     return (ahead + behind) / (h * h);
   };
-  Eigen::MatrixXd hessian(n, n);
+  Table hessian = zeros(n, n);
   for (int a = 0; a < n; ++a) {
     found.gradient.push_back((next[0] - next[1]) / (2 * h));
-    hessian(a, a) = second_difference();
+    hessian[a][a] = second_difference();
   }
   for (int a = 0; a < n; ++a) {
     for (int b = 0; b < a; ++b)
-      hessian(a, b) = hessian(b, a) = (second_difference() - hessian(a, a) - hessian(b, b)) / 2;
+      hessian[a][b] = hessian[b][a] = (second_difference() - hessian[a][a] - hessian[b][b]) / 2;
   }
 
-  add_newton_step(hessian, metric_of(n, charts_[site].cosines), found);
+  add_newton_step(std::move(hessian), charts_[site].cosines, found);
   return found;
 }
 

@@ -7,6 +7,7 @@
 //     g_a = (f(h e_a) - f(-h e_a)) / 2h,   H_aa = D(e_a),   H_ab = (D(e_a + e_b) - H_aa - H_bb) / 2.
 #pragma once
 
+#include "solvers/continuum/quadratic.hpp"
 #include "solvers/continuum/space.hpp"
 
 namespace pirp::continuum {
@@ -15,7 +16,7 @@ namespace pirp::continuum {
 struct Site {
   Point at;
   std::vector<double> scales;  ///< A standard error along each tangent, as last measured.
-  /// Of the angles between the tangents, as the data see them: (1, 0), (2, 0), (2, 1) and so on.
+  /// Of the angles between the tangents, as in quadratic.hpp.
   std::vector<double> cosines;
   double zoom = 1;  ///< Shrinks the coordinates.
   /// Of its stencil, in its coordinates. A wide one is biased, and a narrow one magnifies rounding.
@@ -25,9 +26,6 @@ struct Site {
   /// A scale is a share of the axis's width. Below this share of the longest, a stencil's points would differ
   /// only by rounding.
   static constexpr double kSmallestScale = 1e-12;
-  /// Where the data hardly tell two coordinates apart, a step between them may be this many times as long.
-  /// Longer ones would leave a curved ridge.
-  static constexpr double kMostStretch = 6;
 };
 
 inline Table places(const Space& space, std::span<const Site> sites) {
@@ -35,30 +33,6 @@ inline Table places(const Space& space, std::span<const Site> sites) {
   for (const Site& site : sites) table.push_back(site.at);
   return table;
 }
-
-/// The length of a step in a site's coordinates, which allows for the angles between them.
-double length_of(std::span<const double> step, std::span<const double> cosines);
-
-/// A function near a site. Its curvature is minus its Hessian, with every eigenvalue made positive.
-struct Quadratic {
-  double value = 0;
-  double spread = 0;  ///< The most that it differs from `value` on the stencil.
-  std::vector<double> gradient, curvature;
-
-  double gain =
-      0;  ///< What Newton's step promises, if it goes no further than kReach along each eigenvector.
-  double slope_gain = 0;  ///< The part of it that is owed to the gradient, and not to a saddle.
-
-  /// Beside a ridge, the slope along it is swamped by that across it, so this step first climbs onto it.
-  std::vector<double> step;
-  double stride = 0, step_gain = 0;
-  bool is_beside_ridge = false;
-  std::vector<double>
-      along_ridge;  ///< The flattest direction, of length 1, if it is far flatter than another.
-
-  /// In standard errors: R is nearly quadratic over about this far.
-  static constexpr double kReach = 0.5;
-};
 
 class Stencils {
  public:

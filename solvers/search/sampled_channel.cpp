@@ -1,8 +1,9 @@
 // Sampled columns as a Channel. Those of T and S are its outputs. Those of S alone count with a minus sign,
 // and so take the place of its groups.
-#include <Eigen/Cholesky>
+#include <Eigen/Core>
 #include <numeric>
 
+#include "host/numerics/matrices.hpp"
 #include "solvers/search/sampled_columns.hpp"
 
 namespace pirp::search {
@@ -17,14 +18,13 @@ class DenseHessian final : public Hessian {
 
   bool factor(std::span<const double> shift) override {
     const int size = entries_.size;
-    Eigen::MatrixXd shifted = Eigen::Map<const RowMajor>(entries_.data.data(), size, size);
-    shifted.diagonal() += Eigen::Map<const Eigen::VectorXd>(shift.data(), size);
-    return factor_.compute(shifted).info() == Eigen::Success;
+    Table shifted{size, {entries_.data.begin(), entries_.data.begin() + Index{size} * size}};
+    for (int i = 0; i < size; ++i) shifted[i][i] += shift[i];
+    std::optional<Table> lower = numerics::cholesky(std::move(shifted));
+    if (lower) factor_ = std::move(*lower);
+    return lower.has_value();
   }
-  void solve(std::span<double> sides) override {
-    for (std::size_t at = 0; at < sides.size(); at += entries_.size)
-      factor_.solveInPlace(Eigen::Map<Eigen::VectorXd>(&sides[at], entries_.size));
-  }
+  void solve(std::span<double> sides) override { numerics::solve_factored(factor_, sides); }
   void diagonal(std::span<double> into) override {
     for (int i = 0; i < entries_.size; ++i) into[i] = entries_.at(i, i);
   }
@@ -32,7 +32,7 @@ class DenseHessian final : public Hessian {
 
  private:
   BandMatrix entries_;
-  Eigen::LLT<Eigen::MatrixXd> factor_;
+  Table factor_;
 };
 
 class SampledChannel final : public Channel {
