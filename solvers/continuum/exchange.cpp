@@ -40,19 +40,23 @@ Exchange::Maxima Exchange::find_maxima(DomainScan& scan, const Fit& fit, std::ve
 
 std::vector<LocalMaximum> Exchange::distinct(std::vector<LocalMaximum> maxima, const Fit& fit,
                                              double reach) const {
-  if (maxima.empty()) return maxima;
+  constexpr std::size_t kAtOnce = 4096;  // K is quadratic in them, and a few duplicates do no harm.
   std::ranges::sort(maxima, {}, [](const LocalMaximum& maximum) -> const Point& { return maximum.site.at; });
-  Table points{space.dimensions()};
-  std::vector<double> heights;
-  for (const LocalMaximum& maximum : maxima) {
-    points.push_back(maximum.site.at);
-    heights.push_back(maximum.value);
-  }
-  const std::vector<int> stands_for =
-      representatives(*space.family(points), fit.mixture, falling_order(heights), cosine_at(reach));
   std::vector<LocalMaximum> kept;
-  for (int k = 0; k < std::ssize(maxima); ++k) {
-    if (stands_for[k] == k) kept.push_back(std::move(maxima[k]));
+  for (std::size_t first = 0; first < maxima.size(); first += kAtOnce) {
+    const std::span<LocalMaximum> some =
+        std::span(maxima).subspan(first, smaller(kAtOnce, maxima.size() - first));
+    Table points{space.dimensions()};
+    std::vector<double> heights;
+    for (const LocalMaximum& maximum : some) {
+      points.push_back(maximum.site.at);
+      heights.push_back(maximum.value);
+    }
+    const std::vector<int> stands_for =
+        representatives(*space.family(points), fit.mixture, falling_order(heights), cosine_at(reach));
+    for (int k = 0; k < std::ssize(some); ++k) {
+      if (stands_for[k] == k) kept.push_back(std::move(some[k]));
+    }
   }
   return kept;
 }

@@ -151,7 +151,7 @@ class TrustRegionSearch {
     for (std::size_t k = 0; k < probes.size(); ++k) {
       if (!(values[k] > owners[k]->best.value + aim_.precision * kGainOffBorder)) continue;
       const Site site{probes[k], owners[k]->best.site.scales, {}, 1, aim_.spacing};
-      *owners[k] = {{site, values[k]}, site};
+      *owners[k] = {.best = {site, values[k]}, .trial = site, .is_flank = owners[k]->is_flank};
       any = true;
     }
     return any;

@@ -24,6 +24,7 @@ MODELS = {
         ["min(1.3 * a, 0.7 + 0.3 * a)", "0.5 + 0.45 * sin(3 * b + 0.28 * c)", "0.8 * c + 0.15 * (a > 0.34)"],
         where="a + b <= 1",
     ),
+    "a direction that the data cannot see": Model(3, [33, 34], ["0.8 * a + 0.15 * (b > 0.6)", "(b + 0.74 * c) / 1.74"]),
     "values of S that the prior avoids": Model(2, [100, 100], ["a * b + (1 - b) / 4", "b"], given=True),
 }
 CROWDED = MODELS["hundreds of atoms"]
