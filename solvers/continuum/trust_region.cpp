@@ -82,7 +82,9 @@ class TrustRegionSearch {
       if (active.empty()) return any;
       any = true;
       const Stencils stencils(space_, sites, 1);
-      sites_at_once_ = 1 + cells_at_once(context_) * std::ssize(sites) / stencils.rows->shape().cells;
+      const Shape& shape = stencils.rows->shape();
+      if (next != iterates.end())
+        sites_at_once_ = 1 + rows_at_once(shape, context_) * std::ssize(sites) / shape.rows;
       const std::vector<double> values = objective_(stencils.points, *stencils.rows);
       highest_ = larger(highest_, *std::max_element(values.begin(), values.end()));
       for (std::size_t i = 0; i < active.size(); ++i) {
