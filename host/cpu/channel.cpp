@@ -11,6 +11,11 @@ namespace {
 
 /// A sum over rows restarts this often, which keeps its rounding near that of a pairwise sum.
 constexpr Index kRowsPerSum = 1024;
+/// Restarting costs a pass over the columns, which sparse rows must first earn so many times over.
+constexpr Index kPassesPerRestart = 16;
+/// What a row costs beside its cells, in cells: to score it, and to update its weight too.
+constexpr Index kCellsPerScore = 16, kCellsPerUpdate = 64;
+constexpr Index kCellsBetweenPolls = 1 << 20;
 /// Rows that are used twice are taken this much at a time.
 constexpr Index kCellsInCache = 2048, kMostRowsInCache = 64;
 
@@ -21,7 +26,7 @@ class StoredChannel final : public Channel {
         threads_(threads),
         grace_(grace),
         rows_(std::move(rows)),
-        parts_(parts_for(rows_.shape.cells + 16 * rows_.shape.rows, threads)) {}
+        parts_(parts_for(rows_.shape.cells + kCellsPerScore * rows_.shape.rows, threads)) {}
 
   [[nodiscard]] const Shape& shape() const override { return rows_.shape; }
 
@@ -175,8 +180,8 @@ class StoredChannel final : public Channel {
   template <class Work>
   void accumulate(std::vector<double>& mass, Work&& work) {
     const Index columns = shape().columns;
-    // Restarting costs a pass over the columns, which sparse rows must earn first.
-    const Index stride = larger(kRowsPerSum, 16 * columns * shape().rows / shape().cells);
+
+    const Index stride = larger(kRowsPerSum, kPassesPerRestart * columns * shape().rows / shape().cells);
     mass.assign(columns, 0);
     partial_.resize(2 * parts_);
     over_rows([&](int part, Index first, Index last) {
@@ -234,7 +239,9 @@ void ascend_by(Channel& channel, std::span<double> weights, Ascent& ascent,
   Mixture mixture;
   channel.mix(weights, mixture);
   const Index sweeps_per_poll =
-      ascent.watched ? 1 : 1 + (1 << 20) / (channel.shape().cells + 64 * channel.shape().rows);
+      ascent.watched
+          ? 1
+          : 1 + kCellsBetweenPolls / (channel.shape().cells + kCellsPerUpdate * channel.shape().rows);
   do {
     sweep(states, mixture);
   } while (!ascent.finished() && ((ascent.sweeps - 1) % sweeps_per_poll != 0 || go_on()));

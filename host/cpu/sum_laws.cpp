@@ -10,6 +10,9 @@
 namespace pirp::cpu {
 namespace {
 
+/// Far under the rounding of a law: a coefficient of its spectrum, in logs, and the mass of one node.
+constexpr double kLeastLogSize = -60, kLeastMass = 1e-22;
+
 using Complex = std::complex<double>;
 
 /// Adds up complex numbers, and then turns each by its own angle.
@@ -53,7 +56,7 @@ class Convolver {
       }
       for (int k = 0; k < half_; ++k) {
         spectrum_[line * half_ + k] =
-            line_[k].log_size < -60 ? 0 : std::polar(std::exp(line_[k].log_size), line_[k].angle);
+            line_[k].log_size < kLeastLogSize ? 0 : std::polar(std::exp(line_[k].log_size), line_[k].angle);
       }
     }
     invert_axis(sizes[0], sizes[1] * half_);
@@ -71,7 +74,7 @@ class Convolver {
   void start(const double* masses, std::size_t part, double first, double second) {
     for (auto* list : {&real_, &imaginary_, &cosine_, &sine_}) list->clear();
     for (int k = 0; k < program_.nodes; ++k) {
-      if (masses[k] < 1e-22) continue;
+      if (masses[k] < kLeastMass) continue;
       const std::size_t node = part * program_.nodes + k;
       const double* step = &program_.steps[node * SumProgram::kMaxComponents];
       const Complex term =

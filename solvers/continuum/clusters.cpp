@@ -78,7 +78,6 @@ class ClusterSearch {
     std::vector<Member> members = all_members();
     // A run that will not finish should still have a useful upper bound.
     double scan_due = std::midpoint(gate_.context.seconds(), gate_.context.time_limit_seconds);
-
     for (int idle = 1; !gate_.finished(); ++idle) {
       const bool is_last = !fit(std::move(members)) || idle == Exchange::kPatience;
       Exchange::Maxima maxima = explore(with_outliers(summits_, kClusterRadius, kHeavyWeight), kRoughlySame);

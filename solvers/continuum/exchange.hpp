@@ -29,15 +29,15 @@ struct Exchange {
   static constexpr double kGapProgress = 0.9;
   static constexpr int kPatience = 20;
 
-  /// A thorough one.
+  /// In several ranges it is thorough. One range has no ridges.
   [[nodiscard]] SearchAim aim_at(double level, double precision) const;
 
   struct Maxima {
     std::vector<LocalMaximum> all;
     double upper;  ///< Infinite if the mesh or a local search was cut short.
   };
-  /// Searches from the sites, and from wherever the scan could hide a maximum above the aim's level. Only a
-  /// thorough aim gives a bound.
+  /// Searches from the sites, and from wherever the scan could hide a maximum above the aim's level. Only an
+  /// aim from aim_at() gives a bound.
   [[nodiscard]] Maxima find_maxima(DomainScan& scan, const Fit& fit, std::vector<Site> sites,
                                    const SearchAim& aim) const;
   /// The highest of each set that lies within `reach` standard errors: searches from several starts may end

@@ -23,16 +23,16 @@ struct Quadratic {
   double spread = 0;  ///< The most that it differs from `value` on the stencil.
   std::vector<double> gradient, curvature;
 
-  double gain =
-      0;  ///< What Newton's step promises, if it goes no further than kReach along each eigenvector.
+  /// What Newton's step promises, if it goes no further than kReach along each eigenvector.
+  double gain = 0;
   double slope_gain = 0;  ///< The part of it that is owed to the gradient, and not to a saddle.
 
   /// Beside a ridge, the slope along it is swamped by that across it, so this step first climbs onto it.
   std::vector<double> step;
-  double stride = 0, step_gain = 0;
+  double stride = 0, step_gain = 0;  ///< Its length, and what it promises.
   bool is_beside_ridge = false;
-  std::vector<double>
-      along_ridge;  ///< The flattest direction, of length 1, if it is far flatter than another.
+  /// The flattest direction, of length 1, if it is far flatter than another.
+  std::vector<double> along_ridge;
 
   /// In standard errors: R is nearly quadratic over about this far.
   static constexpr double kReach = 0.5;
