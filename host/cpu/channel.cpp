@@ -180,7 +180,6 @@ class StoredChannel final : public Channel {
   template <class Work>
   void accumulate(std::vector<double>& mass, Work&& work) {
     const Index columns = shape().columns;
-
     const Index stride = larger(kRowsPerSum, kPassesPerRestart * columns * shape().rows / shape().cells);
     mass.assign(columns, 0);
     partial_.resize(2 * parts_);
