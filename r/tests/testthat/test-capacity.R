@@ -88,3 +88,9 @@ test_that("a stop is a warning with true bounds, and Ctrl-C hands over the resul
   expect_equal(found$stop, "interrupted")
   expect_true(found$lower < truth && truth < found$upper)
 })
+
+test_that("a matrix's options are refused for observations", {
+  seen <- data.frame(key = c(1, 1, 2, 2), time = c(1, 2, 3, 4))
+  expect_error(capacity(seen, input = "key", output = "time", transpose = TRUE), "`transpose` is for a matrix")
+  expect_error(capacity(seen, input = "key", output = "time", estimate = FALSE), "`estimate` is for a matrix")
+})
