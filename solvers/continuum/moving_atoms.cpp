@@ -13,8 +13,9 @@ constexpr double kSameMaximum = 0.063;
 /// A new atom starts with this share of the mean weight.
 constexpr double kNewWeight = 0.02;
 
-/// After so many idle rounds the fits are loosened.
-constexpr int kPatienceWhileTight = 4;
+/// After so many idle rounds the fits are loosened, and in several ranges, after the second number, clusters
+/// take over.
+constexpr int kPatienceWhileTight = 4, kPatienceInSeveralRanges = 7;
 /// A round that raises the information by less than this share of the allowed gap has gained nothing.
 constexpr double kNoGain = 1e-2;
 constexpr int kStepsPerRound = 30;
@@ -67,17 +68,18 @@ class MovingAtoms {
     if (grown) atoms = std::move(*grown);
   }
 
-  [[nodiscard]] bool is_crowded(const Atoms& atoms, int rounds) const {
+  [[nodiscard]] bool would_clusters_do_better(const Atoms& atoms, int rounds, int idle) const {
+    const bool is_crowded = atoms.sites.size() > (rounds < kRoundsForMany ? kCrowd : kFewAtoms);
     return exchange_.space.domain.free_axes().size() > 1 &&
-           (atoms.sites.size() > (rounds < kRoundsForMany ? kCrowd : kFewAtoms) || has_wide_tails(atoms.fit));
+           (is_crowded || has_wide_tails(atoms.fit) || idle > kPatienceInSeveralRanges);
   }
 
-  /// False if the atoms are crowded.
+  /// False if it gives way to clusters.
   bool take_rounds(Atoms& atoms) {
     double gap = 0, best_gap = kInfinity, strictness = kFirstStrictness;
 
     for (int idle = 0, rounds = 0; idle < Exchange::kPatience; ++idle, ++rounds) {
-      if (is_crowded(atoms, rounds)) return false;
+      if (would_clusters_do_better(atoms, rounds, idle)) return false;
       const double allowed = gate_.rule.allowed_gap(atoms.fit.lower), before = gate_.best().lower;
       if (moving_) mover_.polish(atoms, kStepsPerRound, larger(allowed * strictness, gate_.rule.rounding));
       const std::vector<LocalMaximum> maxima = certify(atoms, gap);

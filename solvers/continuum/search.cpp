@@ -245,8 +245,10 @@ class ContinuumSearch {
     Atoms atoms = atoms_of(solve_on_mesh(setting, tolerance, start), setting);
     // An atom between points of the mesh shows as weight on several of them.
     AtomMover& mover = setting.mover;
-    if (context_.stopped() || mover.merge(atoms, merge_reach(), kCloseStart * smaller(1.0, atoms.fit.lower)))
-      return atoms;
+    const double affordable = kCloseStart * smaller(1.0, atoms.fit.lower);
+    for (const double reach : {merge_reach(), merge_reach() / 2}) {
+      if (context_.stopped() || mover.merge(atoms, reach, affordable)) return atoms;
+    }
     return mover.weigh(atoms.sites, atoms.fit.weights, atoms.fit.multipliers).value_or(atoms);
   }
 
