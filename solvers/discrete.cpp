@@ -24,6 +24,7 @@ constexpr Index kWarmSweeps = 4;
 constexpr Index kSweepsBeforeProducts = 20;
 /// An optimal prior has a few atoms for each of the exp(I) states that the data tell apart.
 constexpr double kAtomsPerState = 8;
+constexpr double kQuickSupport = 400;
 /// With more rows than this, a sample of them is solved first.
 constexpr Index kManyRows = 16'384, kSampleRows = 4'099;
 /// Of the weight, when sweeps go on from a prior: enough for a row that it lacks to come back soon.
@@ -180,6 +181,8 @@ class Strategy {
     const Shape& shape = channel_.shape();
     const double support = smaller(static_cast<double>(smaller(rows_, shape.outputs)),
                                    kAtomsPerState * std::exp(information) * group_count());
+    // Products would begin on all rows, while a support this small is factored in a few milliseconds.
+    if (support <= kQuickSupport) return false;
     return shape.scattered && matrix_free_pays_off(shape, support, gate_.context);
   }
 

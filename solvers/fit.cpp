@@ -13,6 +13,8 @@ namespace {
 
 /// A step adds slack / w to K, which is over the gap. So eigenvalues under this share of it do not matter.
 constexpr double kNegligibleShare = 1e-3;
+/// A closer fit works at the rounding of K, and takes more steps without its tails.
+constexpr double kLeastRoughGap = 1e-11;
 /// Telling like rows from unlike ones takes only a few digits of K.
 constexpr double kNegligibleInCosine = 1e-8;
 
@@ -99,8 +101,10 @@ void fit_weights(Channel& rows, std::span<const double> excess, FitTarget target
       fit.multipliers.empty() ? run_newton<0, FormedRows> : run_newton<kMostConstraints, FormedRows>;
   fit.curvatures.clear();
   Fit start{fit.weights, fit.multipliers};
-  run({{rows, gate.context, fit.mixture}, kNegligibleShare * target.gap, fit.curvatures}, excess, target,
-      false, gate, fit);
+  run({{rows, gate.context, fit.mixture},
+       target.gap > kLeastRoughGap ? kNegligibleShare * target.gap : 0,
+       fit.curvatures},
+      excess, target, false, gate, fit);
   if (fit.solved || gate.context.stopped()) return;
   fit = std::move(start);
   run({{rows, gate.context, fit.mixture}, 0, fit.curvatures}, excess, target, true, gate, fit);

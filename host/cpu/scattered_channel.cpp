@@ -10,6 +10,8 @@ namespace {
 
 /// Fewer rows stay in runs, which Newton's method needs, and which are in cache anyway.
 constexpr Index kLeastRows = 1024;
+/// A selection pays off sooner, since its lines are only copied.
+constexpr Index kLeastSelected = 128;
 
 class ScatteredHessian final : public HessianOperator {
  public:
@@ -96,7 +98,7 @@ class ScatteredChannel final : public Channel {
   }
 
   std::unique_ptr<Channel> select(std::span<const Index> chosen) override {
-    if (std::ssize(chosen) < kLeastRows) return select_for_newton(chosen);
+    if (std::ssize(chosen) < kLeastSelected) return select_for_newton(chosen);
     std::vector<std::int32_t> lengths(chosen.size());
     std::ranges::transform(chosen, lengths.begin(), [&](Index row) { return rows_[row].cells.size(); });
     SparseLines some;
