@@ -4,8 +4,14 @@
 namespace pirp::testing {
 namespace {
 
-/// K[i][j], from the definition. There are two groups, the even and the odd columns, or there is no group
-/// term.
+/// Two groups of columns, or none.
+std::vector<std::int32_t> even_and_odd(const Dense& p, bool grouped) {
+  std::vector<std::int32_t> groups(grouped ? p.columns : 0);
+  for (std::size_t y = 1; y < groups.size(); y += 2) groups[y] = 1;
+  return groups;
+}
+
+/// K[i][j], from the definition, for those groups.
 Dense plain_hessian(const Dense& p, const Mixture& mixture, bool grouped) {
   Dense k{p.rows, p.rows}, sums{p.rows, 2};
   for (Index cell = 0; cell < p.rows * p.columns; ++cell)
@@ -28,9 +34,7 @@ TEST_P(EachBackend, TheHessianIsFormedFactoredAndSolved) {
                                              {dirichlet(131, 261, 1, seed()), true}};
   for (const auto& [p, grouped] : channels) {
     SCOPED_TRACE(p.rows);
-    std::vector<std::int32_t> groups(grouped ? p.columns : 0);
-    for (std::size_t y = 1; y < groups.size(); y += 2) groups[y] = 1;
-    const auto channel = backend_->upload(p.matrix(), groups, {});
+    const auto channel = backend_->upload(p.matrix(), even_and_odd(p, grouped), {});
     Mixture mixture;
     channel->mix(some_prior(p.rows), mixture);
     const Dense k = plain_hessian(p, mixture, grouped);
@@ -64,9 +68,7 @@ TEST_P(EachBackend, GiveARoughHessianWhoseSmallEigenvaluesAloneSuffer) {
   constexpr double kNegligible = 1e-10;
   const Dense p = binomial(2000, 201);
   for (const bool grouped : {false, true}) {
-    std::vector<std::int32_t> groups(grouped ? p.columns : 0);
-    for (std::size_t y = 1; y < groups.size(); y += 2) groups[y] = 1;
-    const auto channel = backend_->upload(p.matrix(), groups, {});
+    const auto channel = backend_->upload(p.matrix(), even_and_odd(p, grouped), {});
     Mixture mixture;
     channel->mix(some_prior(p.rows), mixture);
     const Dense k = plain_hessian(p, mixture, grouped);
