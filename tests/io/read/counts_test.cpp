@@ -41,6 +41,12 @@ TEST(Counts, AreReadWhereTheFileLeavesOneReading) {
            {",100,200,300\n0,45,5,1\n10,7,30,2\n", {}},
            {",a,b,c\n0.5,45,5,1\n2,7,30,2\n", {}},
            {"secret,a,b,c\nx,45,5,1\ny,7,30,2\n", {}},
+           {"\tbin 1\tbin 2\tbin 3\tTotal\nwell 12\t45\t5\t1\t51\nplate 20\t7\t30\t2\t39\n", {}},
+           {"Run 3\n\t100\t200\t300\n0\t45\t5\t1\n10\t7\t30\t2\n", {}},
+           {"| | a | b | c | Total |\n|---|--:|--:|--:|--:|\n| x | 45 | 5 | 1 | 51 |\n| y | 7 | 30 | 2 | 39 "
+            "|\n",
+            {}},
+           {"got    a   b  c  All\nsent\nx     45   5  1   51\ny      7  30  2   39\n", {}},
            {"a,b,c,sent\n45,5,1,x\n7,30,2,y\n", {}},
            {"\"a\" \"b\" \"c\"\n\"1\" 45 5 1\n\"2\" 7 30 2\n", {}},
            {"7,8,9,\n45,5,1,x\n7,30,2,y\n", {.header = true}},
@@ -72,6 +78,7 @@ TEST(Counts, ARefusalNamesEveryOptionThatApplies) {
            {"# dose a b\n0 5 6\n10 7 8\n", "l"},
            {"dose (ng) a b\n0 5 6\n10 7 8\n", "l"},
            {"  100 200\nx 5 6\ny 7 8\n", "h"},
+           {"got  10 20\nsent\n0  5  6\n5  7  8\n", "l"},
            {"low,mid,high\n9,5,6\n2,7,8\n", "l"},
            {"dose,a,b\n0,1,0\n1,0,1\n", "l"},
            {"dose,a,b\ncontrol,5,6\n10,7,8\n", "l"},
@@ -105,6 +112,10 @@ TEST(Counts, AListStaysAListBehindRowNumbersOrUnderLabels) {
   EXPECT_EQ(options_asked_for(text), "li");
   EXPECT_EQ(options_asked_for("0,101\n0,103\n1,201\n", {.labels = true}), "li");
   EXPECT_THAT(counts_in("50,50\n50,40\n", {.labels = false}), ElementsAre(50, 50, 50, 40));
+}
+
+TEST(Counts, ALongNumberInATitleDoesNotMakeCommasDecimal) {
+  EXPECT_THAT(counts_in("Run 20240131\n45,5\n7,30\n"), ElementsAre(45, 5, 7, 30));
 }
 
 TEST(Counts, SumsAreKeptWhereNothingMakesThemMargins) {

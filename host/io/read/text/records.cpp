@@ -11,6 +11,13 @@ bool starts_comment(std::string_view text) {
   return text.starts_with('#') || text.starts_with('%') || text.starts_with("//");
 }
 
+/// Such as |---|:---:| or ----+----, which Markdown and databases draw below a header.
+bool is_rule(std::string_view line) {
+  return std::ranges::all_of(
+             line, [](char c) { return c == '-' || c == '|' || c == '+' || c == ':' || c == ' '; }) &&
+         line.find_first_of("|+") != line.npos && line.find("---") != line.npos;
+}
+
 /// Cuts a comment that follows a number, as in "0.5 # remark".
 void cut_trailing_comment(std::vector<std::string_view>& cells, size_t columns, char separator) {
   for (size_t k = columns == 1 ? 0 : 1; k < cells.size(); ++k) {
@@ -82,6 +89,7 @@ bool Records::next_line(Record& record, Index columns) {
   if (!record.comment && record.text.find('#') != std::string_view::npos)
     cut_trailing_comment(record.cells, columns, separator_);
   record.written = record.width();
+  if (is_rule(record.text)) record.cells.clear();
   while (!record.cells.empty() && record.cells.back().empty()) record.cells.pop_back();
   if (separator_ == kBlanks && !record.text.ends_with('"')) record.written = record.width();
   return true;

@@ -32,7 +32,8 @@ class Records {
 
   /// Reads the next record that holds anything. False at the end.
   bool next(Record& record);
-  /// The same, but also an empty line. A # that starts one of the first `columns` cells starts no comment.
+  /// The same, but also an empty line or a rule, without cells. A # that starts one of the first `columns`
+  /// cells starts no comment.
   bool next_line(Record& record, Index columns = 0);
   /// All the records that are left, but for comments.
   std::vector<Record> take_all();

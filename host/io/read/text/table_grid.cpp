@@ -77,10 +77,12 @@ class GridReader {
  private:
   /// Notes below the table, such as its source.
   [[nodiscard]] bool only_notes_follow(Record record, Records rest) const {
+    const Index numbers_in_row = std::max<Index>(2, grid_.first.width() - 1);
     do {
-      const bool is_note = record.width() == grid_.first.width()
-                               ? std::ranges::all_of(record.cells, is_word)
-                               : is_word(record.cells[0]) && !is_row(record);
+      const bool is_note =
+          record.width() == grid_.first.width()
+              ? std::ranges::all_of(record.cells, is_word)
+              : is_word(record.cells[0]) && !is_row(record) && numbers_in_a_run(record) < numbers_in_row;
       if (!is_note && !record.comment) return false;
     } while (rest.next(record));
     return true;

@@ -18,15 +18,6 @@ Index margin_of(const Record& record) { return record.width() - std::ssize(witho
 bool starts_with_word(const Record& record) { return is_word(without_margin(record).front()); }
 bool has_number(const Record& record) { return std::ranges::any_of(record.cells, is_number); }
 
-Index numbers_in_a_run(const Record& record) {
-  Index run = 0, longest = 0;
-  for (const auto cell : record.cells) {
-    run = is_number(cell) ? run + 1 : 0;
-    longest = std::max(longest, run);
-  }
-  return longest;
-}
-
 /// Between blanks, "# 1 0" is as likely a comment, and is refused later.
 bool may_be_marked_row(const Record& record, char separator) {
   return separator != Records::kBlanks && starts_with_bare_mark(record) && is_row(record);
@@ -105,6 +96,25 @@ size_t bytes_in_numbers(std::string_view text, char separator) {
   return bytes;
 }
 
+bool has_several_numbers(const Record& record) { return numbers_in_a_run(record) > 1; }
+
+/// Whether blanks stand only within titles and names, such as "class 1", whose digits must not count.
+bool blanks_part_no_cells(std::string_view text) {
+  const auto is_lone_pair = [](const Record& line) {  // Such as 45,5.
+    return line.width() == 1 && line.text.find(',') != line.text.npos && has_number(line);
+  };
+  if (std::ranges::any_of(Records(text, Records::kBlanks).take_all(), is_lone_pair)) return true;
+  const auto holds_several_numbers = [](std::string_view cell) {
+    return cell.find(' ') != cell.npos &&
+           std::ranges::any_of(Records(cell, Records::kBlanks).take_all(), has_several_numbers);
+  };
+  const std::vector<Record> by_tabs = Records(text, '\t').take_all();
+  return std::ranges::any_of(by_tabs, has_several_numbers) &&
+         std::ranges::none_of(by_tabs, [&](const Record& line) {
+           return std::ranges::any_of(line.cells, holds_several_numbers);
+         });
+}
+
 /// The one under which most of the text reads as numbers. Commas win ties, so "1,0" is two cells.
 char choose_separator(std::string_view text) {
   const std::string_view sample = first_lines(text);
@@ -112,7 +122,7 @@ char choose_separator(std::string_view text) {
   size_t best_score = 0;
   for (const char separator : kSeparators) {
     const size_t score = bytes_in_numbers(sample, separator);
-    if (score <= best_score) continue;
+    if (score <= best_score || (separator == Records::kBlanks && blanks_part_no_cells(sample))) continue;
     best = separator;
     best_score = score;
   }
@@ -143,11 +153,51 @@ size_t first_row(const std::vector<Record>& records, const Record& typical) {
   return first;
 }
 
+/// What lies above the first row is skipped, so it must not hold rows of another width.
+void refuse_table_among(std::span<const Record> titles, const InputFile& file, Index first_line) {
+  const auto row = std::ranges::adjacent_find(titles, [](const Record& upper, const Record& lower) {
+    return upper.width() == lower.width() && is_row(upper) && is_row(lower) && has_several_numbers(upper) &&
+           has_several_numbers(lower);
+  });
+  if (row == titles.end()) return;
+  file.fail("there is a table on line {}, and another on line {}. Keep one of them", row->line, first_line);
+}
+
+/// The one that may be the header. pandas prints the name of its index on a line of its own below that.
+const Record& nearest_heading(std::span<const Record> titles, const Record& first_row) {
+  const Record& last = titles.back();
+  if (titles.size() == 1 || last.width() > 1 || last.after_blank || first_row.after_blank) return last;
+  const Record& before = titles[titles.size() - 2];
+  return before.width() > 1 && before.width() == first_row.width() ? before : last;
+}
+
+void take_header(Record above, TableStart& start) {
+  const bool lacks_corner = above.width() == start.width - 1 && above.width() > 1;
+  if (above.width() != start.width && !lacks_corner) return;
+  remove_margin(above, start.margin);
+  // A line without a label had nothing to move to the front.
+  if (lacks_corner && start.labels_last) {
+    const auto first = above.cells.begin() + margin_of(above);
+    std::rotate(first, first + 1, above.cells.end());
+  }
+  start.header = above.cells;
+  start.header_line = above.line;
+}
+
 }  // namespace
 
 bool is_row(const Record& record) {
   const Cells cells = without_margin(record);
   return std::ranges::none_of(cells.size() > 1 ? cells.subspan(1) : cells, is_word);
+}
+
+Index numbers_in_a_run(const Record& record) {
+  Index run = 0, longest = 0;
+  for (const auto cell : record.cells) {
+    run = is_number(cell) ? run + 1 : 0;
+    longest = std::max(longest, run);
+  }
+  return longest;
 }
 
 void TableStart::arrange(Record& record) const {
@@ -181,20 +231,9 @@ TableStart find_table(const InputFile& file, bool labels_last) {
   for (const Record& record : std::span(records).subspan(first)) {
     start.margin = std::min<Index>(start.margin, margin_of(record));
   }
-  if (first > 0) {
-    Record& above = records[first - 1];
-    const bool fits =
-        above.width() == typical.width() || (above.width() == typical.width() - 1 && above.width() > 1);
-    // The empty corner of labels that come last is at the end of its line.
-    if (start.labels_last && above.width() < typical.width())
-      std::rotate(above.cells.begin() + margin_of(above), above.cells.begin() + margin_of(above) + 1,
-                  above.cells.end());
-    remove_margin(above, start.margin);
-    if (fits) {
-      start.header = above.cells;
-      start.header_line = above.line;
-    }
-  }
+  const auto titles = std::span(records).first(first);
+  refuse_table_among(titles, file, start.line);
+  if (!titles.empty()) take_header(nearest_heading(titles, records[first]), start);
   return start;
 }
 

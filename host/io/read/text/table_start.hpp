@@ -29,5 +29,7 @@ TableStart find_table(const InputFile& file, bool labels_last);
 
 /// Only numbers or places for them, after what may be a label.
 bool is_row(const Record& record);
+/// The most numbers that stand side by side.
+Index numbers_in_a_run(const Record& record);
 
 }  // namespace pirp::io
