@@ -78,13 +78,6 @@ bool may_be_labelled_row(const Record& comment, const ColumnLayout& layout) {
                             : comment.line >= layout.first_line && !comment.text.starts_with("# ");
 }
 
-/// Digits that a number would not keep apart: a key too long for a double, or bits with leading zeros.
-bool is_code(std::string_view cell) {
-  constexpr size_t kExactDigits = 15;
-  return cell.size() > 1 && (cell[0] == '0' || cell.size() > kExactDigits) &&
-         std::ranges::all_of(cell, is_digit);
-}
-
 /// Makes one category of 1 and 1.0, and sorts them.
 void merge_equal_numbers(ColumnTable::Categories& categories) {
   std::map<double, std::vector<Index>> by_value;

@@ -5,6 +5,7 @@
 
 #include "host/io/read/matrix_storage.hpp"
 #include "host/io/read/text/cells.hpp"
+#include "host/io/read/text/left_out.hpp"
 #include "pirp/io.hpp"
 
 namespace pirp::io {
@@ -23,13 +24,18 @@ struct Lines {
   [[nodiscard]] double at(Index line, Index k) const { return values[line * step + k * stride]; }
   [[nodiscard]] bool is_named_total(Index line) const { return !names.empty() && names_total(names[line]); }
 
+  /// Of cell k of the lines before `end`.
+  [[nodiscard]] double sum_without(Index margin, Index end, Index k) const {
+    double sum = 0;
+    for (Index line = 0; line < end; ++line) sum += line == margin ? 0 : at(line, k);
+    return sum;
+  }
+
   /// Whether one line holds the sums of the others before `end`.
   [[nodiscard]] bool holds_sums(Index margin, Index end) const {
     const bool named = is_named_total(margin);
     for (Index k = 0; k < length; ++k) {
-      const double total = at(margin, k);
-      double sum = 0;
-      for (Index line = 0; line < end; ++line) sum += line == margin ? 0 : at(line, k);
+      const double total = at(margin, k), sum = sum_without(margin, end, k);
       // Rounding to whole numbers moves each by a half, which among large counts is far less than the share.
       const double rounding = !named && sum == std::floor(sum) ? static_cast<double>(end) / 2 : HUGE_VAL;
       if (!(std::abs(sum - total) <= std::min(kLargestShareMissed * total, rounding))) return false;
@@ -38,22 +44,41 @@ struct Lines {
   }
   [[nodiscard]] bool ends_in_sums() const { return holds_sums(count - 1, count); }
 
-  void refuse_inner_total(const InputFile& file) const {
-    for (Index line = 0; line + 1 < std::ssize(names); ++line) {
-      if (!is_named_total(line) || !(holds_sums(line, count) || holds_sums(line, line + 1))) continue;
-      file.fail(
-          "the {} {} holds the sums of others, but is not the last. Remove it, or pass `totals=false` to "
-          "keep it",
-          noun, in_quotes(names[line]));
+  /// Totals of counts with a slip in a few, or from which some of their terms were removed.
+  [[nodiscard]] bool holds_faulty_sums(Index margin) const {
+    Index right = 0, too_large = 0;
+    bool beyond_probabilities = false;
+    for (Index k = 0; k < length; ++k) {
+      const double total = at(margin, k), excess = total - sum_without(margin, count, k);
+      right += std::abs(excess) <= kLargestShareMissed * total ? 1 : 0;
+      too_large += excess > kLargestShareMissed * total ? 1 : 0;
+      beyond_probabilities = beyond_probabilities || total > 1;
     }
+    return count > 2 && beyond_probabilities && right < length &&
+           (2 * right >= length || right + too_large == length);
   }
 
   /// Among probabilities, a half equals the sum of the others.
-  [[nodiscard]] bool ends_in_halves() const {
+  [[nodiscard]] bool holds_halves(Index line) const {
     for (Index k = 0; k < length; ++k) {
-      if (std::abs(2 * at(count - 1, k) - 1) > kLargestShareMissed) return false;
+      if (std::abs(2 * at(line, k) - 1) > kLargestShareMissed) return false;
     }
     return true;
+  }
+
+  /// Totals that cannot simply be left out would be read as an input or an output.
+  void refuse_stray_totals(const InputFile& file) const {
+    const auto refuse = [&](Index line, std::string_view fault) {
+      file.fail("the {} {} {}, or pass `totals=false` to keep it", noun, in_quotes(names[line]), fault);
+    };
+    for (Index line = 0; line < std::ssize(names); ++line) {
+      const bool named = is_named_total(line);
+      const bool may_be_margin = line + 1 < count && (named || (line == 0 && !holds_halves(line)));
+      if (may_be_margin && (holds_sums(line, count) || holds_sums(line, line + 1)))
+        refuse(line, "holds the sums of others, but is not the last. Remove it");
+      if (named && holds_faulty_sums(line))
+        refuse(line, "looks like totals, but differs from the sums of the others. Mend or remove it");
+    }
   }
 };
 
@@ -69,8 +94,8 @@ Totals find_totals(const NamedBlock& block, std::optional<bool> wanted, const st
   const Lines rows{"row", block.values, block.rows, block.row_stride, block.columns, 1, block.labels};
   const Lines columns{"column", block.values, block.columns, 1, block.rows, block.row_stride, block.headings};
   const InputFile file{name.empty() ? "the matrix" : name};
-  rows.refuse_inner_total(file);
-  columns.refuse_inner_total(file);
+  rows.refuse_stray_totals(file);
+  columns.refuse_stray_totals(file);
   const Totals sums{rows.ends_in_sums(), columns.ends_in_sums()};
   if (wanted && !sums.row && !sums.column)
     file.fail("neither the last row nor the last column holds the sums of the others, as `totals` says");
@@ -78,11 +103,11 @@ Totals find_totals(const NamedBlock& block, std::optional<bool> wanted, const st
 
   const Lines& lone = sums.row ? rows : columns;
   if (lone.is_named_total(lone.count - 1)) return sums;
-  if (lone.names.empty() || lone.ends_in_halves()) return {};
+  if (lone.holds_halves(lone.count - 1)) return {};
   file.fail(
-      "the last {}, {}, holds the sums of the others. Pass `totals` to leave it out, or `totals=false` to "
-      "keep it",
-      lone.noun, in_quotes(lone.names.back()));
+      "the last {}{} holds the sums of the others. Pass `totals` to leave it out, or `totals=false` to keep "
+      "it",
+      lone.noun, lone.names.empty() ? "" : ", " + in_quotes(lone.names.back()) + ",");
 }
 
 std::string describe(Totals totals) {
@@ -117,8 +142,8 @@ void drop_totals(Matrix& matrix, std::optional<bool> totals) {
   if (!matrix.labels.empty()) matrix.labels.resize(rows);
   if (!matrix.rounding.empty()) matrix.rounding.resize(rows);
   if (!matrix.column_labels.empty()) matrix.column_labels.resize(columns);
-  matrix.read = fmt::format("{} and {}. Left out: {}.", io::counted(rows, "input"),
-                            io::counted(columns, "output"), describe(found));
+  matrix.read = fmt::format("{} and {}. {}", io::counted(rows, "input"), io::counted(columns, "output"),
+                            io::left_out({describe(found)}));
 }
 
 }  // namespace pirp

@@ -92,6 +92,11 @@ TEST(Counts, ARefusalNamesEveryOptionThatApplies) {
            {",Total,a,b\nx,50,45,5\ny,37,7,30\n", "t"},
            {",a,b,Sum,recall\nx,45,5,50,0.9\ny,10,30,40,0.75\n", "t"},
            {",a,b,n\nx,45,5,50\ny,7,30,37\n", "t"},
+           {",n,a,b\nx,50,45,5\ny,37,7,30\n", "t"},
+           {",a,b,Total\nx,45,5,50\ny,7,30,27\n", "t"},
+           {",a,b,Total\nx,45,5,60\ny,7,30,47\n", "t"},
+           {"00,01,10\n45,5,1\n7,30,2\n", "h"},
+           {"00,45,5\n01,7,30\n10,3,3\n", "l"},
            {",a,b\nx,45,5\ny,7,30\nz,52,35\n", "t"},
            {"0 101\n0 103\n1 201\n", "li"},
            {"0,1\n1,0\n0,1\n", "hli"},
@@ -123,6 +128,10 @@ TEST(Counts, SumsAreKeptWhereNothingMakesThemMargins) {
   EXPECT_EQ(counts_in(",a,b,Total\nx,1,2,3\ny,4,5,9\n", {.totals = false}).size(), 6);
   EXPECT_EQ(counts_in(",a,b,erased\nx,4950,0,5050\ny,0,5030,4970\n").size(), 6);
   EXPECT_EQ(counts_in(",a,b,erased\nx,0.5,0,0.5\ny,0,0.5,0.5\n").size(), 6);
+  EXPECT_EQ(counts_in(",erased,a,b\nx,0.5,0.5,0\ny,0.5,0,0.5\n").size(), 6);
+  EXPECT_EQ(counts_in(",none,some,all\nx,80,15,5\ny,5,15,80\n").size(), 6);
+  EXPECT_EQ(counts_in(",none,some,all\nx,0.1,0.2,0.7\ny,0.2,0.2,0.6\n").size(), 6);
+  EXPECT_EQ(options_asked_for("x,45,5,50\ny,7,30,37\n", {.header = false}), "t");
   EXPECT_EQ(options_asked_for("5,2\n4,1\n", {.totals = true}), "t");
 }
 

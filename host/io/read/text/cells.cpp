@@ -48,6 +48,12 @@ std::string why_no_number(std::string_view cell) {
 
 bool is_word(std::string_view cell) { return !cell.empty() && !parse_cell(cell) && !marks_missing(cell); }
 
+bool is_code(std::string_view cell) {
+  constexpr size_t kExactDigits = 15;
+  const std::string_view digits = cell.substr(cell.starts_with('-') ? 1 : 0);
+  return has_leading_zero(cell) || (digits.size() > kExactDigits && std::ranges::all_of(digits, is_digit));
+}
+
 bool is_one_of(std::string_view cell, std::initializer_list<std::string_view> words) {
   return std::ranges::count(words, lower_case(cell)) > 0;
 }

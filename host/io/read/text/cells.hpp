@@ -1,6 +1,7 @@
 // What one cell of a text table holds: a number, a mark for a missing one, or a word.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <span>
 #include <string>
@@ -26,6 +27,12 @@ std::string why_no_number(std::string_view cell);
 
 /// Neither a number, nor a place for one.
 bool is_word(std::string_view cell);
+/// Such as the bits 01, which nobody writes for a count.
+inline bool has_leading_zero(std::string_view cell) {
+  return cell.size() > 1 && cell[0] == '0' && std::ranges::all_of(cell, is_digit);
+}
+/// Digits that a number would not keep apart: those with a leading zero, or a key too long for a double.
+bool is_code(std::string_view cell);
 /// Whether the cell is one of these lower-case words, in any case.
 bool is_one_of(std::string_view cell, std::initializer_list<std::string_view> words);
 

@@ -191,7 +191,8 @@ class NameFinder {
     const bool is_word_below = has_word(grid_.first_column(grid_.rows() > 1 ? 1 : 0));
     const bool header_in_doubt =
         may_be_header() && !options_.header && !has_empty_corner &&
-        (is_word(corner_) || (is_word_below && options_.labels == true) || counts_columns());
+        (is_word(corner_) || (is_word_below && options_.labels == true) || counts_columns() ||
+         std::ranges::any_of(Cells(grid_.first.cells).subspan(1), has_leading_zero));
     Names names{above_.empty() && (heads_corner || options_.header == true)};
     if (top_of(names) == grid_.rows()) return names;
 
@@ -203,7 +204,8 @@ class NameFinder {
     const bool is_headed = !above_.empty() || (grid_.may_have_header_above && !names.header) ||
                            ((names.header || header_in_doubt) && is_word(corner_));
     const bool labels_in_doubt = grid_.width > 1 && !options_.labels && !names.labels &&
-                                 (is_headed || (cells.size() > 2 && is_numbering(cells)));
+                                 (is_headed || (cells.size() > 2 && is_numbering(cells)) ||
+                                  std::ranges::any_of(cells, has_leading_zero));
 
     const std::string as_list = list_doubt(grid_.first_column(top_of(names)), names.labels, labels_in_doubt);
     std::string doubts = as_list;
