@@ -53,11 +53,7 @@ std::vector<Index> read_groups(const std::string& path, const Matrix& channel) {
       add(fmt::format("{}", value + 0.0));
     return groups;
   }
-  for (const auto& item : read_items(file, wanted)) {
-    const auto value = io::parse_cell(item.value);  // 1 and 1.0 are one group.
-    add(value && std::abs(*value) < io::kExactIntegers ? fmt::format("{}", *value + 0.0)
-                                                       : std::string(item.value));
-  }
+  for (const auto& item : read_items(file, wanted)) add(io::canonical(item.value));
   return groups;
 }
 

@@ -64,6 +64,11 @@ std::string unescaped(std::string_view cell) {
   return text;
 }
 
+std::string canonical(std::string_view cell) {
+  const auto value = is_code(cell) ? std::nullopt : parse_cell(cell);
+  return value && std::abs(*value) < kExactIntegers ? fmt::format("{}", *value + 0.0) : std::string(cell);
+}
+
 bool counts_from(Index first, Cells cells) {
   return std::ranges::all_of(cells, [&](std::string_view cell) { return cell == std::to_string(first++); });
 }

@@ -36,6 +36,8 @@ bool is_code(std::string_view cell);
 /// Whether the cell is one of these lower-case words, in any case.
 bool is_one_of(std::string_view cell, std::initializer_list<std::string_view> words);
 
+/// The same text for cells that name the same thing, such as 1 and 1.0.
+std::string canonical(std::string_view cell);
 /// A cell's text, with doubled quotes made single.
 std::string unescaped(std::string_view cell);
 /// Whether the cells are the integers first, first + 1, ..., as pandas and R number rows and columns.

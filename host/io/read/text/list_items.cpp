@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "host/io/read/text/decimal_marks.hpp"
 #include "host/io/read/text/table_start.hpp"
@@ -11,6 +12,23 @@ namespace {
 
 bool heads_groups(std::string_view cell) {
   return is_one_of(cell, {"class", "g", "group", "groups", "label", "labels", "s", "v1", "x"});
+}
+
+/// The heading that leaves no doubt: "cost" or "group", or its plural.
+bool names_values(std::string_view cell, const WantedList& wanted) {
+  return is_one_of(cell, {wanted.values, wanted.values.substr(0, wanted.values.size() - 1)});
+}
+
+bool is_label(std::string_view cell, const WantedList& wanted) {
+  return std::ranges::count(wanted.labels, unescaped(cell)) > 0;
+}
+
+/// Whether each line has a key and a value.
+bool start_with_distinct_keys(std::span<const Record> records) {
+  std::unordered_set<std::string_view> keys;
+  return std::ranges::all_of(records, [&](const Record& record) {
+    return record.width() > 1 && keys.insert(record.cells[0]).second;
+  });
 }
 
 /// Lines such as "1,5" are decimals, unless something shows that the comma parts a key from a value.
@@ -35,7 +53,7 @@ bool commas_are_decimal(const InputFile& file, Index count) {
 }
 
 char separator_of_list(const InputFile& file, const WantedList& wanted) {
-  for (const char separator : {'\t', ';', ',', Records::kBlanks}) {
+  for (const char separator : {'\t', ';', ',', '|', Records::kBlanks}) {
     const auto records = Records(file.text(), separator).take_all();
     if (records.empty()) file.fail("the file holds no {}", wanted.values);
     const bool one_per_line = std::ssize(records) >= wanted.count;
@@ -49,11 +67,12 @@ char separator_of_list(const InputFile& file, const WantedList& wanted) {
     if (2 * std::ranges::count_if(tail, is_parted) < std::ssize(tail)) continue;
     if (separator == ',' && wanted.numeric && commas_are_decimal(file, wanted.count)) break;
     if (separator == ',' && !one_per_line && wanted.numeric && !is_row(records.back()))
-      continue;  // "1,5 2,5"
-    // A group's name may have a space in it, unless the line starts with a row number, as R writes them.
-    if (separator == Records::kBlanks && !wanted.numeric && one_per_line &&
-        records.back().cells[0] != std::to_string(wanted.count))
-      break;
+      continue;                                                                                // "1,5 2,5"
+    if (separator == '|' && wanted.numeric && is_word(records.back().cells.back())) continue;  // "|0> 1"
+    // A group's name may hold a space or a bar. Names that all began differently would group nothing.
+    const bool may_be_in_names =
+        !wanted.numeric && one_per_line && (separator == Records::kBlanks || separator == '|');
+    if (may_be_in_names && !start_with_distinct_keys(tail)) continue;
     return separator;
   }
   return Records::kWholeLine;
@@ -86,6 +105,12 @@ std::vector<ListItem> items_across(const InputFile& file, const std::vector<Reco
       (keys.empty() || !is_numbering(keys))) {
     file.fail("has several lines of {0}. Give one file for each list of {0}", wanted.values);
   }
+  // Any words pass for groups and for keys, so only labels would show that these lines are the list.
+  if (!wanted.numeric && wanted.labels.empty() && records.size() > 2 && above != nullptr &&
+      !above->after_blank && records.rbegin()[2].width() == last.width()) {
+    file.fail("line {} has {} cells. Give one of the groups on every line, or a label and then one",
+              last.line, last.width());
+  }
   std::vector<ListItem> items;
   for (Index k = 0; k < wanted.count; ++k)
     items.push_back({keys.empty() ? "" : keys[k], values[k], last.line});
@@ -97,13 +122,17 @@ bool is_heading(const std::vector<Record>& records, size_t k, const WantedList& 
   const Record& last = records.back();
   const Record& record = records[k];
   const auto cell = record.cells.back();
-  const bool surplus = std::ssize(records) - static_cast<Index>(k) > wanted.count;
+  const Index spare_lines = std::ssize(records) - static_cast<Index>(k) - wanted.count;
+  const bool surplus = spare_lines > 0;
   const auto ends_in_word = [](const Record& other) { return is_word(other.cells.back()); };
   const auto below = std::span(records).subspan(k + 1);
   if (is_word(cell) && !below.empty() && !ends_in_word(last) &&
       (surplus || std::ranges::none_of(below, ends_in_word)))
     return true;
   if (!surplus) return k == 0 && is_one_of(cell, {"group", "groups"});
+  if (spare_lines == 1 && is_word(cell) && !is_label(record.cells[0], wanted) && last.width() == 2 &&
+      is_label(last.cells[0], wanted))
+    return true;
   // pandas heads a nameless series with 0.
   const bool unlike_the_rest =
       is_word(last.cells.back()) || last.cells.back().find('.') != std::string_view::npos;
@@ -131,35 +160,68 @@ std::vector<ListItem> items_down(const InputFile& file, const std::vector<Record
   return items;
 }
 
+/// The item for each name, up to the first name that has none, or that shares one with another.
+std::vector<ListItem> items_named(const std::vector<std::string>& names, const std::vector<ListItem>& items,
+                                  std::string (*spell)(std::string_view)) {
+  std::unordered_map<std::string, const ListItem*> unused;
+  for (const ListItem& item : items) unused[spell(unescaped(item.key))] = &item;
+  std::vector<ListItem> named;
+  for (const std::string& name : names) {
+    const auto found = unused.extract(spell(name));
+    if (found.empty()) break;
+    named.push_back(*found.mapped());
+  }
+  return named;
+}
+
+std::vector<std::string> numbers_from(Index first, Index count) {
+  std::vector<std::string> numbers;
+  for (Index k = 0; k < count; ++k) numbers.push_back(std::to_string(first + k));
+  return numbers;
+}
+
+void refuse_repeated_key(const InputFile& file, const std::vector<ListItem>& items) {
+  std::unordered_set<std::string_view> keys;
+  for (const ListItem& item : items) {
+    if (!keys.insert(item.key).second)
+      file.fail("line {}: the key {} comes twice. Mend it, or leave out the keys", item.line,
+                in_quotes(item.key));
+  }
+}
+
 /// Keys that are the matrix's labels, or that number its rows, may come in any order.
 std::vector<ListItem> in_matrix_order(const InputFile& file, const std::vector<ListItem>& items,
                                       const WantedList& wanted) {
-  std::unordered_map<std::string, const ListItem*> by_key;
-  for (const ListItem& item : items) by_key[unescaped(item.key)] = &item;
-  const auto arrange = [&](const auto& key_of) {
-    std::vector<ListItem> arranged;
-    for (Index k = 0; k < wanted.count && by_key.contains(key_of(k)); ++k)
-      arranged.push_back(*by_key[key_of(k)]);
-    return arranged;
-  };
-  if (by_key.size() < items.size()) return items;
-  auto by_label =
-      wanted.labels.empty() ? std::vector<ListItem>() : arrange([&](Index k) { return wanted.labels[k]; });
+  const auto key_of = [](const ListItem& item) { return unescaped(item.key); };
+  if (std::ranges::all_of(items, &std::string_view::empty, &ListItem::key) ||
+      std::ranges::equal(items, wanted.labels, {}, key_of))
+    return items;
+  // Of two columns of text, the one that repeats may be the groups.
+  if (!wanted.labels.empty() || !wanted.numeric) refuse_repeated_key(file, items);
+
+  auto by_label = items_named(wanted.labels, items, [](std::string_view name) { return std::string(name); });
+  if (by_label.size() < items.size()) by_label = items_named(wanted.labels, items, canonical);
   if (by_label.size() == items.size()) return by_label;
   for (const Index first : {0, 1}) {
-    auto by_number = arrange([&](Index k) { return std::to_string(first + k); });
+    auto by_number = items_named(numbers_from(first, wanted.count), items, canonical);
     if (by_number.size() == items.size()) return by_number;
   }
-  if (wanted.labels.empty() || items[0].key.empty()) return items;
+  if (wanted.labels.empty()) return items;
   file.fail("has nothing for the {} {}", wanted.per, in_quotes(wanted.labels[by_label.size()]));
 }
 
-bool keys_follow_values(const Record& record, const WantedList& wanted) {
-  const auto is_label = [&](std::string_view cell) {
-    return std::ranges::count(wanted.labels, unescaped(cell)) > 0;
-  };
-  const auto& cells = record.cells;
-  return cells.size() == 2 && is_word(cells[1]) && is_label(cells[1]) && !is_label(cells[0]);
+/// As a header such as "cost,input" shows, or else a label at the end of the last line.
+bool keys_follow_values(const std::vector<Record>& records, const WantedList& wanted) {
+  const auto& cells = records.back().cells;
+  const bool starts_with_key = is_word(cells[0]) && (wanted.numeric || is_label(cells[0], wanted));
+  if (cells.size() != 2 || starts_with_key) return false;
+  if (std::ssize(records) > wanted.count) {
+    const Record& header = records.rbegin()[wanted.count];
+    if (header.width() == 2 && names_values(header.cells[0], wanted) &&
+        !names_values(header.cells[1], wanted))
+      return true;
+  }
+  return is_word(cells[1]) && is_label(cells[1], wanted) && !is_label(cells[0], wanted);
 }
 
 void check_values(const InputFile& file, const std::vector<ListItem>& items, char separator,
@@ -181,7 +243,7 @@ void check_values(const InputFile& file, const std::vector<ListItem>& items, cha
 std::vector<ListItem> read_items(const InputFile& file, const WantedList& wanted) {
   const char separator = separator_of_list(file, wanted);
   auto records = Records(file.text(), separator).take_all();
-  if (keys_follow_values(records.back(), wanted)) {
+  if (keys_follow_values(records, wanted)) {
     for (Record& record : records) std::ranges::reverse(record.cells);
   }
   const auto items =
