@@ -19,6 +19,7 @@ class ColumnFiller {
   ColumnFiller(Column& column, Index most_rows) : column_(column), most_rows_(most_rows) {}
 
   [[gnu::flatten]] void add(std::string_view cell, Index row, Index line) {
+    column_.has_codes = column_.has_codes || is_code(cell);
     double value = 0;
     const auto [end, error] = fast_float::from_chars_advanced(
         cell.begin(), cell.end(), value, fast_float::parse_options(fast_float::chars_format::general, mark_));
@@ -52,15 +53,33 @@ class ColumnFiller {
   char mark_ = '.';
 };
 
-/// Notes below the table, such as its source.
-bool only_notes_follow(Record record, Records rest, Index width) {
+/// Such as the source of a table, and unlike a row whose numbers are missing.
+bool is_note(const Record& record, const ColumnLayout& layout) {
+  if (has_value(record) || !is_name(record.cells.back())) return false;
+  if (!record.fits(layout.width)) return true;
+  if (is_one_word(record.cells.back()) || (layout.width > 1 && record.width() == layout.width)) return false;
+  for (Index j = 0; j < record.width(); ++j) {
+    if (layout.numeric[j] && !record.cells[j].empty()) return true;
+  }
+  return std::ranges::count(record.cells, "") == record.width() - 1;
+}
+
+/// The line of the first record from `record` on that is neither a note nor a comment.
+std::optional<Index> line_of_next_row(Record record, Records rest, const ColumnLayout& layout) {
   do {
-    const bool may_be_row =
-        record.fits(width) && (is_one_word(record.cells.back()) || (width > 1 && record.width() == width));
-    const bool is_note = !may_be_row && is_name(record.cells.back()) && !has_value(record);
-    if (!is_note && !record.comment) return false;
+    if (!record.comment && !is_note(record, layout)) return record.line;
   } while (rest.next(record));
-  return true;
+  return std::nullopt;
+}
+
+/// As where files were joined, each perhaps after a byte-order mark.
+bool repeats_header(const Record& record, const ColumnLayout& layout) {
+  const std::vector<std::string>& headings = layout.headings;
+  if (headings.size() < 2) return false;
+  for (Index j = layout.width - 1; j > 0; --j) {
+    if (record.cell(j) != headings[j]) return false;
+  }
+  return without_byte_order_mark(record.cells[0]) == headings[0];
 }
 
 /// Such as "#,0.5".
@@ -78,16 +97,17 @@ bool may_be_labelled_row(const Record& comment, const ColumnLayout& layout) {
                             : comment.line >= layout.first_line && !comment.text.starts_with("# ");
 }
 
-/// Makes one category of 1 and 1.0, and sorts them.
-void merge_equal_numbers(ColumnTable::Categories& categories) {
-  std::map<double, std::vector<Index>> by_value;
-  for (Index k = 0; const std::string& name : categories.names)
-    by_value[read_datum(name).value].push_back(k++);
+/// Puts categories that are numbers in ascending order.
+void sort_by_value(ColumnTable::Categories& categories, ColumnTable::Spelling spelling) {
+  std::multimap<double, size_t> by_value;
+  for (const std::string& name : categories.names) by_value.emplace(read_datum(name).value, by_value.size());
   std::vector<std::string> names;
   std::vector<double> moved(categories.names.size());
-  for (const auto& [value, places] : by_value) {
-    for (const Index place : places) moved[place] = static_cast<double>(names.size());
-    names.push_back(categories.names[places[0]]);
+  double previous = NAN;
+  for (const auto& [value, place] : by_value) {
+    if (std::exchange(previous, value) != value || spelling == ColumnTable::Spelling::kAsWritten)
+      names.push_back(categories.names[place]);
+    moved[place] = static_cast<double>(names.size() - 1);
   }
   categories.names = std::move(names);
   for (double& place : categories.places)
@@ -117,6 +137,7 @@ std::string title_of(const Column& column) {
 void ColumnTable::visit_rows(const auto& visit) const {
   Records records(file_.text(), layout_.separator);
   Index rows = 0, gaps = 0;
+  std::optional<Index> row_ahead = 0;  // Kept, so that no line is looked ahead at twice.
   Record gap, record;
   for (bool after_blank = false; records.next_line(record, layout_.width);) {
     // As pandas writes it in a single column.
@@ -131,7 +152,9 @@ void ColumnTable::visit_rows(const auto& visit) const {
     } else if (record.cells.empty() && !is_missing_value) {
       if (!std::exchange(after_blank, true) && gaps == 0) gap = record;
     } else {
-      if (after_blank && rows > 0 && !is_missing_value && only_notes_follow(record, records, layout_.width)) {
+      if (after_blank && rows > 0 && !is_missing_value && record.line > row_ahead)
+        row_ahead = line_of_next_row(record, records, layout_);
+      if (!row_ahead) {
         do visit(Record{.line = record.line, .comment = true});
         while (records.next(record));
         break;
@@ -155,7 +178,7 @@ void ColumnTable::visit_rows(const auto& visit) const {
 /// Refuses a file past the limits, before any memory is taken.
 Index ColumnTable::most_rows() const {
   const std::string_view text = file_.text();
-  const Index width = std::max<Index>(1, layout_.columns_of_numbers);
+  const Index width = std::max<Index>(1, layout_.columns_of_numbers());
   const Index limit = std::min(kMaxDataRows, kMaxDataNumbers / width);
   Index rows = 1 + (text.find('\n') == text.npos ? std::ranges::count(text, '\r') : count_line_feeds(text));
   if (rows > limit) {
@@ -187,6 +210,10 @@ ColumnTable::ColumnTable(InputFile file, HeaderChoice header)
       if (record.line != layout_.header_line) skipped_lines_.push_back(record.line);
       if (doubtful_comment == 0 && may_be_labelled_row(record, layout_)) doubtful_comment = record.line;
       return;
+    }
+    if (!header.stated && repeats_header(record, layout_)) {
+      file_.fail("line {} repeats the header on line {}. Remove it, or if there is no header, {}",
+                 record.line, layout_.header_line, header.how_to_deny());
     }
     for (Index j = 0; j < layout_.width; ++j) fillers[j].add(record.cell(j), rows_, record.line);
     if (rows_++ == 0) first_row_line_ = record.line;
@@ -266,7 +293,7 @@ const std::vector<double>& ColumnTable::numbers(const Column& column, std::strin
   return column.values;
 }
 
-ColumnTable::Categories ColumnTable::categories(const Column& column) const {
+ColumnTable::Categories ColumnTable::categories(const Column& column, Spelling spelling) const {
   Categories all;
   all.places.reserve(rows_);
   std::unordered_map<std::string_view, double> known;
@@ -279,9 +306,9 @@ ColumnTable::Categories ColumnTable::categories(const Column& column) const {
     }
     all.places.push_back(entry->second);
   });
-  if (column.has(Datum::kWord) || std::ranges::any_of(all.names, is_code)) return all;
+  if (column.has(Datum::kWord) || column.has_codes) return all;
   column.marks.check(file_);
-  merge_equal_numbers(all);
+  sort_by_value(all, spelling);
   return all;
 }
 

@@ -35,6 +35,7 @@ struct Column {
   Cell first[4];               ///< Of each Datum::Kind.
   DecimalMarks marks;
   Index plain_word_lead = 0;  ///< How many more of its words are plain text than resemble numbers.
+  bool has_codes = false;     ///< Some cell passes is_code().
 
   [[nodiscard]] bool has(Datum::Kind datum) const { return first[datum].line != 0; }
 };
@@ -45,10 +46,12 @@ std::string title_of(const Column& column);
 class ColumnTable {
  public:
   enum class Missing { kRefused, kAsNan };
+  /// Whether 1 and 1.0 are one category.
+  enum class Spelling { kByValue, kAsWritten };
 
   struct Categories {
-    std::vector<std::string>
-        names;  ///< As first written. Numbers are ascending, and text in order of appearance.
+    /// As first written. Numbers are ascending, and text in order of appearance.
+    std::vector<std::string> names;
     std::vector<double> places;  ///< Of each row among the names. NaN where its cell is missing.
   };
 
@@ -67,7 +70,7 @@ class ColumnTable {
   [[nodiscard]] const std::vector<double>& numbers(const Column& column, std::string_view advice = "",
                                                    Missing missing = Missing::kRefused) const;
   /// The distinct values of any column. It reads the file again.
-  [[nodiscard]] Categories categories(const Column& column) const;
+  [[nodiscard]] Categories categories(const Column& column, Spelling spelling = Spelling::kByValue) const;
 
  private:
   void visit_rows(const auto& visit) const;

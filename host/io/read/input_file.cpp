@@ -93,8 +93,7 @@ std::string_view InputFile::text() const {
   if (bytes.substr(0, kSampleBytes).find('\0') != std::string_view::npos) {
     fail("is not UTF-8 text. Save it as \"CSV UTF-8\"");
   }
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-  return bytes.substr(bytes.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0);
+  return without_byte_order_mark(bytes);
 }
 
 void InputFile::throw_if_interrupted() const {
@@ -120,6 +119,11 @@ void InputFile::check_memory(double bytes_needed) const {
 
 void InputFile::fail_with(fmt::string_view cause, fmt::format_args args) const {
   throw InputError(name + ": " + fmt::vformat(cause, args));
+}
+
+std::string_view without_byte_order_mark(std::string_view text) {
+  constexpr std::string_view kMark = "\xEF\xBB\xBF";
+  return text.substr(text.starts_with(kMark) ? kMark.size() : 0);
 }
 
 void prefer_huge_pages(void* start, size_t bytes) {

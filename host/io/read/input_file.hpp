@@ -52,6 +52,8 @@ struct InputFile {
   [[noreturn]] void fail_with(fmt::string_view cause, fmt::format_args args) const;
 };
 
+std::string_view without_byte_order_mark(std::string_view text);
+
 /// Makes memory that has not been touched yet quicker to fill, if there is much of it.
 void prefer_huge_pages(void* start, size_t bytes);
 

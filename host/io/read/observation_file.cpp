@@ -1,12 +1,11 @@
 // A text table with a line for each observation.
 #include <algorithm>
 #include <charconv>
-#include <numeric>
-#include <unordered_map>
+#include <tuple>
 
 #include "host/io/read/column_table.hpp"
+#include "host/io/read/observation_slips.hpp"
 #include "host/io/read/text/left_out.hpp"
-#include "host/io/read/totals.hpp"
 #include "pirp/observations.hpp"
 
 namespace pirp::io {
@@ -31,7 +30,8 @@ class ObservationReader {
     if (count.size() > 1) table_.file().fail("`count` takes one column");
     for (const Column* column : categories_) {
       if (std::ranges::count(used_, column) == 0)
-        table_.file().fail("{} is under `categories`, but not under `output`", title_of(*column));
+        table_.file().fail("{} is under `categories`, but not under `input`, `output` or `given`",
+                           title_of(*column));
     }
 
     Observations list{.name = table_.file().name,
@@ -42,7 +42,7 @@ class ObservationReader {
       list.output.push_back(is_as_written(*column) || holds_only_text(*column) ? as_categories(*column)
                                                                                : as_numbers(*column));
     if (!count.empty()) list.count = counts_in(*count[0]);
-    refuse_total_row(list);
+    refuse_totals(list, input, given, output);
     return list;
   }
 
@@ -116,65 +116,42 @@ class ObservationReader {
   }
 
   [[nodiscard]] ObservedColumn as_categories(const Column& column) const {
-    auto [names, places] = table_.categories(column);
+    auto [names, places] = table_.categories(
+        column, is_as_written(column) ? ColumnTable::Spelling::kAsWritten : ColumnTable::Spelling::kByValue);
     for (const std::string& name : names) {
       if (!decode_utf8(name))
         table_.file().fail("{} in {} is not UTF-8 text. Save the file as \"CSV UTF-8\"", in_quotes(name),
                            title_of(column));
     }
-    if (!is_as_written(column)) {
-      refuse_two_spellings(column, names);
-      refuse_stray_word(column, names, places);
-    }
-    return {name_of(column), std::move(places), std::move(names)};
+    ObservedColumn observed{name_of(column), std::move(places), std::move(names)};
+    if (!is_as_written(column)) refuse_misspelt(table_.file(), column, observed);
+    return observed;
   }
 
   [[nodiscard]] bool is_as_written(const Column& column) const {
     return std::ranges::count(categories_, &column) > 0;
   }
 
-  void refuse_two_spellings(const Column& column, const std::vector<std::string>& names) const {
-    constexpr size_t kShortestWord = 2;  // The letters a and A may well be two symbols.
-    std::unordered_map<std::string, std::string_view> spellings;
-    for (const std::string& name : names) {
-      const std::string plain = lower_case(name.substr(0, name.find_last_not_of('.') + 1));
-      const auto [known, is_new] = spellings.emplace(plain, name);
-      if (is_new || plain.size() < kShortestWord) continue;
-      table_.file().fail(
-          "{} has both {} and {}. Spell them alike, or if they differ, pass `categories` with the column",
-          title_of(column), in_quotes(known->second), in_quotes(name));
+  void refuse_totals(const Observations& list, const Columns& input, const Columns& given,
+                     const Columns& output) const {
+    std::vector<const ObservedColumn*> may_name_totals;
+    for (const auto& [columns, observed] :
+         {std::tie(input, list.input), std::tie(given, list.given), std::tie(output, list.output)}) {
+      for (size_t k = 0; k < columns.size(); ++k) {
+        if (!is_as_written(*columns[k])) may_name_totals.push_back(&observed[k]);
+      }
+    }
+    refuse_margins(table_.file(), list, may_name_totals);
+    for (size_t k = 0; k < input.size(); ++k) {
+      if (!is_as_written(*input[k])) refuse_summary(table_.file(), *input[k], list.input[k]);
     }
   }
 
-  /// Among numbers that repeat, a word that stands once is a slip, or a line of units.
-  void refuse_stray_word(const Column& column, const std::vector<std::string>& names,
-                         const std::vector<double>& places) const {
-    constexpr size_t kRowsPerName = 4;
-    if (!column.has(Datum::kWord) || column.values.empty() || places.size() < kRowsPerName * names.size())
-      return;
-    const auto word = std::ranges::find_if(names, is_text);
-    if (std::ranges::count_if(names, is_text) > 1 ||
-        std::ranges::count(places, static_cast<double>(word - names.begin())) > 1)
-      return;
-    table_.file().fail(
-        "line {}, {}: {} is the only word among numbers. Mend it, or pass `categories` with the column",
-        column.first[Datum::kWord].line, title_of(column), in_quotes(*word));
-  }
-
-  void refuse_total_row(const Observations& list) const {
-    const ObservedColumn& input = list.input[0];
-    if (list.count.empty() || std::isnan(input.values.back())) return;
-    const std::string& name = input.categories[static_cast<size_t>(input.values.back())];
-    const auto is_missing = [](const ObservedColumn& output) { return std::isnan(output.values.back()); };
-    if (names_total(name) && std::ranges::none_of(list.output, is_missing) &&
-        std::reduce(list.count.begin(), list.count.end() - 1) == list.count.back())
-      table_.file().fail("the last row, {}, holds the sum of the counts. Remove it", in_quotes(name));
-  }
-
   [[nodiscard]] ObservedColumn as_numbers(const Column& column) const {
-    return {name_of(column),
-            table_.numbers(column, ". Mend it, or if the column holds names, pass `categories`",
-                           ColumnTable::Missing::kAsNan)};
+    const std::vector<double>& numbers = table_.numbers(
+        column, ". Mend it, or if the column holds names, pass `categories`", ColumnTable::Missing::kAsNan);
+    if (column.has_codes) refuse_equal_numbers(table_.file(), column, table_.categories(column).names);
+    return {name_of(column), numbers};
   }
 
   [[nodiscard]] std::vector<double> counts_in(const Column& column) const {

@@ -33,7 +33,8 @@ bool marks_missing(std::string_view cell) {
   if (cell.starts_with('#') && (cell.ends_with('!') || cell == "#NAME?"))
     return cell.find(' ') == std::string_view::npos;
   constexpr size_t kLongestMark = 4;  // Spares most cells the comparisons.
-  return cell.size() <= kLongestMark &&
+  constexpr std::string_view kSodium = "Na";
+  return cell.size() <= kLongestMark && cell != kSodium &&
          is_one_of(cell, {"na", "n/a", "#n/a", "<na>", "nan", "-nan", "null", "inf", "-inf"});
 }
 

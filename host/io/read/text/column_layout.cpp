@@ -19,12 +19,12 @@ class HeaderFinder {
  public:
   HeaderFinder(const InputFile& file, HeaderChoice header, const ColumnSample& sample)
       : file_(file),
-        header_(header.stated),
-        by_option_(header.way == HeaderChoice::kByOption),
+        header_(header),
         sample_(sample),
         first_(sample.lines[sample.top]),
         layout_{sample.separator, sample.width, first_.line, 0, first_.line} {
-    layout_.columns_of_numbers = std::ranges::count(sample.numeric, true);
+    layout_.numeric = sample.numeric;
+    layout_.numeric.resize(layout_.width);
   }
 
   ColumnLayout find() {
@@ -32,22 +32,20 @@ class HeaderFinder {
     const bool named = is_names(first_);
     if (!named && above != nullptr && take_uneven_header(*above)) {
       check_titles(sample_.top - 1, true);
-    } else if (header_ ? *header_ : named || is_header_of_numbers()) {
+    } else if (header_.stated ? *header_.stated : named || is_header_of_numbers()) {
       take_header(first_, first_.cells);
       check_titles(sample_.top, true);
     } else {
       check_titles(sample_.top, false);
-      if (header_ != false) take_commented_header(sample_.comments[sample_.top]);
+      if (header_.stated != false) take_commented_header(sample_.comments[sample_.top]);
     }
-    if (layout_.headings.empty() && header_ != false) refuse_split_decimals();
+    if (layout_.headings.empty() && header_.stated != false) refuse_split_decimals();
     return layout_;
   }
 
  private:
   [[noreturn]] void doubt(const Record& record, std::string_view readings) const {
-    file_.fail(
-        "line {} could be {}. {}", record.line, readings,
-        by_option_ ? "Pass `header` or `header=false`" : "Add header = true or header = false beside file");
+    file_.fail("line {} could be {}. {}", record.line, readings, header_.how_to_state());
   }
 
   /// A word that comes again further down its column is a category, and so belongs to a row.
@@ -59,7 +57,7 @@ class HeaderFinder {
       if (!sample_.holds_numbers(j) && is_text(cell) && sample_.any_row(repeats, sample_.top + 1))
         return false;
     }
-    return layout_.columns_of_numbers == 0 ? has_text(record) : sample_.among_numbers(record, is_name);
+    return layout_.columns_of_numbers() == 0 ? has_text(record) : sample_.among_numbers(record, is_name);
   }
 
   void take_header(const Record& record, Cells names) {
@@ -109,14 +107,13 @@ class HeaderFinder {
 
   /// A line of names with another length than the rows.
   bool take_uneven_header(const Record& above) {
-    if (header_ == false || has_value(above) || above.written > above.width()) return false;
+    if (header_.stated == false || has_value(above) || above.written > above.width()) return false;
     if (first_.after_blank && may_be_header()) return false;
     if (take_column_with_decimal_commas(above)) return true;
     if (above.width() == layout_.width - 1 && take_header_beside_row_names(above)) return true;
     if ((above.width() > 1 || is_one_word(above.cells[0])) && !first_.after_blank) {
       file_.fail("line {} has {} cells, but line {} has {}. If line {} is a title, {}", first_.line,
-                 layout_.width, above.line, above.width(), above.line,
-                 by_option_ ? "pass `header=false`" : "add header = false beside file");
+                 layout_.width, above.line, above.width(), above.line, header_.how_to_deny());
     }
     return false;
   }
@@ -127,9 +124,10 @@ class HeaderFinder {
     if (layout_.separator != ',' || above.width() > 1 || !is_name(above.cells[0]) ||
         sample_.any_row(is_no_number))
       return false;
-    if (!header_ && (first_.after_blank || !is_one_word(above.cells[0])))
+    if (!header_.stated && (first_.after_blank || !is_one_word(above.cells[0])))
       doubt(above, "the heading of one column with decimal commas, or a title above two");
-    layout_.width = layout_.columns_of_numbers = 1;
+    layout_.width = 1;
+    layout_.numeric = {true};
     take_header(above, above.cells);
     return true;
   }
@@ -138,7 +136,7 @@ class HeaderFinder {
   bool take_header_beside_row_names(const Record& above) {
     const bool quotes_names = first_.text.starts_with('"') && above.text.starts_with('"') &&
                               std::ranges::count(first_.text, '"') < 2 * first_.written;
-    if (!header_ && !quotes_names && (sample_.holds_numbers(0) || first_.after_blank)) {
+    if (!header_.stated && !quotes_names && (sample_.holds_numbers(0) || first_.after_blank)) {
       const auto lacks_row_number = [](const Record& row) { return !is_whole(row.cells[0]); };
       if ((first_.after_blank && above.width() == 1) || sample_.any_row(lacks_row_number)) return false;
       doubt(above, "a header that leaves out a first column of row names, or a title");
@@ -198,8 +196,7 @@ class HeaderFinder {
   }
 
   const InputFile& file_;
-  std::optional<bool> header_;
-  bool by_option_;
+  HeaderChoice header_;
   const ColumnSample& sample_;
   const Record& first_;
   ColumnLayout layout_;

@@ -2,6 +2,7 @@
 // this refuses it, and names the key that settles it.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <vector>
@@ -18,7 +19,9 @@ struct ColumnLayout {
   Index header_line = 0;              ///< 0: there is none.
   Index first_line = 0;               ///< Rows start here or later.
   std::vector<std::string> headings;  ///< One per column, or none.
-  Index columns_of_numbers = 0;       ///< Judging by the first rows.
+  std::vector<bool> numeric;          ///< Whether each column holds numbers, judging by the first rows.
+
+  [[nodiscard]] Index columns_of_numbers() const { return std::ranges::count(numeric, true); }
 };
 
 /// Whether a table's first line names its columns, and how a refusal asks the user to say so.
@@ -26,6 +29,14 @@ struct HeaderChoice {
   enum Way { kByModelKey, kByOption };
 
   HeaderChoice(std::optional<bool> stated = {}, Way way = kByModelKey) : stated(stated), way(way) {}
+
+  [[nodiscard]] std::string_view how_to_state() const {
+    return way == kByOption ? "Pass `header` or `header=false`"
+                            : "Add header = true or header = false beside file";
+  }
+  [[nodiscard]] std::string_view how_to_deny() const {
+    return way == kByOption ? "pass `header=false`" : "add header = false beside file";
+  }
 
   std::optional<bool> stated;
   Way way;

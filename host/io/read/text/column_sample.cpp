@@ -51,6 +51,15 @@ void find_rows(ColumnSample& sample) {
   }
 }
 
+/// A word that comes again in its column is a category, and no heading.
+bool shares_a_cell(const Record& record, const std::vector<Record>& lines) {
+  for (Index j = 0; j < record.width(); ++j) {
+    const auto has_it = [&](const Record& line) { return line.cell(j) == record.cells[j]; };
+    if (!record.cells[j].empty() && std::ranges::count_if(lines, has_it) > 1) return true;
+  }
+  return false;
+}
+
 /// Climbs from the first sound row, so that a faulty row above it is not taken for a title or the header.
 void find_top(ColumnSample& sample) {
   const std::vector<Record>& lines = sample.lines;
@@ -70,7 +79,8 @@ void find_top(ColumnSample& sample) {
   for (; top > 0; --top) {
     const bool may_be_header = sample.among_numbers(lines[top], is_name) && !has_value(lines[top]);
     const bool continues =
-        may_be_header ? is_full(top - 1) && (double_spaced || !lines[top].after_blank)
+        may_be_header ? is_full(top - 1) &&
+                            (double_spaced || !lines[top].after_blank || shares_a_cell(lines[top], lines))
                       : is_full(top - 1) || (lines[top - 1].fits(sample.width) && !is_title(top - 1));
     if (!continues) break;
   }
