@@ -124,14 +124,27 @@ class JsonReader {
   std::string key_;  ///< The last one read, for messages.
 };
 
+/// The parser's callback could tell, but with one it takes quadratic time over a list of objects.
+Index deepest_nesting(std::string_view json) {
+  Index depth = 0, deepest = 0;
+  bool in_string = false;
+  for (size_t at = 0; at < json.size(); ++at) {
+    const char c = json[at];
+    if (c == '\\') ++at;
+    if (c == '"') in_string = !in_string;
+    if (in_string) continue;
+    if (c == '[' || c == '{') deepest = std::max(deepest, ++depth);
+    if (c == ']' || c == '}') --depth;
+  }
+  return deepest;
+}
+
 Json parse(const InputFile& file) {
   constexpr int kDeepest = 32;           // Far beyond any result, and far short of the stack.
   constexpr size_t kLongestCause = 200;  // It quotes the file.
+  if (deepest_nesting(file.text()) > kDeepest) file.fail("is nested too deeply for a result");
   try {
-    return Json::parse(file.text(), [&](int depth, Json::parse_event_t, const Json&) {
-      if (depth > kDeepest) file.fail("is nested too deeply for a result");
-      return true;
-    });
+    return Json::parse(file.text());
   } catch (const Json::exception& error) {
     const std::string_view cause = error.what();
     file.fail("is not JSON: {}", cause.substr(cause.find(' ') + 1, kLongestCause));
