@@ -14,7 +14,8 @@ namespace {
 double value_of(std::string_view cell) { return parse_cell(cell).value_or(NAN); }
 
 bool has_point(const Record& record) {
-  return std::ranges::any_of(record.cells.back(), [](char c) { return c == '.' || c == ',' || c == 'e'; });
+  return std::ranges::any_of(record.cells.back(),
+                             [](char c) { return c == '.' || c == ',' || c == 'e' || c == '%'; });
 }
 
 /// Lines of a large file, for one thread to parse.

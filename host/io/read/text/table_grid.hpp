@@ -32,7 +32,7 @@ struct TableGrid {
   std::vector<CommentedRow> commented_rows;
   /// The line just above row 0 has a cell for each column, though it is a comment or does not fit.
   bool may_have_header_above = false;
-  bool all_have_points = true;  ///< Every row below row 0 ends in a number with decimals or an exponent.
+  bool all_have_points = true;  ///< Every row below row 0 ends in a number with decimals, an exponent or %.
 
   [[nodiscard]] Index rows() const { return std::ssize(lines); }
   [[nodiscard]] double at(Index i, Index j) const { return values[i * width + j]; }

@@ -68,13 +68,13 @@ class NameFinder {
         grid_(grid),
         options_(options),
         above_(grid.start.header),
-        corner_(grid.first.cells[0]) {}
+        corner_(grid.first.cells[0]),
+        are_whole_(holds_within(grid, 1, [](double x) { return x == std::floor(x); })) {}
 
   Names find() {
-    const bool are_whole = holds_within(grid_, 1, [](double x) { return x == std::floor(x); });
-    if ((are_whole && options_.normalize) || !holds_within(grid_, 0.5, [](double x) { return x <= 1; }))
+    if ((are_whole_ && options_.normalize) || !holds_within(grid_, 0.5, [](double x) { return x <= 1; }))
       return of_counts();
-    if ((are_whole || options_.normalize) && !has_stochastic_reading()) return of_counts();
+    if ((are_whole_ || options_.normalize) && !has_stochastic_reading()) return of_counts();
     Names names;
     names.header = above_.empty() && (options_.header ? *options_.header : heads_probabilities());
     names.labels = options_.labels ? *options_.labels : labels_probabilities(top_of(names));
@@ -137,7 +137,9 @@ class NameFinder {
         !as_row && is_stochastic(grid_, 1, left) && (numbering || beyond_probabilities(names));
     // Or it is a row in percent, or one that lost its decimal mark.
     if (is_no_row && (numbering || left == 1) && !is_row_in_percent(left)) return true;
-    const bool doubtful = numbering ? grid_.all_have_points || (!as_row && counts_from(0, names)) : is_no_row;
+    // "sent,0,1" heads a binary channel as readily as it is a row of one.
+    const bool above_decimals = grid_.all_have_points || (left == 1 && !are_whole_);
+    const bool doubtful = numbering ? above_decimals || (!as_row && counts_from(0, names)) : is_no_row;
     if (doubtful) file_.fail("{}", header_doubt());
     return false;
   }
@@ -259,6 +261,7 @@ class NameFinder {
   const ReadOptions& options_;
   Cells above_;  ///< A header of words, or nothing.
   std::string_view corner_;
+  bool are_whole_;
 };
 
 }  // namespace

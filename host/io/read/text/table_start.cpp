@@ -98,21 +98,17 @@ size_t bytes_in_numbers(std::string_view text, char separator) {
 
 bool has_several_numbers(const Record& record) { return numbers_in_a_run(record) > 1; }
 
-/// Whether blanks stand only within titles and names, such as "class 1", whose digits must not count.
-bool blanks_part_no_cells(std::string_view text) {
-  const auto is_lone_pair = [](const Record& line) {  // Such as 45,5.
-    return line.width() == 1 && line.text.find(',') != line.text.npos && has_number(line);
-  };
-  if (std::ranges::any_of(Records(text, Records::kBlanks).take_all(), is_lone_pair)) return true;
+/// Whether this separator leaves blanks only within titles and names, such as "class 1".
+bool parts_all_numbers(std::string_view text, char separator) {
   const auto holds_several_numbers = [](std::string_view cell) {
-    return cell.find(' ') != cell.npos &&
+    return cell.find_first_of(" \t") != cell.npos &&
            std::ranges::any_of(Records(cell, Records::kBlanks).take_all(), has_several_numbers);
   };
-  const std::vector<Record> by_tabs = Records(text, '\t').take_all();
-  return std::ranges::any_of(by_tabs, has_several_numbers) &&
-         std::ranges::none_of(by_tabs, [&](const Record& line) {
-           return std::ranges::any_of(line.cells, holds_several_numbers);
-         });
+  const auto has_unparted = [&](const Record& line) {
+    return std::ranges::any_of(line.cells, holds_several_numbers);
+  };
+  const std::vector<Record> lines = Records(text, separator).take_all();
+  return std::ranges::any_of(lines, has_several_numbers) && std::ranges::none_of(lines, has_unparted);
 }
 
 /// The one under which most of the text reads as numbers. Commas win ties, so "1,0" is two cells.
@@ -122,7 +118,9 @@ char choose_separator(std::string_view text) {
   size_t best_score = 0;
   for (const char separator : kSeparators) {
     const size_t score = bytes_in_numbers(sample, separator);
-    if (score <= best_score || (separator == Records::kBlanks && blanks_part_no_cells(sample))) continue;
+    if (score <= best_score) continue;
+    // Blanks come last, and must not win by the digits in titles and names.
+    if (separator == Records::kBlanks && parts_all_numbers(sample, best)) continue;
     best = separator;
     best_score = score;
   }
@@ -171,8 +169,9 @@ const Record& nearest_heading(std::span<const Record> titles, const Record& firs
   return before.width() > 1 && before.width() == first_row.width() ? before : last;
 }
 
-void take_header(Record above, TableStart& start) {
-  const bool lacks_corner = above.width() == start.width - 1 && above.width() > 1;
+void take_header(Record above, const Record& first_row, TableStart& start) {
+  const bool is_title = first_row.after_blank && has_number(above);  // "Date,2024"
+  const bool lacks_corner = above.width() == start.width - 1 && above.width() > 1 && !is_title;
   if (above.width() != start.width && !lacks_corner) return;
   remove_margin(above, start.margin);
   // A line without a label had nothing to move to the front.
@@ -233,7 +232,7 @@ TableStart find_table(const InputFile& file, bool labels_last) {
   }
   const auto titles = std::span(records).first(first);
   refuse_table_among(titles, file, start.line);
-  if (!titles.empty()) take_header(nearest_heading(titles, records[first]), start);
+  if (!titles.empty()) take_header(nearest_heading(titles, records[first]), records[first], start);
   return start;
 }
 
