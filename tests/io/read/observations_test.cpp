@@ -70,6 +70,25 @@ TEST_F(ObservationFiles, TextIsCategoriesAndItsFirstLineMayBeARow) {
               ElementsAre("3", "7"));
 }
 
+TEST_F(ObservationFiles, CommasAndDigitsWithinTextDoNotChooseTheSeparator) {
+  for (const char* text : {
+           "x;y\nDoe, J;class 1\nRoe, K;class 2\n",
+           "x, given\ty\nDoe, J\tclass 1\nRoe, K\tclass 2\n",
+           "x y\n\"Doe, J\" \"class 1\"\n\"Roe, K\" \"class 2\"\n",
+           "first name\tits class\nDoe, J\tclass 1\nRoe, K\tclass 2\n",
+           "Results, by day\n\nx,y\n\"Doe, J\",class 1\n\"Roe, K\",class 2\n",
+           "Doe, J|class 1\nRoe, K|class 2\nDoe, J|class 2\n",
+       }) {
+    SCOPED_TRACE(text);
+    const Observations list = read(text);
+    EXPECT_THAT(list.input[0].categories, ElementsAre("Doe, J", "Roe, K"));
+    EXPECT_THAT(list.output[0].categories, ElementsAre("class 1", "class 2"));
+  }
+  EXPECT_THAT(read("x\ty\tnote\n1\t5\t\n2\t6\tcheck this\n1\t7\t\n").output[0].values, ElementsAre(5, 6, 7));
+  EXPECT_THAT(read("x;y\n0;u\na;v\nb;u\na;u\n").output[0].values, ElementsAre(0, 1, 0, 0));
+  EXPECT_THAT(read("truth guess\ncat dog\ndog dog\n").input[0].categories, ElementsAre("cat", "dog"));
+}
+
 TEST_F(ObservationFiles, RowsOfTextAreNotTakenForTitlesNotesOrMissingValues) {
   EXPECT_EQ(read("x,y,remark\na,big cat,\n\nb,big dog,\n").input[0].values.size(), 2);
   EXPECT_EQ(read("x,y\na,a\na,c\n\nb,b\nb,a\n\n5,5\n", {{"x"}, {"y"}, {}, {"x", "y"}}).input[0].values.size(),

@@ -84,32 +84,74 @@ void find_top(ColumnSample& sample) {
                       : is_full(top - 1) || (lines[top - 1].fits(sample.width) && !is_title(top - 1));
     if (!continues) break;
   }
+  // With no numbers to go by, a title is set apart above a line of words that do not come again.
+  const bool all_text = std::ranges::count(sample.numeric, true) == 0;
+  if (all_text && top + 2 < lines.size() && lines[top + 1].after_blank && !lines[top + 2].after_blank &&
+      is_full(top + 1) && !shares_a_cell(lines[top + 1], lines))
+    ++top;
   sample.top = top;
   sample.width = std::max(sample.width, lines[top].width());
 }
 
 /// How good a table a separator makes, with what counts most first.
 struct Merit {
+  bool is_table = false;
+  bool keeps_quotes_together = false;
   bool only_numbers = false;
   bool headed = false;
   bool marked = false;  ///< Not by blanks, which also occur within cells.
+  Index earliness = 0;  ///< A wrong separator takes the header for a title.
   size_t bytes_in_values = 0;
+  size_t rows = 0;
+  bool is_rare_in_text = false;  ///< Unlike the comma of "Doe, J".
 
   auto operator<=>(const Merit&) const = default;  // NOLINT(modernize-use-nullptr): it sees a 0 in here
 };
 
+bool has_lone_quote(const Record& record) {
+  return std::ranges::any_of(record.cells, [](auto cell) { return std::ranges::count(cell, '"') % 2 != 0; });
+}
+
 Merit merit_of(const ColumnSample& sample) {
   const std::vector<size_t>& rows = sample.rows;
-  if (sample.lines[rows[0]].written < 2) return {};
+  const auto from_first_row = std::span(sample.lines).subspan(rows[0]);
+  const Index length = from_first_row[0].written;
+  const bool is_regular =
+      2 * std::ranges::count(from_first_row, length, &Record::written) >= std::ssize(from_first_row);
+  if (length < 2 || !is_regular) return {};
   size_t bytes = 0;
   for (const size_t k : rows) {
     for (const auto cell : sample.lines[k].cells) bytes += is_value(cell) ? cell.size() : 0;
   }
-  const bool is_regular = 2 * rows.size() >= sample.lines.size() - rows[0];
-  if (!is_regular) return {};
+  if (2 * rows.size() < from_first_row.size()) bytes = 0;  // A few values among text are chance.
   const Record& top = sample.lines[sample.top];
-  return {bytes > 0 && !sample.any_row(has_text), bytes > 0 && has_text(top) && !has_value(top),
-          sample.separator != Records::kBlanks, bytes};
+  return {.is_table = true,
+          .keeps_quotes_together =
+              std::ranges::none_of(std::span(sample.lines).subspan(sample.top), has_lone_quote),
+          .only_numbers = bytes > 0 && !sample.any_row(has_text),
+          .headed = bytes > 0 && has_text(top) && !has_value(top),
+          .marked = sample.separator != Records::kBlanks,
+          .earliness = -top.line,
+          .bytes_in_values = bytes,
+          .rows = rows.size(),
+          .is_rare_in_text = sample.separator != ','};
+}
+
+/// Blanks find numbers in names such as "class 1", and pass over the rows that have a remark. So their header
+/// counts only where the mark misses it, and their lack of text only where they find as many rows.
+bool blanks_do_better(Merit by_blanks, const Merit& by_mark) {
+  by_blanks.headed = by_blanks.headed && by_blanks.earliness > by_mark.earliness;
+  by_blanks.only_numbers = by_blanks.only_numbers && by_blanks.rows >= by_mark.rows;
+  return by_blanks > by_mark;
+}
+
+ColumnSample sample_at(char separator, const InputFile& file) {
+  ColumnSample sample{separator};
+  read_lines(sample, file.text());
+  if (sample.lines.empty()) file.fail("the file holds no numbers");
+  find_rows(sample);
+  find_top(sample);
+  return sample;
 }
 
 /// Such as "M 29,3", which is also a label and a whole number.
@@ -131,18 +173,16 @@ bool ColumnSample::among_numbers(const Record& record, bool (*test)(std::string_
 }
 
 ColumnSample sample_columns(const InputFile& file) {
-  std::vector<ColumnSample> samples;
+  std::vector<ColumnSample> by_marks;
   for (const char separator : kSeparators) {
-    ColumnSample& sample = samples.emplace_back(ColumnSample{separator});
-    read_lines(sample, file.text());
-    if (sample.lines.empty()) file.fail("the file holds no numbers");
-    find_rows(sample);
-    find_top(sample);
+    if (separator != Records::kBlanks) by_marks.push_back(sample_at(separator, file));
   }
-  const ColumnSample& best = *std::ranges::max_element(samples, {}, merit_of);
+  const ColumnSample& best = *std::ranges::max_element(by_marks, {}, merit_of);
   const Merit merit = merit_of(best);
-  if (best.separator == ',' && merit.marked && !merit.only_numbers && !merit.headed &&
-      all_commas_mark_decimals(*std::ranges::find(samples, Records::kBlanks, &ColumnSample::separator))) {
+  ColumnSample by_blanks = sample_at(Records::kBlanks, file);
+  if (blanks_do_better(merit_of(by_blanks), merit)) return by_blanks;
+  if (best.separator == ',' && merit.is_table && !merit.only_numbers && !merit.headed &&
+      all_commas_mark_decimals(by_blanks)) {
     file.fail("the commas could part the columns, or mark decimals between blanks. Add a header");
   }
   return best;
