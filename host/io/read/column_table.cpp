@@ -8,6 +8,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "host/io/read/text/faulty_lines.hpp"
 #include "pirp/data.hpp"
 
 namespace pirp::io {
@@ -161,8 +162,7 @@ void ColumnTable::visit_rows(const auto& visit) const {
       }
       if (!record.fits(layout_.width)) {
         const Index cells = record.width() > layout_.width ? record.width() : record.written;
-        file_.fail("line {} has {} cell{}, but line {} has {}", record.line, cells, cells == 1 ? "" : "s",
-                   layout_.width_line, layout_.width);
+        refuse_length(file_, {record.line, cells}, {layout_.width_line, layout_.width});
       }
       gaps += std::exchange(after_blank, false) && rows > 0 ? 1 : 0;
       ++rows;
@@ -219,12 +219,7 @@ ColumnTable::ColumnTable(InputFile file, HeaderChoice header)
     if (rows_++ == 0) first_row_line_ = record.line;
   });
   if (rows_ == 0) file_.fail("there is a header, but no row below it");
-  if (doubtful_comment != 0 && columns_[0].has(Datum::kWord)) {
-    file_.fail(
-        "line {} could be a comment, or a row whose label starts like one. Quote the label, or remove the "
-        "line",
-        doubtful_comment);
-  }
+  if (doubtful_comment != 0 && columns_[0].has(Datum::kWord)) refuse_commented_row(file_, doubtful_comment);
   classify();
 }
 

@@ -6,6 +6,7 @@
 #include "host/io/read/matrix_formats.hpp"
 #include "host/io/read/matrix_storage.hpp"
 #include "host/io/read/row_sums.hpp"
+#include "host/io/read/text/faulty_lines.hpp"
 #include "host/io/read/text/left_out.hpp"
 #include "host/io/read/text/printed_rounding.hpp"
 #include "host/io/read/text/table_grid.hpp"
@@ -70,11 +71,7 @@ class TableReader {
 
   void refuse_commented_rows() const {
     for (const auto& [line, width] : grid_.commented_rows) {
-      if (width != grid_.width || line + 1 < grid_.start.line) continue;
-      file_.fail(
-          "line {} could be a comment, or a row whose label starts like one. Quote the label, or remove the "
-          "line",
-          line);
+      if (width == grid_.width && line + 1 >= grid_.start.line) refuse_commented_row(file_, line);
     }
   }
 

@@ -4,6 +4,7 @@
 
 #include "host/io/read/text/column_sample.hpp"
 #include "host/io/read/text/data_cells.hpp"
+#include "host/io/read/text/faulty_lines.hpp"
 
 namespace pirp::io {
 namespace {
@@ -112,8 +113,8 @@ class HeaderFinder {
     if (take_column_with_decimal_commas(above)) return true;
     if (above.width() == layout_.width - 1 && take_header_beside_row_names(above)) return true;
     if ((above.width() > 1 || is_one_word(above.cells[0])) && !first_.after_blank) {
-      file_.fail("line {} has {} cells, but line {} has {}. If line {} is a title, {}", first_.line,
-                 layout_.width, above.line, above.width(), above.line, header_.how_to_deny());
+      refuse_length(file_, {first_.line, layout_.width}, {above.line, above.width()},
+                    fmt::format(". If line {} is a title, {}", above.line, header_.how_to_deny()));
     }
     return false;
   }
@@ -181,8 +182,7 @@ class HeaderFinder {
       if (!may_be_row) continue;
       if (headed)
         file_.fail("line {} has numbers, but the header is line {}", title.line, layout_.width_line);
-      file_.fail("line {} has {} cell{}, but line {} has {}", title.line, title.width(),
-                 title.width() == 1 ? "" : "s", first_.line, layout_.width);
+      refuse_length(file_, {title.line, title.width()}, {first_.line, layout_.width});
     }
   }
 

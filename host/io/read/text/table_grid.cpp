@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "common/invariant.hpp"
+#include "host/io/read/text/faulty_lines.hpp"
 #include "host/io/read/text/printed_rounding.hpp"
 #include "host/system/resources.hpp"
 
@@ -111,9 +112,8 @@ class GridReader {
     if (record.width() != width) {
       const bool may_lack_corner = grid_.rows() == 1 && record.width() == width + 1 && !header_ &&
                                    is_word(record.cells[0]) && !std::isnan(grid_.at(0, 0));
-      file_.fail("line {} has {}, but line {} has {}{}", record.line, counted(record.width(), "cell"),
-                 grid_.first.line, width,
-                 may_lack_corner ? ". If that is a header without its corner, pass `header`" : "");
+      refuse_length(file_, {record.line, record.width()}, {grid_.first.line, width},
+                    may_lack_corner ? ". If that is a header without its corner, pass `header`" : "");
     }
     const Index i = grid_.rows();
     resize(i + 1);

@@ -120,7 +120,7 @@ char choose_separator(std::string_view text) {
     const size_t score = bytes_in_numbers(sample, separator);
     if (score <= best_score) continue;
     // Blanks come last, and must not win by the digits in titles and names.
-    if (separator == Records::kBlanks && parts_all_numbers(sample, best)) continue;
+    if (separator == Records::kBlanks && best_score > 0 && parts_all_numbers(sample, best)) continue;
     best = separator;
     best_score = score;
   }
