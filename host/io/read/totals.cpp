@@ -66,6 +66,18 @@ struct Lines {
     return true;
   }
 
+  /// For a line whose name does not suggest a total. A copy of one line among zeros is no evidence.
+  [[nodiscard]] bool holds_exact_sums(Index margin) const {
+    bool adds_several = false;
+    for (Index k = 0; k < length; ++k) {
+      if (at(margin, k) != sum_without(margin, count, k)) return false;
+      Index filled = 0;
+      for (Index line = 0; line < count; ++line) filled += line != margin && at(line, k) > 0 ? 1 : 0;
+      adds_several = adds_several || filled > 1;
+    }
+    return adds_several && !holds_halves(margin);
+  }
+
   /// Totals that cannot simply be left out would be read as an input or an output.
   void refuse_stray_totals(const InputFile& file) const {
     const auto refuse = [&](Index line, std::string_view fault) {
@@ -73,8 +85,9 @@ struct Lines {
     };
     for (Index line = 0; line < std::ssize(names); ++line) {
       const bool named = is_named_total(line);
-      const bool may_be_margin = line + 1 < count && (named || (line == 0 && !holds_halves(line)));
-      if (may_be_margin && (holds_sums(line, count) || holds_sums(line, line + 1)))
+      const bool is_margin =
+          named ? holds_sums(line, count) || holds_sums(line, line + 1) : line == 0 && holds_exact_sums(line);
+      if (is_margin && line + 1 < count)
         refuse(line, "holds the sums of others, but is not the last. Remove it");
       if (named && holds_faulty_sums(line))
         refuse(line, "looks like totals, but differs from the sums of the others. Mend or remove it");
@@ -103,7 +116,8 @@ Totals find_totals(const NamedBlock& block, std::optional<bool> wanted, const st
 
   const Lines& lone = sums.row ? rows : columns;
   if (lone.is_named_total(lone.count - 1)) return sums;
-  if (lone.holds_halves(lone.count - 1)) return {};
+  if (lone.names.empty() ? !lone.holds_exact_sums(lone.count - 1) : lone.holds_halves(lone.count - 1))
+    return {};
   file.fail(
       "the last {}{} holds the sums of the others. Pass `totals` to leave it out, or `totals=false` to keep "
       "it",

@@ -128,6 +128,9 @@ TEST(Counts, SumsAreKeptWhereNothingMakesThemMargins) {
   EXPECT_EQ(counts_in(",a,b,Total\nx,1,2,3\ny,4,5,9\n", {.totals = false}).size(), 6);
   EXPECT_EQ(counts_in(",a,b,erased\nx,4950,0,5050\ny,0,5030,4970\n").size(), 6);
   EXPECT_EQ(counts_in(",a,b,erased\nx,0.5,0,0.5\ny,0,0.5,0.5\n").size(), 6);
+  EXPECT_EQ(counts_in(",a,b,c\nx,50,50,0\ny,50,50,0\n").size(), 6);
+  EXPECT_EQ(counts_in(",a,b\nx,500,500\ny,500,500\nz,1,0\n").size(), 6);
+  EXPECT_EQ(counts_in("x,50,0,50\ny,0,50,50\n", {.header = false}).size(), 6);
   EXPECT_EQ(counts_in(",erased,a,b\nx,0.5,0.5,0\ny,0.5,0,0.5\n").size(), 6);
   EXPECT_EQ(counts_in(",none,some,all\nx,80,15,5\ny,5,15,80\n").size(), 6);
   EXPECT_EQ(counts_in(",none,some,all\nx,0.1,0.2,0.7\ny,0.2,0.2,0.6\n").size(), 6);
