@@ -85,8 +85,7 @@ class DeviceChannel final : public Channel {
   }
   void read(Index first, Index count, std::span<double> into) override {
     const Index outputs = shape().outputs;
-    const Index at_once =
-        std::min(count, 1 + static_cast<Index>(context_->device().totalGlobalMem) / 2048 / outputs);
+    const Index at_once = std::min(count, 1 + context_->scratch_numbers() / outputs);
     const Buffer<double> cells(*context_, at_once * outputs);
     for (Index done = 0; done < count; done += at_once) {
       const Index rows = std::min(at_once, count - done);

@@ -1,7 +1,7 @@
 // Builds a model's rows on the GPU: outlines each row's pieces, lays them out, fills them, and rescales them.
 #include <algorithm>
 
-#include "cuda/algorithms.hpp"
+#include "cuda/offsets.cuh"
 #include "cuda/recipe.cuh"
 
 namespace pirp::cuda {
@@ -85,16 +85,6 @@ void outline_rows(Context& context, const Recipe& recipe, const Draft& draft, co
     const int from = pieces[first].column / 2 * 2;
     strips[row] = {nullptr, 1, from, end - from};
   });
-}
-
-/// Offsets for the sizes that size_of(i) gives, and then their total.
-template <class Size>
-Buffer<Index> offsets_of(Context& context, Index count, const Size& size_of) {
-  Buffer<Index> offsets(context, count + 1);
-  Index* sizes = offsets.data();
-  for_each(context, count, [=] __device__(Index i) { sizes[i] = size_of(i); });
-  to_offsets(context, offsets);
-  return offsets;
 }
 
 /// Gives each piece its place in rows.values. Leaves the strips in rows.runs if they waste little, as they do

@@ -55,6 +55,10 @@ class Context : public std::enable_shared_from_this<Context> {
   [[nodiscard]] int host_threads() const { return host_threads_; }
   [[nodiscard]] const SweepSettings& sweep() const { return sweep_; }
   [[nodiscard]] Index free_bytes() const;
+  /// How many numbers a scratch buffer may hold: 1/256 of the card's memory.
+  [[nodiscard]] Index scratch_numbers() const {
+    return hardware_.rates.memory_bytes / 256 / Index{sizeof(double)};
+  }
   /// Enough blocks of this size to fill the GPU.
   [[nodiscard]] int full_grid(int threads) const;
   /// The arithmetic that one launch may hold: about a tenth of a second. A display's watchdog ends much

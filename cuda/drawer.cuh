@@ -28,8 +28,6 @@ class Drawer {
 };
 
 /// How many numbers one buffer of a pass may hold.
-inline Index numbers_at_once(const Context& context) {
-  return static_cast<Index>(context.device().totalGlobalMem) / 512;
-}
+inline Index numbers_at_once(const Context& context) { return 4 * context.scratch_numbers(); }
 
 }  // namespace pirp::cuda

@@ -93,10 +93,10 @@ std::unique_ptr<Hessian> form_hessian(Context& context, const Rows& rows, const 
   square.fill_bytes(0);
 
   // The rows are written out in full, but only some columns at a time.
-  const Index panel_cells = static_cast<Index>(context.device().totalGlobalMem) / 2048;
   const auto affordable = static_cast<Index>(context.flop_per_launch() / size / size);
   const Index panel_width =
-      std::min(shape.columns, std::max<Index>(std::min(panel_cells / size, affordable), kLeastPanelWidth));
+      std::min(shape.columns,
+               std::max<Index>(std::min(context.scratch_numbers() / size, affordable), kLeastPanelWidth));
   const Buffer<double> masses(context, mixture.mass), panel(context, size * panel_width);
   for (Index first = 0, end = 0; first < shape.columns; first = end) {
     end = std::min(first + panel_width, first < shape.outputs ? shape.outputs : shape.columns);

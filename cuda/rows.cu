@@ -1,7 +1,6 @@
 #include <numeric>
 
-#include "cuda/algorithms.hpp"
-#include "cuda/launch.cuh"
+#include "cuda/offsets.cuh"
 #include "cuda/rows.hpp"
 
 namespace pirp::cuda {
@@ -195,10 +194,8 @@ Rows select_rows(Context& context, const Rows& rows, std::span<const Index> chos
 
   Index run_count = count;
   if (!rows.strips()) {
-    some.starts = Buffer<Index>(context, count + 1);
-    Index* lengths = some.starts.data();
-    for_each(context, count, [=] __device__(Index i) { lengths[i] = all[ids[i]].last - all[ids[i]].first; });
-    to_offsets(context, some.starts);
+    some.starts =
+        offsets_of(context, count, [=] __device__(Index i) { return all[ids[i]].last - all[ids[i]].first; });
     run_count = some.starts.download_last();
   }
   some.runs = Buffer<Run>(context, run_count);

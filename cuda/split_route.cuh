@@ -5,7 +5,7 @@
 // ever add to the same number. Factored rows, whose values sit in cache, lose nothing by being read twice.
 #pragma once
 
-#include "cuda/algorithms.hpp"
+#include "cuda/offsets.cuh"
 #include "cuda/pass.cuh"
 
 namespace pirp::cuda {
@@ -105,12 +105,10 @@ inline PieceIndex index_pieces(Context& context, const Rows& rows) {
   const RowsView view = rows.view();
   const Index run_count = rows.runs.size(), panel_count = divide_up(view.columns, kWarp);
   if (run_count > UINT32_MAX) throw CardFull();
-  Buffer<Index> run_offsets(context, run_count + 1);
-  Index* offsets = run_offsets.data();
-  for_each(context, run_count, [=] __device__(Index k) {
-    offsets[k] = divide_up(view.runs[k].end(), kWarp) - view.runs[k].column / kWarp;
+  const Buffer<Index> run_offsets = offsets_of(context, run_count, [=] __device__(Index k) {
+    return divide_up(view.runs[k].end(), kWarp) - view.runs[k].column / kWarp;
   });
-  to_offsets(context, run_offsets);
+  const Index* offsets = run_offsets.data();
   const Index size = run_offsets.download_last();
   PieceIndex index{{context, size},
                    {context, size},

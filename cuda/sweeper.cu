@@ -43,11 +43,9 @@ void finish_sweep(Context& context, const Buffer<SweepTotals>& parts, Climb* cli
 Buffer<Index> list_peaks(Context& context, const Buffer<double>& row_scores, double level, Peak* into) {
   const Index rows = row_scores.size();
   const double* scores = row_scores.data();
-  Buffer<Index> offsets(context, rows + 1);
-  Index* places = offsets.data();
-  for_each(context, rows,
-           [=] __device__(Index row) { places[row] = is_peak(scores, rows, row, level) ? 1 : 0; });
-  to_offsets(context, offsets);
+  Buffer<Index> offsets = offsets_of(
+      context, rows, [=] __device__(Index row) { return is_peak(scores, rows, row, level) ? 1 : 0; });
+  const Index* places = offsets.data();
   for_each(context, rows, [=] __device__(Index row) {
     if (places[row + 1] > places[row]) into[places[row]] = {row, scores[row]};
   });
