@@ -12,6 +12,15 @@ constexpr Builtin kUnary{1, [](Arguments a) { return Expr(op, a[0]); }};
 template <Op op>
 constexpr Builtin kBinary{2, [](Arguments a) { return Expr(op, a[0], a[1]); }};
 
+bool is_truth(const Expr& e) {
+  if (e.is(Op::kTimes) || e.is(Op::kMax)) return is_truth(e[0]) && is_truth(e[1]);
+  return e.is(Op::kLess) || e.is(Op::kLessEqual) || e.is(Op::kEqual) ||
+         (e.is(Op::kSubtract) && e[0].is(1) && is_truth(e[1]));
+}
+
+/// Any number but 0 is true, as in if_else.
+Expr truth(const Expr& e) { return is_truth(e) ? e : 1 - equal(e, 0); }
+
 Expr arc_sine(const Expr& x) { return atan(x / sqrt((1 - x) * (1 + x))); }
 
 }  // namespace
@@ -30,8 +39,8 @@ const std::map<std::string, Builtin>& builtins() {
       {">", {2, [](Arguments a) { return a[1] < a[0]; }}},
       {">=", {2, [](Arguments a) { return a[1] <= a[0]; }}},
       {"!=", {2, [](Arguments a) { return 1 - equal(a[0], a[1]); }}},
-      {"&&", kBinary<Op::kTimes>},
-      {"||", kBinary<Op::kMax>},
+      {"&&", {2, [](Arguments a) { return times(truth(a[0]), truth(a[1])); }}},
+      {"||", {2, [](Arguments a) { return max(truth(a[0]), truth(a[1])); }}},
       {"pow", kBinary<Op::kPow>},
       {"min", kBinary<Op::kMin>},
       {"max", kBinary<Op::kMax>},
