@@ -52,6 +52,15 @@ double excess_of(double cost, double budget, double scale) {
   return std::isinf(excess) ? cost / scale - budget / scale : excess / scale;
 }
 
+void refuse_near_tie(const std::string& name, double cost, double budget, double spread) {
+  constexpr double kNearTie = 1e-7;
+  if (const double excess = excess_of(cost, budget); excess <= 0 || excess > kNearTie * spread) return;
+  throw InputError(
+      fmt::format("{}: the budget is the lowest cost, and rounding hides which points have it; list those "
+                  "under `values`, or raise the budget",
+                  name));
+}
+
 Budgets::Budgets(std::span<const RowConstraint> constraints, Index rows) : rows_(rows), stated_(constraints) {
   if (constraints.size() > kMostConstraints) {
     throw InputError(

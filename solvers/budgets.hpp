@@ -21,6 +21,10 @@ double excess_of(double cost, double budget);
 /// The same over `scale`, even where the difference itself overflows.
 double excess_of(double cost, double budget, double scale);
 
+/// For a budget that is the lowest cost on a continuum: throws InputError if another minimum of the cost
+/// comes so close to it that a search cannot tell whether it is allowed. `spread` is the scale of the costs.
+void refuse_near_tie(const std::string& name, double cost, double budget, double spread);
+
 class Budgets {
  public:
   Budgets() = default;

@@ -11,6 +11,9 @@ namespace {
 
 using namespace model;
 
+/// Beyond these places on the line, a value is lost in the rounding of its end: one of 0, and any other.
+constexpr double kFarOnLine = 700, kFarBesideOtherEnd = 36;
+
 Expr asinh(const Expr& x) { return select(x < 0, -1, 1) * log(abs(x) + sqrt(1 + square(x))); }
 
 const Law& unrestricted(const Law& law) {
@@ -118,8 +121,6 @@ std::optional<Cells> Cells::of(const Law& law, double depth) {
     return cells;
   }
   if (law.bumps.empty()) return std::nullopt;
-  // Beyond this, a value that is opened onto the line is lost in the rounding of its end.
-  constexpr double kFarOnLine = 700;
   const LineTransform& line = cells.line_ = line_of(law);
   const auto on_line = [&](const Expr& value) {
     const Expr place = line.to_line(value);
@@ -164,10 +165,22 @@ Expr Cells::log_mass(const Expr& middle, int count) const {
     const Expr held = min(length, high_ + 1 - first), at_middle = min(first + floor(held / 2), high_);
     return select(0 < held, log(held) + substitute(law_.log_density, {{y, at_middle}}), -kInfinity);
   }
-  const Expr rise = growth(middle, count),
-             on_line = substitute(law_.log_density, line_.opening(y)) + line_.log_slope(y);
-  return substitute(on_line, {{y, centre_ + scale_ / 2 * (rise - 1 / rise)}}) +
+  const Expr rise = growth(middle, count);
+  return log_density_on_line(centre_ + scale_ / 2 * (rise - 1 / rise)) +
          log((high_ - low_) / count * scale_ / 2 * (rise + 1 / rise));
+}
+
+Expr Cells::log_density_on_line(const Expr& place) const {
+  const Expr& y = law_.variable;
+  return substitute(substitute(law_.log_density, line_.opening(y)) + line_.log_slope(y), {{y, place}});
+}
+
+Expr Cells::mass_lost_in_rounding() const {
+  const auto beside = [&](const Expr& end, const Expr& kept_end, double side) -> Expr {
+    if (is_open(end) || !end.same(kept_end)) return 0;
+    return exp(log_density_on_line(side * (end.is(0) ? kFarOnLine : kFarBesideOtherEnd)));
+  };
+  return beside(line_.ends.low, law_.support.low, -1) + beside(line_.ends.high, law_.support.high, 1);
 }
 
 Law normalized(const Link& link, const Probes& probes) {

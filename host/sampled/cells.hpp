@@ -22,8 +22,11 @@ class Cells {
   [[nodiscard]] Expr value(const Expr& place, int count) const;
   /// Of the cell whose middle is at this place, by the midpoint rule.
   [[nodiscard]] Expr log_mass(const Expr& middle, int count) const;
+  /// About the mass that lies within rounding of an end of the support, where values cannot be told apart.
+  [[nodiscard]] Expr mass_lost_in_rounding() const;
 
  private:
+  [[nodiscard]] Expr log_density_on_line(const Expr& place) const;
   [[nodiscard]] Expr run_length(int count) const;
   [[nodiscard]] Expr growth(const Expr& place, int count) const;
 

@@ -7,6 +7,8 @@
 #include <algorithm>
 
 #include "host/model/joint.hpp"
+#include "host/model/laws/family.hpp"
+#include "host/model/laws/opened_law.hpp"
 #include "host/numerics/matrices.hpp"
 
 namespace pirp::sampled {
@@ -18,6 +20,12 @@ using namespace model;
 constexpr Index kFewNumbers = 256;
 
 Expr draw_variable() { return Expr::variable(kDraw); }
+
+/// Whether a law is drawn from a table, and may have much of its mass within rounding of an end.
+bool is_drawn_on_line(const Law& law) {
+  return law.family != nullptr && law.family != &families::lognormal() && law.components.empty() &&
+         !law.coding && needs_opening(law) && !law.family->quantile(law.arguments, 0.5);
+}
 
 /// Gives the parameters their sides.
 Scope sided_scope(Chain& chain) {
@@ -151,8 +159,9 @@ class ChainReader {
     Substitution own = known;
     own.emplace_back(law.variable, draw_variable());
     const Expr drawn = chain_.vectors.add(RandomVector::kValue, plate);
-    chain_.links.push_back({law.with(own), drawn, plate, role, source});
-    known.emplace_back(law.variable, drawn);
+    const bool is_on_line = is_drawn_on_line(law);
+    chain_.links.push_back({(is_on_line ? opened(law) : law).with(own), drawn, plate, role, source});
+    known.emplace_back(law.variable, is_on_line ? LineTransform{law.support}.from_line(drawn) : drawn);
     return substitute(law.value(), known);
   }
 

@@ -16,6 +16,7 @@ using namespace model;
 constexpr double kTableDepth = 24;
 /// Within a cell, draws are even. With cells this wide in t, that changes a density by about 1e-4.
 constexpr double kTableStep = 0.03;
+constexpr double kMostLostMass = 1e-5;
 constexpr double kLeastCells = 128, kMostCells = 4096;
 
 class DrawWriter {
@@ -69,6 +70,10 @@ class DrawWriter {
     if (!cells)
       link_.source->fail(
           "this law, or that of a median or extreme of its draws, cannot be simulated, so it needs exact "
+          "columns");
+    if (probes_.largest(cells->mass_lost_in_rounding(), link_.plate.rows) > kMostLostMass)
+      link_.source->fail(
+          "this law has so much mass within rounding of an end that it cannot be simulated; it needs exact "
           "columns");
     const double needed = std::ceil(probes_.largest(cells->needed(kTableStep), link_.plate.rows));
     const auto count = static_cast<int>(std::clamp(needed, law.discrete ? 1 : kLeastCells, kMostCells));

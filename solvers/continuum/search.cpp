@@ -3,6 +3,7 @@
 
 #include "pirp/error.hpp"
 #include "solvers/continuum.hpp"
+#include "solvers/continuum/cheapest_points.hpp"
 #include "solvers/continuum/exchange.hpp"
 #include "solvers/points.hpp"
 
@@ -19,8 +20,6 @@ constexpr Index kLargeMesh = 8000;
 constexpr double kLargeMeshTolerance = 3e-5;
 /// In standard errors for each axis: over the mesh's edges, and under the distance between R's peaks.
 constexpr double kMeshMergeReach = 0.85;
-/// A cost's minimum is wanted to the square of a place's rounding.
-constexpr double kCostPrecision = 1e-24;
 
 /// In several ranges, a mesh whose edges are so many times as long shows whether the atoms are crowded, when
 /// it is solved to this tolerance.
@@ -142,26 +141,9 @@ class ContinuumSearch {
 
   [[nodiscard]] DomainScan make_scan(double coarseness) const {
     Mesh mesh = make_mesh(space_.domain, families_.for_scan, context_, coarseness);
-    for (const PointConstraint& constraint : constraints_) add_cheapest_point(constraint, mesh);
+    for (const PointConstraint& constraint : constraints_)
+      add_cheapest_points(constraint, space_, context_, mesh);
     return {std::move(mesh), families_.for_scan, context_};
-  }
-
-  /// A budget that no point of the mesh undercuts may still be met between them.
-  void add_cheapest_point(const PointConstraint& constraint, Mesh& mesh) const {
-    const auto cheaper = [&](const Point& a, const Point& b) {
-      return constraint.cost(a) < constraint.cost(b);
-    };
-    const Point& cheapest = *std::min_element(mesh.points.begin(), mesh.points.end(), cheaper);
-    const double lowest = constraint.cost(cheapest);
-    if (lowest < constraint.budget) return;
-    const Objective saving = [&](const Table& points, Channel&) {
-      std::vector<double> values;
-      for (Index i = 0; i < points.size(); ++i) values.push_back(-constraint.cost(points[i]));
-      return values;
-    };
-    const LocalMaximum found = local_maxima(space_, {{cheapest}}, saving, {kNoLevel, kCostPrecision},
-                                            context_.without_deadline())[0];
-    if (-found.value < lowest) mesh.points.push_back(found.site.at);
   }
 
   /// A budget at its lowest cost is no price but a smaller domain: separate points, or a region.

@@ -38,6 +38,10 @@ constexpr int kPaired = kLeastScramblings;
 constexpr int kLeastSources = 8, kMostSources = 2048;
 /// In one run.
 constexpr double kMostCells = 1e11, kMostDraws = 1 << 28;
+/// The neighbours are tested on so many sources, with at least the second number of data sets in all.
+constexpr Index kTestedSources = 256, kLeastTestDraws = 4096, kMostTestDraws = 1 << 22;
+/// The share of the wanted standard error by which they may bias the information.
+constexpr double kHarmlessBias = 0.25;
 /// A difference of so many standard errors is no accident.
 constexpr double kSignificant = 4;
 
@@ -48,6 +52,17 @@ Estimate weighted_sum(std::span<const Replicates> parts, std::span<const double>
     variance += weights[i] * weights[i] * parts[i].variance();
   }
   return {mean, std::sqrt(variance)};
+}
+
+/// So many rows, each as often as its weight asks.
+std::vector<Index> by_weight(std::span<const double> weights, Index count) {
+  std::vector<Index> rows;
+  double passed = 0;
+  for (Index row = 0; row < std::ssize(weights); ++row) {
+    passed += weights[row];
+    rows.resize(std::llround(passed * static_cast<double>(count)), row);
+  }
+  return rows;
 }
 
 /// Draws from some of a prior's points, which may have no weight, and compares each data set with all of
@@ -105,6 +120,47 @@ class Sampler {
       }
     }
     return means;
+  }
+
+  /// A pilot's few draws miss a rare outcome that far atoms share, such as an erasure, which then seems to
+  /// name its atom. If that biases the information by more than `harmless`, every data set meets every atom
+  /// from now on, and this returns true.
+  bool widen_if_biased(double harmless) {
+    const Index atoms = prior_.size();
+    const auto is_full = [&](const Pattern& pattern) { return std::ssize(pattern.rows) == atoms * atoms; };
+    if (std::ranges::all_of(by_point_, is_full)) return false;
+    const std::vector<Index> tested = by_weight(prior_.weights, kTestedSources);
+    const Table points = prior_.selected(tested).points;
+    // An outcome that so many draws miss can be worth no more than that.
+    const auto draws =
+        static_cast<Index>(std::clamp<double>(std::log(atoms) / harmless, kLeastTestDraws, kMostTestDraws));
+    double bias = 0;
+    for (std::size_t part = 0; part < simulators_.size(); ++part) {
+      Simulator& simulator = *simulators_[part];
+      const Sources sources =
+          simulator.sources_from_prior(points, kLeastSources, child_seed(request_.seed, 1));
+      const Index count = sources.coefficients.size();
+      const auto each = static_cast<int>(
+          std::bit_floor(static_cast<std::size_t>(larger<Index>(draws / count, DrawRequest::kLeastDraws))));
+      const auto divergence = [&](const Pattern& pattern) {
+        const std::vector<double> found =
+            host()
+                .draw({simulator.simulation, sources.coefficients, each, child_seed(request_.seed, 2),
+                       numerics::sobol_directions(), false})
+                ->propose({rows_[part], simulator.terms, pattern}, prior_.weights, {})
+                .divergence;
+        return std::reduce(found.begin(), found.end()) / static_cast<double>(count);
+      };
+      Pattern near;
+      for (Index source = 0; source < count; ++source) {
+        std::ranges::copy(by_point_[part][tested[source / sources.each]], std::back_inserter(near.rows));
+        near.starts.push_back(std::ssize(near.rows));
+      }
+      bias += std::abs(divergence(near) - divergence(full_pattern(atoms, count)));
+    }
+    if (!(bias > harmless)) return false;
+    std::ranges::fill(by_point_, full_pattern(atoms, atoms));
+    return true;
   }
 
   // Of the last run.
@@ -186,18 +242,18 @@ Run run_all(Sampler& sampler, std::span<const double> weights, int draws, int sc
   const double columns = sampler.columns * scramblings;
   Estimate information = weighted_sum(divergences, weights);
   // Data sets so rare that none was drawn would show in no spread.
-  information.standard_error =
-      std::hypot(information.standard_error, smaller(1.0, std::abs(information.mean)) / columns);
+  information.standard_error = std::hypot(information.standard_error, 1 / columns);
   return {information, weighted_sum(shortfalls, weights), paired, sampler.cells * scramblings, columns};
 }
 
-double integration_error(const DiscreteMeasure& prior, const Run& run, int draws,
+double integration_error(const DiscreteMeasure& prior, const Run& run, int draws, double harmless_bias,
                          const EstimateRequest& request) {
   if (request.model.is_exact(request.level)) return 0;
   const double gross =
       run.shortfall.mean > kSignificant * run.shortfall.standard_error ? run.shortfall.mean : 0;
   const auto difference_from = [&](int level) {
     Sampler other(prior, 0, level, request);
+    other.widen_if_biased(harmless_bias);
     return std::abs(run_all(other, prior.weights, draws, kPaired).paired - run.paired);
   };
   // If each level halves the error, twice the difference from the next is all of it.
@@ -214,7 +270,15 @@ EstimatedInformation estimate_information(const DiscreteMeasure& prior, const Wa
   constexpr double kLargestGrowth = 16;
   // Aiming lower than is wanted keeps the stop from favouring runs whose spread is small by chance.
   constexpr double kAim = 0.7;
+  // That of the usual tolerance stands in where any will do.
+  constexpr double kUsualError = 1e-3;
   Sampler sampler(prior, 0, request.level, request);
+  const double harmless = kHarmlessBias * smaller(wanted(1), kUsualError);
+  const bool has_far_outcomes = sampler.widen_if_biased(harmless);
+  const double most_draws =
+      smaller(kMostDraws,
+              static_cast<double>(request.context.backends->memory_budget(request.context.backends->host())) /
+                  sizeof(double));
   const int scramblings =
       static_cast<int>(std::clamp<Index>(kScramblingsInAll / prior.size(), kLeastScramblings,
                                          std::isinf(wanted(1)) ? kScramblings : kMostScramblings));
@@ -223,7 +287,7 @@ EstimatedInformation estimate_information(const DiscreteMeasure& prior, const Wa
   while (!request.context.stopped()) {
     const double excess = run.information.standard_error / wanted(run.information.mean);
     const double growth = std::min(
-        {std::pow(excess / kAim, 2), kLargestGrowth, kMostCells / run.cells, kMostDraws / run.columns});
+        {std::pow(excess / kAim, 2), kLargestGrowth, kMostCells / run.cells, most_draws / run.columns});
     if (!(excess > 1) || growth < 2) break;
     const int more = sampler.draws_each *
                      static_cast<int>(std::bit_floor(static_cast<unsigned>(growth * std::numbers::sqrt2)));
@@ -234,9 +298,11 @@ EstimatedInformation estimate_information(const DiscreteMeasure& prior, const Wa
       break;
     }
   }
-  return {run.information, request.context.stopped() && !request.model.is_exact(request.level)
-                               ? kInfinity
-                               : integration_error(prior, run, draws, request)};
+  return {run.information,
+          request.context.stopped() && !request.model.is_exact(request.level)
+              ? kInfinity
+              : integration_error(prior, run, draws, harmless, request),
+          has_far_outcomes};
 }
 
 bool has_level(SampledModel& model, int level) {

@@ -31,6 +31,8 @@ class Replicates {
 struct EstimatedInformation : Estimate {
   /// What the nodes of all that is integrated out may have cost. Infinite where that is not known.
   double integration_error = 0;
+  /// Atoms share outcomes that are too rare for a pilot to see, so every data set has to meet them all.
+  bool has_far_outcomes = false;
 };
 
 struct EstimateRequest {

@@ -24,6 +24,8 @@ constexpr Index kFreshStarts = 32, kLeastNearStarts = 24;
 constexpr Index kFewAtoms = 64;
 /// With so many draws from each atom, the climbs begin on fewer.
 constexpr int kManyDraws = 512, kFewerDraws = 128;
+/// Less may all come from outcomes that the fewer draws miss.
+constexpr double kFaintInformation = 0.01;
 
 // Shares of the allowed gap.
 /// Less is not worth more steps of an ascent, or of a climb.
@@ -121,7 +123,12 @@ void Exchange::weigh(double tolerance) {
   // A budget at the least cost bars every dearer point, though no atom may be left to show that.
   for (std::size_t c = 0; c < model_.constraints.size(); ++c) {
     const PointConstraint& constraint = model_.constraints[c];
-    if (excess_of(constraint.cost(state_.cheapest[static_cast<Index>(c)]), constraint.budget) >= 0)
+    const std::span<double> cheapest = state_.cheapest[static_cast<Index>(c)];
+    for (Index i = 0; i < atoms_.size(); ++i) {
+      if (costs.constraints[c].costs[i] < constraint.cost(cheapest))
+        std::ranges::copy(atoms_.points[i], cheapest.begin());
+    }
+    if (excess_of(constraint.cost(cheapest), constraint.budget) >= 0)
       state_.prices.multipliers[c] = kInfinity;
   }
   atoms_ = atoms_.selected(found.rows);
@@ -149,7 +156,8 @@ Table Exchange::find_summits() {
   for (Index i = 0; i < larger(atoms_.size(), kLeastNearStarts); ++i)
     starts.push_back(
         start_near(model_.domain, atoms_.points[i % atoms_.size()], metrics_[i % atoms_.size()], random_));
-  if (atoms_.size() <= kFewAtoms && settings_.draws >= kManyDraws) starts = shortlisted(std::move(starts));
+  if (atoms_.size() <= kFewAtoms && settings_.draws >= kManyDraws && state_.information > kFaintInformation)
+    starts = shortlisted(std::move(starts));
   const double level = state_.information;
   const std::vector<double> heights = climb(
       columns_, state_.prices, level, {kClimbingSteps, kLeastClimb * allowed()}, random_(), context_, starts);

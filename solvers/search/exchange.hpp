@@ -29,6 +29,8 @@ class Exchange {
   Table find_summits();
   void take_in(const Table& summits);
 
+  /// Those of the points that the columns can say nothing of.
+  [[nodiscard]] Table strangers(const Table& points) const { return columns_.strangers(points); }
   /// Of one pass.
   [[nodiscard]] double cells() const { return columns_.cells(around_); }
   std::unique_ptr<Channel> channel(const Table& points) {

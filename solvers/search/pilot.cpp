@@ -136,6 +136,14 @@ Neighbours Pilot::mutual_neighbours(const Table& coefficients, int terms,
   return found;
 }
 
+std::vector<Index> Pilot::strangers(const Table& coefficients, int terms) const {
+  std::vector<Index> found;
+  compare(coefficients, terms, highest, [&](Index row, std::span<const double> heights) {
+    if (std::ranges::max(heights) < -kLargestLogRatio / 2) found.push_back(row);
+  });
+  return found;
+}
+
 std::vector<std::vector<std::pair<Index, double>>> Pilot::owners_near(const Table& coefficients, int terms,
                                                                       double distance, double& widest) const {
   std::vector<std::vector<std::pair<Index, double>>> found(coefficients.size() / terms);

@@ -36,6 +36,10 @@ class Pilot {
   [[nodiscard]] Neighbours mutual_neighbours(const Table& coefficients, int terms,
                                              std::span<const double> depths) const;
 
+  /// The rows that could have made none of the data sets. Columns from these sources would show nothing of
+  /// them.
+  [[nodiscard]] std::vector<Index> strangers(const Table& coefficients, int terms) const;
+
   /// For each row, the owners within a distance of it, as the root mean square of their log-likelihood ratio.
   /// `widest` is raised to the greatest distance that is seen.
   [[nodiscard]] std::vector<std::vector<std::pair<Index, double>>> owners_near(const Table& coefficients,

@@ -143,6 +143,15 @@ Neighbourhood SampledColumns::neighbourhood(const Table& points) const {
   return found;
 }
 
+Table SampledColumns::strangers(const Table& points) const {
+  // What no atom's S makes, no atom's T and S make either.
+  Simulator& whole = simulator();
+  Table found{points.width};
+  for (const Index row : parts_[0].pilot->strangers(whole.coefficients(points, nullptr), whole.terms))
+    found.push_back(points[row]);
+  return found;
+}
+
 void SampledColumns::add_scores(std::size_t number, const Table& points, const Neighbourhood& around,
                                 std::span<const double> masses, bool with_slopes, Scores& into) {
   Part& part = parts_[number];

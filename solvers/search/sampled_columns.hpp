@@ -56,6 +56,8 @@ class SampledColumns {
   /// Of the atoms that the data sets came from.
   [[nodiscard]] const Neighbourhood& own_neighbourhood() const { return own_; }
   [[nodiscard]] Neighbourhood neighbourhood(const Table& points) const;
+  /// Those of the points whose rows hold nothing on these columns.
+  [[nodiscard]] Table strangers(const Table& points) const;
   /// Of one pass.
   [[nodiscard]] double cells(const Neighbourhood& around) const;
 

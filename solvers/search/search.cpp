@@ -107,7 +107,7 @@ class Search {
     const double strictness = strictness_ + larger(0.0, std::log(kSearchTolerance / goal_.tolerance));
     // Where the data say little, log-likelihoods differ by about the root of the information.
     const double scale = std::sqrt(std::clamp(state_.information, 1e-6, 1.0));
-    return {static_cast<int>(draws_), level_, kDepth + 2 * strictness,
+    return {static_cast<int>(draws_), level_, meets_all_atoms_ ? kInfinity : kDepth + 2 * strictness,
             kAccuracy * scale * std::exp(-strictness), random_()};
   }
 
@@ -117,7 +117,7 @@ class Search {
     const double gain = exchange.move_atoms(false);
     const double polished = exchange.cells() <= kFewCells ? kCheaplyPolishedGain : kPolishedGain;
     const bool is_quiet = gain <= polished * allowed();
-    const bool is_polished = is_quiet && draws_ * state_.atoms.size() >= kLeastLastColumns;
+    const bool is_polished = is_quiet && draws_ * state_.atoms.size() >= least_last_columns();
     if (is_polished) exchange.move_atoms(true);
     Table summits = search(exchange);
     // Fresh columns would have summits of their own, so the last ones are taken in on these.
@@ -127,7 +127,7 @@ class Search {
       summits = search(exchange);
     }
     if (context_.stopped()) return false;
-    if (is_polished && is_closed() && conclude(summits)) {
+    if (is_polished && is_closed() && conclude(exchange, summits)) {
       if (context_.on_channel) context_.on_channel(*exchange.channel(best_->points));
       return true;
     }
@@ -137,8 +137,8 @@ class Search {
         static_cast<double>(state_.atoms.size()) >
         kStillGrowing * static_cast<double>(std::exchange(last_count_, state_.atoms.size()));
     exchange.take_in(summits);
-    if (!is_growing) draws_ *= 2;
-    while (is_quiet && draws_ * last_count_ < kLeastLastColumns) draws_ *= 2;
+    if (!is_growing && !std::exchange(lacks_atoms_, false)) draws_ *= 2;
+    while (is_quiet && draws_ * last_count_ < least_last_columns()) draws_ *= 2;
     stall_if_too_large();
     return false;
   }
@@ -151,6 +151,11 @@ class Search {
     // A search that was cut short has seen less than the one before.
     if (!context_.stopped() || !searched_) searched_ = state_;
     return summits;
+  }
+
+  /// An outcome so rare that no column shows it must be worth less than the gap.
+  [[nodiscard]] Index least_last_columns() const {
+    return static_cast<Index>(std::clamp<double>(1 / allowed(), kLeastLastColumns, kMostColumns / 4));
   }
 
   [[nodiscard]] bool is_closed() const { return state_.gap <= kGapOnColumns * allowed(); }
@@ -171,7 +176,7 @@ class Search {
   }
 
   /// Estimates the last prior that was searched around, to this share of the allowed gap.
-  void record(double share, std::uint64_t seed) {
+  EstimatedInformation record(double share, std::uint64_t seed) {
     const DiscreteMeasure& atoms = searched_->atoms;
     const EstimatedInformation found =
         estimate_information(atoms, share_of_gap(share), {model_, level_, seed, context_});
@@ -192,6 +197,7 @@ class Search {
              found.integration_error};
     recorded_at_ = context_.seconds();
     if (context_.on_improvement) context_.on_improvement(*best_);
+    return found;
   }
 
   /// It draws on a seed of its own, so that the clock changes nothing else.
@@ -202,10 +208,11 @@ class Search {
   }
 
   /// Makes the result, unless fresh data show that more work is needed.
-  bool conclude(Table& summits) {
-    record(kStandardError, random_());
+  bool conclude(const Exchange& exchange, Table& summits) {
+    const bool has_far_outcomes = record(kStandardError, random_()).has_far_outcomes;
     if (context_.stopped()) return false;
     const double allowed = allowed_search_gap(goal_.tolerance, best_->lower);
+    if (has_far_outcomes && !std::exchange(meets_all_atoms_, true)) return false;
     if (best_->integration_error > kIntegrationError * allowed && has_level(model_, level_ + 1)) {
       ++level_;
       return false;
@@ -216,18 +223,29 @@ class Search {
         {best_->upper - best_->lower, best_->standard_error / kStandardError, best_->integration_error});
     best_->verdict = CertificateGate::judge(doubt, allowed);
     if (best_->integration_error > allowed) return true;
-    if (best_->verdict.converged()) return add_uncovered(summits) == 0;
+    if (best_->verdict.converged()) {
+      lacks_atoms_ = add_uncovered(exchange, summits) > 0;
+      return !lacks_atoms_;
+    }
     strictness_ += kStricter;
     return false;
   }
 
   /// The columns cannot show what a point makes that no atom does. So some points are tried on their own
   /// data.
-  Index add_uncovered(Table& summits) {
+  Index add_uncovered(const Exchange& exchange, Table& summits) {
     constexpr Index kPoints = 48, kDraws = 256;
     // So few draws may all miss a rare outcome, which then shows in no standard error.
     constexpr double kSignificant = 6, kRareOutcomes = 16.0 / kDraws;
-    const Table points = fresh_starts(model_.domain, kPoints, random_);
+    // Where a share of the domain is far from all atoms, about that share of a nat is lost.
+    constexpr double kScreenedPerTolerance = 5, kMostScreened = 1 << 16;
+    const Index screened =
+        larger(2 * state_.atoms.size(),
+               static_cast<Index>(smaller(kScreenedPerTolerance / goal_.tolerance, kMostScreened)));
+    Table points = fresh_starts(model_.domain, kPoints, random_);
+    const Table strangers = exchange.strangers(fresh_starts(model_.domain, screened, random_));
+    for (Index i = 0; i < smaller(strangers.size(), larger(kPoints, state_.atoms.size())); ++i)
+      points.push_back(strangers[i]);
     const std::vector<Estimate> scores =
         estimate_scores(state_.atoms, points, kDraws, {model_, level_, random_(), context_});
     const Index before = summits.size();
@@ -248,6 +266,8 @@ class Search {
   Index draws_ = kFirstDraws, last_count_ = 0;
   int level_ = 0;
   double strictness_ = 0;
+  bool meets_all_atoms_ = false;  ///< Every data set does, and not just its neighbours.
+  bool lacks_atoms_ = false;      ///< The last test of points on their own data found some.
 
   std::optional<SearchState> searched_;
   std::optional<SearchSolution> best_;

@@ -6,6 +6,7 @@
 #include "host/numerics/geometry.hpp"
 #include "host/numerics/pattern_search.hpp"
 #include "host/numerics/sample_points.hpp"
+#include "solvers/budgets.hpp"
 
 namespace pirp::search {
 namespace {
@@ -70,6 +71,50 @@ Point random_point(const Domain& domain, Random& random) {
 
 bool brought_inside(const Domain& domain, Point& point) {
   return domain.contains(point) || numerics::project(domain, point);
+}
+
+std::span<const double> cheapest_of(const Table& points, const PointFunction& cost) {
+  Index best = 0;
+  for (Index i = 1; i < points.size(); ++i) best = cost(points[i]) < cost(points[best]) ? i : best;
+  return points[best];
+}
+
+Point local_minimum(const Domain& domain, const PointFunction& cost, std::span<const double> start,
+                    double first_step = 0.5) {
+  numerics::PatternSearch search{[&](Point point) -> numerics::PointValue {
+    for (std::size_t k = 0; k < point.size(); ++k) point[k] = nearest_listed(domain.axes[k], point[k]);
+    const double value = brought_inside(domain, point) ? -cost(point) : -kInfinity;
+    return {std::move(point), value};
+  }};
+  for (const Axis& axis : domain.axes) search.units.push_back(axis.width());
+  return search.maximize(search.evaluate(to_point(start)), first_step).point;
+}
+
+/// For a budget that may be the lowest cost: the least minimum from many starts, and then any that tie with
+/// it.
+std::vector<Point> all_minima(const Domain& domain, const PointConstraint& constraint, const Table& starts,
+                              Point first) {
+  constexpr Index kMostStarts = 32;
+  // A longer step could leave the start's own hollow. Minima that are closer than the second are one.
+  constexpr double kFirstStep = 0.01, kSamePlace = 1e-4;
+  std::vector<Point> minima = {std::move(first)};
+  double dearest = constraint.budget;
+  for (Index i = 0; i < smaller(kMostStarts, starts.size()); ++i) {
+    dearest = larger(dearest, constraint.cost(starts[i]));
+    minima.push_back(local_minimum(domain, constraint.cost, starts[i], kFirstStep));
+  }
+  std::ranges::stable_sort(minima, {}, constraint.cost);
+  std::vector<Point> kept = {minima[0]};
+  if (excess_of(constraint.cost(kept[0]), constraint.budget) != 0) return kept;
+  for (const Point& point : minima) {
+    const auto is_same = [&](const Point& known) {
+      return numerics::scaled_distance(domain, known, point) < kSamePlace;
+    };
+    if (std::ranges::any_of(kept, is_same)) continue;
+    refuse_near_tie(constraint.name, constraint.cost(point), constraint.budget, dearest - constraint.budget);
+    if (excess_of(constraint.cost(point), constraint.budget) == 0) kept.push_back(point);
+  }
+  return kept;
 }
 
 }  // namespace
@@ -138,28 +183,26 @@ Point start_near(const Domain& domain, std::span<const double> atom, LocalMetric
 
 Table cheapest_points(const Domain& domain, std::span<const PointConstraint> constraints,
                       const Table& starts) {
-  std::vector<PointFunction> costs;
-  for (const PointConstraint& constraint : constraints) costs.push_back(constraint.cost);
+  Table found{starts.width}, ties{starts.width};
+  for (const PointConstraint& constraint : constraints) {
+    std::vector<Point> minima = {
+        local_minimum(domain, constraint.cost, cheapest_of(starts, constraint.cost))};
+    if (excess_of(constraint.cost(minima[0]), constraint.budget) >= 0) {
+      minima = all_minima(domain, constraint, starts, minima[0]);
+      for (const Point& tie : std::span(minima).subspan(1)) ties.push_back(tie);
+    }
+    found.push_back(minima[0]);
+  }
   if (constraints.size() > 1) {
-    costs.emplace_back([&](std::span<const double> point) {
+    const PointFunction worst_excess = [&](std::span<const double> point) {
       double worst = -kInfinity;
       for (const PointConstraint& constraint : constraints)
         worst = larger(worst, constraint.cost(point) - constraint.budget);
       return worst;
-    });
+    };
+    found.push_back(local_minimum(domain, worst_excess, cheapest_of(starts, worst_excess)));
   }
-  Table found{starts.width};
-  for (const PointFunction& cost : costs) {
-    numerics::PatternSearch search{[&](Point point) -> numerics::PointValue {
-      for (std::size_t k = 0; k < point.size(); ++k) point[k] = nearest_listed(domain.axes[k], point[k]);
-      const double value = brought_inside(domain, point) ? -cost(point) : -kInfinity;
-      return {std::move(point), value};
-    }};
-    for (const Axis& axis : domain.axes) search.units.push_back(axis.width());
-    Index best = 0;
-    for (Index i = 1; i < starts.size(); ++i) best = cost(starts[i]) < cost(starts[best]) ? i : best;
-    found.push_back(search.maximize(search.evaluate(to_point(starts[best])), 0.5).point);
-  }
+  std::ranges::copy(ties.values, std::back_inserter(found.values));
   return found;
 }
 

@@ -18,7 +18,8 @@ bool is_possible(const Domain& domain, std::span<const double> point);
 /// A point that differs from an atom in a few coordinates, or by a step or two. It may be the atom itself.
 Point start_near(const Domain& domain, std::span<const double> atom, LocalMetric& metric, Random& random);
 
-/// For each constraint and for their sum, the point where a local search finds the cost least.
+/// For each constraint, and for the worst excess of several, the point where local searches find the cost
+/// least. Then come any others that just meet a budget that is the lowest cost. Throws InputError.
 Table cheapest_points(const Domain& domain, std::span<const PointConstraint> constraints,
                       const Table& starts);
 

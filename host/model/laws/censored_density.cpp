@@ -1,42 +1,10 @@
 #include "host/model/laws/censored_density.hpp"
 
 #include "host/model/laws/formulas.hpp"
-#include "host/model/quadrature/line_transform.hpp"
+#include "host/model/laws/opened_law.hpp"
 
 namespace pirp::model {
 namespace {
-
-/// This far along the line, the distance to an end is still a double, and a density is a power of it.
-constexpr double kFarOnLine = 600;
-
-/// The place on the line of any value, inside the support or not.
-Expr place_on_line(const LineTransform& line, const Expr& value) {
-  return line.to_line(clamp(value, line.ends.low, line.ends.high));
-}
-
-/// The law of the place on the line. Panels cannot follow a pole in the values themselves.
-Law opened(const Law& law, const Tails& tails, const LineTransform& line) {
-  const Expr& u = law.variable;
-  Law open{.variable = u,
-           .log_density = substitute(law.log_density, line.opening(u)) + line.log_slope(u),
-           .checks = law.checks};
-  const auto reach = [&](const Expr& end, double far) {
-    const Expr place = place_on_line(line, end), height = substitute(open.log_density, {{u, far}});
-    const Expr rate = abs(substitute(derivative(open.log_density, u), {{u, far}}));
-    const Expr further = (tail_depth() + height - log(rate)) / rate;
-    return select(abs(place) < kInfinity, place,
-                  far + std::copysign(1, far) * select(0 < further, further, 0));
-  };
-  open.reach = {reach(law.reach.low, -kFarOnLine), reach(law.reach.high, kFarOnLine)};
-  open.tails = tails.at(u, line.from_line(u));
-  for (const Expr& place : law.breaks) open.breaks.push_back(place_on_line(line, place));
-  for (const Bump& bump : law.bumps) {
-    const Expr centre = place_on_line(line, bump.centre);
-    open.bumps.push_back({centre, min(bump.scale / exp(line.log_slope(centre)), 1)});
-  }
-  open.singular = !law.breaks.empty();
-  return open;
-}
 
 /// Where the spare intervals of a censored law lie: that of the low end from `start` to `middle`, and the
 /// other on to `stop`. They adjoin a constant bound of the values that are kept. Failing one, they end at 0,
@@ -132,13 +100,11 @@ Law censored_density(const Law& law, const Tails& tails, const SymbolicInterval&
   const bool has_low = !ends.low.is(-kInfinity) && !((ends.low - law.support.low).value() <= 0),
              has_high = !ends.high.is(kInfinity) && !((law.support.high - ends.high).value() <= 0);
   if (!has_low && !has_high) return law;
-  const auto& [low, high] = law.support;
-  const bool opens =
-      law.singular && low.is_constant() && high.is_constant() && !(is_open(low) && is_open(high));
+  const bool opens = needs_opening(law);
   const LineTransform line{opens ? law.support : SymbolicInterval{}};
   Law plain = law;
   plain.tails = tails;
-  if (opens) plain = opened(law, tails, line);
+  if (opens) plain = opened(plain);
   const SymbolicInterval places{place_on_line(line, ends.low), place_on_line(line, ends.high)};
   const SpareIntervals spare(plain.support, places, has_low, has_high);
   Law result = with_spare_intervals(plain, places, spare);

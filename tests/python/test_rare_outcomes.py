@@ -1,0 +1,65 @@
+"""Estimates where a few draws would miss what matters: rare outcomes, far points, and mass beside an end."""
+
+import numpy as np
+import pytest
+
+import pirp
+
+
+def model(statistics, x, **more):
+    return {"maximize": "I(x; y)", "parameters": {"x": x}, "statistics": statistics} | more
+
+
+def assert_estimates(tried, capacity):
+    found = pirp.solve(tried, columns="sampled")[0]
+    assert found.converged
+    allowed = 4 * found.standard_error
+    assert capacity - 0.3e-2 * min(1, capacity) - allowed <= found.lower <= capacity + allowed
+
+
+def test_a_rare_erasure_does_not_name_its_atom():
+    erasure = model({"y": "mixture(0.995, normal(x, 0.02), 0.005, normal(-9, 1))"}, {"integers": [1, 40]})
+    assert_estimates(erasure, 0.995 * np.log(40))
+
+
+def test_outcomes_that_the_first_draws_miss_are_waited_for():
+    rare = model({"y": "bernoulli(x)"}, {"range": [0, 1e-4]})
+    assert_estimates(rare, pirp.capacity([[1, 0], [1 - 1e-4, 1e-4]], tol=1e-12).lower)
+
+
+def test_points_far_from_every_atom_are_found():
+    assert_estimates(model({"y": "normal(x, 0.01)"}, {"integers": [1, 500]}), np.log(500))
+
+
+@pytest.mark.parametrize("law", ["beta(1, x)", "beta(x, 1)", "gamma(x / 10, 1)"])
+def test_draws_keep_their_distance_from_an_end(law):
+    tried = model({"y": law}, {"range": [0.01, 1]})
+    assert_estimates(tried, pirp.solve(tried, columns="exact")[0].lower)
+
+
+def test_a_mixture_with_mass_within_rounding_of_an_end_is_not_simulated():
+    with pytest.raises(pirp.InputError, match="within rounding of an end"):
+        pirp.solve(model({"y": "mixture(0.5, beta(1, x), 0.5, beta(3, 3))"}, {"range": [0.01, 1]}), columns="sampled")
+
+
+def test_a_narrow_cheap_place_lifts_a_budget_that_seemed_the_lowest_cost():
+    cost = "(x > 1) * (abs(x - 7.3) > 0.05) - 5 * (abs(x - 7.3) <= 0.05)"
+    tried = model({"y": "normal(x, 1)"}, {"range": [0, 10]}, subject_to=f"E({cost}) <= 0")
+    assert_estimates(tried, pirp.solve(tried, columns="exact")[0].lower)
+
+
+@pytest.mark.parametrize("columns", ["exact", "sampled"])
+@pytest.mark.parametrize(
+    ("cost", "places"),
+    [("min(x^2, (x - 7)^2)", [0, 7]), ("x * (10 - x) * (x - 4)^2", [0, 4, 10]), ("x * (10 - x)", [0, 10])],
+)
+def test_a_budget_at_the_lowest_cost_keeps_all_its_places_or_is_refused(cost, places, columns):
+    listed = pirp.solve(model({"y": "normal(x, 1)"}, {"values": places}))[0]
+    try:
+        found = pirp.solve(
+            model({"y": "normal(x, 1)"}, {"range": [0, 10]}, subject_to=f"E({cost}) <= 0"), columns=columns
+        )[0]
+    except pirp.InputError as error:
+        assert "rounding hides which points" in str(error) and places != [0, 10]
+    else:
+        assert found.lower == pytest.approx(listed.lower, abs=1e-6 + 4 * (found.standard_error or 0))
