@@ -50,6 +50,18 @@ Expr excess_of(const Syntax& tree, const Formula& source, const Scope& scope, bo
   return scope.expression({Syntax::kCall, 0, "max", {gap}}, source);
 }
 
+/// In the parameters, as it is written.
+bool is_linear(const Expr& formula) {
+  const auto varies = [](const Expr& e) { return e.uses(~kAnyIndex); };
+  return std::ranges::all_of(all_nodes({&formula, 1}), [&](const Expr& e) {
+    if (!varies(e) || e.operands().empty()) return true;
+    if (e.is(kElement)) return !varies(e[0]) && !varies(e[1]);
+    if (e.is(Op::kMultiply) || e.is(Op::kTimes)) return !varies(e[0]) || !varies(e[1]);
+    if (e.is(Op::kDivide)) return !varies(e[1]);
+    return e.is(Op::kAdd) || e.is(Op::kSubtract) || e.is(Op::kNegate) || e.is(kSum);
+  });
+}
+
 /// Visits the parts of `a && b`, which is also what `x < y < z` means.
 void for_each_clause(const Syntax& tree, const std::function<void(const Syntax&)>& visit) {
   if (tree.name != "&&") return visit(tree);
@@ -233,6 +245,7 @@ void Instance::cut(const Expr& excess, bool strict) {
   const Expr scaled = excess / (scale > 0 ? scale : 1) + (strict ? 4 * Domain::kCutSlack : 0);
   domain.cuts.emplace_back(
       Function(select(equal(scaled, scaled), clamp(scaled, -kLargestExcess, kLargestExcess), 1)));
+  if (is_linear(scaled)) ++domain.straight_cuts;
   cuts.push_back(scaled);
   region.cuts = domain.cuts;
   region.cut_variables = interest();

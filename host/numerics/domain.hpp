@@ -46,6 +46,9 @@ struct Domain {
   /// Cells that hide nothing from a scan of their corners. Without it, the whole box is taken for one.
   std::shared_ptr<const numerics::Partition> partition;
 
+  /// How many of the cuts are known to be linear.
+  std::size_t straight_cuts = 0;
+
   /// A few hundred roundings: enough to keep a point that lies on a cut's edge by exact arithmetic.
   static constexpr double kCutSlack = 1e-13;
 

@@ -20,17 +20,17 @@ bool has_bit(std::uint64_t bits, std::size_t k) { return (bits >> k & 1) != 0; }
 /// One flag for each axis, of which there may be more than a Face has bits.
 using HeldAxes = std::vector<bool>;
 
-HeldAxes axes_of(Face face, std::size_t dimension) {
+HeldAxes axes_of(const Face& face, std::size_t dimension) {
   HeldAxes held(dimension);
-  for (std::size_t j = 0; j < smaller(dimension, Face::kMostBorders); ++j) held[j] = has_bit(face.axes, j);
+  for (std::size_t j = 0; j < smaller(dimension, Face::kMostAxes); ++j) held[j] = has_bit(face.axes, j);
   return held;
 }
 
 /// The gradients of some cuts, within the axes that are not held. An undefined one is 0.
-Table normals(const Domain& domain, const Point& point, const HeldAxes& held, std::uint64_t cuts) {
+Table normals(const Domain& domain, const Point& point, const HeldAxes& held,
+              const std::set<std::size_t>& cuts) {
   Table all{static_cast<int>(point.size())};
-  for (std::size_t c = 0; c < domain.cuts.size(); ++c) {
-    if (!has_bit(cuts, c)) continue;
+  for (const std::size_t c : cuts) {
     Point gradient = scaled_gradient(domain, domain.cuts[c], point);
     for (std::size_t j = 0; j < point.size(); ++j) gradient[j] = held[j] ? 0 : gradient[j];
     if (!std::isfinite(norm(gradient))) std::ranges::fill(gradient, 0);
@@ -60,8 +60,8 @@ bool project_onto(const Domain& domain, Point& point, Face held, double margin) 
     for (std::size_t c = 0; c < domain.cuts.size(); ++c) {
       const double excess = domain.cuts[c](point) + margin;
       if (std::isnan(excess)) return false;
-      if (excess > kOnBorder) held.cuts |= 1ULL << c;
-      if (!has_bit(held.cuts, c)) continue;
+      if (excess > kOnBorder) held.cuts.insert(c);
+      if (!held.cuts.contains(c)) continue;
       corrections.push_back(-excess);
       worst = larger(worst, std::abs(excess));
     }
@@ -104,12 +104,14 @@ Face face_of(const Domain& domain, const Point& point) {
     if (!axis.is_free() || point[j] == low || point[j] == high) face.axes |= 1ULL << j;
   }
   for (std::size_t c = 0; c < domain.cuts.size(); ++c) {
-    if (domain.cuts[c](point) > -Domain::kCutSlack) face.cuts |= 1ULL << c;
+    if (domain.cuts[c](point) > -Domain::kCutSlack) face.cuts.insert(c);
   }
   return face;
 }
 
-bool project(const Domain& domain, Point& point, Face held) { return project_onto(domain, point, held, 0); }
+bool project(const Domain& domain, Point& point, const Face& held) {
+  return project_onto(domain, point, held, 0);
+}
 
 bool project_inside(const Domain& domain, Point& point, double margin) {
   // Clamping first leaves those axes free to move further in, as they must in a sharp corner.
@@ -118,7 +120,7 @@ bool project_inside(const Domain& domain, Point& point, double margin) {
   return project_onto(domain, point, {}, margin);
 }
 
-std::vector<Point> tangents(const Domain& domain, const Point& point, Face face) {
+std::vector<Point> tangents(const Domain& domain, const Point& point, const Face& face) {
   // The free axes, less their components along the normals and along one another.
   Table vectors = normals(domain, point, axes_of(face, point.size()), face.cuts);
   const Index first = vectors.size();

@@ -2,16 +2,18 @@
 #pragma once
 
 #include <cstdint>
+#include <set>
 
 #include "host/numerics/domain.hpp"
 
 namespace pirp::numerics {
 
-/// The borders that a point lies on, as bits: its active constraints. An axis that is not free is always one.
+/// The borders that a point lies on: its active constraints. An axis that is not free is always one.
 struct Face {
-  static constexpr std::size_t kMostBorders = 64;
+  static constexpr std::size_t kMostAxes = 64;
 
-  std::uint64_t axes = 0, cuts = 0;
+  std::uint64_t axes = 0;  ///< One bit each.
+  std::set<std::size_t> cuts;
 
   bool operator==(const Face&) const = default;
 };
@@ -22,13 +24,13 @@ Point scaled_gradient(const Domain& domain, const PointFunction& function, Point
 Face face_of(const Domain& domain, const Point& point);
 
 /// Moves the point a short way into the domain, and onto the borders in `held`. False if that fails.
-bool project(const Domain& domain, Point& point, Face held = {});
+bool project(const Domain& domain, Point& point, const Face& held = {});
 
 /// The same, into the part of the domain that lies `margin` inside every border.
 bool project_inside(const Domain& domain, Point& point, double margin);
 
 /// Orthogonal directions along the face, each of length 1.
-std::vector<Point> tangents(const Domain& domain, const Point& point, Face face);
+std::vector<Point> tangents(const Domain& domain, const Point& point, const Face& face);
 
 /// In the Euclidean norm, over as many axes as `a` has.
 double scaled_distance(const Domain& domain, std::span<const double> a, std::span<const double> b);

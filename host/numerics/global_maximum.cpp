@@ -127,27 +127,30 @@ Starts starts_on(const SearchGrid& grid, const std::vector<double>& values, int 
   return starts;
 }
 
-GlobalMaximum best_from(Starts starts, const LocalSearch& search, double step, const Domain& domain) {
-  for (PointValue& peak : starts.peaks) peak = search.maximize(peak, step);
-  std::ranges::stable_sort(starts.peaks, std::greater(), &PointValue::value);
-
-  GlobalMaximum best{starts.peaks[0].value};
-  const auto add_if_tied = [&](const PointValue& found) {
+/// The highest of some local maxima, with all that tie.
+GlobalMaximum highest_of(std::vector<PointValue> maxima, const LocalSearch& search, const Domain& domain) {
+  std::ranges::stable_sort(maxima, std::greater(), &PointValue::value);
+  GlobalMaximum best{maxima[0].value};
+  for (const PointValue& found : maxima) {
     const auto is_same = [&](const Point& known) {
       return scaled_distance(domain, known, found.point) < kSamePlace;
     };
     if (found.value >= best.value - kTie && std::ranges::none_of(best.points, is_same))
       best.points.push_back(found.point);
-  };
-  std::ranges::for_each(starts.peaks, add_if_tied);
+  }
   for (std::size_t i = 0; i < std::min(best.points.size(), kDimensionTrials); ++i)
     best.dimension = std::max(best.dimension, search.level_directions(best.points[i], best.value));
-  if (best.dimension > 0) {
-    for (std::size_t i = 0; i < starts.ridges.size(); i += 1 + starts.ridges.size() / kMostOnRidges)
-      add_if_tied(search.maximize(starts.ridges[i], step));
-  }
   std::ranges::sort(best.points);
   return best;
+}
+
+GlobalMaximum best_from(Starts starts, const LocalSearch& search, double step, const Domain& domain) {
+  for (PointValue& peak : starts.peaks) peak = search.maximize(peak, step);
+  GlobalMaximum best = highest_of(starts.peaks, search, domain);
+  if (best.dimension == 0) return best;
+  for (std::size_t i = 0; i < starts.ridges.size(); i += 1 + starts.ridges.size() / kMostOnRidges)
+    starts.peaks.push_back(search.maximize(starts.ridges[i], step));
+  return highest_of(std::move(starts.peaks), search, domain);
 }
 
 GlobalMaximum search_evenly(const Domain& domain, const ScalarField& function, Index grid_size,

@@ -14,8 +14,9 @@ constexpr int kMostAxesByDecades = 3;
 /// So many cells usually take a few milliseconds, and are all that most models need. A stop allows that long.
 constexpr Index kCellsHoweverLate = 1000;
 constexpr double kSecondsHoweverLate = 0.1;
-/// Near 0 the doubles go on for a thousand halvings. This share of an axis is beyond any model's scales.
-constexpr double kSmallestShare = 1e-40;
+/// Near 0 the doubles go on for a thousand halvings. They stop at this share of an axis, or of 1.
+/// Below the second figure, too few doubles are left for a model to have features.
+constexpr double kSmallestShare = 1e-40, kSmallestScale = 1e-300;
 /// Enough tests for several descents to the last bit. More would mean that the enclosure is merely too wide.
 constexpr int kMostBreakTests = 600;
 
@@ -52,9 +53,10 @@ class Partitioner {
     const Interval& range = cell[axis];
     const std::vector<double>& listed = axes_[axis].values;
     const std::optional<double> middle = halfway(range, axes_[axis]);
-    if (!middle) return {};
+    if (!middle) return pieces_beside_zero(cell);
     // Even a plain power of the variable has a scale of its own in each decade.
-    const bool is_wide = listed.empty() && spans_decades(range) && std::ssize(axes_) <= kMostAxesByDecades;
+    const bool is_wide = listed.empty() && spans_decades(range) && test_.splits_decades() &&
+                         std::ssize(axes_) <= kMostAxesByDecades;
     const CellTest::Need need = is_wide ? CellTest::Need::kHalving : test_.need_along(cell, axis);
     if (need == CellTest::Need::kNothing) return {};
     if (!listed.empty()) {
@@ -68,6 +70,21 @@ class Partitioner {
     std::vector<Interval> pieces = {{range.low, found->low}, *found, {found->high, range.high}};
     std::erase_if(pieces, [](const Interval& piece) { return piece.is_point(); });
     return pieces;
+  }
+
+  /// The last cell at 0 is cut again if the model has features at still smaller scales, as p^0.01 has. With
+  /// several axes every scale would have them, as at the corner of a / (a + b).
+  [[nodiscard]] std::vector<Interval> pieces_beside_zero(const Box& cell) const {
+    const Interval& range = cell[0];
+    if (axes_.size() > 1 || !axes_[0].values.empty() || !range.contains(0)) return {};
+    std::vector<Interval> pieces = {{range.low, -kSmallestScale},
+                                    {larger(range.low, -kSmallestScale), smaller(range.high, kSmallestScale)},
+                                    {kSmallestScale, range.high}};
+    std::erase_if(pieces, [](const Interval& piece) { return piece.width() == 0; });
+    const auto has_features = [&](const Interval& piece) {
+      return !piece.contains(0) && test_.need_along({piece}, 0) != CellTest::Need::kNothing;
+    };
+    return std::ranges::any_of(pieces, has_features) ? pieces : std::vector<Interval>();
   }
 
   std::optional<Interval> first_break(Box cell, int axis) {
@@ -90,7 +107,7 @@ class Partitioner {
 
 std::optional<double> halfway(const Interval& range, const Axis& axis) {
   const double low = range.low, high = range.high;
-  if (high - low <= kSmallestShare * axis.width()) return {};
+  if (range.contains(0) && high - low <= kSmallestShare * smaller(1.0, axis.width())) return {};
   double middle = spans_decades(range)
                       ? std::copysign(std::sqrt(std::abs(low)) * std::sqrt(std::abs(high)), low)
                       : std::lerp(low, high, kOffCentre);

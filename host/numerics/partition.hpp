@@ -26,6 +26,8 @@ class CellTest {
   [[nodiscard]] virtual Need need_along(const Box& cell, int axis) const = 0;
   /// False only if there is no jump or kink across this axis, however small.
   [[nodiscard]] virtual bool may_break(const Box& cell, int axis) const = 0;
+  /// Whether a range that spans decades is split whatever need_along() would say.
+  [[nodiscard]] virtual bool splits_decades() const { return true; }
 };
 
 struct Partition {

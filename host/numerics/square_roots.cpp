@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "host/numerics/matrices.hpp"
 #include "host/numerics/qr.hpp"
 #include "host/numerics/vectors.hpp"
 
@@ -16,14 +17,7 @@ constexpr int kMostRedundancy = 8;
 double log_scale(const ScaledRoot& root, Index i) { return root.log_scales.empty() ? 0 : root.log_scales[i]; }
 
 /// R' is a square root of the same matrix.
-Table compressed(Table root) {
-  const Table r = orthogonalize(root, root.size());
-  Table transposed = zeros(r.size(), r.size());
-  for (Index i = 0; i < r.size(); ++i) {
-    for (Index j = 0; j < r.size(); ++j) transposed[j][i] = r[i][j];
-  }
-  return transposed;
-}
+Table compressed(Table root) { return transposed(orthogonalize(root, root.size())); }
 
 }  // namespace
 

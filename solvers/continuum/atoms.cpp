@@ -108,7 +108,7 @@ std::optional<Atoms> AtomMover::without_light_atoms(Atoms atoms) const {
   }
   const auto is_kept = [&](const PointFunction& cut) { return cut(coordinates) <= 0; };
   if (!std::ranges::all_of(joint.cuts, is_kept)) {
-    if (joint.axes.size() > Face::kMostBorders) return {};
+    if (joint.axes.size() > Face::kMostAxes) return {};
     for (PointFunction& cut : joint.cuts)
       cut = [cut](std::span<const double> all) { return cut(all) + Domain::kCutSlack; };
     if (!project(joint, coordinates)) return {};

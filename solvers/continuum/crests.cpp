@@ -46,7 +46,7 @@ Site site_at(const Domain& domain, const Point& point, std::span<const Flank> fl
     return flank.longest > 0 ? smaller(kEdgesInStandardError * flank.longest, 1.0) : 1;
   };
   const Face face = face_of(domain, point);
-  if (face.cuts != 0) return {point, {scale(std::ranges::max(flanks, {}, &Flank::longest))}};
+  if (!face.cuts.empty()) return {point, {scale(std::ranges::max(flanks, {}, &Flank::longest))}};
   Site site{point};
   for (std::size_t j = 0; j < flanks.size(); ++j) {
     if ((face.axes >> j & 1) == 0) site.scales.push_back(scale(flanks[j]));

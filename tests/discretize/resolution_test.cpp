@@ -45,6 +45,15 @@ double capacity_of(const std::string& law, const std::string& range) {
   return solved(law_model(law, range)).lower;
 }
 
+TEST(Resolution, FindsFeaturesManyDecadesBelowTheWidthOfTheRange) {
+  const double binomial = capacity_of("binomial(100, x)", "[0, 1]");
+  expect_capacity(law_model("binomial(100, x / (1 + x))", "[0, 1e50]"), binomial);
+  expect_capacity(law_model("binomial(100, x^0.01)", "[0, 1]"), binomial);
+  expect_capacity(law_model("normal(log10(x) / 6, 1)", "[1e-60, 1]"), kGaussian);
+  for (const char* range : {"[1e-60, 1]", "[0, 1]", "[-1, 0]"})
+    expect_capacity(law_model("bernoulli(exp(-(log10(abs(x)) + 52)^2))", range), ln2);
+}
+
 TEST(Resolution, FindsASpikeUnderAnyKindOfLaw) {
   expect_capacity(law_model("normal(10 * " + kSpike + ", 1)", kWideRange), kGaussian);
   expect_capacity(law_model("poisson(10 * " + kSpike + ")", kWideRange), kPoisson);

@@ -77,7 +77,7 @@ TEST(Geometry, ProjectsOntoACircleAndMovesAlongIt) {
   ASSERT_TRUE(project(disc(), point));
   EXPECT_THAT(point, near({0.6, 0.8}, 1e-9));
   const Face face = face_of(disc(), point);
-  EXPECT_EQ(face, (Face{.cuts = 1}));
+  EXPECT_EQ(face, (Face{.cuts = {0}}));
   EXPECT_THAT(tangents(disc(), point, face), ElementsAre(near({4 * 0.8, -4 * 0.6}, 1e-8)));
 }
 

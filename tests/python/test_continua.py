@@ -40,6 +40,13 @@ def test_the_prior_has_the_gap_that_is_claimed(name):
     assert upper <= found.upper + 1e-11 <= found.lower + model.tol + 2e-11
 
 
+def test_cuts_that_touch_nothing_change_nothing_however_many():
+    plain = Model(2, [9, 9], ["a", "b"], where="a + b <= 1.2").spec()
+    far = [f"{np.cos(angle)} * a + {np.sin(angle)} * b <= 2" for angle in np.linspace(0, 6, 70)]
+    found = pirp.solve(plain | {"where": [*far, plain["where"]]})[0]
+    assert found.converged and found.lower == pytest.approx(pirp.solve(plain)[0].lower, abs=2e-6)
+
+
 def test_independent_ranges_add_their_capacities():
     def one(n):
         spec = {"maximize": "I(a; t)", "parameters": {"a": {"range": [0, 1]}}, "statistics": {"t": f"binomial({n}, a)"}}

@@ -47,6 +47,12 @@ def test_a_simplex_of_many_cells_is_declared_by_nested_bounds():
     assert re.search(r"real<lower=0.0, upper=.*p_4.*> p_5;", code)
 
 
+def test_an_edge_with_a_narrow_notch_is_not_taken_for_straight():
+    where = "b <= 1 - 0.9 * exp(-((a - 0.5) / 0.0005)^2)"
+    notched = model("normal([a, b], 1)", {}, {"where": where}, a=(0, 1), b=(0, 1))
+    assert "5e-04" in exported(notched, "prior.stan").split("functions")[-1].replace("0.0005", "5e-04")
+
+
 def test_the_limit_of_a_model_with_vectors_is_a_formula_and_of_a_scalar_one_a_table():
     assay = model("binomial(n, inv_logit(a + b * t))", {"t": T}, {"n": 5}, a=(-1, 1), b=(0, 1))
     assert "the true limit, which is Jeffreys' prior, in (a, b); its log density is the formula" in exported(assay)
