@@ -7,7 +7,9 @@
 
 #include "host/asymptotics/stated/over_rows.hpp"
 #include "host/model/joint.hpp"
+#include "host/model/quadrature/mass_profile.hpp"
 #include "host/model/quadrature/prior_quadrature.hpp"
+#include "host/model/quadrature/steps.hpp"
 #include "host/numerics/not_computable.hpp"
 #include "host/numerics/sample_points.hpp"
 #include "host/numerics/vectors.hpp"
@@ -89,6 +91,24 @@ bool vanishes_at(const Law& law, const Expr& end, double inwards, double power, 
       vanishes &= at_depth(kNear) <= at_depth(kFar) - power * std::log(kFar / kNear);
   });
   return vanishes;
+}
+
+/// Whether a break may be more than a kink, at these values of the parameters.
+bool may_jump(const Law& law, const Expr& place, const Values& typical) {
+  if (((law.parents() | (place.mask() & ~law.variable.mask())) >> kFirstOutput) != 0) return false;
+  const Function log_density(law.log_density_anywhere());
+  const auto jumps_at = [&](double at) {
+    Values below = typical, above = typical;
+    const double step = kAcrossBreak * std::max(std::abs(at), kSmallPlace);
+    below[index_of(law.variable)] = at - step;
+    above[index_of(law.variable)] = at + step;
+    return std::abs(log_density(below) - log_density(above)) > kJump;
+  };
+  if (!is_unplaced(place, law.variable)) return jumps_at(Function(place)(typical));
+  const MassProfile mass = mass_profile(law.at_parents(typical), Region{}, false, kNegligibleTail);
+  const auto places =
+      place_steps(substitute(place, law.parents_at(typical)), law.variable, {mass.low, mass.high});
+  return !places || std::ranges::any_of(*places, jumps_at);
 }
 
 }  // namespace
@@ -182,18 +202,12 @@ void refuse_moving_support(const Law& law, const Instance& instance, const Value
                            const std::string& name) {
   Mask unknown = 0;
   for (const int variable : unknowns(instance)) unknown |= Mask{1} << variable;
-  const Function log_density(law.log_density_anywhere());
-  const auto jumps = [&](const Expr& place) {
-    if (!place.uses(unknown) || ((law.parents() | place.mask()) >> kFirstOutput) != 0) return false;
-    Values below = typical, above = typical;
-    const double at = Function(place)(typical), step = kAcrossBreak * std::max(std::abs(at), kSmallPlace);
-    below[index_of(law.variable)] = at - step;
-    above[index_of(law.variable)] = at + step;
-    return std::abs(log_density(below) - log_density(above)) > kJump;
-  };
   const std::string moves = "the support of " + name + " moves with the parameters",
                     has_none = moves + ", so it has no Fisher information";
-  if (std::ranges::any_of(law.breaks, jumps)) throw NotComputable(has_none);
+  const auto moves_a_jump = [&](const Expr& place) {
+    return place.uses(unknown) && may_jump(law, place, typical);
+  };
+  if (std::ranges::any_of(law.breaks, moves_a_jump)) throw NotComputable(has_none);
 
   const Expr &low = law.support.low, &high = law.support.high;
   if (!low.uses(unknown) && !high.uses(unknown)) return;

@@ -25,6 +25,8 @@ constexpr int kFinestLevel = 5;
 /// Errors in a logarithm. The limit in n is wanted to the first, and the average over the nuisance parameters
 /// to the second. Beyond the third, the quantity is taken not to exist.
 constexpr double kLimitTolerance = 1e-7, kAverageTolerance = 1e-6, kLargestLogError = 1e-3;
+/// A limit in n that is known no better is not given.
+constexpr double kLargestLimitError = 1e-5;
 /// Gauss's rule for a nuisance parameter starts with this many nodes. A product rule of more than the second
 /// number is not refined, since every value of a density would pay for it.
 constexpr int kFirstRuleNodes = 3;
@@ -164,6 +166,8 @@ void AsymptoticModel::take_limit_in_n(const std::function<std::unique_ptr<Fisher
   const double error = refine_until_stable(1, {kLimitTolerance}, at_level, context_).error;
   if (error > kLargestLogError)
     throw NotComputable("the information is neither bounded nor proportional to n");
+  if (error > kLargestLimitError)
+    throw NotComputable("the information over n settles too slowly, as n or the nodes of its integrals grow");
   if (error <= kLimitTolerance) fisher_ = std::move(coarser);  // It is as good, and cheaper.
 }
 

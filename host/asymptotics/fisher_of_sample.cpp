@@ -15,6 +15,7 @@
 #include "host/asymptotics/assumptions.hpp"
 #include "host/asymptotics/fisher.hpp"
 #include "host/asymptotics/law_rule.hpp"
+#include "host/model/quadrature/feature_edges.hpp"
 #include "host/model/sample/sample.hpp"
 #include "host/numerics/qr.hpp"
 #include "host/numerics/square_roots.hpp"
@@ -80,7 +81,7 @@ class SampleFisher : public Fisher {
     }
     for (const int variable : unknowns_)
       integrands.push_back(derivative(law.log_density, Expr::variable(variable)));
-    rule_.emplace(law, integrands, instance.region, level);
+    place_rule(integrands, instance.region, level);
     at_median_ = Function({median, substitute(law.log_density, {{law.variable, median}})});
     if (has_median() && !centre) {
       plain_.emplace(law, std::vector{law.variable}, instance.region, level);
@@ -140,6 +141,20 @@ class SampleFisher : public Fisher {
   };
 
   [[nodiscard]] bool has_median() const { return median_summary_ >= 0; }
+
+  /// Its panels end at the steps and the narrow features of what is summed.
+  void place_rule(const std::vector<Expr>& integrands, const Region& region, int level) {
+    Law law = sample_.draw;
+    std::vector<Expr> features;
+    for (std::size_t i = 0; i < sample_.summaries.size(); ++i) {
+      if (summary_variable(i).uses(needed_))
+        law.add_breaks_of(features.emplace_back(sample_.summaries[i].feature));
+    }
+    std::vector<double> edges;
+    if (!law.discrete && std::ranges::any_of(features, may_have_features))
+      edges = feature_edges(OutputGrid(law, region), features);
+    rule_.emplace(law, integrands, region, level, edges);
+  }
 
   /// One parameter's vector in the root of the PIRP's matrix: the slopes of T's own means, whitened by their
   /// variance given S. The slopes are R' `both`, and that variance is R_TT' R_TT, so this solves
@@ -251,6 +266,9 @@ class SampleFisher : public Fisher {
     }
     for (Index j = 0; j < linear.slopes.size(); ++j) {
       statistics_[j](values, linear.slopes[j]);
+      // The slope of a logarithm would not show it.
+      if (std::isnan(linear.slopes[j].back()) && !std::isnan(norm(linear.means)))
+        throw NotComputable(names_[j] + " is undefined at the value that it would settle on");
       for (Index i = 0; i < summaries; ++i) {
         // Bahadur: each draw above the median raises it by 1 / (count * density).
         const Summary& summary = sample_.summaries[i];

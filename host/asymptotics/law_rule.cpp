@@ -16,6 +16,8 @@ namespace {
 constexpr double kCellRuleFineness = 64, kSmoothRuleFineness = 1.5;
 /// At level 0. Beyond this, placing nodes anew at each point is cheaper than sharing them.
 constexpr Index kMostSharedNodes = 3000;
+/// Finding a break anew costs far more than its nodes do.
+constexpr Index kNodesPerBreak = 5;
 /// A node this far below the heaviest, in its logarithm, outweighs no integrand, and might overflow one.
 constexpr double kWeightless = 300;
 
@@ -23,15 +25,17 @@ constexpr double kWeightless = 300;
 Law with_breaks_of(const std::vector<Expr>& integrands, Law law) {
   const Index own = std::ssize(law.breaks);
   for (const Expr& integrand : integrands) law.add_breaks_of(integrand);
-  // New breaks that cannot be placed are mostly the harmless maximum in a mixture's log density.
-  law.breaks.erase(std::remove_if(law.breaks.begin() + own, law.breaks.end(), is_unplaced), law.breaks.end());
+  // A score bends only where its density does. Other unplaced breaks are harmless changes of method, such as
+  // the maximum in a mixture's log density.
+  const auto is_harmless = [&](const Expr& place) { return is_unplaced(place, law.variable); };
+  law.breaks.erase(std::remove_if(law.breaks.begin() + own, law.breaks.end(), is_harmless), law.breaks.end());
   return law;
 }
 
 bool has_moving_breaks(const Law& law) {
   Mask moving = law.support.low.mask() | law.support.high.mask();
   for (const Expr& at : law.breaks) moving |= at.mask();
-  return !law.discrete && moving != 0;
+  return !law.discrete && (moving & ~(law.variable.mask() | kAnyIndex)) != 0;
 }
 
 }  // namespace
@@ -48,7 +52,7 @@ LawRule::LawRule(const Law& law, std::vector<Expr> integrands, const Region& reg
       level_(level),
       edges_(std::move(edges)) {
   if (edges_.empty() && place_for_standard_law()) return;
-  law_.singular |= law_.breaks.size() > law.breaks.size() && law.support.low.value() > -kInfinity;
+  law_.singular |= !law_.breaks.empty() && law.support.low.value() > -kInfinity;
   if (has_moving_breaks(law_) || (region.is_open && law_.parents() != 0)) return;
   try {
     if (!place(law_, integrands_, region)) nodes_ = {};
@@ -77,8 +81,8 @@ bool LawRule::place(const Law& law, std::vector<Expr> integrands, const Region& 
   const double fineness =
       (grid.kind() == OutputGrid::kCells ? kCellRuleFineness : kSmoothRuleFineness) * (1 << level_);
   nodes_ = grid.nodes(fineness);
-  if (!law.discrete && law.parents() != 0 && std::ssize(nodes_.positions) > kMostSharedNodes << level_)
-    return false;
+  const Index most_nodes = (kMostSharedNodes << level_) + kNodesPerBreak * grid.listed_breaks();
+  if (!law.discrete && law.parents() != 0 && std::ssize(nodes_.positions) > most_nodes) return false;
   const SymbolicInterval band = grid.band(std::ranges::max(nodes_.widths));
   band_ = Function({band.low, band.high});
   for (Expr& integrand : integrands) integrand = substitute(integrand, grid.to_position());

@@ -13,8 +13,8 @@ std::optional<model::Expr> centre_of_symmetry(const model::Law& law);
 
 class LawRule {
  public:
-  /// Each level is finer, and reaches further into the tails, than the one before. Throws
-  /// model::CannotDiscretize.
+  /// Each level is finer, and reaches further into the tails, than the one before. The law must hold those
+  /// breaks of the integrands that are unplaced. Throws model::CannotDiscretize.
   LawRule(const model::Law& law, std::vector<model::Expr> integrands, const model::Region& region, int level,
           std::vector<double> edges = {});
 

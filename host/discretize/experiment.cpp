@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "host/model/quadrature/feature_edges.hpp"
 #include "host/model/quadrature/prior_quadrature.hpp"
 
 namespace pirp::model {
@@ -72,9 +73,11 @@ void Experiment::resolve_nuisance(int variable, const Resolver& resolver) {
       Extent::of(prior_quadrature(parameter, kExtentNodes).points.values, !parameter.is_continuous());
 }
 
-/// A statistic that later laws use needs nodes for their features too.
+/// A statistic that later laws or sums use needs nodes for their features too.
 void Experiment::resolve_parent(const Output& output, OutputGrid& grid, const Resolver& resolver) {
   const int variable = index_of(output.law.variable);
+  for (const Sums::Part& part : joint_.sums ? joint_.sums->parts : std::vector<Sums::Part>())
+    grid.add_edges(feature_edges(grid, part.features));
   if (instance_.observation || !resolver.is_used(variable)) return;
   const Extent extent = grid.extent();
   const Edges edges = resolver.edges_of(variable, {extent.low, extent.high}, output.role == Role::kHidden);
@@ -167,9 +170,7 @@ std::vector<Expr> Experiment::jumps() const {
     jumps |= end_moves(output.law);
     std::ranges::copy(output.law.all_breaks(), std::back_inserter(places));
   }
-  const auto is_loose = [](const Expr& place) {
-    return is_unplaced(place) || place.uses(~first_variables(1));
-  };
+  const auto is_loose = [](const Expr& place) { return place.uses(~first_variables(1)); };
   return jumps && std::ranges::none_of(places, is_loose) ? places : std::vector<Expr>();
 }
 

@@ -75,7 +75,7 @@ def _add_frame(channels: _native.Channels, frame: Any, roles: Roles) -> None:
         if used.count(heading) > 1 or headings.count(heading) > 1:
             raise InputError(f"the column {heading!r} is asked for twice, or there are two of that name")
     if stray := [heading for heading in categories if heading not in used + output]:
-        raise InputError(f"the column {stray[0]!r} is under categories, but not under output")
+        raise InputError(f"the column {stray[0]!r} is under categories, but is no input or output")
     if len(count) > 1:
         raise InputError("count takes one column")
 

@@ -176,6 +176,25 @@ TEST(Sample, LawsOfExtremesHaveOrderStatistics) {
   }
 }
 
+TEST(Sample, ALogarithmOrARootIsOneToOneOnlyWhereItIsDefined) {
+  const auto text = [](const std::string& law, const std::string& statistic) {
+    return sample_model("I(a; t)", law, "t = '" + statistic + "'", 9);
+  };
+  for (const char* statistic :
+       {"log(mean(x))", "sqrt(sum(x) - 1)", "mean(x)^0.3", "max(sqrt(x))", "log(median(x))"}) {
+    EXPECT_THAT([&] { solved(text("normal(a, 1)", statistic)); },
+                ::testing::ThrowsMessage<InputError>(::testing::HasSubstr("of a negative number")))
+        << statistic;
+  }
+  const std::array<std::string, 3> kDefined[] = {{"normal(a + 2, 1)", "log(mean(x))", "mean(x)"},
+                                                 {"normal(a + 1, 1)", "log(max(x))", "max(x)"},
+                                                 {"exponential(a)", "median(log(x))", "median(x)"},
+                                                 {"poisson(a / 9)", "sqrt(mean(x))", "mean(x)"}};
+  for (const auto& [law, statistic, plain] : kDefined)
+    EXPECT_NEAR(solved(text(law, statistic), 1e-4).lower, solved(text(law, plain), 1e-4).lower, 1e-9)
+        << statistic;
+}
+
 TEST(Sample, AKnownFactorIsDividedOutOnlyIfItIsNeverZero) {
   const auto text = [](const std::string& condition, const std::string& s, const std::string& t) {
     return sample_model("I(a; t | " + condition + ")", "normal(a - 1.25, 1)",

@@ -141,6 +141,7 @@ void OpenParameters::add(const Parameter& parameter, const Scope& constants) {
     add_parents(one);
 
     std::vector<Expr> landmarks = one.law ? one.law->breaks : std::vector<Expr>();
+    std::erase_if(landmarks, [&](const Expr& place) { return is_unplaced(place, one.law->variable); });
     for (const Bump& bump : one.law ? one.law->bumps : std::vector<Bump>()) {
       for (const double steps : kBumpEdges) landmarks.push_back(bump.centre + steps * bump.scale);
     }

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <numbers>
 
-#include "host/model/derived/steps.hpp"
 #include "host/model/laws/derived_law.hpp"
 #include "host/model/laws/formulas.hpp"
 #include "host/model/laws/restriction.hpp"
+#include "host/model/quadrature/steps.hpp"
 
 namespace pirp::model {
 namespace {
@@ -17,6 +17,8 @@ using numerics::Interval;
 
 /// No double holds a mass beyond a reach of this depth.
 constexpr double kDeepestTail = 745;
+/// Each is an entry in a formula.
+constexpr std::size_t kMostCells = 1024;
 
 /// A partition of the values of a continuous law, in the variable that numbers its cells.
 struct Cells {
@@ -40,7 +42,8 @@ Expr value_in_cell(const std::vector<double>& values, const Expr& cell) {
 
 std::optional<Cells> listed_cells(const std::vector<Expr>& parts, const Expr& y, const Interval& range,
                                   const Expr& cell) {
-  const std::optional<StepTable> table = parts.empty() ? std::nullopt : tabulate_steps(parts, y, range);
+  const std::optional<StepTable> table =
+      parts.empty() ? std::nullopt : tabulate_steps(parts, y, range, kMostCells);
   if (!table) return {};
   std::vector<Expr> edges = {-kInfinity};
   Cells cells;

@@ -105,9 +105,13 @@ void Law::add_breaks_of(const Expr& integrand) {
   // A function of a coded value has its steps where that value is.
   for (Expr place :
        find_breaks(coding ? substitute(integrand, {{coding->value, variable}}) : integrand, variable)) {
-    if (coding) place = substitute(coding->place, {{variable, place}});
+    if (coding) {
+      place = is_unplaced(place, variable) ? substitute(place, {{variable, coding->value}})
+                                           : substitute(coding->place, {{variable, place}});
+    }
     const bool outside = place.value() <= support.low.value() || place.value() >= support.high.value();
-    if (!outside) breaks.push_back(place);
+    const auto is_same = [&](const Expr& known) { return known.same(place); };
+    if (!outside && std::ranges::none_of(breaks, is_same)) breaks.push_back(place);
   }
 }
 

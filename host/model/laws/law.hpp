@@ -69,7 +69,7 @@ struct Law {
   SymbolicInterval reach;
   std::optional<Tails> tails;
   std::vector<Bump> bumps;   ///< Of a continuous law. Empty: they have to be searched for.
-  std::vector<Expr> breaks;  ///< Jumps and kinks inside the support. NaN: one whose place is unknown.
+  std::vector<Expr> breaks;  ///< Jumps and kinks inside the support, as find_breaks() gives them.
   bool singular = false;     ///< The density may be unbounded, or like a root, at an end or a break.
   std::vector<Check> checks;
   std::vector<Law> origin;  ///< At most one: the law that this was made from; see derive_from().

@@ -7,6 +7,7 @@
 
 #include "common/invariant.hpp"
 #include "host/model/quadrature/function_values.hpp"
+#include "host/model/quadrature/steps.hpp"
 
 namespace pirp::model {
 namespace {
@@ -25,6 +26,8 @@ constexpr double kLargestPlace = 1e305;
 constexpr double kLargestCount = 1e10;
 /// Each break that is sorted into a cell's formula doubles its size.
 constexpr std::size_t kMostCutsInCell = 4;
+/// A heavy tail may have too many steps to list. Panels may then span those that lie this far out.
+constexpr double kTailBeyondSteps = kNegligibleTail / 2;
 constexpr int kNodesInPanel = 5;
 /// A panel under 1 / kSliverRatio of the usual width needs only two nodes, unless it is within about as many
 /// of its own widths of a singular place.
@@ -40,7 +43,8 @@ void refuse_over_limit(double count) {
 Expr split_cell_mass(const Law& law, const Expr& left, const Expr& right) {
   std::vector<Expr> moving;
   for (const Expr& place : law.breaks) {
-    if (!place.is_constant() && moving.size() < kMostCutsInCell) moving.push_back(place);
+    if (!place.is_constant() && !is_unplaced(place, law.variable) && moving.size() < kMostCutsInCell)
+      moving.push_back(place);
   }
   const auto in_support = [&](const Expr& x) { return clamp(x, law.support.low, law.support.high); };
   const std::vector<Expr> cuts = sorted_cuts(in_support(left), moving, in_support(right));
@@ -92,7 +96,7 @@ OutputGrid::OutputGrid(const Law& law, const Region& region, double tail, const 
   }
   if (!law.discrete) {
     const bool smooth = law.breaks.empty() && law.support.low.is_constant() && law.support.high.is_constant();
-    kind_ = smooth ? kSmooth : list_breaks(region) ? kPanels : kCells;
+    kind_ = smooth ? kSmooth : kCells;
     if (smooth) transform_.ends = law.support;
   }
   profile_ = mass_profile(guide.value_or(law), region, kind_ == kSmooth, tail);
@@ -107,6 +111,8 @@ OutputGrid::OutputGrid(const Law& law, const Region& region, double tail, const 
                      is_past(transform_.to_line(bulk.reach.high) - profile_.high - slack));
   }
   if (kind_ != kCounts) {
+    if (kind_ == kCells) list_steps(guide.value_or(law), region);
+    pin(region);
     place_knots();
     return;
   }
@@ -137,18 +143,33 @@ void OutputGrid::pin(const Region& part) {
   if (kind_ == kCells && list_breaks(part)) kind_ = kPanels;
 }
 
+/// Finds the breaks that have no formula, where they do not move.
+void OutputGrid::list_steps(const Law& guide, const Region& region) {
+  for (const Expr& steps : law_.breaks) {
+    if (!is_unplaced(steps, law_.variable)) continue;
+    auto places = place_steps(steps, law_.variable, {profile_.low, profile_.high});
+    if (!places && !steps.uses(~law_.variable.mask())) {
+      const MassProfile bulk = mass_profile(guide, region, false, kTailBeyondSteps);
+      places = place_steps(steps, law_.variable, {bulk.low, bulk.high});
+    }
+    has_unlisted_steps_ |= !places;
+    if (places) breaks_.insert(breaks_.end(), places->begin(), places->end());
+  }
+}
+
 /// True if that is all of them. Of those that move, it keeps their places at the region's corners.
 bool OutputGrid::list_breaks(const Region& region) {
   constexpr Index kMostPlaces = Extent::kMostValues;
-  bool complete = true;
+  bool complete = !has_unlisted_steps_;
   for (const Expr& place : law_.all_breaks()) {
+    if (is_unplaced(place, law_.variable)) continue;
     double count = 1;
     for (int i = 0; i < kFirstScratch; ++i) {
       const Extent& extent = region.extents[i];
       if (place.uses(Mask{1} << i))
         count *= extent.exhaustive ? static_cast<double>(extent.values.size()) : kInfinity;
     }
-    const bool listed = count <= kMostPlaces && !is_unplaced(place);
+    const bool listed = count <= kMostPlaces;
     complete &= listed;
     const Function where(place);
     const Region uncut{region.extents};
@@ -268,7 +289,9 @@ Nodes OutputGrid::nodes_between_edges(double fineness, const Detail& detail) con
   Nodes nodes;
   for (std::size_t i = 1; i < cuts.size(); ++i) {
     // A cell resolves half a feature, and a panel two.
-    const double pieces = detail ? std::floor(detail(cuts[i - 1], cuts[i]) * (cells ? 2 : 0.5)) + 1 : 1;
+    const double wanted = detail ? detail(cuts[i - 1], cuts[i]) * (cells ? 2 : 0.5) : 0;
+    const double pieces =
+        std::floor(std::min(wanted, (cuts[i] - cuts[i - 1]) / (kLeastRelativeStep * std::abs(cuts[i])))) + 1;
     refuse_over_limit(static_cast<double>(nodes.positions.size()) + kNodesInPanel * pieces);
     const double half = (cuts[i] - cuts[i - 1]) / (2 * pieces);
     for (int piece = 0; piece < pieces; ++piece) {

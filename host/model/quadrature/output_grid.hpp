@@ -62,6 +62,8 @@ class OutputGrid {
 
   [[nodiscard]] int variable() const { return index_of(law_.variable); }
   [[nodiscard]] Kind kind() const { return kind_; }
+  /// How many breaks are edges of its panels or cells.
+  [[nodiscard]] Index listed_breaks() const { return std::ssize(breaks_); }
   /// About `fineness` nodes to each standard deviation of the narrowest law.
   [[nodiscard]] Nodes nodes(double fineness, const Detail& detail = {}) const;
 
@@ -85,6 +87,7 @@ class OutputGrid {
   static constexpr double kPanelSpacing = 2;
 
   void place_knots();
+  void list_steps(const Law& guide, const Region& region);
   bool list_breaks(const Region& region);
   /// Points from the low end to the high, `spacing` knots apart, and the distance that each stands for.
   [[nodiscard]] std::vector<std::pair<double, double>> stretched(double spacing) const;
@@ -98,6 +101,7 @@ class OutputGrid {
   Expr overflows_;
   std::vector<double> knots_;   ///< One local scale apart.
   std::vector<double> breaks_;  ///< Those that are known in advance.
+  bool has_unlisted_steps_ = false;
   std::vector<double> added_edges_;
   std::vector<double> listed_;  ///< The values of a function of counts.
 };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "host/model/quadrature/feature_edges.hpp"
 #include "host/numerics/weights.hpp"
 
 namespace pirp::model {
@@ -32,10 +33,11 @@ struct SymbolicRule {
   Nodes nodes;
   std::vector<Expr> log_masses;
 
-  SymbolicRule(const Law& law, const Region& region, double tail)
-      : grid(law, region, tail),
-        nodes(grid.nodes(grid.kind() == OutputGrid::kCells ? kCellsForSymbolicNode * kFine : kFine)) {
+  SymbolicRule(const Law& law, const Region& region, double tail, const std::vector<Expr>& integrands = {})
+      : grid(law, region, tail) {
     constexpr Index kMostNodes = 4000;
+    grid.add_edges(feature_edges(grid, integrands));
+    nodes = grid.nodes(grid.kind() == OutputGrid::kCells ? kCellsForSymbolicNode * kFine : kFine);
     if (std::ssize(nodes.positions) > kMostNodes) {
       throw CannotDiscretize("an integral over the law needs too many nodes; narrow the ranges");
     }
@@ -84,9 +86,9 @@ std::vector<Expr> expectations(const Law& law, const std::vector<Expr>& function
     }
     if (!rule) {
       Law cut = law;
-      cut.add_breaks_of(reduce(Op::kAdd, functions));
+      for (const Expr& integrand : functions) cut.add_breaks_of(integrand);
       cut.singular |= !cut.breaks.empty();
-      rule.emplace(cut, region, 1.5 * kNegligibleTail);
+      rule.emplace(cut, region, 1.5 * kNegligibleTail, functions);
       const Expr log_total = log_sum_exp(rule->log_masses);
       for (const Expr& log_mass : rule->log_masses) shares.push_back(exp(log_mass - log_total));
     }

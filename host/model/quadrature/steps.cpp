@@ -1,4 +1,4 @@
-#include "host/model/derived/steps.hpp"
+#include "host/model/quadrature/steps.hpp"
 
 #include <algorithm>
 #include <numeric>
@@ -8,9 +8,10 @@ namespace {
 
 using numerics::Interval;
 
-/// Each cell is an entry in a formula. Finding one takes two enclosures for each bit of a double.
-constexpr std::size_t kMostCells = 1024;
-constexpr int kMostEnclosures = 256 * kMostCells;
+/// Finding a cell takes two enclosures for each bit of a double.
+constexpr std::size_t kEnclosuresPerCell = 256;
+/// Each is the end of a panel.
+constexpr std::size_t kMostPlacedSteps = 1 << 15;
 /// A fifth power of this is still a double.
 constexpr double kFarthestStep = 1e60;
 /// A stretch narrower than this share of its place is a single point, or rounding beside a step.
@@ -28,8 +29,12 @@ double middle_double(double low, double high) {
 
 class StepFinder {
  public:
-  StepFinder(const std::vector<Expr>& functions, const Expr& variable)
-      : functions_(functions), variable_(index_of(variable)), at_(kVariables), found_(functions.size()) {
+  StepFinder(const std::vector<Expr>& functions, const Expr& variable, std::size_t most_cells)
+      : functions_(functions),
+        variable_(index_of(variable)),
+        most_cells_(most_cells),
+        at_(kVariables),
+        found_(functions.size()) {
     table_.values.resize(functions.size());
   }
 
@@ -44,7 +49,7 @@ class StepFinder {
  private:
   /// Visits the stretches on which the functions are constant, in ascending order. False past a limit.
   bool search(double low, double high) {
-    if (++enclosures_ > kMostEnclosures || table_.cuts.size() > kMostCells) return false;
+    if (++enclosures_ > kEnclosuresPerCell * most_cells_ || table_.cuts.size() > most_cells_) return false;
     at_[variable_] = {low, high};
     functions_.evaluate<Interval>(at_, found_);
     if (std::ranges::all_of(found_,
@@ -75,7 +80,8 @@ class StepFinder {
   }
 
   Function functions_;
-  int variable_, enclosures_ = 0;
+  int variable_;
+  std::size_t most_cells_, enclosures_ = 0;
   std::vector<Interval> at_, found_;
   std::vector<double> stretch_, last_cell_;  ///< The functions' values there.
   double stretch_start_ = 0;
@@ -85,9 +91,19 @@ class StepFinder {
 }  // namespace
 
 std::optional<StepTable> tabulate_steps(const std::vector<Expr>& functions, const Expr& variable,
-                                        Interval range) {
+                                        Interval range, std::size_t most_cells) {
   const double low = std::max(range.low, -kFarthestStep), high = std::min(range.high, kFarthestStep);
-  return low < high ? StepFinder(functions, variable).run(low, high) : std::nullopt;
+  return low < high ? StepFinder(functions, variable, most_cells).run(low, high) : std::nullopt;
+}
+
+std::optional<std::vector<double>> place_steps(const Expr& steps, const Expr& variable, Interval range) {
+  if (steps.uses(~variable.mask())) return {};
+  // The ends show at once that a fine rounding has too many.
+  const double rise =
+      (substitute(steps, {{variable, range.high}}) - substitute(steps, {{variable, range.low}})).value();
+  if (steps.is(Op::kFloor) && std::isfinite(rise) && std::abs(rise) > kMostPlacedSteps) return {};
+  const std::optional<StepTable> table = tabulate_steps({steps}, variable, range, kMostPlacedSteps);
+  return table ? std::optional(table->cuts) : std::nullopt;
 }
 
 std::optional<Crossing> crossing(const Expr& function, const Expr& variable, const Expr& level) {

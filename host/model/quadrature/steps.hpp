@@ -12,9 +12,13 @@ struct StepTable {
 };
 
 /// For functions of `variable` alone, within a range. Interval arithmetic makes sure that no step is missed.
-/// None if there are over a thousand or so.
+/// None if there are over `most_cells`.
 std::optional<StepTable> tabulate_steps(const std::vector<Expr>& functions, const Expr& variable,
-                                        numerics::Interval range);
+                                        numerics::Interval range, std::size_t most_cells);
+
+/// The places of an unplaced break of a law without parents, within a range. None if they are too many.
+std::optional<std::vector<double>> place_steps(const Expr& steps, const Expr& variable,
+                                               numerics::Interval range);
 
 /// Where a monotone function reaches a level.
 struct Crossing {

@@ -25,7 +25,7 @@ std::vector<Expr> moving_breaks(const std::vector<Expr>& arguments, const Expr& 
     const bool is_condition = node.is(Op::kLess) || node.is(Op::kLessEqual);
     if (!node.uses(variable) || !node.uses(movers) || node.uses(~(movers | variable.mask()))) continue;
     const std::vector<Expr> own = find_own_breaks(node, variable);
-    if (own.empty() || std::ranges::any_of(own, is_unplaced)) continue;
+    if (own.empty() || is_unplaced(own[0], variable)) continue;
     if (places.size() + own.size() > kMostMovingBreaks) break;
     places.insert(places.end(), own.begin(), own.end());
     if (is_condition)

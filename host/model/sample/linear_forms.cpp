@@ -21,19 +21,6 @@ bool has_level_parts(const Expr& formula) {
   });
 }
 
-/// Bounds on a function of the summaries, over all samples.
-numerics::Interval range_over_samples(const Expr& function, const Sample& sample) {
-  const Law& draw = sample.draw;
-  std::vector<numerics::Interval> ranges(kVariables, numerics::Interval::whole_line());
-  ranges[index_of(draw.variable)] = {enclosure(draw.support.low).low, enclosure(draw.support.high).high};
-  for (std::size_t i = 0; i < sample.summaries.size(); ++i) {
-    const Summary& summary = sample.summaries[i];
-    const double terms = summary.rank > 0 ? 1 : summary.count();
-    ranges[index_of(summary_variable(i))] = enclosure(terms * summary.feature, ranges);
-  }
-  return enclosure(function, ranges);
-}
-
 /// Whether a function of the summaries may be 0 with a positive chance.
 bool may_vanish(const Expr& function, const Sample& sample) {
   if (sample.draw.discrete) return true;

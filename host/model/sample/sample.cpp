@@ -7,7 +7,6 @@
 
 #include "host/expr/breaks.hpp"
 #include "host/model/quadrature/quadrature.hpp"
-#include "host/model/sample/solved_comparisons.hpp"
 
 namespace pirp::model {
 namespace {
@@ -150,7 +149,6 @@ class SampleReader {
     if (sample_.draw.discrete && sample_.draw.support.low.is(0) && sample_.draw.support.high.is(1)) {
       feature = substitute(feature, {{x, 0}}) * (1 - x) + substitute(feature, {{x, 1}}) * x;
     }
-    if (!sample_.draw.discrete && !sample_.draw.coding) feature = with_solved_comparisons(feature, x);
     const auto terms = separate(feature, x);
     if (!terms)
       source_->fail("inside a sum, a parameter or another summary may enter only as in a polynomial");
@@ -180,6 +178,7 @@ class SampleReader {
     // The slope does not show a step, which may go the other way.
     if (!(std::abs(slope) > 0) || !find_breaks(inner, x).empty())
       source_->fail("median, min and max take the draws, or a monotone function of them that has no steps");
+    sample_.ranked_features.push_back({feature, static_cast<double>(draws.second - draws.first), source_});
     if (slope < 0) rank = draws.second - draws.first + 1 - rank;
     return substitute(feature, {{x, sample_.variable_for({draws.first, draws.second, x, rank})}});
   }
@@ -230,6 +229,18 @@ Expr Sample::variable_for(const Summary& summary) {
   }
   summaries.push_back(summary);
   return summary_variable(summaries.size() - 1);
+}
+
+numerics::Interval range_over_samples(const Expr& function, const Sample& sample) {
+  const Law& draw = sample.draw;
+  std::vector<numerics::Interval> ranges(kVariables, numerics::Interval::whole_line());
+  ranges[index_of(draw.variable)] = {enclosure(draw.support.low).low, enclosure(draw.support.high).high};
+  for (std::size_t i = 0; i < sample.summaries.size(); ++i) {
+    const Summary& summary = sample.summaries[i];
+    const double terms = summary.rank > 0 ? 1 : summary.count();
+    ranges[index_of(summary_variable(i))] = enclosure(terms * summary.feature, ranges);
+  }
+  return enclosure(function, ranges);
 }
 
 std::optional<int> countable_values(const Law& draw) {

@@ -29,11 +29,19 @@ struct SampleStatistic {
   const Formula* source = nullptr;
 };
 
+/// A function of a draw whose median, minimum or maximum is taken.
+struct RankedFeature {
+  Expr feature;
+  double draws = 0;
+  const Formula* source = nullptr;
+};
+
 struct Sample {
   /// The observation, or a simpler one that determines it: the logarithm of a lognormal, say.
   Law draw;
   const Formula* source = nullptr;  ///< Of the observation.
   std::vector<Summary> summaries;
+  std::vector<RankedFeature> ranked_features;
   /// The fixed ones, then the averaged, then the targets. The whole sample becomes its sufficient statistics.
   std::vector<SampleStatistic> statistics;
   /// T is the whole sample, and it has no sufficient sums or extremes, so it is missing from `statistics`.
@@ -45,6 +53,9 @@ struct Sample {
 
 /// For an instance with an observation. Throws InputError.
 Sample read_sample(const Instance& instance);
+
+/// Bounds on a function of the summaries, over all samples.
+numerics::Interval range_over_samples(const Expr& function, const Sample& sample);
 
 /// How many values a draw takes, if they are so few that a sample reduces to the count of each.
 std::optional<int> countable_values(const Law& draw);

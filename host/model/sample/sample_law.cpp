@@ -7,6 +7,7 @@
 #include "common/sum_program.hpp"
 #include "host/model/quadrature/quadrature.hpp"
 #include "host/model/reduction/reduction.hpp"
+#include "host/model/sample/undefined_statistics.hpp"
 
 namespace pirp::model {
 namespace {
@@ -72,6 +73,7 @@ std::optional<Joint> censored_totals(const Sample& sample, const Instance& insta
 std::optional<Joint> exact_law(const Sample& sample, const Instance& instance) {
   if (sample.irreducible)
     return sample.draw.coding ? censored_totals(sample, instance) : counts_law(sample, instance);
+  refuse_undefined_statistics(sample, instance.region);
   const std::optional<std::vector<Form>> forms = linear_forms(sample);
   const auto ranked = std::ranges::count_if(sample.summaries, [](const Summary& s) { return s.rank > 0; });
   if (ranked > 0)
