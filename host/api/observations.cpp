@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-
 #include <numeric>
 
 #include "host/api/check_matrix.hpp"
@@ -11,6 +10,7 @@
 #include "host/estimate/estimate.hpp"
 #include "host/estimate/responses.hpp"
 #include "host/io/format/strings.hpp"
+#include "host/io/read/list_margins.hpp"
 #include "pirp/error.hpp"
 #include "solvers/problem.hpp"
 
@@ -49,6 +49,7 @@ void check_costs(const Matrix& inputs, const CapacityOptions& options) {
 std::vector<Result> estimate_list(const Observations& list, const CapacityOptions& options,
                                   Command& command) {
   const estimate::Sample sample = estimate::make_sample(list, command.context());
+  io::refuse_margins(list);
   const Matrix all{{std::ssize(sample.labels)}, {}, list.name, sample.labels, {}, {},
                    what_was_read(list, sample)};
   check_costs(all, options);

@@ -93,6 +93,27 @@ def test_groups_and_costs_follow_their_labels(convert):
     assert priced.weights[2] == pytest.approx(0.9, abs=1e-5)
 
 
+@pytest.mark.parametrize("as_file", [False, True])
+def test_margins_among_counts_are_refused(as_file, tmp_path):
+    def solve(more):
+        path = tmp_path / "counts.csv"
+        path.write_text("x,y,n\na,u,4\nb,u,1\na,v,2\nb,v,3\n" + more)
+        return pirp.capacity(path if as_file else pd.read_csv(path), input="x", count="n")
+
+    for margins in ["Total,Total,10\n", "a,All,6\nb,All,4\n", "a,Sum,6\nb,Sum,4\nSum,u,5\nSum,v,5\nSum,Sum,10\n"]:
+        with pytest.raises(pirp.InputError, match="sums of the others"):
+            solve(margins)
+    assert len(solve("all,u,3\nall,v,2\n").weights) == 3
+
+
+def test_rates_beside_counts_are_no_output():
+    confusion = pd.DataFrame({"cat": [50, 4], "dog": [3, 47], "class.error": [3 / 53, 4 / 51]}, index=["cat", "dog"])
+    for table in (confusion, confusion.T):
+        with pytest.raises(pirp.InputError, match=r"class\.error.*fractions beside whole counts"):
+            pirp.capacity(table, normalize=True)
+    assert pirp.capacity(confusion, normalize=True, totals=False).converged
+
+
 def test_a_crosstabs_margins_are_dropped():
     plain, margined = (pd.crosstab(CELLS.dose, CELLS.signal > 1, margins=margins) for margins in (False, True))
     assert pirp.capacity(margined, normalize=True).estimate == pirp.capacity(plain, normalize=True).estimate

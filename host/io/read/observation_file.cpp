@@ -42,7 +42,9 @@ class ObservationReader {
       list.output.push_back(is_as_written(*column) || holds_only_text(*column) ? as_categories(*column)
                                                                                : as_numbers(*column));
     if (!count.empty()) list.count = counts_in(*count[0]);
-    refuse_totals(list, input, given, output);
+    for (size_t k = 0; k < input.size(); ++k) {
+      if (!is_as_written(*input[k])) refuse_summary(table_.file(), *input[k], list.input[k]);
+    }
     return list;
   }
 
@@ -130,21 +132,6 @@ class ObservationReader {
 
   [[nodiscard]] bool is_as_written(const Column& column) const {
     return std::ranges::count(categories_, &column) > 0;
-  }
-
-  void refuse_totals(const Observations& list, const Columns& input, const Columns& given,
-                     const Columns& output) const {
-    std::vector<const ObservedColumn*> may_name_totals;
-    for (const auto& [columns, observed] :
-         {std::tie(input, list.input), std::tie(given, list.given), std::tie(output, list.output)}) {
-      for (size_t k = 0; k < columns.size(); ++k) {
-        if (!is_as_written(*columns[k])) may_name_totals.push_back(&observed[k]);
-      }
-    }
-    refuse_margins(table_.file(), list, may_name_totals);
-    for (size_t k = 0; k < input.size(); ++k) {
-      if (!is_as_written(*input[k])) refuse_summary(table_.file(), *input[k], list.input[k]);
-    }
   }
 
   [[nodiscard]] ObservedColumn as_numbers(const Column& column) const {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
 #include <unordered_map>
 
 #include "host/io/read/totals.hpp"
@@ -51,13 +50,6 @@ void refuse_stray_word(const InputFile& file, const Column& column, const Observ
             word.line, title_of(column), in_quotes(word.text));
 }
 
-/// The name of a total that a row has in a column, or nothing. A total is of two or more others.
-std::string_view total_in(const ObservedColumn& column, size_t row) {
-  if (column.categories.size() <= 2 || std::isnan(column.values[row])) return {};
-  const std::string_view name = column.categories[static_cast<size_t>(column.values[row])];
-  return names_total(name) ? name : std::string_view();
-}
-
 }  // namespace
 
 void refuse_misspelt(const InputFile& file, const Column& column, const ObservedColumn& categories) {
@@ -84,32 +76,6 @@ void refuse_summary(const InputFile& file, const Column& column, const ObservedC
     file.fail(
         "{} has one row {}, which may summarise the others. Remove it, or pass `categories` with the column",
         title_of(column), in_quotes(name));
-  }
-}
-
-void refuse_margins(const InputFile& file, const Observations& list,
-                    std::span<const ObservedColumn* const> columns) {
-  // Each margin of a table has its own set of totals' names, and adds up to the whole.
-  std::map<std::vector<std::string_view>, double> margins;
-  std::vector<std::string_view> names(columns.size());
-  double whole = 0;
-  for (size_t row = 0; row < list.count.size(); ++row) {
-    if (std::isnan(list.count[row])) continue;
-    std::ranges::transform(columns, names.begin(),
-                           [&](const ObservedColumn* one) { return total_in(*one, row); });
-    const auto is_missing = [&](const ObservedColumn& output) { return std::isnan(output.values[row]); };
-    if (std::ranges::all_of(names, &std::string_view::empty)) {
-      whole += list.count[row];
-    } else if (std::ranges::none_of(list.output, is_missing)) {
-      margins[names] += list.count[row];
-    }
-  }
-  for (const auto& [totals, sum] : margins) {
-    if (sum != whole) continue;
-    file.fail(
-        "the counts beside {} are the sums of the others. Remove those rows, or pass `categories` with the "
-        "column",
-        in_quotes(*std::ranges::find_if_not(totals, &std::string_view::empty)));
   }
 }
 

@@ -16,8 +16,5 @@ void refuse_misspelt(const InputFile& file, const Column& column, const Observed
 void refuse_equal_numbers(const InputFile& file, const Column& column, std::span<const std::string> names);
 /// A row such as "Mean" among inputs that repeat.
 void refuse_summary(const InputFile& file, const Column& column, const ObservedColumn& input);
-/// Rows with "Total" or the like in some of these columns, whose counts add up to those of the rows without.
-void refuse_margins(const InputFile& file, const Observations& list,
-                    std::span<const ObservedColumn* const> columns);
 
 }  // namespace pirp::io

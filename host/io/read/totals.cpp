@@ -78,6 +78,22 @@ struct Lines {
     return adds_several && !holds_halves(margin);
   }
 
+  /// Such as the errors or the recall beside a confusion matrix.
+  [[nodiscard]] bool holds_rates(Index margin) const {
+    const auto is_whole = [&](Index line, Index k) { return at(line, k) == std::floor(at(line, k)); };
+    Index fractions = 0;
+    for (Index k = 0; k < length; ++k) fractions += is_whole(margin, k) ? 0 : 1;
+    if (count <= 2 || 2 * fractions < length) return false;
+    bool has_counts = false;
+    for (Index line = 0; line < count; ++line) {
+      for (Index k = 0; line != margin && k < length; ++k) {
+        if (!is_whole(line, k)) return false;
+        has_counts = has_counts || at(line, k) > 1;
+      }
+    }
+    return has_counts;
+  }
+
   /// Totals that cannot simply be left out would be read as an input or an output.
   void refuse_stray_totals(const InputFile& file) const {
     const auto refuse = [&](Index line, std::string_view fault) {
@@ -92,6 +108,8 @@ struct Lines {
       if (named && holds_faulty_sums(line))
         refuse(line, "looks like totals, but differs from the sums of the others. Mend or remove it");
     }
+    if (!names.empty() && holds_rates(count - 1))
+      refuse(count - 1, "has fractions beside whole counts, as a rate has. Remove it");
   }
 };
 

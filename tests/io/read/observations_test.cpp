@@ -104,18 +104,6 @@ TEST_F(ObservationFiles, LinesThatAreNoObservationsAreRefused) {
   EXPECT_THAT(refusal("x,y\n" + repeated("a,5\nb,6\n", 9) + "Mean,5.5\n", {{"x"}}), HasSubstr("\"Mean\""));
 }
 
-TEST_F(ObservationFiles, MarginsAmongCountsAreRefused) {
-  const std::string table = "x,y,n\na,u,4\nb,u,1\na,v,2\nb,v,3\n";
-  ObservationOptions options{.input = {"x"}, .count = "n"};
-  for (const char* margins :
-       {"Total,Total,10\n", "a,All,6\nb,All,4\n", "a,Sum,6\nb,Sum,4\nSum,u,5\nSum,v,5\nSum,Sum,10\n"})
-    EXPECT_THAT(refusal(table + margins, options), HasSubstr("sums of the others")) << margins;
-  EXPECT_EQ(refusal(table + "all,u,3\nall,v,2\n", options), path);
-  EXPECT_EQ(refusal("x,y,n\nall,u,5\nnone,v,5\n", options), path);
-  options.categories = {"y"};
-  EXPECT_EQ(refusal(table + "a,All,6\nb,All,4\n", options), path);
-}
-
 TEST_F(ObservationFiles, AHeadingMayHoldACommaAndOthersAreReported) {
   const Observations list = read("Title\n\nx,\"a, b\",a,b,c\n1,2,3,4,5\n", {{"x"}, {"a, b", "b,3"}});
   ASSERT_EQ(list.output.size(), 3);
