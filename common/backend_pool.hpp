@@ -6,6 +6,13 @@
 
 namespace pirp {
 
+/// It sets a channel's share of the memory.
+enum class RowsUse {
+  kWhole,
+  kScan,          ///< Of a continuum, beside its mesh and the channels below.
+  kOneOfSeveral,  ///< Several such channels live at once, and K is formed from a copy of them.
+};
+
 /// The rows of a matrix or a model, which any back end can make.
 struct RowSource {
   Index rows = 0;
@@ -13,8 +20,7 @@ struct RowSource {
   std::function<std::unique_ptr<Channel>(Backend&, std::span<const Index> rows)> load;
   double most_row_bytes = 0;  ///< On average.
   bool is_matrix = false;     ///< It lies in the host's memory, where sweeping it beats sending it again.
-  /// Several such channels live at once, beside a scan, and K is formed from a copy of them.
-  bool is_one_of_several = false;
+  RowsUse use = RowsUse::kWhole;
   /// Roughly, where the rows are worth sweeping on other machines: a back end gets them whole, from one call.
   Index cells_to_share = 0;
   Method method = Method::kAuto;

@@ -132,12 +132,13 @@ Index LocalBackends::memory_budget(const Backend& backend) const {
 }
 
 std::unique_ptr<Channel> LocalBackends::open_on_host(Index rows, const RowLoader& load, double most_row_bytes,
-                                                     bool is_one_of_several) {
+                                                     RowsUse use) {
   const auto budget = [&] {
     Index whole = memory_budget(host());
     // What is free already leaves out the other channels, and a limit does not. The half is for the copy.
-    if (is_one_of_several)
+    if (use == RowsUse::kOneOfSeveral)
       whole = smaller(whole / 2, memory_limit_bytes_ > 0 ? memory_limit_bytes_ / kSeveral : whole);
+    if (use == RowsUse::kScan && memory_limit_bytes_ > 0) whole = smaller(whole, memory_limit_bytes_ / 2);
     return larger(whole - rows * kBytesBesideRow, whole / kLeastShareOfRows);
   };
   return open_channel(rows, load, most_row_bytes * static_cast<double>(rows), budget, kHostTileBytes);
@@ -147,7 +148,7 @@ std::unique_ptr<Channel> LocalBackends::open(const RowSource& source, const std:
   const RowLoader load_on_host = [this, load = source.load](std::span<const Index> rows) {
     return load(host(), rows);
   };
-  if (!card) return open_on_host(source.rows, load_on_host, source.most_row_bytes, source.is_one_of_several);
+  if (!card) return open_on_host(source.rows, load_on_host, source.most_row_bytes, source.use);
 
   const RowLoader on_host = [=, this, bytes = source.most_row_bytes](std::span<const Index> rows) {
     return open_on_host(std::ssize(rows), loader_of(rows, load_on_host), bytes);

@@ -32,7 +32,7 @@ class LocalBackends final : public BackendPool {
   [[nodiscard]] bool newton_on_card(const Shape& shape, Index rows);
   [[nodiscard]] Host host_machine();
   std::unique_ptr<Channel> open_on_host(Index rows, const RowLoader& load, double most_row_bytes,
-                                        bool is_one_of_several = false);
+                                        RowsUse use = RowsUse::kWhole);
   void start_card();
   void give_up_card(const std::string& why);
 

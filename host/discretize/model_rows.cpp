@@ -36,12 +36,13 @@ ModelRows::ModelRows(const RunContext& context, const Discretized& discretized)
 
 std::unique_ptr<Channel> ModelRows::on_host(const Table& points) {
   RowSource rows = source(points);
-  rows.is_one_of_several = true;
+  rows.use = RowsUse::kOneOfSeveral;
   return backends_->open(rows, nullptr);
 }
 
-std::unique_ptr<Channel> ModelRows::for_sweeps(const Table& points, Method method) {
+std::unique_ptr<Channel> ModelRows::for_sweeps(const Table& points, Method method, RowsUse use) {
   RowSource rows = source(points);
+  rows.use = use;
   const Workload workload{
       .cells = cells_per_row_ * points.size(), .method = method, .work_per_cell = work_per_cell_};
   rows.cells_to_share = is_one_program_ ? workload.cells : 0;

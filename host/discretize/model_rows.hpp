@@ -13,7 +13,8 @@ class ModelRows {
 
   [[nodiscard]] std::unique_ptr<Channel> on_host(const Table& points);
   /// Wherever a solve's sweeps over them are fastest.
-  [[nodiscard]] std::unique_ptr<Channel> for_sweeps(const Table& points, Method method);
+  [[nodiscard]] std::unique_ptr<Channel> for_sweeps(const Table& points, Method method,
+                                                    RowsUse use = RowsUse::kWhole);
 
  private:
   RowSource source(const Table& points);

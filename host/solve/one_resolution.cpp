@@ -30,8 +30,9 @@ Solution solve_on_grid(const Domain& grid, model::ModelRows& rows,
 
 Solution solve_on_ranges(const model::Experiment& experiment, model::ModelRows& rows, const Goal& goal,
                          const RunContext& context, const Solution* start) {
-  const Families families{[&](const Table& points) { return rows.on_host(points); },
-                          [&](const Table& points) { return rows.for_sweeps(points, goal.method); }};
+  const Families families{
+      [&](const Table& points) { return rows.on_host(points); },
+      [&](const Table& points) { return rows.for_sweeps(points, goal.method, RowsUse::kScan); }};
   const std::optional<model::SoleArgument>& argument = experiment.sole_argument();
   std::optional<Solution> reduced =
       argument ? solve_through(*argument, families, goal, context, start) : std::nullopt;
