@@ -158,7 +158,8 @@ class StoredChannel final : public Channel {
   }
 
   [[nodiscard]] Index rows_in_cache() const {
-    return std::clamp<Index>(kCellsInCache * shape().rows / shape().cells / 4 * 4, 4, kMostRowsInCache);
+    return std::clamp<Index>(kCellsInCache * shape().rows / larger<Index>(shape().cells, 1) / 4 * 4, 4,
+                             kMostRowsInCache);
   }
 
   /// Shares out the rows by their cells, since a banded channel's middle rows are the widest.
@@ -180,7 +181,8 @@ class StoredChannel final : public Channel {
   template <class Work>
   void accumulate(std::vector<double>& mass, Work&& work) {
     const Index columns = shape().columns;
-    const Index stride = larger(kRowsPerSum, kPassesPerRestart * columns * shape().rows / shape().cells);
+    const Index stride =
+        larger(kRowsPerSum, kPassesPerRestart * columns * shape().rows / larger<Index>(shape().cells, 1));
     mass.assign(columns, 0);
     partial_.resize(2 * parts_);
     over_rows([&](int part, Index first, Index last) {

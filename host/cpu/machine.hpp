@@ -7,7 +7,7 @@
 
 namespace pirp::cpu {
 
-using namespace simd;
+using simd::kBlock, simd::Kernels, simd::Operand;
 
 /// A program with its registers, for a block of cells at a time.
 class Machine {

@@ -91,8 +91,8 @@ class Search {
     atoms.normalize();
     state_.cheapest = cheapest_points(model_.domain, model_.constraints, atoms.points);
     // A few atoms show what the nodes must be, and the last estimate checks them on all.
-    constexpr Index kFewAtoms = 12;
-    DiscreteMeasure some = atoms.selected(row_range(0, smaller(kFewAtoms, atoms.size())));
+    constexpr Index kTriedAtoms = 12;
+    DiscreteMeasure some = atoms.selected(row_range(0, smaller(kTriedAtoms, atoms.size())));
     some.normalize();
     const NodeLevel nodes =
         sufficient_level(some, share_of_gap(kIntegrationError), {model_, 0, random_(), context_});

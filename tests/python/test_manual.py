@@ -54,6 +54,16 @@ def test_the_readme_shows_what_its_commands_print(run_section):
     assert "pirp_lpdf" in Path("firth.stan").read_text()
 
 
+def test_the_commands_on_the_examples_run(run_section):
+    pages = "".join(page.read_text() for page in ROOT.glob("docs/*.md"))
+    commands = re.findall(r"^\$ (pirp \w+ examples/.*)", pages, re.M)
+    assert len(commands) >= 5
+    for command in commands:
+        assert subprocess.check_output(command.split(), text=True), command
+    run_section("reference.md", "Ordered reference priors")
+    assert "pirp_joint_lpdf" in Path("prior.stan").read_text()
+
+
 def test_every_link_within_the_manual_leads_somewhere():
     for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]:
         prose = re.sub(r"^```.*?^```|`[^`]*`", "", page.read_text(), flags=re.M | re.S)
