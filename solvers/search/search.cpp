@@ -155,7 +155,7 @@ class Search {
 
   /// An outcome so rare that no column shows it must be worth less than the gap.
   [[nodiscard]] Index least_last_columns() const {
-    return static_cast<Index>(std::clamp<double>(1 / allowed(), kLeastLastColumns, kMostColumns / 4));
+    return static_cast<Index>(std::clamp<double>(1 / allowed(), kLeastLastColumns, kMostColumns / 4.0));
   }
 
   [[nodiscard]] bool is_closed() const { return state_.gap <= kGapOnColumns * allowed(); }
