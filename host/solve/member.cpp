@@ -10,6 +10,7 @@
 #include "host/solve/steps.hpp"
 #include "solvers/continuum/mesh.hpp"
 #include "solvers/resume.hpp"
+#include "solvers/search/pilot.hpp"
 
 namespace pirp {
 namespace {
@@ -22,7 +23,11 @@ SolvedMember solve_on_samples(const model::Instance& instance, search::SampledMo
   SearchSolution found;
   const auto digest = [&] { return digest_of(instance, "sampled", ""); };
   solve_resumably(context, digest, start, [&](const RunContext& keeping, const Solution* from) {
-    found = solve_by_search(model, goal, seed, keeping, from);
+    try {
+      found = solve_by_search(model, goal, seed, keeping, from);
+    } catch (const search::UndefinedDraws& undefined) {
+      model.explain_undefined(undefined.point);
+    }
   });
   if (context.checkpoint != nullptr) context.checkpoint->flush();
   Result result = member_result(found, instance);
@@ -84,8 +89,16 @@ Member::Member(const model::Spec& spec, const model::Setting& setting, const Opt
   } catch (const model::TooManyOutcomes&) {
     if (!may_sample) throw;
     sample();
-  } catch (const model::CannotDiscretize&) {
-    if (!may_sample || !try_sampling()) throw;
+  } catch (const model::CannotDiscretize& error) {
+    if (!may_sample) throw;
+    try {
+      sample();
+    } catch (const InputError& refusal) {
+      if (std::string_view(refusal.what()) == error.what()) throw;
+      throw model::CannotDiscretize(
+          fmt::format("{}\nNor can it be simulated: {}", error.what(), refusal.what()));
+    }
+    if (sampled_->is_staircase) throw;
   }
 }
 

@@ -73,7 +73,11 @@ Pilot::Pilot(const Simulator& simulator, const Table& owners, const Sources& sou
     own.rows.push_back(static_cast<std::int32_t>(source / each_));
     own.starts.push_back(source + 1);
   }
-  data_->propose({owners, simulator.terms, own}, std::vector<double>(sources_ / each_, 1), {});
+  const SourceMeans means =
+      data_->propose({owners, simulator.terms, own}, std::vector<double>(sources_ / each_, 1), {});
+  for (Index source = 0; source < sources_ && !undefined_owner_; ++source) {
+    if (std::isnan(means.divergence[source])) undefined_owner_ = source / each_;
+  }
 }
 
 template <class Summary, class Visit>
@@ -162,6 +166,7 @@ std::vector<Index> merge_close(Simulator& simulator, DiscreteMeasure& atoms, dou
                                std::uint64_t seed, const RunContext& context) {
   const Table coefficients = simulator.coefficients(atoms.points, nullptr);
   const Pilot pilot(simulator, coefficients, simulator.sources_on_nodes(atoms.points, seed), seed, context);
+  if (const std::optional<Index> owner = pilot.undefined_owner()) throw UndefinedDraws(atoms.points[*owner]);
   double widest = 0;
   const auto near = pilot.owners_near(coefficients, simulator.terms, distance, widest);
   distance *= smaller(1.0, widest / kWideDomain);

@@ -3,6 +3,7 @@
 
 #include "common/run_context.hpp"
 #include "host/numerics/discrete_measure.hpp"
+#include "pirp/error.hpp"
 #include "solvers/search/sampled_model.hpp"
 
 namespace pirp::search {
@@ -19,6 +20,16 @@ Pattern pattern_of(const Neighbours& neighbours, Index sources);
 /// Each of the rows at each source.
 Pattern full_pattern(Index rows, Index sources);
 
+/// Some data sets of a point are NaN. SampledModel::explain_undefined() says it better.
+class UndefinedDraws : public InputError {
+ public:
+  explicit UndefinedDraws(std::span<const double> point)
+      : InputError("a law is invalid, or cannot be simulated, for some data; narrow the ranges"),
+        point(to_point(point)) {}
+
+  Point point;
+};
+
 class Pilot {
  public:
   static constexpr int kDraws = DrawRequest::kLeastDraws;
@@ -26,6 +37,9 @@ class Pilot {
   /// `owners` are the coefficients of the points that the sources belong to.
   Pilot(const Simulator& simulator, const Table& owners, const Sources& sources, std::uint64_t seed,
         const RunContext& context);
+
+  /// The first owner with a data set that is NaN. No comparison with it means anything.
+  [[nodiscard]] std::optional<Index> undefined_owner() const { return undefined_owner_; }
 
   /// A row is left out where its likelihood is always below exp(-depth) of the owner's, and of its own best.
   /// There is one depth, or one for each row.
@@ -55,10 +69,12 @@ class Pilot {
   Index sources_;
   int each_;
   std::unique_ptr<DataSets> data_;
+  std::optional<Index> undefined_owner_;
 };
 
 /// Merges each atom into a heavier one, if they are within so many standard errors. Where all the atoms are
 /// within a few of one another, that distance shrinks in proportion. Returns the number of each that is kept.
+/// Throws UndefinedDraws.
 std::vector<Index> merge_close(Simulator& simulator, DiscreteMeasure& atoms, double distance,
                                std::uint64_t seed, const RunContext& context);
 

@@ -149,6 +149,8 @@ Pattern Sampler::rows_by_point(Simulator& simulator, const Table& rows) const {
     return full_pattern(first_ > 0 ? first_ : prior_.size(), origins_.size());
   const Sources sources = simulator.sources_from_prior(origins_, kLeastSources, request_.seed);
   const Pilot pilot(simulator, rows, sources, request_.seed, request_.context);
+  if (const std::optional<Index> owner = pilot.undefined_owner())
+    request_.model.explain_undefined(origins_[*owner]);
   Neighbours neighbours = pilot.mutual_neighbours(rows, simulator.terms, depths_for(prior_.weights, kDepth));
   for (std::vector<std::int32_t>& list : neighbours) {
     for (std::int32_t& source : list) source /= sources.each;
