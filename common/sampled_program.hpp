@@ -36,13 +36,20 @@ struct RowProgram {
 
 /// Adds its outputs to some slots of a data set, which all start at 0.
 struct DrawStep : RowProgram {
-  /// With cells, it inverts a law. The first input is then a uniform number, in place of which the program is
-  /// given 0.5, 1.5, ..., and returns the cells' masses. The output is the quantile, from 0 to `cells`.
-  int cells = 0;
+  /// Unless this is 0, it inverts a law, whose table has about so many cells. The second input is their true
+  /// number. The first is a uniform number, in place of which the program is given 0.5, 1.5, ..., and returns
+  /// the cells' masses. The output is the quantile, from 0 to their number.
+  int usual_cells = 0;
 };
 
 /// Masses that add up to further from 1 than this do not show the whole law, and the draw is NaN.
 inline constexpr double kMostMassError = 0.01;
+inline constexpr int kMostTableCells = 1 << 16;
+
+/// A table that is too long, or whose length is undefined, has no cells, so that its draws are NaN too.
+PIRP_HD inline int cells_in_table(double length) {
+  return length > 0 && length <= kMostTableCells ? static_cast<int>(length) : 0;
+}
 
 struct SampledProgram {
   std::vector<double> constants;

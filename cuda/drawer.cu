@@ -49,7 +49,8 @@ struct TakeStep {
   Slots slots;
   RowProgramView step;
   const double *constants, *points;
-  int point_length, cells;
+  int point_length;
+  bool inverts;
 
   __device__ void operator()(const Machine& machine, Index data_set) const {
     double* const data = slots.of(data_set);
@@ -57,7 +58,7 @@ struct TakeStep {
     for (Index row = 0; row < step.rows; ++row) {
       step.load(machine, row, values);
       const std::int32_t* const outputs = step.outputs + row * step.output_count;
-      if (cells > 0) {
+      if (inverts) {
         data[Index{outputs[0]} * slots.width] = quantile(machine);
         continue;
       }
@@ -69,6 +70,7 @@ struct TakeStep {
   /// The first walk over the cells finds their total, and the second stops at the level. No table is stored.
   [[nodiscard]] __device__ double quantile(const Machine& machine) const {
     const double uniform = machine[0];
+    const int cells = cells_in_table(machine[1]);
     double level = kInfinity;
 #pragma unroll 1
     for (int walk = 0; walk < 2; ++walk) {
@@ -148,10 +150,10 @@ void Drawer::draw_at_once(Jobs blocks, double* into) const {
   }
   for (std::size_t i = 0; i < steps_.size(); ++i) {
     const RowProgramView step = steps_[i].view();
-    const int cells = program.steps[i].cells;
+    const int cells = program.steps[i].usual_cells;
     for_each_machine(context_, blocks.count() * width_, step.program,
                      TakeStep{slots, step, constants_.data(), sources_.data() + simulation_.features(),
-                              coefficient_count_, cells},
+                              coefficient_count_, cells > 0},
                      step.flop() * (1 + 2 * cells));
   }
 

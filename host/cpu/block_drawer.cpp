@@ -13,12 +13,8 @@ void RowInterpreter::load(const RowProgram& rows, Index row, const double* point
     scratch_.resize(Index{program.registers} * simd::kBlock);
   }
   simd::Operand* next = registers_.data();
-  for (const Slot& slot : std::span(rows.inputs).subspan(row * program.inputs, program.inputs)) {
-    *next++ =
-        slot.place == Slot::kData
-            ? simd::Operand{data + Index{slot.index} * width_, is_one_set}
-            : simd::Operand{(slot.place == Slot::kPoint ? point : constants_.data()) + slot.index, true};
-  }
+  for (const Slot& slot : std::span(rows.inputs).subspan(row * program.inputs, program.inputs))
+    *next++ = {find(slot, point, data), is_one_set || slot.place != Slot::kData};
   for (const double& constant : program.constants) *next++ = {&constant, true};
 }
 
@@ -101,7 +97,7 @@ void BlockDrawer::make_noise(std::uint64_t seed, std::uint32_t first) {
 }
 
 void BlockDrawer::take_step(const DrawStep& step, const double* point) {
-  if (step.cells > 0) return invert(step, point);
+  if (step.usual_cells > 0) return invert(step, point);
   const simd::Kernels& plain = simd::kernels();
   const auto outputs = static_cast<int>(step.program.outputs.size());
   for (Index row = 0; row < step.rows; ++row) {
@@ -113,11 +109,13 @@ void BlockDrawer::take_step(const DrawStep& step, const double* point) {
 }
 
 void BlockDrawer::tabulate(const DrawStep& step, Index row, const double* point, int draw) {
-  while (std::ssize(cell_middles_) < step.cells)
+  const int cells = cells_in_table(
+      *interpreter_.find(step.inputs[row * step.program.inputs + 1], point, data_.data() + draw));
+  while (std::ssize(cell_middles_) < cells)
     cell_middles_.push_back(static_cast<double>(cell_middles_.size()) + 0.5);
-  cumulative_.assign(step.cells + 1, 0);
-  for (int first = 0; first < step.cells; first += simd::kBlock) {
-    const int count = smaller(simd::kBlock, step.cells - first);
+  cumulative_.assign(cells + 1, 0);
+  for (int first = 0; first < cells; first += simd::kBlock) {
+    const int count = smaller(simd::kBlock, cells - first);
     interpreter_.run_across(step, row, point, data_.data() + draw, &cell_middles_[first], count);
     std::copy_n(interpreter_.output(step.program, 0), count, &cumulative_[first + 1]);
   }
@@ -139,7 +137,7 @@ void BlockDrawer::invert(const DrawStep& step, const double* point) {
       const double total = cumulative_.back(), level = uniforms[draw] * total;
       // A search without branches, since none could be predicted.
       const double* below = cumulative_.data();
-      for (int left = step.cells; left > 1; left -= left / 2)
+      for (Index left = std::ssize(cumulative_) - 1; left > 1; left -= left / 2)
         below += below[left / 2] <= level ? left / 2 : 0;
       quantiles[draw] =
           std::abs(total - 1) <= kMostMassError

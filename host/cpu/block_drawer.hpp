@@ -19,6 +19,10 @@ class RowInterpreter {
                   const double* first_input, int count);
   /// An array of the block's width, even where all of its values are the same.
   [[nodiscard]] const double* output(const Program& program, int number);
+  [[nodiscard]] const double* find(const Slot& slot, const double* point, const double* data) const {
+    if (slot.place == Slot::kData) return data + Index{slot.index} * width_;
+    return (slot.place == Slot::kPoint ? point : constants_.data()) + slot.index;
+  }
 
  private:
   void load(const RowProgram& rows, Index row, const double* point, const double* data, bool is_one_set);

@@ -14,10 +14,29 @@ using namespace model;
 /// Beyond these places on the line, a value is lost in the rounding of its end: one of 0, and any other.
 constexpr double kFarOnLine = 700, kFarBesideOtherEnd = 36;
 
+/// Growing runs start so many values from an end. None is then longer than 1/200 of its distance from there.
+constexpr double kSingleValues = 512;
+
+Expr ceil(const Expr& x) { return -floor(-x); }
+
+/// How many values lie in so many cells from an end.
+Expr values_in_growing(const Expr& cells) {
+  return cells + floor(square(square(square(cells / kSingleValues))));
+}
+
 Expr asinh(const Expr& x) { return select(x < 0, -1, 1) * log(abs(x) + sqrt(1 + square(x))); }
 
 const Law& unrestricted(const Law& law) {
   return law.origin.empty() || law.coding ? law : unrestricted(law.origin[0]);
+}
+
+/// Whether a count's mass is a smooth formula that varies slowly, but for near its ends.
+bool is_smooth_count(const Law& law) {
+  if (law.family == nullptr) return false;
+  if (law.is_part_of_vector() || law.family->variance(law.arguments)) return true;
+  const auto is_origins = [&](const Expr& part) { return part.same(law.origin[0].log_density); };
+  return !law.origin.empty() && is_smooth_count(law.origin[0]) &&
+         std::ranges::any_of(all_nodes({&law.log_density, 1}), is_origins);
 }
 
 LineTransform line_of(const Law& law) {
@@ -116,7 +135,7 @@ std::optional<Cells> Cells::of(const Law& law, double depth) {
   const Expr low = substitute(law.reach.low, at_depth), high = substitute(law.reach.high, at_depth);
   if (is_open(low) || is_open(high)) return std::nullopt;
   if (law.discrete) {
-    cells.low_ = -floor(-low);
+    cells.low_ = ceil(low);
     cells.high_ = floor(high);
     return cells;
   }
@@ -141,29 +160,52 @@ std::optional<Cells> Cells::of(const Law& law, double depth) {
   return cells;
 }
 
+std::optional<Cells> Cells::graded(const Law& law, double depth) {
+  std::optional<Cells> cells = of(law, depth);
+  if (!cells || !law.discrete) return cells;
+  const bool is_short = (law.support.high - law.support.low).value() < 2 * kSingleValues;
+  cells->runs_ = !is_short && is_smooth_count(law) ? Runs::kGrowing : Runs::kNone;
+  return cells;
+}
+
 Expr Cells::needed(double step) const {
-  return law_.discrete ? high_ - low_ + 1 : (high_ - low_) * detail_ / step;
+  if (!law_.discrete) return ceil((high_ - low_) * detail_ / step);
+  const Expr values = high_ - low_ + 1, half = ceil(values / 2);
+  return runs_ == Runs::kGrowing ? 2 * min(half, ceil(kSingleValues * sqrt(sqrt(sqrt(half))))) : values;
 }
 
-Expr Cells::run_length(int count) const {
-  const Expr length = -floor((low_ - high_ - 1) / count);
-  return length.is_constant() ? length : max(length, 1);
+Expr Cells::values_before(const Expr& cell, const Expr& count) const {
+  const Expr values = high_ - low_ + 1;
+  if (runs_ == Runs::kEqual) return min(cell * max(ceil(values / count), 1), values);
+  const Expr half = floor(values / 2), from_end = values_in_growing(min(cell, count - cell));
+  return select(cell <= count / 2, min(from_end, half), max(values - from_end, half));
 }
 
-Expr Cells::growth(const Expr& place, int count) const { return exp(low_ + (high_ - low_) / count * place); }
+Expr Cells::growth(const Expr& place, const Expr& count) const {
+  return exp(low_ + (high_ - low_) / count * place);
+}
 
-Expr Cells::value(const Expr& place, int count) const {
-  if (law_.discrete) return min(low_ + floor(place * run_length(count)), high_);
+Expr Cells::value(const Expr& place, const Expr& count) const {
+  if (law_.discrete) {
+    const Expr cell = floor(place);
+    if (runs_ == Runs::kNone) return min(low_ + cell, high_);
+    const Expr before = values_before(cell, count), held = values_before(cell + 1, count) - before;
+    return min(low_ + before + floor((place - cell) * held), high_);
+  }
   const Expr rise = growth(place, count);
   return line_.from_line(centre_ + scale_ / 2 * (rise - 1 / rise));
 }
 
-Expr Cells::log_mass(const Expr& middle, int count) const {
-  const Expr& y = law_.variable;
+Expr Cells::log_mass(const Expr& middle, const Expr& count) const {
   if (law_.discrete) {
-    const Expr length = run_length(count), first = low_ + (middle - 0.5) * length;
-    const Expr held = min(length, high_ + 1 - first), at_middle = min(first + floor(held / 2), high_);
-    return select(0 < held, log(held) + substitute(law_.log_density, {{y, at_middle}}), -kInfinity);
+    const auto log_mass_at = [&](const Expr& value) {
+      return substitute(law_.log_density, {{law_.variable, value}});
+    };
+    if (runs_ == Runs::kNone) return log_mass_at(low_ + (middle - 0.5));
+    const Expr before = values_before(middle - 0.5, count),
+               held = values_before(middle + 0.5, count) - before;
+    const Expr at_middle = runs_ == Runs::kGrowing ? low_ + before + (held - 1) / 2 : value(middle, count);
+    return select(0 < held, log(held) + log_mass_at(at_middle), -kInfinity);
   }
   const Expr rise = growth(middle, count);
   return log_density_on_line(centre_ + scale_ / 2 * (rise - 1 / rise)) +

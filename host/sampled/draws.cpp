@@ -17,7 +17,17 @@ constexpr double kTableDepth = 24;
 /// Within a cell, draws are even. With cells this wide in t, that changes a density by about 1e-4.
 constexpr double kTableStep = 0.03;
 constexpr double kMostLostMass = 1e-5;
+/// Of a continuous law.
 constexpr double kLeastCells = 128, kMostCells = 4096;
+
+/// Such a count has its origin's masses, in a choice between those and the tails at its ends.
+bool is_censored_count(const Law& law) {
+  if (!law.discrete || law.origin.empty()) return false;
+  for (Expr choice = law.log_density; choice.is(Op::kSelect); choice = Expr(choice[1])) {
+    if (choice[1].same(law.origin[0].log_density)) return true;
+  }
+  return false;
+}
 
 class DrawWriter {
  public:
@@ -26,6 +36,7 @@ class DrawWriter {
 
   /// Each normal noise so far, with its standardised mean.
   std::vector<std::pair<Expr, Expr>> means;
+  bool has_table = false;
 
   /// Of the law's variable.
   Expr value_of(const Law& law) {
@@ -34,6 +45,9 @@ class DrawWriter {
       const Expr seen = clamp(value_of(law.origin[0]), law.arguments[0], law.arguments[1]);
       return substitute(law.coding->place, {{law.variable, seen}});
     }
+    // The ends may carry rounding.
+    if (is_censored_count(law))
+      return clamp(value_of(law.origin[0]), floor(law.arguments[0] + 0.5), floor(law.arguments[1] + 0.5));
     if (!law.components.empty()) return of_mixture(law);
     if (law.family == &families::normal()) return of_normal(law);
     if (law.family == &families::lognormal()) return exp(of_normal(law));
@@ -66,7 +80,7 @@ class DrawWriter {
   }
 
   Expr from_table(const Law& law, const Expr& level) {
-    const std::optional<Cells> cells = Cells::of(law, kTableDepth);
+    const std::optional<Cells> cells = Cells::graded(law, kTableDepth);
     if (!cells)
       link_.source->fail(
           "this law, or that of a median or extreme of its draws, cannot be simulated, so it needs exact "
@@ -75,10 +89,19 @@ class DrawWriter {
       link_.source->fail(
           "this law has so much mass within rounding of an end that it cannot be simulated; it needs exact "
           "columns");
-    const double needed = std::ceil(probes_.largest(cells->needed(kTableStep), link_.plate.rows));
-    const auto count = static_cast<int>(std::clamp(needed, law.discrete ? 1 : kLeastCells, kMostCells));
+    const Expr needed = cells->needed(kTableStep);
+    Expr count = law.discrete ? needed : clamp(needed, kLeastCells, kMostCells);
+    const double usual = probes_.largest(count, link_.plate.rows);
+    if (usual > kMostTableCells)
+      link_.source->fail("this count has too many likely values to be simulated; use a named law");
+    if (count.uses(kDataSide)) {
+      const Expr stored = noise(RandomVector::kValue);
+      builder_.add_draw(stored, std::exchange(count, stored), link_.plate);
+    }
     const Expr place = noise(RandomVector::kValue);
-    builder_.add_inversion(place, exp(cells->log_mass(level, count)), level, count, link_.plate);
+    builder_.add_inversion(place, exp(cells->log_mass(level, count)), level, count,
+                           larger(1, static_cast<int>(usual)), link_.plate);
+    has_table = true;
     return cells->value(place, count);
   }
 
@@ -98,6 +121,7 @@ std::vector<NormalNoise> add_draws(const Chain& chain, const Probes& probes, Pro
     const Expr value = writer.value_of(link.law), valid = link.law.valid();
     // What the point alone can break is checked on the host, with a better message.
     builder.add_draw(link.drawn, valid.uses(kDataSide) ? select(valid, value, NAN) : value, link.plate);
+    if (writer.has_table || valid.uses(kDataSide)) builder.require_defined(link.drawn, link.plate);
     for (const auto& [score, mean] : writer.means)
       normals.push_back(
           {builder.vectors.of(score).start, link.plate, builder.point_slot(mean, link.plate.rows)});

@@ -141,6 +141,22 @@ void refuse_large(const Node& node, int level) {
       "a value of its own");
 }
 
+/// How many cells a hidden node gets, and whether each of its values is sure to have one.
+std::pair<double, bool> cells_for(const Node& node, const Probes& probes, int level) {
+  const Law& law = node.law;
+  const std::optional<Cells> cells = Cells::of(law, kLatentDepth);
+  if (!cells) return {kInfinity, false};
+  const Index rows = node.link->plate.rows;
+  const Expr needed = cells->needed(std::ldexp(kFirstStep, -level));
+  const double probed = probes.largest(needed, rows);
+  if (!law.discrete) return {probed, false};
+  // The probes may miss the widest member. A bound costs less than a second level, unless it is far too high.
+  const double doubled = std::ldexp(probed, level);
+  const double bound = std::floor(smaller(probes.upper_bound(needed, rows),
+                                          probes.upper_bound(law.support.high - law.support.low + 1, rows)));
+  return probed <= bound && bound <= 2 * doubled ? std::pair(bound, true) : std::pair(doubled, false);
+}
+
 }  // namespace
 
 Likelihood likelihood_of(const Chain& chain, const Probes& probes, bool sees_targets, int level) {
@@ -151,13 +167,10 @@ Likelihood likelihood_of(const Chain& chain, const Probes& probes, bool sees_tar
     return found;
   for (Node& node : nodes) {
     if (node.is_seen || node.law.determined) continue;
-    const std::optional<Cells> cells = Cells::of(node.law, kLatentDepth);
-    const double needed =
-        cells ? probes.largest(cells->needed(std::ldexp(kFirstStep, -level)), node.link->plate.rows)
-              : kInfinity;
-    if (needed > kMostTerms) refuse_large(node, level);
-    node.cells = static_cast<int>(larger(1.0, std::ceil(needed)));
-    found.is_exact &= node.law.discrete;
+    const auto [cells, is_exact] = cells_for(node, probes, level);
+    if (cells > kMostTerms) refuse_large(node, level);
+    node.cells = static_cast<int>(larger(1.0, cells));
+    found.is_exact &= is_exact;
   }
 
   double total = 0;

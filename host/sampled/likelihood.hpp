@@ -13,7 +13,7 @@ struct Factor {
 
 struct Likelihood {
   std::vector<Factor> factors;
-  bool is_exact = true;  ///< No continuous statistic was integrated out.
+  bool is_exact = true;  ///< What was integrated out are counts, value by value.
 };
 
 /// Of T and S, or of S alone. Each level has twice the nodes. Throws InputError, or at a level above 0

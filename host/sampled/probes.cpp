@@ -80,4 +80,23 @@ double Probes::largest(const Expr& formula, Index rows) const {
   return most;
 }
 
+double Probes::upper_bound(const Expr& formula, Index rows) const {
+  // Variables stand for the row, for any input that may be anything, and for each vector of parameters.
+  std::vector<numerics::Interval> ranges{{0, static_cast<double>(larger<Index>(rows - 1, 0))},
+                                         numerics::Interval::whole_line()};
+  const std::vector<Axis>& axes = chain_.instance.domain.axes;
+  const Expr plain =
+      rewritten(substitute(formula, {{row_index(), Expr::variable(0)}}), kAnyInput, [&](const Expr& node) {
+        if (!node.is(kElement) || node.source()->is_data()) return node;
+        const Index first = node.source()->offset, last = first + larger<Index>(node.source()->rows, 1);
+        if (RandomVectors::is_element(node) || last > std::ssize(axes) || ranges.size() == model::kVariables)
+          return Expr::variable(1);
+        numerics::Interval range{kInfinity, -kInfinity};
+        for (Index k = first; k < last; ++k) range = hull(range, {axes[k].low, axes[k].high});
+        ranges.push_back(range);
+        return Expr::variable(static_cast<int>(ranges.size()) - 1);
+      });
+  return model::enclosure(plain, ranges).high;
+}
+
 }  // namespace pirp::sampled

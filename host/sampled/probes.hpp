@@ -1,4 +1,4 @@
-// What formulas come to at points spread over the domain, and for typical data. Tables are sized by that.
+// What formulas come to at points spread over the domain, and for typical data. They may miss the extremes.
 #pragma once
 
 #include <map>
@@ -19,6 +19,8 @@ class Probes {
   [[nodiscard]] Table values(const std::vector<MapEntry>& entries) const;
   /// Over the points, the data and the rows. What is not finite is passed over.
   [[nodiscard]] double largest(const Expr& formula, Index rows) const;
+  /// Over the whole domain, any data and the rows, by interval arithmetic. It may be infinite.
+  [[nodiscard]] double upper_bound(const Expr& formula, Index rows) const;
 
  private:
   [[nodiscard]] Expr with_typical_data(const Expr& formula, int side) const;

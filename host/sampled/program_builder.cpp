@@ -85,8 +85,8 @@ std::vector<std::int32_t> indices_of(const std::vector<Slot>& slots) {
 
 }  // namespace
 
-ProgramBuilder::ProgramBuilder(RandomVectors vectors) : vectors(std::move(vectors)) {
-  this->vectors.add(RandomVector::kFeature, {});
+ProgramBuilder::ProgramBuilder(RandomVectors vectors)
+    : vectors(std::move(vectors)), constant_feature_(this->vectors.add(RandomVector::kFeature, {})) {
   coefficients_.push_back({0});
 }
 
@@ -217,14 +217,13 @@ std::vector<Slot> ProgramBuilder::kept_slots_of(const Expr& leaf, const Plate& p
 }
 
 DrawStep ProgramBuilder::step(const Expr& target, const Expr& value, const Plate& plate,
-                              std::optional<Expr> first_input) {
+                              std::span<const Expr> first_inputs) {
   const Expr flat = with_fast_log_gamma(flattened(value));
   std::vector<Expr> leaves = leaves_of(
       flat, [](const Expr& node) { return !node.uses(kDataSide) || RandomVectors::is_element(node); });
-  if (first_input) {
-    std::erase_if(leaves, [&](const Expr& leaf) { return leaf.same(*first_input); });
-    leaves.insert(leaves.begin(), *first_input);
-  }
+  for (const Expr& first : first_inputs)
+    std::erase_if(leaves, [&](const Expr& leaf) { return leaf.same(first); });
+  leaves.insert(leaves.begin(), first_inputs.begin(), first_inputs.end());
   std::vector<std::vector<Slot>> inputs;
   inputs.reserve(leaves.size());
   for (const Expr& leaf : leaves) inputs.push_back(slots_of(leaf, plate));
@@ -237,11 +236,15 @@ void ProgramBuilder::add_draw(const Expr& target, const Expr& value, const Plate
   draws_.push_back(step(target, value, plate));
 }
 
-void ProgramBuilder::add_inversion(const Expr& target, const Expr& mass, const Expr& uniform, int cells,
-                                   const Plate& plate) {
+void ProgramBuilder::add_inversion(const Expr& target, const Expr& mass, const Expr& uniform,
+                                   const Expr& cells, int usual_cells, const Plate& plate) {
   if (!sloped_count_) sloped_count_ = slot_count_;
-  draws_.push_back(step(target, mass, plate, uniform));
-  draws_.back().cells = cells;
+  draws_.push_back(step(target, mass, plate, std::array{uniform, cells}));
+  draws_.back().usual_cells = usual_cells;
+}
+
+void ProgramBuilder::require_defined(const Expr& drawn, const Plate& plate) {
+  add_draw(constant_feature_, select(-1 < abs(drawn), 0, NAN), plate);
 }
 
 std::vector<MapEntry> ProgramBuilder::point_entries() const {

@@ -20,9 +20,11 @@ class ProgramBuilder {
   /// Sets the elements `target` of a random vector.
   void add_draw(const Expr& target, const Expr& value, const Plate& plate);
   /// Sets them to quantiles. The cells' mass is a formula in the element `uniform`, which stands for a
-  /// middle.
-  void add_inversion(const Expr& target, const Expr& mass, const Expr& uniform, int cells,
-                     const Plate& plate);
+  /// middle. Their number is an element, or does not use the data.
+  void add_inversion(const Expr& target, const Expr& mass, const Expr& uniform, const Expr& cells,
+                     int usual_cells, const Plate& plate);
+  /// Makes every likelihood of a data set NaN if one of these elements is, whatever the terms make of it.
+  void require_defined(const Expr& drawn, const Plate& plate);
   /// The first slot of a formula on the point's side. It has a slope if that is asked for before any draw.
   Index point_slot(const Expr& formula, Index rows);
 
@@ -45,9 +47,11 @@ class ProgramBuilder {
   /// For each copy and row.
   std::vector<Slot> slots_of(const Expr& leaf, const Plate& plate);
   std::vector<Slot> kept_slots_of(const Expr& leaf, const Plate& plate);
+  /// The program's inputs start with `first_inputs`, whether or not it uses them.
   DrawStep step(const Expr& target, const Expr& value, const Plate& plate,
-                std::optional<Expr> first_input = {});
+                std::span<const Expr> first_inputs = {});
 
+  Expr constant_feature_;
   std::vector<double> constants_;
   Known constant_slots_, point_slots_;
   std::map<std::tuple<std::uint64_t, Index, Index>, Expr> kept_;
