@@ -115,13 +115,32 @@ bool ProductPrior::is_exact(int level) const {
 }
 
 DiscreteMeasure ProductPrior::draws(Index count, std::uint64_t seed) const {
+  return stretched_draws(count, seed, 1);
+}
+
+DiscreteMeasure ProductPrior::wide_draws(Index count, std::uint64_t seed) const {
+  // One draw in a hundred then lies in a tail of mass 1e-8.
+  constexpr double kPower = 4;
+  return stretched_draws(count, seed, kPower);
+}
+
+DiscreteMeasure ProductPrior::stretched_draws(Index count, std::uint64_t seed, double power) const {
   std::vector<std::pair<double, Index>> order;
   for (Index i = 0; i < count; ++i) order.emplace_back(numerics::sobol_uniform(seed, i, 0), i);
   std::ranges::sort(order);
-  DiscreteMeasure found{{dimension()}, std::vector(count, 1 / static_cast<double>(count))};
+  DiscreteMeasure found{{dimension()}};
   for (const auto& [first, i] : order) {
-    for (int k = 0; k < dimension(); ++k)
-      found.points.values.push_back(quantiles_[k](numerics::sobol_uniform(seed, i, k)));
+    double& weight = found.weights.emplace_back(1 / static_cast<double>(count));
+    for (int k = 0; k < dimension(); ++k) {
+      double level = numerics::sobol_uniform(seed, i, k);
+      if (power != 1) {
+        const double below = std::pow(level, power), above = std::pow(1 - level, power),
+                     total = below + above;
+        weight *= power * below * above / (level * (1 - level) * total * total);
+        level = below / total;
+      }
+      found.points.values.push_back(quantiles_[k](level));
+    }
   }
   return found;
 }

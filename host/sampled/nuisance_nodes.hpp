@@ -38,8 +38,12 @@ class ProductPrior {
   /// Each is a draw from the prior, though they are spread more evenly than independent ones. They ascend in
   /// the first parameter, so that a regular choice among them is even too.
   [[nodiscard]] DiscreteMeasure draws(Index count, std::uint64_t seed) const;
+  /// The same with many of them far in the tails, and with weights that make up for that.
+  [[nodiscard]] DiscreteMeasure wide_draws(Index count, std::uint64_t seed) const;
 
  private:
+  /// The odds of each level are those of a uniform number to this power.
+  [[nodiscard]] DiscreteMeasure stretched_draws(Index count, std::uint64_t seed, double power) const;
   /// Nothing if their product is too large for the level.
   [[nodiscard]] std::optional<std::vector<DiscreteMeasure>> factors(int level) const;
 

@@ -17,8 +17,36 @@ constexpr int kMostDirections = 128;
 constexpr double kMostShare = 0.8;
 /// Of one point, where parameters are integrated out.
 constexpr Index kLeastSources = 8, kMostSources = 64;
-/// Where fixed statistics tilt the prior of those, at least so many draws from it stand for it.
-constexpr Index kDrawsToTilt = 256;
+/// Where fixed statistics tilt the prior of those, so many draws from it stand for it.
+constexpr Index kLeastDrawsToTilt = 256, kMostDrawsToTilt = 1 << 15;
+
+/// How many independent draws from the tilted prior these shares are worth. None if they lie so far out that
+/// the prior's quantiles are lost in rounding.
+double effective_size(std::span<const double> shares, std::span<const double> prior_weights) {
+  constexpr double kFarWeight = 1e-9, kMostFarShare = 1e-3;
+  double squares = 0, far = 0;
+  for (std::size_t i = 0; i < shares.size(); ++i) {
+    squares += shares[i] * shares[i];
+    if (prior_weights[i] * static_cast<double>(shares.size()) < kFarWeight) far += shares[i];
+  }
+  return far > kMostFarShare ? 0 : 1 / squares;
+}
+
+/// By systematic resampling, from each point's `count` lists.
+void add_sources(const std::pair<Table, std::vector<double>>& lists, Index count, std::uint64_t seed,
+                 search::Sources& into) {
+  const auto& [all, shares] = lists;
+  into.coefficients.width = all.width;
+  for (Index point = 0; point < all.size() / count; ++point) {
+    const double offset = numerics::sobol_uniform(child_seed(seed, point), 0, 0);
+    Index list = point * count;
+    double passed = shares[list];
+    for (int k = 0; k < into.each; ++k) {
+      while (passed < (k + offset) / into.each && list + 1 < (point + 1) * count) passed += shares[++list];
+      into.coefficients.push_back(all[list]);
+    }
+  }
+}
 
 /// Where an outcome becomes impossible on a border, R falls away from it with an infinite slope, which the
 /// slopes of the coefficients there do not show. A hair inside, they do.
@@ -167,28 +195,32 @@ Table ProjectedSimulator::coefficients(const Table& points, Table* slopes) {
   return std::move(found);
 }
 
-/// By systematic resampling.
-void ProjectedSimulator::add_sources(const Table& points, const DiscreteMeasure& nodes, std::uint64_t seed,
-                                     search::Sources& into) {
-  const auto [all, shares] = lists(points, nodes, nullptr);
-  into.coefficients.width = all.width;
-  for (Index point = 0; point < points.size(); ++point) {
-    const double offset = numerics::sobol_uniform(child_seed(seed, point), 0, 0);
-    Index list = point * nodes.size();
-    double passed = shares[list];
-    for (int k = 0; k < into.each; ++k) {
-      while (passed < (k + offset) / into.each && list + 1 < (point + 1) * nodes.size())
-        passed += shares[++list];
-      into.coefficients.push_back(all[list]);
+std::pair<Table, std::vector<double>> ProjectedSimulator::drawn_lists(const Table& point, Index count,
+                                                                      std::uint64_t seed) {
+  if (!likelihood_.evidence) return lists(point, hidden_.prior.draws(count, seed), nullptr);
+  // The bias falls with the effective size, as the noise does with the count.
+  constexpr double kWantedShare = 0.25;
+  const Index first = larger(kLeastDrawsToTilt, 2 * count);
+  for (Index size = first; size <= kMostDrawsToTilt; size *= 2) {
+    const double wanted =
+        kWantedShare * static_cast<double>(2 * size > kMostDrawsToTilt ? kLeastDrawsToTilt : first);
+    for (const auto draw : {&ProductPrior::draws, &ProductPrior::wide_draws}) {
+      const DiscreteMeasure drawn = (hidden_.prior.*draw)(size, seed);
+      auto found = lists(point, drawn, nullptr);
+      if (effective_size(found.second, drawn.weights) >= wanted) return found;
     }
   }
+  chain_.conditions[0].source->fail(
+      "the value that it is fixed at says too much about what is integrated out for data to be simulated "
+      "at " +
+      chain_.instance.describe(point[0]) + "; it needs exact columns, or a prior that expects that value");
 }
 
 search::Sources ProjectedSimulator::sources_on_nodes(const Table& points, std::uint64_t seed) {
   const auto wanted = static_cast<Index>(std::bit_ceil(static_cast<unsigned>(terms)));
   search::Sources sources{
       .each = terms == 1 ? 1 : static_cast<int>(std::clamp(wanted, kLeastSources, kMostSources))};
-  add_sources(points, nodes_, seed, sources);
+  add_sources(lists(points, nodes_, nullptr), terms, seed, sources);
   return sources;
 }
 
@@ -197,10 +229,8 @@ search::Sources ProjectedSimulator::sources_from_prior(const Table& points, int 
   search::Sources sources{.each = count};
   for (Index i = 0; i < points.size(); ++i) {
     const std::uint64_t own = child_seed(seed, i);
-    add_sources(
-        {points.width, to_point(points[i])},
-        hidden_.prior.draws(likelihood_.evidence ? larger<Index>(kDrawsToTilt, 2 * count) : count, own), own,
-        sources);
+    const auto drawn = drawn_lists({points.width, to_point(points[i])}, count, own);
+    add_sources(drawn, drawn.first.size(), own, sources);
   }
   return sources;
 }

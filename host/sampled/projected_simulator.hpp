@@ -39,8 +39,8 @@ class ProjectedSimulator final : public search::Simulator {
                                               Table* slopes);
   /// From a table whose rows each hold so many numbers for every coefficient.
   [[nodiscard]] Table projected(const Table& whole, int each, bool is_centred) const;
-  void add_sources(const Table& points, const DiscreteMeasure& nodes, std::uint64_t seed,
-                   search::Sources& into);
+  /// Draws from the prior at one point, as lists() gives them, that are enough to take `count` from.
+  std::pair<Table, std::vector<double>> drawn_lists(const Table& point, Index count, std::uint64_t seed);
 
   const Chain& chain_;
   const Domain& domain_;
