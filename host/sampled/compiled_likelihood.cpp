@@ -32,6 +32,15 @@ bool moves_with_point(const Link& link, const Chain& chain) {
                             (chain.uses_interest(law.arguments[0]) || chain.uses_interest(law.arguments[1])));
 }
 
+/// The formulas that the user wrote into a law. A named law's own density compares only to choose a method.
+std::vector<Expr> stated_formulas(const Law& law) {
+  std::vector<Expr> formulas = law.arguments;
+  if (formulas.empty()) formulas.push_back(law.log_density);
+  for (const Law& part : law.components)
+    std::ranges::copy(stated_formulas(part), std::back_inserter(formulas));
+  return formulas;
+}
+
 /// Whether a child's law jumps in a continuous value that is integrated out. The nodes of that move with the
 /// point, so the likelihood is then a staircase.
 bool jumps_in_child(const Link& hidden, const Chain& chain) {
@@ -44,7 +53,7 @@ bool jumps_in_child(const Link& hidden, const Chain& chain) {
            std::ranges::any_of(elements_in(node, kDataSide), is_it);
   };
   return std::ranges::any_of(chain.links, [&](const Link& child) {
-    return &child != &hidden && std::ranges::any_of(all_nodes(child.law.arguments), is_step_in_it);
+    return &child != &hidden && std::ranges::any_of(all_nodes(stated_formulas(child.law)), is_step_in_it);
   });
 }
 
