@@ -4,6 +4,7 @@
 #include <set>
 
 #include "host/model/laws/formulas.hpp"
+#include "host/model/laws/opened_law.hpp"
 #include "pirp/error.hpp"
 
 namespace pirp::sampled {
@@ -25,10 +26,6 @@ Expr values_in_growing(const Expr& cells) {
 }
 
 Expr asinh(const Expr& x) { return select(x < 0, -1, 1) * log(abs(x) + sqrt(1 + square(x))); }
-
-const Law& unrestricted(const Law& law) {
-  return law.origin.empty() || law.coding ? law : unrestricted(law.origin[0]);
-}
 
 /// Whether a count's mass is a smooth formula that varies slowly, but for near its ends.
 bool is_smooth_count(const Law& law) {
@@ -213,8 +210,7 @@ Expr Cells::log_mass(const Expr& middle, const Expr& count) const {
 }
 
 Expr Cells::log_density_on_line(const Expr& place) const {
-  const Expr& y = law_.variable;
-  return substitute(substitute(law_.log_density, line_.opening(y)) + line_.log_slope(y), {{y, place}});
+  return substitute(model::log_density_on_line(law_, line_), {{law_.variable, place}});
 }
 
 Expr Cells::mass_lost_in_rounding() const {

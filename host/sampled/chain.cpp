@@ -21,10 +21,9 @@ constexpr Index kFewNumbers = 256;
 
 Expr draw_variable() { return Expr::variable(kDraw); }
 
-/// Whether a law is drawn from a table, and may have much of its mass within rounding of an end.
-bool is_drawn_on_line(const Law& law) {
-  return law.family != nullptr && law.family != &families::lognormal() && law.components.empty() &&
-         !law.coding && needs_opening(law) && !law.family->quantile(law.arguments, 0.5);
+/// A truncation that moves leaves the line to the law that it was cut from.
+LineTransform line_for(const Law& law) {
+  return {needs_opening(law) ? law.support : unrestricted(law).support};
 }
 
 /// Gives the parameters their sides.
@@ -160,8 +159,11 @@ class ChainReader {
     own.emplace_back(law.variable, draw_variable());
     const Expr drawn = chain_.vectors.add(RandomVector::kValue, plate);
     const bool is_on_line = is_drawn_on_line(law);
-    chain_.links.push_back({(is_on_line ? opened(law) : law).with(own), drawn, plate, role, source});
-    known.emplace_back(law.variable, is_on_line ? LineTransform{law.support}.from_line(drawn) : drawn);
+    Law linked = is_on_line ? opened(law, line_for(law)) : law;
+    // They still show where it jumps in its parents.
+    linked.arguments = law.arguments;
+    chain_.links.push_back({linked.with(own), drawn, plate, role, source});
+    known.emplace_back(law.variable, is_on_line ? line_for(law).from_line(drawn) : drawn);
     return substitute(law.value(), known);
   }
 
@@ -250,6 +252,17 @@ class ChainReader {
 };
 
 }  // namespace
+
+const Law& unrestricted(const Law& law) {
+  return law.origin.empty() || law.coding ? law : unrestricted(law.origin[0]);
+}
+
+bool is_drawn_on_line(const Law& law) {
+  return law.family != nullptr && law.family != &families::lognormal() && law.components.empty() &&
+         !law.coding && !law.discrete &&
+         (needs_opening(law) || (needs_opening(unrestricted(law)) && !unrestricted(law).coding)) &&
+         !law.family->quantile(law.arguments, 0.5);
+}
 
 Expr all_of_law(const Law& law) {
   return reduce(Op::kAdd, std::array{law.log_density, law.support.low, law.support.high, law.valid()});

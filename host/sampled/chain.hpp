@@ -53,6 +53,12 @@ inline Array value_in(const Scope& scope, const model::Parameter& parameter) {
   return parameter.size ? scope.arrays.at(parameter.name) : Array{scope.names.at(parameter.name)};
 }
 
+/// The law before any truncation.
+const Law& unrestricted(const Law& law);
+
+/// Whether a law is drawn from a table, and may have much of its mass within rounding of an end.
+bool is_drawn_on_line(const Law& law);
+
 /// All that a law is made of, as one formula.
 Expr all_of_law(const Law& law);
 

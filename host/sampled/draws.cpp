@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "host/model/laws/family.hpp"
+#include "host/model/laws/opened_law.hpp"
 #include "host/sampled/cells.hpp"
 
 namespace pirp::sampled {
@@ -41,10 +42,7 @@ class DrawWriter {
   /// Of the law's variable.
   Expr value_of(const Law& law) {
     if (law.determined) return *law.determined;
-    if (law.coding && !law.origin.empty()) {
-      const Expr seen = clamp(value_of(law.origin[0]), law.arguments[0], law.arguments[1]);
-      return substitute(law.coding->place, {{law.variable, seen}});
-    }
+    if (law.coding && !law.origin.empty()) return of_censored(law);
     // The ends may carry rounding.
     if (is_censored_count(law))
       return clamp(value_of(law.origin[0]), floor(law.arguments[0] + 0.5), floor(law.arguments[1] + 0.5));
@@ -67,6 +65,20 @@ class DrawWriter {
     if (standardized.uses(kPointSide) && !standardized.uses(kDataSide))
       means.emplace_back(score, standardized);
     return mean + scale * score;
+  }
+
+  /// The code of a continuous value.
+  Expr of_censored(const Law& law) {
+    const Law& origin = law.origin[0];
+    const Expr &y = law.variable, &low = law.arguments[0], &high = law.arguments[1];
+    if (!needs_opening(origin) || !is_drawn_on_line(origin))
+      return substitute(law.coding->place, {{y, clamp(value_of(origin), low, high)}});
+    // The code is made from the place on the line, and asks of the value only whether it is an end.
+    const LineTransform line{origin.support};
+    const Expr place = value_of(opened(origin));
+    const Expr end =
+        select(place <= place_on_line(line, low), low, select(place_on_line(line, high) <= place, high, NAN));
+    return substitute(law.coding->place, {{place_on_line(line, y), place}, {y, end}});
   }
 
   Expr of_mixture(const Law& law) {

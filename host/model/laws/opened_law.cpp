@@ -19,12 +19,15 @@ bool needs_opening(const Law& law) {
   return law.singular && low.is_constant() && high.is_constant() && !(is_open(low) && is_open(high));
 }
 
-Law opened(const Law& law) {
-  const LineTransform line{law.support};
+Expr log_density_on_line(const Law& law, const LineTransform& line) {
+  return substitute(law.log_density, line.opening(law.variable)) + line.log_slope(law.variable);
+}
+
+Law opened(const Law& law, const LineTransform& line) {
   const Expr& u = law.variable;
-  Law open{.variable = u,
-           .log_density = substitute(law.log_density, line.opening(u)) + line.log_slope(u),
-           .checks = law.checks};
+  Law open{.variable = u, .log_density = log_density_on_line(law, line), .checks = law.checks};
+  if (!law.support.low.same(line.ends.low)) open.support.low = place_on_line(line, law.support.low);
+  if (!law.support.high.same(line.ends.high)) open.support.high = place_on_line(line, law.support.high);
   const auto reach = [&](const Expr& end, double far) {
     const Expr place = place_on_line(line, end), height = substitute(open.log_density, {{u, far}});
     const Expr rate = abs(substitute(derivative(open.log_density, u), {{u, far}}));
