@@ -123,6 +123,52 @@ void locate(Law& law, std::span<const Law> members) {
       SymbolicInterval{line.from_line(low - margin), line.from_line(high + margin)}.clamped(law.support);
 }
 
+/// Where a density on the whole line seems to have its peak, if that moves.
+std::optional<Expr> moving_peak(const Law& law) {
+  if (law.discrete || !is_open(law.support.low) || !is_open(law.support.high)) return std::nullopt;
+  const Expr row = Expr::variable(0);
+  for (const Expr& peak : find_landmarks(substitute(law.log_density, {{row_index(), row}}), law.variable)) {
+    if (peak.uses(kAnyInput)) return substitute(peak, {{row, row_index()}});
+  }
+  return std::nullopt;
+}
+
+/// The law of a value less an offset, with its reach and bumps, and the cells that its normaliser needs.
+struct Located {
+  Expr offset;
+  Law law;
+  double cells = kInfinity;
+
+  /// Throws CannotDiscretize.
+  Located(Link link, const Expr& offset, const Probes& probes) : offset(offset) {
+    constexpr double kStep = 0.05;
+    law = link.law = link.law.shifted(-offset);
+    law.bumps.clear();
+    locate(law, extreme_members(link, probes));
+    if (const std::optional<Cells> found = Cells::of(law, kNegligibleTail))
+      cells = probes.largest(found->needed(kStep), link.plate.rows);
+  }
+};
+
+/// About its peak, a law that only moves needs few cells, and they hold it wherever it goes.
+Located best_located(const Link& link, const Probes& probes) {
+  std::optional<Located> best;
+  if (const std::optional<Expr> peak = moving_peak(link.law)) {
+    try {
+      best.emplace(link, *peak, probes);
+    } catch (const CannotDiscretize&) {
+      best.reset();
+    }
+  }
+  try {
+    Located fixed(link, 0, probes);
+    return best && best->cells <= fixed.cells ? *best : fixed;
+  } catch (const CannotDiscretize& error) {
+    if (!best) link.source->fail(error.what());
+    return *best;
+  }
+}
+
 }  // namespace
 
 std::optional<Cells> Cells::of(const Law& law, double depth) {
@@ -209,6 +255,14 @@ Expr Cells::log_mass(const Expr& middle, const Expr& count) const {
          log((high_ - low_) / count * scale_ / 2 * (rise + 1 / rise));
 }
 
+Expr Cells::log_mass_beyond(const Expr& count) const {
+  const auto beyond = [&](const Expr& next_value, const Expr& middle) {
+    if (law_.discrete) return substitute(law_.log_density_anywhere(), {{law_.variable, next_value}});
+    return select(law_.support.contains(value(middle, count)), log_mass(middle, count), -kInfinity);
+  };
+  return max(beyond(low_ - 1, -0.5), beyond(high_ + 1, count + 0.5));
+}
+
 Expr Cells::log_density_on_line(const Expr& place) const {
   return substitute(model::log_density_on_line(law_, line_), {{law_.variable, place}});
 }
@@ -222,29 +276,29 @@ Expr Cells::mass_lost_in_rounding() const {
 }
 
 Law normalized(const Link& link, const Probes& probes) {
-  constexpr double kStep = 0.05, kLeastCells = 64, kMostCells = 8192;
+  constexpr double kLeastCells = 64, kMostCells = 8192, kMostMassBeyond = 1e-5;
   // The highest of so many cells keeps the sum of their masses within the range of a double.
   constexpr int kGuards = 32;
-  Law law = link.law;
-  law.bumps.clear();
-  try {
-    locate(law, extreme_members(link, probes));
-  } catch (const CannotDiscretize& error) {
-    link.source->fail(error.what());
-  }
-  const std::optional<Cells> cells = Cells::of(law, kNegligibleTail);
-  const double needed = cells ? probes.largest(cells->needed(kStep), link.plate.rows) : kInfinity;
-  if (needed > kMostCells)
+  const Located located = best_located(link, probes);
+  if (located.cells > kMostCells)
     link.source->fail(
         "this density moves too far, for its width, to be simulated; use a named law, or narrow the ranges");
-  const auto count = static_cast<int>(std::ceil(law.discrete ? needed : larger(needed, kLeastCells)));
+  const Cells cells = Cells::of(located.law, kNegligibleTail).value();
+  const auto count = static_cast<int>(link.law.discrete ? located.cells : larger(located.cells, kLeastCells));
   std::vector<Expr> some;
-  for (int k = 0; k < count; k += 1 + count / kGuards) some.push_back(cells->log_mass(k + 0.5, count));
+  for (int k = 0; k < count; k += 1 + count / kGuards) some.push_back(cells.log_mass(k + 0.5, count));
   const Expr guard = reduce(Op::kMax, some);
-  law.log_density =
-      law.log_density - guard -
-      log(Expr::sum(spare_index(), count, exp(cells->log_mass(spare_index() + 0.5, count) - guard)));
+  const Expr log_total =
+      guard + log(Expr::sum(spare_index(), count, exp(cells.log_mass(spare_index() + 0.5, count) - guard)));
+
+  Law law = located.law.shifted(located.offset);
+  law.log_density = link.law.log_density - log_total;
   law.normalized = true;
+  // The probes may have missed a member that lies elsewhere. That is borne only for rare data.
+  const Expr beyond = exp(cells.log_mass_beyond(count) - log_total);
+  law.checks.push_back(
+      {1 - probes.has_typical_data(all_of_law(link.law)) * (kMostMassBeyond < beyond), beyond,
+       "to be simulated, this density must have next to no mass beyond where it was first found"});
   return law;
 }
 

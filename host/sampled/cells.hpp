@@ -26,6 +26,8 @@ class Cells {
   [[nodiscard]] Expr value(const Expr& place, const Expr& count) const;
   /// Of the cell whose middle is at this place, by the midpoint rule.
   [[nodiscard]] Expr log_mass(const Expr& middle, const Expr& count) const;
+  /// Of the heavier of two more cells, one beyond each end.
+  [[nodiscard]] Expr log_mass_beyond(const Expr& count) const;
   /// About the mass that lies within rounding of an end of the support, where values cannot be told apart.
   [[nodiscard]] Expr mass_lost_in_rounding() const;
 

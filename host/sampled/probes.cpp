@@ -1,6 +1,8 @@
 #include "host/sampled/probes.hpp"
 
 #include <algorithm>
+#include <bit>
+#include <set>
 
 #include "host/model/laws/formulas.hpp"
 #include "host/numerics/vectors.hpp"
@@ -33,14 +35,17 @@ Probes::Probes(Chain& chain, Table points, std::span<const int> hidden, const Pr
   }
   chain.calls.complete(inputs_);
 
-  std::map<Index, std::array<std::vector<Expr>, 2>> components;
+  std::map<Index, std::array<std::vector<Expr>, kSides>> components;
   for (const auto& [element, quantiles] : chain.averaged) {
-    auto& [lows, highs] = components[RandomVectors::number_of(element)];
+    auto& [lows, highs, middles] = components[RandomVectors::number_of(element)];
     lows.emplace_back(quantiles(std::exp(-kTypicalDepth)));
     highs.emplace_back(quantiles(1 - std::exp(-kTypicalDepth)));
+    middles.emplace_back(quantiles(0.5));
   }
-  for (const auto& [number, ends] : components)
-    typical_[number] = {Array::of_entries(ends[0], {}).element, Array::of_entries(ends[1], {}).element};
+  for (const auto& [number, sides] : components) {
+    for (int side = 0; side < kSides; ++side)
+      typical_[number][side] = Array::of_entries(sides[side], {}).element;
+  }
 }
 
 void Probes::add(const Link& link) {
@@ -48,26 +53,53 @@ void Probes::add(const Link& link) {
   const Substitution depth = {{model::tail_depth(), kTypicalDepth}};
   std::array<Expr, 2> ends{substitute(law.reach.low, depth), substitute(law.reach.high, depth)};
   if (law.discrete) ends = {-floor(-ends[0]), floor(ends[1])};
-  if (law.determined) ends = {*law.determined, *law.determined};
-  typical_[RandomVectors::number_of(link.drawn)] = {with_typical_data(ends[0], 0),
-                                                    with_typical_data(ends[1], 1)};
+  const Expr middle = (ends[0] + ends[1]) / 2;
+  std::array<Expr, kSides> sides{ends[0], ends[1], law.discrete ? floor(middle) : middle};
+  if (law.determined) sides.fill(*law.determined);
+  for (int side = 0; side < kSides; ++side)
+    sides[side] = with_typical_data(sides[side], [&](Index) { return side; });
+  typical_[RandomVectors::number_of(link.drawn)] = sides;
 }
 
-Expr Probes::with_typical_data(const Expr& formula, int side) const {
+Expr Probes::has_typical_data(const Expr& formula) const {
+  Expr all = 1;
+  for (const Expr& element : elements_in(flattened(formula), kDataSide)) {
+    const Expr low = with_typical_data(element, [](Index) { return kLow; }),
+               high = with_typical_data(element, [](Index) { return kHigh; });
+    all *= (min(low, high) <= element) * (element <= max(low, high));
+  }
+  return all;
+}
+
+Expr Probes::with_typical_data(const Expr& formula, const std::function<int(Index)>& side_of) const {
   return rewritten(formula, kDataSide, [&](const Expr& node) {
     if (!RandomVectors::is_element(node)) return node;
-    return Array{typical_.at(RandomVectors::number_of(node))[side]}.at(node[0]);
+    const Index vector = RandomVectors::number_of(node);
+    return Array{typical_.at(vector)[side_of(vector)]}.at(node[0]);
   });
 }
 
 Table Probes::values(const std::vector<MapEntry>& entries) const {
+  std::set<Index> used;
+  for (const MapEntry& entry : entries) {
+    for (const Expr& element : elements_in(entry.element, kDataSide))
+      used.insert(RandomVectors::number_of(element));
+  }
+  // After all alike, each binary digit of their order splits the vectors, so any two meet on opposite sides.
+  const auto splits = static_cast<int>(used.empty() ? 0 : std::bit_width(used.size() - 1));
+  const int extremes = 2 * (1 + splits), patterns = used.empty() ? 1 : extremes + 1;
   Table found;
-  for (int side = 0; side < 2; ++side) {
+  for (int pattern = 0; pattern < patterns; ++pattern) {
+    const auto side_of = [&](Index vector) -> int {
+      if (pattern == extremes) return kMiddle;
+      const auto order = static_cast<int>(std::distance(used.begin(), used.find(vector)));
+      return (pattern ^ (2 * order >> pattern / 2)) & 1;
+    };
     std::vector<MapEntry> typical = entries;
-    for (MapEntry& entry : typical) entry.element = with_typical_data(entry.element, side);
+    for (MapEntry& entry : typical) entry.element = with_typical_data(entry.element, side_of);
     PointMap map(std::move(typical), 0, chain_.calls.layout());
-    if (side == 0) found = numerics::zeros(2 * inputs_.size(), map.size());
-    for (Index i = 0; i < inputs_.size(); ++i) map(inputs_[i], found[side * inputs_.size() + i]);
+    if (pattern == 0) found = numerics::zeros(patterns * inputs_.size(), map.size());
+    for (Index i = 0; i < inputs_.size(); ++i) map(inputs_[i], found[pattern * inputs_.size() + i]);
   }
   return found;
 }

@@ -15,19 +15,24 @@ class Probes {
   [[nodiscard]] const Table& points() const { return points_; }
   /// From now on, formulas may use this link's values.
   void add(const Link& link);
-  /// A list for each point with the data low, and then for each with the data high.
+  /// A list for each point with the data low, high, some low and some high, and in the middle.
   [[nodiscard]] Table values(const std::vector<MapEntry>& entries) const;
   /// Over the points, the data and the rows. What is not finite is passed over.
   [[nodiscard]] double largest(const Expr& formula, Index rows) const;
+  /// 1 where the data that a formula uses lie between their low and high values.
+  [[nodiscard]] Expr has_typical_data(const Expr& formula) const;
   /// Over the whole domain, any data and the rows, by interval arithmetic. It may be infinite.
   [[nodiscard]] double upper_bound(const Expr& formula, Index rows) const;
 
  private:
-  [[nodiscard]] Expr with_typical_data(const Expr& formula, int side) const;
+  enum Side { kLow, kHigh, kMiddle, kSides };
+
+  /// `side_of` takes the number of a random vector.
+  [[nodiscard]] Expr with_typical_data(const Expr& formula, const std::function<int(Index)>& side_of) const;
 
   const Chain& chain_;
   Table points_, inputs_;
-  std::map<Index, std::array<Expr, 2>> typical_;  ///< A low and a high value of each random vector.
+  std::map<Index, std::array<Expr, kSides>> typical_;  ///< Of each random vector.
 };
 
 /// The inputs for each of `nodes` at each point in turn. The nodes give values to the hidden parameters.
