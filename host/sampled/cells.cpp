@@ -203,10 +203,11 @@ std::optional<Cells> Cells::of(const Law& law, double depth) {
   return cells;
 }
 
-std::optional<Cells> Cells::graded(const Law& law, double depth) {
+std::optional<Cells> Cells::graded(const Law& law, double depth, const Probes& probes, Index rows) {
   std::optional<Cells> cells = of(law, depth);
   if (!cells || !law.discrete) return cells;
-  const bool is_short = (law.support.high - law.support.low).value() < 2 * kSingleValues;
+  // Its runs would all be single values, and cost more to find.
+  const bool is_short = probes.upper_bound(cells->high_ - cells->low_, rows) < 2 * kSingleValues;
   cells->runs_ = !is_short && is_smooth_count(law) ? Runs::kGrowing : Runs::kNone;
   return cells;
 }

@@ -18,7 +18,7 @@ class Cells {
 
   /// The same, with a count's runs growing from both ends of its reach, where a named law may have a peak.
   /// Any other count has a cell for each value. There must be as many cells as needed().
-  static std::optional<Cells> graded(const Law& law, double depth);
+  static std::optional<Cells> graded(const Law& law, double depth, const Probes& probes, Index rows);
 
   /// How many follow the law, if a continuous one's are this wide in t.
   [[nodiscard]] Expr needed(double step) const;

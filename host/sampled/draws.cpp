@@ -92,7 +92,7 @@ class DrawWriter {
   }
 
   Expr from_table(const Law& law, const Expr& level) {
-    const std::optional<Cells> cells = Cells::graded(law, kTableDepth);
+    const std::optional<Cells> cells = Cells::graded(law, kTableDepth, probes_, link_.plate.rows);
     if (!cells)
       link_.source->fail(
           "this law, or that of a median or extreme of its draws, cannot be simulated, so it needs exact "
@@ -105,7 +105,7 @@ class DrawWriter {
     Expr count = law.discrete ? needed : clamp(needed, kLeastCells, kMostCells);
     const double usual = probes_.largest(count, link_.plate.rows);
     if (usual > kMostTableCells)
-      link_.source->fail("this count has too many likely values to be simulated; use a named law");
+      link_.source->fail("this count has too many likely values to be simulated; narrow the ranges");
     if (count.uses(kDataSide)) {
       const Expr stored = noise(RandomVector::kValue);
       builder_.add_draw(stored, std::exchange(count, stored), link_.plate);
