@@ -68,6 +68,9 @@ class Partitioner {
         need == CellTest::Need::kBreak ? first_break(cell, axis) : std::nullopt;
     if (!found) return {{range.low, *middle}, {*middle, range.high}};
     std::vector<Interval> pieces = {{range.low, found->low}, *found, {found->high, range.high}};
+    // 0 itself may differ from both sides, as in x != 0.
+    if (found->low < 0 && 0 < found->high)
+      pieces.insert(pieces.erase(pieces.begin() + 1), {{found->low, 0}, {0, found->high}});
     std::erase_if(pieces, [](const Interval& piece) { return piece.is_point(); });
     return pieces;
   }

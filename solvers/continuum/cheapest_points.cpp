@@ -46,7 +46,8 @@ void add_cheapest_points(const PointConstraint& constraint, const Space& space, 
   const double least = -std::ranges::max(minima, {}, &LocalMaximum::value).value;
   for (std::size_t i = 0; i < minima.size(); ++i) {
     const double cost = -minima[i].value;
-    if (excess_of(least, constraint.budget) >= 0)
+    // In several ranges a cut takes the budget's place, and has slack for rounding.
+    if (mesh.ranges < 2 && excess_of(least, constraint.budget) >= 0)
       refuse_near_tie(constraint.name, cost, constraint.budget, highest - lowest);
     const bool matters = cost == least || excess_of(cost, constraint.budget) <= 0;
     if (matters && cost < constraint.cost(starts[i].at)) mesh.points.push_back(minima[i].site.at);

@@ -146,13 +146,15 @@ class ContinuumSearch {
     return {std::move(mesh), families_.for_scan, context_};
   }
 
-  /// A budget at its lowest cost is no price but a smaller domain: separate points, or a region.
+  /// A budget at its lowest cost is no price but a smaller domain: separate points, a curve or a region.
   Solution at_lowest_cost(DomainScan& scan, const PointCosts& costs, const Budgets& budgets) {
     Solution on_mesh = solve_points(scan.points(), scan.rows(), constraints_, goal_, context_);
     const auto allowed = [&](const auto& edge) {
       return !budgets.barred(edge.first) && !budgets.barred(edge.second);
     };
-    if (std::ranges::none_of(scan.mesh().edges, allowed)) return on_mesh;
+    const bool has_region = std::ranges::any_of(scan.mesh().edges, allowed);
+    // In several ranges the cheapest points may form a curve, which no edge follows.
+    if (!has_region && scan.mesh().ranges < 2) return on_mesh;
     Domain region = space_.domain;
     std::vector<PointConstraint> priced;
     std::vector<int> priced_at(constraints_.size(), -1);
@@ -166,6 +168,9 @@ class ContinuumSearch {
       if (priced_at[c] < 0 && spread > 0) region.cuts.emplace_back(Excess{&constraints_[c], spread});
     }
     Solution found = solve_continuum(region, families_, priced, goal_, context_);
+    if (!has_region && found.lower <= on_mesh.upper &&
+        found.upper <= on_mesh.lower + goal_.tolerance * smaller(1.0, on_mesh.lower))
+      return on_mesh;
     for (std::size_t c = 0; c < constraints_.size(); ++c) {
       if (priced_at[c] >= 0) on_mesh.multipliers[c] = found.multipliers[priced_at[c]];
     }

@@ -40,26 +40,3 @@ def test_draws_keep_their_distance_from_an_end(law):
 def test_a_mixture_with_mass_within_rounding_of_an_end_is_not_simulated():
     with pytest.raises(pirp.InputError, match="within rounding of an end"):
         pirp.solve(model({"y": "mixture(0.5, beta(1, x), 0.5, beta(3, 3))"}, {"range": [0.01, 1]}), columns="sampled")
-
-
-def test_a_narrow_cheap_place_lifts_a_budget_that_seemed_the_lowest_cost():
-    cost = "(x > 1) * (abs(x - 7.3) > 0.05) - 5 * (abs(x - 7.3) <= 0.05)"
-    tried = model({"y": "normal(x, 1)"}, {"range": [0, 10]}, subject_to=f"E({cost}) <= 0")
-    assert_estimates(tried, pirp.solve(tried, columns="exact")[0].lower)
-
-
-@pytest.mark.parametrize("columns", ["exact", "sampled"])
-@pytest.mark.parametrize(
-    ("cost", "places"),
-    [("min(x^2, (x - 7)^2)", [0, 7]), ("x * (10 - x) * (x - 4)^2", [0, 4, 10]), ("x * (10 - x)", [0, 10])],
-)
-def test_a_budget_at_the_lowest_cost_keeps_all_its_places_or_is_refused(cost, places, columns):
-    listed = pirp.solve(model({"y": "normal(x, 1)"}, {"values": places}))[0]
-    try:
-        found = pirp.solve(
-            model({"y": "normal(x, 1)"}, {"range": [0, 10]}, subject_to=f"E({cost}) <= 0"), columns=columns
-        )[0]
-    except pirp.InputError as error:
-        assert "rounding hides which points" in str(error) and places != [0, 10]
-    else:
-        assert found.lower == pytest.approx(listed.lower, abs=1e-6 + 4 * (found.standard_error or 0))

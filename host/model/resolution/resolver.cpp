@@ -15,7 +15,7 @@ using numerics::Partition;
 
 /// With more cells on each of two axes, a product rule would have millions of nodes.
 constexpr Index kMostCellsInProduct = 100;
-constexpr double kUsualSize = 100;
+constexpr double kUsualSize = 100, kLeastShareOfCosts = 1e-2;
 /// Extremes are found to a tenth of the inverse of this.
 constexpr double kIslandRate = 1e8;
 
@@ -73,8 +73,13 @@ LawArguments Resolver::arguments_of(const std::vector<Law>& laws, Mask wanted,
       arguments.add(formula, 1);
   }
   for (std::size_t c = 0; c < instance_.costs.size(); ++c) {
-    const double budget = std::abs(instance_.constraints[c].budget);
-    arguments.add(instance_.costs[c], budget > 0 ? 1 / budget : 1);
+    double unit = std::abs(instance_.constraints[c].budget);
+    // The least cost may lie along a whole curve, which cells cannot follow as finely as a tiny budget would
+    // ask.
+    if (instance_.dimension > 1 && !instance_.is_wide())
+      unit =
+          std::max(unit, std::min(1.0, kLeastShareOfCosts * enclosure(instance_.costs[c], bounds).width()));
+    arguments.add(instance_.costs[c], unit > 0 ? 1 / unit : 1);
   }
   // The ends of a cut along one axis are breaks, so no piece of the domain is too short to be seen.
   for (const Expr& excess : instance_.cuts) {
