@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "host/expr/roughness.hpp"
 #include "host/expr/suggestion.hpp"
 #include "host/numerics/sample_points.hpp"
 #include "pirp/error.hpp"
@@ -50,15 +51,21 @@ Expr excess_of(const Syntax& tree, const Formula& source, const Scope& scope, bo
   return scope.expression({Syntax::kCall, 0, "max", {gap}}, source);
 }
 
-/// In the parameters, as it is written.
-bool is_linear(const Expr& formula) {
+/// In the parameters, throughout their ranges.
+bool is_polynomial(const Expr& formula, const Instance& instance) {
+  std::vector<numerics::Interval> ranges;
+  for (const Axis& axis : std::span(instance.domain.axes).first(instance.is_wide() ? 0 : instance.dimension))
+    ranges.emplace_back(axis.low, axis.high);
   const auto varies = [](const Expr& e) { return e.uses(~kAnyIndex); };
   return std::ranges::all_of(all_nodes({&formula, 1}), [&](const Expr& e) {
     if (!varies(e) || e.operands().empty()) return true;
     if (e.is(kElement)) return !varies(e[0]) && !varies(e[1]);
-    if (e.is(Op::kMultiply) || e.is(Op::kTimes)) return !varies(e[0]) || !varies(e[1]);
     if (e.is(Op::kDivide)) return !varies(e[1]);
-    return e.is(Op::kAdd) || e.is(Op::kSubtract) || e.is(Op::kNegate) || e.is(kSum);
+    if (e.is(Op::kAbs) && !e.uses(kAnyIndex | kAnyInput)) {
+      const numerics::Interval inside = enclosure(e[0], ranges);
+      return inside.low >= 0 || inside.high <= 0;
+    }
+    return !has_scale(e) && !e.is(Op::kSelect);
   });
 }
 
@@ -245,7 +252,7 @@ void Instance::cut(const Expr& excess, bool strict) {
   const Expr scaled = excess / (scale > 0 ? scale : 1) + (strict ? 4 * Domain::kCutSlack : 0);
   domain.cuts.emplace_back(
       Function(select(equal(scaled, scaled), clamp(scaled, -kLargestExcess, kLargestExcess), 1)));
-  if (is_linear(scaled)) ++domain.straight_cuts;
+  domain.cuts_may_hide_features |= !is_polynomial(scaled, *this);
   cuts.push_back(scaled);
   region.cuts = domain.cuts;
   region.cut_variables = interest();

@@ -46,8 +46,8 @@ struct Domain {
   /// Cells that hide nothing from a scan of their corners. Without it, the whole box is taken for one.
   std::shared_ptr<const numerics::Partition> partition;
 
-  /// How many of the cuts are known to be linear.
-  std::size_t straight_cuts = 0;
+  /// Some cut is no polynomial, so it may have a notch between any points that are tried.
+  bool cuts_may_hide_features = false;
 
   /// A few hundred roundings: enough to keep a point that lies on a cut's edge by exact arithmetic.
   static constexpr double kCutSlack = 1e-13;

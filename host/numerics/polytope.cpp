@@ -13,10 +13,19 @@ namespace {
 
 using Line = SplineTable::Line;
 
+/// A cut is of order 1. It is linear if it is within this of a linear function at so many points.
+constexpr double kStraight = 1e-9;
+constexpr int kLinearityProbes = 64;
 /// A cut that changes by less than this along a whole axis does not involve it.
 constexpr double kNoSlope = 1e-12;
 
-/// The terms of a linear cut, which the domain keeps at or below 0.
+[[noreturn]] void refuse_curved_edge() {
+  throw InputError(
+      "`where` gives the domain a curved edge, or one that is not written as linear, and a sampler's density "
+      "needs straight ones");
+}
+
+/// The cut as a linear function, which the domain keeps at or below 0.
 Line as_line(const PointFunction& cut, const Domain& domain) {
   const Point corner = domain.low_corner();
   Line line{cut(corner)};
@@ -25,6 +34,15 @@ Line as_line(const PointFunction& cut, const Domain& domain) {
     along[d] = domain.axes[d].high;
     line.push_back((cut(along) - cut(corner)) / domain.axes[d].width());
     line[0] -= line.back() * corner[d];
+  }
+  // Multiples of irrational numbers, modulo 1, spread evenly over the box.
+  for (int probe = 1; probe <= kLinearityProbes; ++probe) {
+    Point point;
+    for (const Axis& axis : domain.axes) {
+      const double share = std::fmod(probe * std::sqrt(2.0 + 5.0 * static_cast<double>(point.size())), 1);
+      point.push_back(std::lerp(axis.low, axis.high, share));
+    }
+    if (!(std::abs(cut(point) - value_of(line, point)) < kStraight)) refuse_curved_edge();
   }
   return line;
 }
@@ -67,8 +85,7 @@ double value_of(const Line& line, std::span<const double> point) {
 }
 
 std::vector<SplineTable::Axis> nested_bounds(const Domain& domain) {
-  if (domain.straight_cuts < domain.cuts.size())
-    throw InputError("`where` gives the domain a curved edge, and a sampler's density needs straight ones");
+  if (domain.cuts_may_hide_features) refuse_curved_edge();
   std::vector<Line> cuts(domain.cuts.size());
   std::ranges::transform(domain.cuts, cuts.begin(), [&](const auto& cut) { return as_line(cut, domain); });
   std::vector<SplineTable::Axis> axes(domain.axes.size());

@@ -175,14 +175,12 @@ TEST(Tilting, SaysWhenNoLawKeepsTheBudget) {
 TEST(SplineFit, FindTheEndsOfATriangleAndRefuseADisc) {
   const auto flat = [](const Table& at) { return std::vector<double>(at.size(), 2); };
   Domain domain{{{0, 2}, {0, 2}}, {[](std::span<const double> x) { return x[0] + x[1] - 1; }}};
-  domain.straight_cuts = 1;
   const auto table = fit_spline({"a", "b"}, domain, flat, {});
   EXPECT_THAT(table.axes[0].upper, testing::Contains(ElementsAre(1)));
   EXPECT_THAT(table.axes[1].upper, testing::Contains(ElementsAre(1, -1)));
   EXPECT_THAT(table.log_density, testing::Each(testing::DoubleNear(std::numbers::ln2, 1e-12)));
 
   domain.cuts = {[](std::span<const double> x) { return std::hypot(x[0], x[1]) - 1; }};
-  domain.straight_cuts = 0;
   EXPECT_THAT(
       [&] {
         fit_spline({"a", "b"}, domain, flat, {});
