@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "host/discretize/comb.hpp"
 #include "host/numerics/vectors.hpp"
 #include "host/numerics/weights.hpp"
 
@@ -305,7 +306,10 @@ void SumLattice::choose_step(std::size_t j, const std::vector<Masses>& laws, con
       for (double& value : usual[i]) value = std::clamp(value, low, high);
     }
     const double variance = covariance_of(sums_, masses, usual, j, j);
-    least = std::min(least, variance);
+    std::vector<SumPart> parts(sums_.parts.size());
+    for (std::size_t p = 0; p < parts.size(); ++p)
+      parts[p] = {sums_.parts[p].count, features[p * axes_.size() + j]};
+    least = std::min({least, variance, std::pow(tooth_width(parts, masses, variance), 2)});
     for (std::size_t i = 0; i < axes_.size(); ++i) {
       const double shared = covariance_of(sums_, masses, usual, i, j);
       if (i != j)

@@ -54,6 +54,15 @@ TEST(Resolution, FindsFeaturesManyDecadesBelowTheWidthOfTheRange) {
     expect_capacity(law_model("bernoulli(exp(-(log10(abs(x)) + 52)^2))", range), ln2);
 }
 
+TEST(Resolution, FindsAPeakOfADensityThatIsNotLinearInItsVariable) {
+  const auto peaked = [](const std::string& distance) {
+    return "{ log_density = 'log(1 + 400 * x * exp(-(" + distance + " / 0.001)^2))', support = [1, 9] }";
+  };
+  // Each peak holds over 1% of the mass at x = 1, and none at 0. A Z channel gives 1 / e of that.
+  for (const char* distance : {"(10 * (1 / t - 0.3))", "(t^2 - 7)", "(log1p(t) - 1.5)"})
+    EXPECT_GT(capacity_of(peaked(distance), "[0, 1]"), 3e-3) << distance;
+}
+
 TEST(Resolution, FindsASpikeUnderAnyKindOfLaw) {
   expect_capacity(law_model("normal(10 * " + kSpike + ", 1)", kWideRange), kGaussian);
   expect_capacity(law_model("poisson(10 * " + kSpike + ")", kWideRange), kPoisson);

@@ -180,8 +180,8 @@ TEST(Sample, ALogarithmOrARootIsOneToOneOnlyWhereItIsDefined) {
   const auto text = [](const std::string& law, const std::string& statistic) {
     return sample_model("I(a; t)", law, "t = '" + statistic + "'", 9);
   };
-  for (const char* statistic :
-       {"log(mean(x))", "sqrt(sum(x) - 1)", "mean(x)^0.3", "max(sqrt(x))", "log(median(x))"}) {
+  for (const char* statistic : {"log(mean(x))", "sqrt(sum(x) - 1)", "mean(x)^0.3", "max(sqrt(x))",
+                                "log(median(x))", "sqrt(var(x) - 1)", "log(max(x) + min(x))"}) {
     EXPECT_THAT([&] { solved(text("normal(a, 1)", statistic)); },
                 ::testing::ThrowsMessage<InputError>(::testing::HasSubstr("of a negative number")))
         << statistic;
@@ -189,6 +189,7 @@ TEST(Sample, ALogarithmOrARootIsOneToOneOnlyWhereItIsDefined) {
   const std::array<std::string, 3> kDefined[] = {{"normal(a + 2, 1)", "log(mean(x))", "mean(x)"},
                                                  {"normal(a + 1, 1)", "log(max(x))", "max(x)"},
                                                  {"exponential(a)", "median(log(x))", "median(x)"},
+                                                 {"normal(1e3, a)", "log(sd(x))", "var(x)"},
                                                  {"poisson(a / 9)", "sqrt(mean(x))", "mean(x)"}};
   for (const auto& [law, statistic, plain] : kDefined)
     EXPECT_NEAR(solved(text(law, statistic), 1e-4).lower, solved(text(law, plain), 1e-4).lower, 1e-9)

@@ -96,6 +96,8 @@ def test_a_kink_may_move():
 NARROW = {
     "x + 50 * exp(-(300 * (x - 0.3))^2)": lambda x: x + 50 * np.exp(-((300 * (x - 0.3)) ** 2)),
     "tanh(300 * x)": lambda x: np.tanh(300 * x),
+    "max(0, 1 - (20 * x - 9)^2)^3 + x / 9": lambda x: np.maximum(0, 1 - (20 * x - 9) ** 2) ** 3 + x / 9,
+    "x + (inv_logit(x) > 0.5)": lambda x: x + np.heaviside(x.round(9), 0.5),
     "sqrt(abs(x + 1))": lambda x: np.sqrt(np.abs(x + 1)),
 }
 LINE = np.linspace(-4, 5, 900_001)
@@ -123,13 +125,27 @@ def test_the_limit_sees_a_narrow_feature(function):
     assert limit_ratio(sample("normal(p, 0.4)", f"mean({function})")) == pytest.approx(second / first, rel=2e-6)
 
 
-def test_fourier_inversion_sees_a_narrow_peak():
-    function, n = next(iter(NARROW)), 20
-    model = sample("normal(p, 0.4)", f"sum({function})", parameters={"p": {"values": AT}}, n=n)
-    cell = np.round((NARROW[function](LINE) + 4) / 0.01).astype(int)
+@pytest.mark.parametrize(
+    ("function", "values", "step"),
+    [
+        (*next(iter(NARROW.items())), 1e-2),
+        ("(x > 0.45) + x / 50", lambda x: (x > 0.450_005) + x / 50, 1e-4),
+        ("inv_logit(25 * x - 11)", lambda x: stats.logistic.cdf(25 * x - 11), 4e-4),
+    ],
+    ids=["a narrow peak", "a comb", "a blurred comb"],
+)
+def test_fourier_inversion_sees_fine_detail(function, values, step):
+    model = sample("normal(p, 0.4)", f"sum({function})", parameters={"p": {"values": AT}}, n=20)
+    cell = np.round((values(LINE) - values(LINE).min()) / step).astype(int)
     one = [np.bincount(cell, stats.norm.pdf(LINE, p, 0.4) * 1e-5) for p in AT]
-    rows = np.fft.irfft(np.fft.rfft(one, 1 << 16) ** n).clip(0)
-    assert pirp.solve(model, tol=1e-4)[0].lower == pytest.approx(pirp.capacity(rows, normalize=True).lower, abs=2e-4)
+    rows = np.fft.irfft(np.fft.rfft(one, 1 << 18) ** 20).clip(0)
+    found = pirp.solve(model, tol=1e-5)[0]
+    assert found.converged and found.lower == pytest.approx(pirp.capacity(rows, normalize=True).lower, abs=2e-5)
+
+
+def test_the_central_limit_law_refuses_a_variance_that_rounding_hides():
+    with pytest.raises(pirp.InputError, match="standard deviations of 0"):
+        pirp.solve(sample("normal(p + 1e6, 0.3)", "mean(x)", approximation="normal"))
 
 
 @pytest.mark.parametrize(

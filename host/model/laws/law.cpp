@@ -111,6 +111,7 @@ void Law::add_breaks_of(const Expr& integrand) {
     }
     const bool outside = place.value() <= support.low.value() || place.value() >= support.high.value();
     const auto is_same = [&](const Expr& known) { return known.same(place); };
+    has_integrand_breaks |= !outside;
     if (!outside && std::ranges::none_of(breaks, is_same)) breaks.push_back(place);
   }
 }

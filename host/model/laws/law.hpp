@@ -68,9 +68,10 @@ struct Law {
   /// Within the support, and with a mass of at most exp(-kTail) beyond each end.
   SymbolicInterval reach;
   std::optional<Tails> tails;
-  std::vector<Bump> bumps;   ///< Of a continuous law. Empty: they have to be searched for.
-  std::vector<Expr> breaks;  ///< Jumps and kinks inside the support, as find_breaks() gives them.
-  bool singular = false;     ///< The density may be unbounded, or like a root, at an end or a break.
+  std::vector<Bump> bumps;            ///< Of a continuous law. Empty: they have to be searched for.
+  std::vector<Expr> breaks;           ///< Jumps and kinks inside the support, as find_breaks() gives them.
+  bool singular = false;              ///< The density may be unbounded, or like a root, at an end or a break.
+  bool has_integrand_breaks = false;  ///< Between two of those, an integrand may vary as fast as it likes.
   std::vector<Check> checks;
   std::vector<Law> origin;  ///< At most one: the law that this was made from; see derive_from().
   /// Bounded formulas that step where the mass passes a cut. Between those, the model may be level.

@@ -16,6 +16,8 @@ using numerics::Box;
 constexpr double kNegligibleFeature = 1e-9, kNegligibleRoot = 1e-5;
 /// A wave in a heavy tail has no end. What these leave unresolved is left to the nodes.
 constexpr Index kMostCells = 4096;
+/// A cell this much narrower than the gaps between the nodes holds too little mass to matter, even at a pole.
+constexpr double kLeastShareOfGap = 1e-10;
 /// So many nodes integrate what a cell holds.
 constexpr double kNodesInCell = 2;
 
@@ -30,6 +32,8 @@ class FeatureTest final : public numerics::CellTest {
     }
     std::ranges::sort(sizes);
     usual_size_ = sizes.empty() ? 0 : sizes[sizes.size() / 2];
+    for (std::size_t i = 1; i < positions.size(); ++i)
+      least_width_ = std::min(least_width_, kLeastShareOfGap * (positions[i] - positions[i - 1]));
   }
 
   [[nodiscard]] bool is_outside(const Box&) const override { return false; }
@@ -40,13 +44,13 @@ class FeatureTest final : public numerics::CellTest {
     function_.evaluate<Variation>({&position, 1}, {&found, 1});
     const bool is_rough = found.roughness[Variation::kHidden] > kNegligibleFeature * usual_size_ ||
                           found.roughness[Variation::kMild] > kNegligibleRoot * usual_size_;
-    return is_rough ? Need::kHalving : Need::kNothing;
+    return is_rough && cell[0].width() > least_width_ ? Need::kHalving : Need::kNothing;
   }
   [[nodiscard]] bool splits_decades() const override { return false; }
 
  private:
   Function function_;
-  double usual_size_;
+  double usual_size_, least_width_ = kInfinity;
 };
 
 }  // namespace

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "host/model/quadrature/steps.hpp"
+
 namespace pirp::model {
 namespace {
 
@@ -10,6 +12,29 @@ namespace {
 SymbolicInterval sure_ends(const SymbolicInterval& support) {
   const auto sure = [](const Expr& end) { return end.is(Op::kSelect) && is_open(end[2]) ? end[2] : end; };
   return {sure(support.low), sure(support.high)};
+}
+
+/// The zeros of a density's differences that are not linear, such as 1 / y - 0.3. Peaks tend to lie there
+/// too.
+std::vector<Expr> curved_landmarks(const Law& law) {
+  constexpr std::size_t kMostLandmarks = 32, kMostZeros = 8;
+  constexpr double kLargestPart = 30;
+  const Expr& y = law.variable;
+  const numerics::Interval support{enclosure(law.support.low).low, enclosure(law.support.high).high};
+  std::vector<Expr> found;
+  for (const Expr& part : all_nodes({&law.log_density, 1})) {
+    const bool is_difference = part.is(Op::kSubtract) || part.is(Op::kAdd);
+    if (!is_difference || !part.uses(y) || part.size() > kLargestPart || part.indices() != 0 ||
+        !derivative(part, y).uses(y))
+      continue;
+    if (part.mask() != y.mask()) {
+      if (const std::optional<Crossing> zero = crossing(part, y, 0)) found.push_back(zero->place);
+    } else if (const auto table = tabulate_steps({part < 0}, y, support, kMostZeros)) {
+      found.insert(found.end(), table->cuts.begin(), table->cuts.end());
+    }
+    if (found.size() >= kMostLandmarks) break;
+  }
+  return found;
 }
 
 /// Locates the mass of one member of a family of laws: by its formulas where it has them, and else by search.
@@ -40,6 +65,7 @@ class MassLocator {
                                     square(y - clamp(y, nearest_count - 1, nearest_count + 1))
                               : substitute(law.log_density, transform.opening(y)) + transform.log_slope(y));
     std::vector<Expr> landmarks = may_search_ ? find_landmarks(law.log_density, y) : std::vector<Expr>();
+    if (always_search_) std::ranges::copy(curved_landmarks(law), std::back_inserter(landmarks));
     for (Expr& place : landmarks) place = transform.to_line(place);
     landmarks_ = Function(landmarks);
     back_ = Function({transform.from_line(y), exp(transform.log_slope(y))});

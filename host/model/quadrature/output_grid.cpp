@@ -32,6 +32,12 @@ constexpr int kNodesInPanel = 5;
 /// A panel under 1 / kSliverRatio of the usual width needs only two nodes, unless it is within about as many
 /// of its own widths of a singular place.
 constexpr double kSliverRatio = 25;
+/// Beside each of so few breaks of an integrand, a panel is split as the fineness grows, up to the second
+/// figure.
+constexpr Index kFewBreaks = 64;
+constexpr double kMostPiecesAtBreak = 64;
+/// At this fineness Gauss's rule has its highest order, and beyond it the panels are split.
+constexpr double kFinestOrder = 90;
 
 void refuse_over_limit(double count) {
   if (count <= kMaxNodes) return;
@@ -280,18 +286,27 @@ Nodes OutputGrid::nodes_between_edges(double fineness, const Detail& detail) con
   const bool by_order = has_added_edges() && !cells;
   const std::vector<double> cuts = by_order ? panel_edges() : edges((cells ? 1 : 2) / fineness);
   const std::vector<Expr> singular = law_.singular ? law_.all_breaks() : std::vector<Expr>();
+  // Many breaks are those of a rounding, between which little happens. A few may enclose all of a kernel.
+  const bool splits_at_breaks = law_.has_integrand_breaks && listed_breaks() <= kFewBreaks && !by_order;
+  const auto is_break = [&](double place) { return std::ranges::count(breaks_, place) > 0; };
   const auto is_sliver = [&](double middle, double half) {
     const auto knot = std::ranges::upper_bound(knots_, middle);
     const double room = kSliverRatio * half * fineness;
     const auto is_near = [&](const Expr& place) { return std::abs(place.value() - middle) < 2 * room; };
-    return room < knot[0] - knot[-1] && !detail && std::ranges::none_of(singular, is_near);
+    return room < knot[0] - knot[-1] && !detail && !splits_at_breaks &&
+           std::ranges::none_of(singular, is_near);
+  };
+  const auto pieces_between = [&](double from, double to) {
+    // A cell resolves half a feature, and a panel two.
+    double more = detail ? detail(from, to) * (cells ? 2 : 0.5) : 0;
+    if (splits_at_breaks && (is_break(from) || is_break(to)))
+      more = std::max(more, std::min(fineness, kMostPiecesAtBreak));
+    if (by_order) more = std::max(more, fineness / kFinestOrder);
+    return std::floor(std::min(more, (to - from) / (kLeastRelativeStep * std::abs(to)))) + 1;
   };
   Nodes nodes;
   for (std::size_t i = 1; i < cuts.size(); ++i) {
-    // A cell resolves half a feature, and a panel two.
-    const double wanted = detail ? detail(cuts[i - 1], cuts[i]) * (cells ? 2 : 0.5) : 0;
-    const double pieces =
-        std::floor(std::min(wanted, (cuts[i] - cuts[i - 1]) / (kLeastRelativeStep * std::abs(cuts[i])))) + 1;
+    const double pieces = pieces_between(cuts[i - 1], cuts[i]);
     refuse_over_limit(static_cast<double>(nodes.positions.size()) + kNodesInPanel * pieces);
     const double half = (cuts[i] - cuts[i - 1]) / (2 * pieces);
     for (int piece = 0; piece < pieces; ++piece) {
@@ -300,7 +315,7 @@ Nodes OutputGrid::nodes_between_edges(double fineness, const Detail& detail) con
         nodes.add(middle, 1, 2 * half);
         continue;
       }
-      const auto& rule = by_order ? panel_rule(fineness)
+      const auto& rule = by_order ? panel_rule(std::min(fineness, kFinestOrder))
                                   : numerics::GaussLegendre::of(is_sliver(middle, half) ? 2 : kNodesInPanel);
       for (std::size_t k = 0; k < rule.nodes.size(); ++k)
         nodes.add(middle + half * rule.nodes[k], half * rule.weights[k]);

@@ -35,7 +35,7 @@ struct SymbolicRule {
 
   SymbolicRule(const Law& law, const Region& region, double tail, const std::vector<Expr>& integrands = {})
       : grid(law, region, tail) {
-    constexpr Index kMostNodes = 4000;
+    constexpr Index kMostNodes = 16000;
     grid.add_edges(feature_edges(grid, integrands));
     nodes = grid.nodes(grid.kind() == OutputGrid::kCells ? kCellsForSymbolicNode * kFine : kFine);
     if (std::ssize(nodes.positions) > kMostNodes) {

@@ -50,10 +50,7 @@ class StepFinder {
   /// Visits the stretches on which the functions are constant, in ascending order. False past a limit.
   bool search(double low, double high) {
     if (++enclosures_ > kEnclosuresPerCell * most_cells_ || table_.cuts.size() > most_cells_) return false;
-    at_[variable_] = {low, high};
-    functions_.evaluate<Interval>(at_, found_);
-    if (std::ranges::all_of(found_,
-                            [](const Interval& range) { return range.is_point() || range.is_empty(); })) {
+    if (is_level(low, high)) {
       std::vector<double> values;
       // Where a function is undefined it counts as infinite, which is as invalid but equals itself.
       for (const Interval& range : found_) values.push_back(range.is_empty() ? kInfinity : range.low);
@@ -65,7 +62,20 @@ class StepFinder {
       return true;
     }
     const double middle = middle_double(low, high);
-    return is_sliver(low, high, kEpsilon) || (search(low, middle) && search(middle, high));
+    // Rounding leaves even neighbouring doubles undecided where floor(exp(x)) steps at 0, and there are
+    // 10^18.
+    const auto is_undecided = [&](double x) { return !is_level(x, std::nextafter(x, kInfinity)); };
+    const bool is_blurred = enclosures_ > kEnclosuresPerCell * table_.cuts.size() && is_undecided(low) &&
+                            is_undecided(middle) && is_undecided(high);
+    return is_blurred || is_sliver(low, high, kEpsilon) || (search(low, middle) && search(middle, high));
+  }
+
+  /// Leaves the functions' bounds in found_.
+  bool is_level(double low, double high) {
+    at_[variable_] = {low, high};
+    functions_.evaluate<Interval>(at_, found_);
+    return std::ranges::all_of(found_,
+                               [](const Interval& range) { return range.is_point() || range.is_empty(); });
   }
 
   static bool is_sliver(double low, double high, double share) {

@@ -9,6 +9,10 @@ namespace {
 
 /// A variance below this share of what it was before regression is rounding.
 constexpr double kLeastUnexplained = 1e-10;
+/// Of a mean square. A smaller variance has under seven digits.
+constexpr double kLeastVarianceShare = 1e-9;
+/// Below this it is no offset that makes the variance small, but an outcome that is nearly sure.
+constexpr double kFarMeanSquare = 100;
 /// A statistic's centre moves by this many standard deviations of what the others explain.
 constexpr double kCentreSpread = 4;
 
@@ -41,6 +45,19 @@ class DeltaMethod {
       }
     }
     return total;
+  }
+
+  /// Variances are differences of moments, which cancel where a mean is far from 0.
+  [[nodiscard]] std::vector<Check> rounding_checks() const {
+    std::vector<Check> checks;
+    for (std::size_t i = 0; i < sums_.size(); ++i) {
+      const Expr mean_square = product_mean(i, i), variance = mean_square - square(feature_mean(i));
+      checks.push_back({1 - (variance < kLeastVarianceShare * mean_square) * (kFarMeanSquare < mean_square),
+                        feature_mean(i),
+                        "the normal approximation needs the mean of what is summed within 30,000 of its "
+                        "standard deviations of 0"});
+    }
+    return checks;
   }
 
  private:
@@ -82,6 +99,8 @@ Joint central_limit_law(const Sample& sample, const Region& region) {
     output.law.checks.push_back({(kLeastUnexplained * whole < variance) * (whole < kInfinity), variance,
                                  "the normal approximation needs a positive, finite variance beyond what the "
                                  "other statistics explain"});
+    if (joint.outputs.empty())
+      std::ranges::copy(delta.rounding_checks(), std::back_inserter(output.law.checks));
     output.guide->bumps = {{centre, sqrt(variance), kCentreSpread * sqrt(explained)}};
     const Expr value = joint.add(std::move(output), statistic.fixed);
     if (statistic.role == Role::kAveraged) joint.conditions.emplace_back(statistic.name, value);

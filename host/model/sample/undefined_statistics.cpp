@@ -20,6 +20,9 @@ constexpr int kTilts = 60;
 /// A sum whose least value is within this share of its scale may be a sum of squares, written out.
 constexpr double kSumRounding = 1e-12;
 
+/// A likely value of a draw has this much of the mass beyond it.
+constexpr double kLikelyLevel = 0.1;
+
 /// So many draws, and what each adds to a sum.
 struct Slice {
   double draws = 0;
@@ -97,12 +100,29 @@ bool may_be_negative(const std::vector<Slice>& slices, Law law) {
   return true;
 }
 
-void refuse_if_negative(const std::vector<Slice>& slices, const Law& draw, const Region& region,
-                        const Formula& source) {
-  if (slices.empty()) return;
+/// For any other argument: whether it is negative where all draws have one likely value, as var(x) - 1 is.
+bool is_negative_on_equal_draws(const Expr& argument, const Sample& sample, const Law& law) {
+  const DiscreteMeasure rule = quadrature(law, 1);
+  for (const double level : {kLikelyLevel, 1 - kLikelyLevel}) {
+    Substitution summaries;
+    for (std::size_t i = 0; i < sample.summaries.size(); ++i) {
+      const Summary& summary = sample.summaries[i];
+      const double value = substitute(summary.feature, {{law.variable, rule.quantile(level)}}).value();
+      summaries.emplace_back(summary_variable(i), summary.rank > 0 ? value : summary.count() * value);
+    }
+    double size = 0;
+    for (const Expr& part : all_nodes({&argument, 1}))
+      size = std::fmax(size, std::abs(substitute(part, summaries).value()));
+    if (substitute(argument, summaries).value() < -kSumRounding * size) return true;
+  }
+  return false;
+}
+
+void refuse_if(const std::function<bool(const Law&)>& may_fail, const Law& draw, const Region& region,
+               const Formula& source) {
   const Function is_valid(draw.valid());
   ProbeGrid(region, draw.parents(), kParameterProbes).for_each([&](const Values& at) {
-    if (is_valid(at) == 1 && may_be_negative(slices, draw.at_parents(at))) {
+    if (is_valid(at) == 1 && may_fail(draw.at_parents(at))) {
       source.fail(
           "it may take the logarithm or the root of a negative number; leave that function out, since a "
           "one-to-one function changes no information");
@@ -114,14 +134,22 @@ void refuse_if_negative(const std::vector<Slice>& slices, const Law& draw, const
 
 void refuse_undefined_statistics(const Sample& sample, const Region& region) {
   for (const RankedFeature& ranked : sample.ranked_features) {
-    for (const Expr& argument : signed_arguments(ranked.feature))
-      refuse_if_negative(count_reaches(argument < 0, 1, ranked.draws), sample.draw, region, *ranked.source);
+    for (const Expr& argument : signed_arguments(ranked.feature)) {
+      const std::vector<Slice> slices = count_reaches(argument < 0, 1, ranked.draws);
+      refuse_if([&](const Law& law) { return may_be_negative(slices, law); }, sample.draw, region,
+                *ranked.source);
+    }
   }
   for (const SampleStatistic& statistic : sample.statistics) {
     if (statistic.role == Role::kFixed) continue;
     for (const Expr& argument : signed_arguments(statistic.value)) {
-      if (!(range_over_samples(argument, sample).low >= 0))
-        refuse_if_negative(as_sum(argument, sample), sample.draw, region, *statistic.source);
+      if (range_over_samples(argument, sample).low >= 0) continue;
+      const std::vector<Slice> slices = as_sum(argument, sample);
+      const auto may_fail = [&](const Law& law) {
+        return slices.empty() ? is_negative_on_equal_draws(argument, sample, law)
+                              : may_be_negative(slices, law);
+      };
+      refuse_if(may_fail, sample.draw, region, *statistic.source);
     }
   }
 }
