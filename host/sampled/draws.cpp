@@ -21,15 +21,6 @@ constexpr double kMostLostMass = 1e-5;
 /// Of a continuous law.
 constexpr double kLeastCells = 128, kMostCells = 4096;
 
-/// Such a count has its origin's masses, in a choice between those and the tails at its ends.
-bool is_censored_count(const Law& law) {
-  if (!law.discrete || law.origin.empty()) return false;
-  for (Expr choice = law.log_density; choice.is(Op::kSelect); choice = Expr(choice[1])) {
-    if (choice[1].same(law.origin[0].log_density)) return true;
-  }
-  return false;
-}
-
 class DrawWriter {
  public:
   DrawWriter(const Link& link, const Probes& probes, ProgramBuilder& builder)
@@ -44,7 +35,7 @@ class DrawWriter {
     if (law.determined) return *law.determined;
     if (law.coding && !law.origin.empty()) return of_censored(law);
     // The ends may carry rounding.
-    if (is_censored_count(law))
+    if (law.is_censored && law.discrete)
       return clamp(value_of(law.origin[0]), floor(law.arguments[0] + 0.5), floor(law.arguments[1] + 0.5));
     if (!law.components.empty()) return of_mixture(law);
     if (law.family == &families::normal()) return of_normal(law);

@@ -97,6 +97,7 @@ void Law::forget_family() {
   family = nullptr;
   components.clear();
   origin.clear();
+  is_censored = false;
   transitions.clear();
 }
 

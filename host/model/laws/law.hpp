@@ -73,7 +73,8 @@ struct Law {
   bool singular = false;              ///< The density may be unbounded, or like a root, at an end or a break.
   bool has_integrand_breaks = false;  ///< Between two of those, an integrand may vary as fast as it likes.
   std::vector<Check> checks;
-  std::vector<Law> origin;  ///< At most one: the law that this was made from; see derive_from().
+  std::vector<Law> origin;   ///< At most one: the law that this was made from; see derive_from().
+  bool is_censored = false;  ///< It is its origin, clamped to its two arguments.
   /// Bounded formulas that step where the mass passes a cut. Between those, the model may be level.
   std::vector<Expr> transitions;
   std::optional<Coding> coding;

@@ -130,6 +130,7 @@ std::optional<Law> censored(const Law& law, const SymbolicInterval& ends) {
   Law result = (law.discrete ? censored_count : censored_density)(law, *tails, ends);
   result.checks.push_back(order_check(ends, false, "censor"));
   derive_from(result, law, ends, transitions_at(std::array{ends.low, ends.high}, law));
+  result.is_censored = !result.origin.empty();
   return result;
 }
 
