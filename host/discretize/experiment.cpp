@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "host/model/quadrature/expectations.hpp"
 #include "host/model/quadrature/feature_edges.hpp"
 #include "host/model/quadrature/prior_quadrature.hpp"
 
@@ -14,8 +15,8 @@ namespace {
 constexpr double kWholeTail = 700;
 /// So many nodes of a nuisance parameter's prior show where it lies.
 constexpr int kExtentNodes = 64;
-/// Points that are tried for possible evidence, and for an invalid law along one variable or over several.
-constexpr Index kEvidenceProbes = 4000, kProbesAlongOne = 129, kProbesOverSeveral = 1000;
+/// Points that are tried for possible evidence.
+constexpr Index kEvidenceProbes = 4000;
 
 }  // namespace
 
@@ -134,7 +135,8 @@ void Experiment::make_output_grids(const Resolver& resolver) {
   Mask varying = 0;
   for (Output& output : joint_.outputs) {
     Law& law = output.law;
-    check_laws(grids_.size() + 1, varying |= law.parents(), {});
+    check_outputs(std::span(joint_.outputs).first(grids_.size() + 1), instance_, region(),
+                  varying |= law.parents());
     std::optional<OutputGrid>& grid = grids_.emplace_back();
     if (output.role == Role::kFixed) continue;
     try {
@@ -174,36 +176,6 @@ std::vector<Expr> Experiment::jumps() const {
   return jumps && std::ranges::none_of(places, is_loose) ? places : std::vector<Expr>();
 }
 
-void Experiment::check_laws(std::size_t outputs, Mask varying, const Values& at) const {
-  std::vector<Function> valid, possible;
-  for (const Output& output : std::span(joint_.outputs).first(outputs)) {
-    const Law& law = output.law;
-    const bool placed = output.role != Role::kFixed && law.variable.uses(varying);
-    valid.emplace_back(law.valid());
-    possible.emplace_back(
-        placed ? substitute(law.reach.contains(law.variable), {{Expr::variable(kTail), kNegligibleTail}})
-               : 1);
-  }
-  const auto check = [&](const Values& values) {
-    for (std::size_t i = 0; i < outputs; ++i) {
-      const Output& output = joint_.outputs[i];
-      for (const Check& check : valid[i](values) == 1 ? std::vector<Check>() : output.law.checks) {
-        if (Function(check.holds)(values) == 1) continue;
-        std::string where = instance_.describe(values, output.law.parents());
-        for (const Output& parent : std::span(joint_.outputs).first(i)) {
-          if (parent.role == Role::kFixed || !parent.law.variable.uses(check.holds)) continue;
-          where = fmt::format("{} = {:.10g}{}{}", parent.name, values[index_of(parent.law.variable)],
-                              where.empty() ? "" : ", ", where);
-        }
-        output.source->fail(check.complaint(Function(check.value)(values), output.row, where));
-      }
-      if (possible[i](values) == 0) return;
-    }
-  };
-  ProbeGrid(region(), varying, std::popcount(varying) > 1 ? kProbesOverSeveral : kProbesAlongOne)
-      .for_each(check, at);
-}
-
 void Experiment::check_coverage(const Table& points) const {
   if (overflows_.empty() || points.size() == 0) return;
   std::vector<numerics::Interval> hull(points[0].begin(), points[0].end());
@@ -233,7 +205,7 @@ void Experiment::explain_invalid_row(std::span<const double> point) const {
     varying |= output.law.parents();
     if (output.law.family == nullptr || output.role == Role::kFixed) suspect = &output;
   }
-  check_laws(joint_.outputs.size(), varying & ~interest, at);
+  check_outputs(joint_.outputs, instance_, region(), varying & ~interest, at);
   suspect->source->fail(fmt::format("{} at {}; narrow the range, or cut it with where",
                                     suspect->role == Role::kFixed
                                         ? "the value that " + suspect->name + " is fixed at is impossible"

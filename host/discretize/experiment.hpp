@@ -106,8 +106,6 @@ class Experiment {
   [[nodiscard]] Discretized discretize_chain(const Resolution& resolution) const;
   [[nodiscard]] Discretized discretize_sums(const Sums& sums, const OutputGrid& grid,
                                             const Resolution& resolution) const;
-  /// Throws if one of the first `outputs` laws is invalid somewhere, as `varying` varies from `at`.
-  void check_laws(std::size_t outputs, Mask varying, const Values& at) const;
   /// Throws if the grid of an output missed where its law lies at one of these points.
   void check_coverage(const Table& points) const;
   [[noreturn]] void explain_invalid_row(std::span<const double> point) const;

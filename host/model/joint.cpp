@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 
+#include "host/model/quadrature/peak_finder.hpp"
 #include "host/model/reduction/reduction.hpp"
 #include "host/model/sample/sample_law.hpp"
 
@@ -31,6 +33,38 @@ Expr Joint::add(Output output, const Expr& value) {
   return outputs.emplace_back(std::move(output)).law.value();
 }
 
+void check_outputs(std::span<const Output> outputs, const Instance& instance, const Region& region,
+                   Mask varying, const Values& at) {
+  constexpr Index kProbesAlongOne = 129, kProbesOverSeveral = 1000;
+  std::vector<Function> valid, possible;
+  for (const Output& output : outputs) {
+    const Law& law = output.law;
+    const bool placed = output.role != Role::kFixed && law.variable.uses(varying);
+    valid.emplace_back(law.valid());
+    possible.emplace_back(
+        placed ? substitute(law.reach.contains(law.variable), {{Expr::variable(kTail), kNegligibleTail}})
+               : 1);
+  }
+  const auto check = [&](const Values& values) {
+    for (std::size_t i = 0; i < outputs.size(); ++i) {
+      const Output& output = outputs[i];
+      for (const Check& check : valid[i](values) == 1 ? std::vector<Check>() : output.law.checks) {
+        if (Function(check.holds)(values) == 1) continue;
+        std::string where = instance.describe(values, output.law.parents());
+        for (const Output& parent : outputs.first(i)) {
+          if (parent.role == Role::kFixed || !parent.law.variable.uses(check.holds)) continue;
+          where = fmt::format("{} = {:.10g}{}{}", parent.name, values[index_of(parent.law.variable)],
+                              where.empty() ? "" : ", ", where);
+        }
+        output.source->fail(check.complaint(Function(check.value)(values), output.row, where));
+      }
+      if (possible[i](values) == 0) return;
+    }
+  };
+  ProbeGrid(region, varying, std::popcount(varying) > 1 ? kProbesOverSeveral : kProbesAlongOne)
+      .for_each(check, at);
+}
+
 Joint joint_law(const Instance& instance) {
   if (instance.observation) return sample_law(instance);
   const Spec& spec = instance.spec;
@@ -45,8 +79,13 @@ Joint joint_law(const Instance& instance) {
   try {
     return reduced_law(instance, draws);
   } catch (const TooManyOutcomes&) {
-    std::optional<Joint> counts =
-        can_write_out(instance) ? counts_of_outcomes(stated_law(instance), draws, instance) : std::nullopt;
+    std::optional<Joint> counts;
+    try {
+      if (can_write_out(instance)) counts = counts_of_outcomes(stated_law(instance), draws, instance);
+    } catch (const CannotDiscretize& error) {
+      throw TooManyOutcomes(
+          fmt::format("{}: the outcomes cannot be counted, since {}", source.place, error.what()));
+    }
     if (!counts) throw;
     return std::move(*counts);
   }

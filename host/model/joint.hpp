@@ -61,6 +61,10 @@ struct Joint {
   Expr add(Output output, const Expr& value = 0);
 };
 
+/// Throws InputError if one of the first laws of a chain is invalid somewhere, as `varying` varies from `at`.
+void check_outputs(std::span<const Output> outputs, const Instance& instance, const Region& region,
+                   Mask varying, const Values& at = {});
+
 /// Leaves out what no part of T or S depends on. Throws InputError.
 Joint joint_law(const Instance& instance);
 

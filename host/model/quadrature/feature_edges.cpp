@@ -14,6 +14,8 @@ using numerics::Box;
 
 /// Shares of a function's usual size: of what may hide in a cell, and of the rise beside a root.
 constexpr double kNegligibleFeature = 1e-9, kNegligibleRoot = 1e-5;
+/// Beside a narrow peak a function underflows, and cells must not be spent on that.
+constexpr double kLeastUsualSize = 1e-100;
 /// A wave in a heavy tail has no end. What these leave unresolved is left to the nodes.
 constexpr Index kMostCells = 4096;
 /// A cell this much narrower than the gaps between the nodes holds too little mass to matter, even at a pole.
@@ -31,7 +33,7 @@ class FeatureTest final : public numerics::CellTest {
         sizes.push_back(std::abs(value));
     }
     std::ranges::sort(sizes);
-    usual_size_ = sizes.empty() ? 0 : sizes[sizes.size() / 2];
+    usual_size_ = std::max(kLeastUsualSize, sizes.empty() ? 0 : sizes[sizes.size() / 2]);
     for (std::size_t i = 1; i < positions.size(); ++i)
       least_width_ = std::min(least_width_, kLeastShareOfGap * (positions[i] - positions[i - 1]));
   }

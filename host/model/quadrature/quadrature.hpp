@@ -1,4 +1,4 @@
-// Expectations under a law, and draws from it.
+// Nodes and weights for one law, and draws from it.
 #pragma once
 
 #include <random>
@@ -20,13 +20,6 @@ inline constexpr double kFine = 4;
 /// to law.breaks. A larger `tail` reaches further out, for integrands that grow. Throws CannotDiscretize.
 DiscreteMeasure quadrature(const Law& law, double fineness = kFine, double tail = kNegligibleTail);
 DiscreteMeasure quadrature(const OutputGrid& grid, double fineness);
-
-/// E f(X) for each f, as expressions in the law's parents, which hold throughout the region. They are exact
-/// for polynomials where the law has closed moments, and otherwise sums over nodes. Throws CannotDiscretize.
-std::vector<Expr> expectations(const Law& law, const std::vector<Expr>& functions, const Region& region);
-
-/// The law with its density scaled to integrate to 1 throughout the region.
-Law normalize(const Law& law, const Region& region);
 
 /// What to take from an unnormalised log density, so that its exponential is a double throughout the region.
 /// It is 0 where nothing is needed, and otherwise about its peak, as an expression in the law's parents.

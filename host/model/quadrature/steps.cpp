@@ -16,6 +16,8 @@ constexpr std::size_t kMostPlacedSteps = 1 << 15;
 constexpr double kFarthestStep = 1e60;
 /// A stretch narrower than this share of its place is a single point, or rounding beside a step.
 constexpr double kLeastCellShare = 1e-13;
+/// Doubles that are closer than this may have the same multiple, which would seem to decide a step.
+constexpr double kBlurShare = 4 * kEpsilon;
 /// Nearer to 0 than this, a square underflows.
 constexpr double kLeastCellWidth = 1e-150;
 
@@ -64,7 +66,9 @@ class StepFinder {
     const double middle = middle_double(low, high);
     // Rounding leaves even neighbouring doubles undecided where floor(exp(x)) steps at 0, and there are
     // 10^18.
-    const auto is_undecided = [&](double x) { return !is_level(x, std::nextafter(x, kInfinity)); };
+    const auto is_undecided = [&](double x) {
+      return !is_level(x, std::nextafter(x + kBlurShare * std::abs(x), kInfinity));
+    };
     const bool is_blurred = enclosures_ > kEnclosuresPerCell * table_.cuts.size() && is_undecided(low) &&
                             is_undecided(middle) && is_undecided(high);
     return is_blurred || is_sliver(low, high, kEpsilon) || (search(low, middle) && search(middle, high));

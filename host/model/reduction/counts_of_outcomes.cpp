@@ -2,7 +2,8 @@
 // among the draws with each value of S.
 #include <algorithm>
 
-#include "host/model/quadrature/quadrature.hpp"
+#include "host/model/quadrature/expectations.hpp"
+#include "host/model/quadrature/output_grid.hpp"
 #include "host/model/reduction/reduction.hpp"
 #include "host/model/sample/sample.hpp"
 
@@ -25,6 +26,20 @@ std::optional<std::vector<Substitution>> outcomes_of(const Joint& draw, Role rol
     all = std::move(longer);
   }
   return all;
+}
+
+/// With what each output may be, as a parent of later ones. Throws where a law is invalid.
+Region region_with_outputs(const Joint& draw, const Instance& instance) {
+  Region region = instance.region;
+  Mask varying = 0;
+  for (std::size_t i = 0; i < draw.outputs.size(); ++i) {
+    const Output& output = draw.outputs[i];
+    check_outputs(std::span(draw.outputs).first(i + 1), instance, region, varying |= output.law.parents());
+    if (output.role == Role::kFixed) continue;
+    region.extents[index_of(output.law.variable)] =
+        OutputGrid(output.law, region, kNegligibleTail, output.guide).extent();
+  }
+  return region;
 }
 
 /// Of the values of the outputs that are seen, with the others integrated out from the last to the first.
@@ -82,16 +97,19 @@ std::optional<Joint> counts_of_outcomes(const Joint& draw, double n, const Insta
   std::vector<std::vector<Expr>> chances;
   std::vector<Expr> of_sides;
   std::vector<Check> checks;
-
+  const Region region = region_with_outputs(draw, instance);
   for (const Substitution& side : *sides) {
     std::vector<Expr>& row = chances.emplace_back();
     for (Substitution values : *targets) {
       values.insert(values.end(), side.begin(), side.end());
-      row.push_back(chance_of(draw, values, instance.region));
+      row.push_back(chance_of(draw, values, region));
       add_checks(draw, values, checks);
     }
     of_sides.push_back(reduce(Op::kAdd, row));
   }
+  const Expr total = reduce(Op::kAdd, of_sides);
+  checks.push_back({(0 < total) * (total < kInfinity), total,
+                    "the chances of a draw's outcomes must have a positive, finite sum"});
   Joint joint;
   const std::vector<Expr> trials = add_counts(n, of_sides, first_with(Role::kAveraged), joint);
   for (std::size_t k = 0; k < trials.size(); ++k)

@@ -1,7 +1,7 @@
 // The delta method: a smooth function g of sums U is about normal, with mean g(E U) and variance g' Cov(U)
 // g'. An LDL factorisation of the statistics' covariance makes them a chain, each normal given those before
 // it.
-#include "host/model/quadrature/quadrature.hpp"
+#include "host/model/quadrature/expectations.hpp"
 #include "host/model/sample/sample_law.hpp"
 
 namespace pirp::model {

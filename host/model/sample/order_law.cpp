@@ -9,6 +9,7 @@
 #include <map>
 #include <utility>
 
+#include "host/model/quadrature/expectations.hpp"
 #include "host/model/quadrature/quadrature.hpp"
 #include "host/model/sample/sample_law.hpp"
 

@@ -5,7 +5,8 @@
 #include <algorithm>
 
 #include "common/sum_program.hpp"
-#include "host/model/quadrature/quadrature.hpp"
+#include "host/model/quadrature/expectations.hpp"
+#include "host/model/quadrature/peak_finder.hpp"
 #include "host/model/reduction/reduction.hpp"
 #include "host/model/sample/undefined_statistics.hpp"
 
