@@ -90,6 +90,13 @@ def test_the_same_rule_serves_a_whole_range(name):
     assert found.lower == pytest.approx(binomial_capacity(map(mean, np.linspace(0.3, 0.39, 61))), abs=1e-4)
 
 
+def test_a_censored_count_with_a_hidden_rate_is_counted():
+    model = counted({"z": "normal(p, 1)"}, "")
+    model["observations"]["y"] = {"law": "poisson(exp(z))", "censor": [0, 1]}
+    chances = [under_normal(lambda z, p=p: -np.expm1(-np.exp(z + p)), 0) for p in AT]
+    assert pirp.solve(model, columns="exact")[0].lower == pytest.approx(binomial_capacity(chances), abs=1e-7)
+
+
 @pytest.mark.parametrize("chance", ["z + sin(z) / 10 > p", "floor(z / p) == 0", "min(1, p * z^2)"])
 def test_outcomes_whose_chances_would_be_inexact_are_not_counted(chance):
     with pytest.raises(pirp.InputError, match="cannot be counted"):

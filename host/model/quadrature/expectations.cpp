@@ -21,9 +21,9 @@ constexpr double kLogRounding = 64 * kEpsilon;
 /// An integrand may grow in the tails.
 constexpr double kIntegrandTail = 1.5 * kNegligibleTail;
 /// Each node is a term of the formula, with a copy of the integrands.
-constexpr Index kMostTerms = 16'000, kMostOperations = 300'000;
-/// With room for fewer, a continuous law is given up before the work of looking into its integrands.
-constexpr Index kLeastTerms = 128;
+constexpr Index kMostTerms = 16'000, kMostOperations = 1'500'000;
+/// In operations. A larger one is a sum of sums, which all later work would take too long over.
+constexpr Index kLargestIntegrand = 4000;
 constexpr const char* kTooManyNodes = "an integral over the law needs too many nodes; narrow the ranges";
 /// Sorting them takes the square of their number.
 constexpr std::size_t kMostCuts = 12;
@@ -105,7 +105,7 @@ class RuleChoice {
     const Index copied = std::ranges::count_if(all_nodes(functions),
                                                [&](const Expr& node) { return node.uses(law.variable); });
     most_terms_ = std::min(kMostTerms, kMostOperations / (1 + copied));
-    if (!law.discrete && most_terms_ < kLeastTerms) throw CannotDiscretize(kTooManyNodes);
+    if (copied > kLargestIntegrand) throw CannotDiscretize(kTooManyNodes);
     const CutLaw cut(law, functions, region);
     law_ = cut.law;
     places_ = law_.breaks;
