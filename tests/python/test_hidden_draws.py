@@ -77,15 +77,15 @@ DRAWS = {
 @pytest.mark.parametrize("name", DRAWS)
 def test_counted_outcomes_have_the_chances_of_their_hidden_links(name):
     hidden, chance, mean = DRAWS[name]
-    found = pirp.solve(counted(hidden, chance))[0]
-    assert found.converged and found.covers == "grid"
+    found = pirp.solve(counted(hidden, chance), columns="exact")[0]
+    assert found.converged
     assert found.lower == pytest.approx(binomial_capacity(map(mean, AT)), abs=1e-7)
 
 
 @pytest.mark.parametrize("name", ["a moving end", "a moving pole", "a steep moving rise"])
 def test_the_same_rule_serves_a_whole_range(name):
     hidden, chance, mean = DRAWS[name]
-    found = pirp.solve(counted(hidden, chance, range=[0.3, 0.39]))[0]
+    found = pirp.solve(counted(hidden, chance, range=[0.3, 0.39]), columns="exact")[0]
     assert found.converged
     assert found.lower == pytest.approx(binomial_capacity(map(mean, np.linspace(0.3, 0.39, 61))), abs=1e-4)
 

@@ -22,8 +22,8 @@ constexpr double kLogRounding = 64 * kEpsilon;
 constexpr double kIntegrandTail = 1.5 * kNegligibleTail;
 /// Each node is a term of the formula, with a copy of the integrands.
 constexpr Index kMostTerms = 16'000, kMostOperations = 1'500'000;
-/// In operations. A larger one is a sum of sums, which all later work would take too long over.
-constexpr Index kLargestIntegrand = 4000;
+/// An integrand of more operations is a sum itself. Only a few values of a count can each have a copy.
+constexpr Index kLargestPlainIntegrand = 4000, kMostNestedOperations = 300'000;
 constexpr const char* kTooManyNodes = "an integral over the law needs too many nodes; narrow the ranges";
 /// Sorting them takes the square of their number.
 constexpr std::size_t kMostCuts = 12;
@@ -104,8 +104,9 @@ class RuleChoice {
       : stated_(law), functions_(functions), region_(region) {
     const Index copied = std::ranges::count_if(all_nodes(functions),
                                                [&](const Expr& node) { return node.uses(law.variable); });
-    most_terms_ = std::min(kMostTerms, kMostOperations / (1 + copied));
-    if (copied > kLargestIntegrand) throw CannotDiscretize(kTooManyNodes);
+    const bool is_nested = copied > kLargestPlainIntegrand;
+    if (is_nested && !law.discrete) throw CannotDiscretize(kTooManyNodes);
+    most_terms_ = std::min(kMostTerms, (is_nested ? kMostNestedOperations : kMostOperations) / (1 + copied));
     const CutLaw cut(law, functions, region);
     law_ = cut.law;
     places_ = law_.breaks;
