@@ -90,6 +90,15 @@ def test_the_same_rule_serves_a_whole_range(name):
     assert found.lower == pytest.approx(binomial_capacity(map(mean, np.linspace(0.3, 0.39, 61))), abs=1e-4)
 
 
+@pytest.mark.parametrize(("place", "curve"), [("z", lambda z: z), ("z^3 + z", lambda z: z**3 + z)])
+def test_a_narrow_peak_that_few_parameters_bring_into_the_support_is_seen(place, curve):
+    chance = f"0.1 + 0.8 * exp(-(({place} - p + 36.3) / 0.02)^2)"
+    model = counted({"z": "uniform(0, 1)"}, chance, range=[0, 100], points=101)
+    heights = curve((np.arange(20_000) + 0.5) / 20_000)
+    chances = [0.1 + 0.8 * np.exp(-(((heights - p + 36.3) / 0.02) ** 2)).mean() for p in (0, 37, 38)]
+    assert pirp.solve(model, columns="exact")[0].lower == pytest.approx(binomial_capacity(chances), abs=1e-6)
+
+
 def test_a_censored_count_with_a_hidden_rate_is_counted():
     model = counted({"z": "normal(p, 1)"}, "")
     model["observations"]["y"] = {"law": "poisson(exp(z))", "censor": [0, 1]}

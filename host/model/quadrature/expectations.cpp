@@ -4,6 +4,7 @@
 #include <bit>
 #include <functional>
 
+#include "host/expr/derivative.hpp"
 #include "host/model/quadrature/feature_edges.hpp"
 #include "host/model/quadrature/formula_rule.hpp"
 #include "host/model/quadrature/quadrature.hpp"
@@ -49,7 +50,7 @@ std::optional<Expr> closed_expectation(const Law& law, const Expr& function) {
 struct CutLaw {
   Law law;
   /// A kink with no place is left to the check. Most are of clamps against rounding, and never come about.
-  bool has_ignored_kink = false;
+  std::vector<Expr> ignored_kinks;  ///< Each lies where one of these is 0.
 
   CutLaw(Law uncut, const std::vector<Expr>& functions, const Region& region) : law(std::move(uncut)) {
     if (law.discrete) return;
@@ -67,7 +68,7 @@ struct CutLaw {
         return place.value() <= law.support.low.value() || place.value() >= law.support.high.value();
       const bool is_jump = !place.is(Op::kLess) || holds(nodes, place);
       if (is_jump || has_places(place, region)) return false;
-      has_ignored_kink = true;
+      ignored_kinks.push_back(place[0] - place[1]);
       return true;
     });
     law.singular |= !law.breaks.empty();
@@ -81,6 +82,19 @@ struct CutLaw {
     return places && !places->empty();
   }
 };
+
+/// The sums and differences of a parent and a curve in `y`. A feature may move with their zeros, which have
+/// no formula.
+std::vector<Expr> curved_differences(const std::vector<Expr>& functions, const Expr& y) {
+  // Larger ones add up the terms of an inner integral.
+  constexpr double kLargestDifference = 100;
+  std::vector<Expr> found = all_nodes(functions);
+  std::erase_if(found, [&](const Expr& node) {
+    return !(node.is(Op::kAdd) || node.is(Op::kSubtract)) || node.size() > kLargestDifference ||
+           !node.uses(y) || !node.uses(~y.mask()) || !derivative(node, y).uses(y);
+  });
+  return found;
+}
 
 OutputGrid grid_for(const Law& law, const std::vector<Expr>& functions, const Region& region) {
   OutputGrid grid(law, region, functions.empty() ? kNegligibleTail : kIntegrandTail);
@@ -110,16 +124,21 @@ class RuleChoice {
     const CutLaw cut(law, functions, region);
     law_ = cut.law;
     places_ = law_.breaks;
+    differences_ = cut.ignored_kinks;
+    std::ranges::copy(curved_differences(functions, law.variable), std::back_inserter(differences_));
     for (const Expr& function : functions) {
       parents_ |= function.mask() & ~law.variable.mask();
       if (law.coding || !may_have_features(function)) continue;
       for (const Expr& place : find_landmarks(function, law.variable)) {
-        if (!place.is_constant() && !holds(places_, place)) places_.push_back(place);
+        if (place.is_constant() || holds(places_, place)) continue;
+        places_.push_back(place);
+        // On a bounded support, a climb of the density has no slope to follow.
+        differences_.push_back(law.variable - place);
       }
     }
     const auto moves = [&](const Expr& place) { return place.uses(~law.variable.mask()); };
-    is_checked_ = !law.discrete &&
-                  (parents_ != 0 || cut.has_ignored_kink || std::ranges::any_of(law_.all_breaks(), moves));
+    is_checked_ = !law.discrete && (parents_ != 0 || !cut.ignored_kinks.empty() ||
+                                    std::ranges::any_of(law_.all_breaks(), moves));
   }
 
   FormulaRule choose() {
@@ -168,28 +187,49 @@ class RuleChoice {
     return ladder([&](double fineness) { return FormulaRule(law_, cuts, fineness); });
   }
 
-  /// A spread of points, and those at which each moving place lies in the most mass.
+  /// Each is highest where something that moves lies within the mass.
+  [[nodiscard]] std::vector<Expr> heights_to_climb() const {
+    const Expr& y = law_.variable;
+    std::vector<Expr> heights;
+    for (const Expr& place : places_) {
+      if (!place.uses(~y.mask())) continue;
+      if (is_unplaced(place, y))
+        throw CannotDiscretize(
+            "an integral over the law has a step that moves, and whose place has no formula");
+      heights.push_back(substitute(law_.log_density_anywhere(), {{y, place}}));
+    }
+    for (const Expr& difference : differences_) {
+      if (!difference.uses(~y.mask())) continue;
+      for (const Expr& value : likely_values()) heights.push_back(-abs(substitute(difference, {{y, value}})));
+    }
+    return heights;
+  }
+
+  [[nodiscard]] std::vector<Expr> likely_values() const {
+    std::vector<Expr> values;
+    for (const Bump& bump : law_.bumps) values.push_back(bump.centre);
+    if (values.empty()) values.emplace_back(OutputGrid(law_, region_).extent().at(0.5));
+    return values;
+  }
+
+  /// A spread of points, and the summit of each height.
   [[nodiscard]] std::vector<Values> spread_probes() const {
     constexpr Index kAlongOne = 13, kOverSeveral = 27;
     const Mask parents = parents_ | law_.parents();
     const ProbeGrid grid(region_, parents, std::popcount(parents) > 1 ? kOverSeveral : kAlongOne);
     std::vector<Values> probes;
     grid.for_each([&](const Values& at) { probes.push_back(at); });
-    for (const Expr& place : places_) {
-      if (!place.uses(parents)) continue;
-      if (is_unplaced(place, law_.variable))
-        throw CannotDiscretize(
-            "an integral over the law has a step that moves, and whose place has no formula");
-      const Function log_density(substitute(law_.log_density_anywhere(), {{law_.variable, place}}));
+    for (const Expr& formula : heights_to_climb()) {
+      const Function height(formula);
       double highest = -kInfinity;
-      Values best{};
-      const auto height = [&](const Values& at) {
-        const double here = log_density(at);
-        if (here > highest) std::tie(highest, best) = std::pair(here, at);
+      Values summit{};
+      const auto record = [&](const Values& at) {
+        const double here = height(at);
+        if (here > highest) std::tie(highest, summit) = std::pair(here, at);
         return here;
       };
-      for (Index i = 0; i < grid.size(); ++i) static_cast<void>(grid.maximize(i, height));
-      if (highest > -kInfinity) probes.push_back(best);
+      for (Index i = 0; i < grid.size(); ++i) static_cast<void>(grid.maximize(i, record));
+      if (highest > -kInfinity && std::ranges::count(probes, summit) == 0) probes.push_back(summit);
     }
     return probes;
   }
@@ -223,9 +263,10 @@ class RuleChoice {
   Law law_;  ///< With the breaks of the integrands.
   const std::vector<Expr>& functions_;
   const Region& region_;
-  std::vector<Expr> places_;  ///< The breaks, and where an integrand may have a feature that moves.
-  Mask parents_ = 0;          ///< Of the integrands.
-  bool is_checked_;           ///< Otherwise the grid has followed all that happens.
+  std::vector<Expr> places_;       ///< The breaks, and where an integrand may have a feature that moves.
+  std::vector<Expr> differences_;  ///< An integrand may have a feature where one of these is 0.
+  Mask parents_ = 0;               ///< Of the integrands.
+  bool is_checked_;                ///< Otherwise the grid has followed all that happens.
   Index most_terms_;
   std::vector<Values> probes_;
   std::vector<Estimate> truths_;

@@ -8,7 +8,8 @@
 namespace pirp::model {
 
 /// E f(X) for each f, throughout the region. They are exact for polynomials where the law has closed moments,
-/// and otherwise sums over nodes, which are right to about 1e-8 of E |f(X)|. Throws CannotDiscretize.
+/// and otherwise sums over nodes. Where anything moves, those match to 1e-8 of E |f(X)| at the points that
+/// are tried. Throws CannotDiscretize.
 std::vector<Expr> expectations(const Law& law, const std::vector<Expr>& functions, const Region& region);
 
 /// The law with its density scaled to integrate to 1 throughout the region. Throws CannotDiscretize.

@@ -2,7 +2,9 @@
 //
 // Its nodes are those of one grid for all the parents, or else they move. Then the support is cut wherever
 // something happens, each piece is opened onto the line, and the trapezoid rule there converges
-// geometrically, even beside a pole (Takahasi and Mori 1974).
+// geometrically, even beside a pole (Takahasi and Mori 1974). With y(u) the opening, and h = 1 / fineness,
+//
+//     integral of f over a piece  =  h sum_k f(y(u_k)) y'(u_k) cosh(k h / 4),   u_k = 4 sinh(k h / 4).
 #pragma once
 
 #include "host/model/quadrature/output_grid.hpp"

@@ -10,7 +10,6 @@
 #include <utility>
 
 #include "host/model/quadrature/expectations.hpp"
-#include "host/model/quadrature/quadrature.hpp"
 #include "host/model/sample/sample_law.hpp"
 
 namespace pirp::model {
